@@ -1,0 +1,1 @@
+"""The `ferrule` command: signatures become wrappers, and wrappers become packages."""

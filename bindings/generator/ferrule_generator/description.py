@@ -1,0 +1,304 @@
+"""An immutable description of a module, which docs/signature.md specifies.
+
+A `name` is the signature's own text, and is what the runtime is asked for. An `identifier` is the
+same name in one language, and is empty until `naming` fills it in.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+INTEGERS = frozenset(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
+FLOATS = frozenset({"float32", "float64"})
+SIMPLE_TYPES = INTEGERS | FLOATS | {"none", "bool", "string", "bytes", "module", "any"}
+
+Role: TypeAlias = Literal["function", "constructor", "method", "static", "getter", "setter"]
+
+#: A JSON value, with tuples for its lists.
+Json: TypeAlias = "bool | int | float | str | tuple[Json, ...] | None"
+
+
+@dataclass(frozen=True)
+class SimpleType:
+    """One of `SIMPLE_TYPES`."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class OptionalType:
+    """An item, or nothing."""
+
+    item: Type
+
+
+@dataclass(frozen=True)
+class ListType:
+    """Any number of items of one type."""
+
+    item: Type
+
+
+@dataclass(frozen=True)
+class MapType:
+    """Keys of one type with values of another."""
+
+    key: Type
+    value: Type
+
+
+@dataclass(frozen=True)
+class TupleType:
+    """A fixed number of items, each of its own type."""
+
+    items: tuple[Type, ...]
+
+
+@dataclass(frozen=True)
+class ResultsType:
+    """A model's named results. `identifier` names the class that holds them."""
+
+    fields: tuple[Field, ...]
+    identifier: str = ""
+
+
+@dataclass(frozen=True)
+class FunctionType:
+    """A function as a value. `params` is None for any PackedFunc."""
+
+    params: tuple[Type, ...] | None
+    result: Type
+
+
+@dataclass(frozen=True)
+class NamedType:
+    """A reference to the declared type that `Module.declared` finds by `key`."""
+
+    key: str
+    mutable: bool = False
+
+
+@dataclass(frozen=True)
+class ArrayType:
+    """An array. None stands for any dtype, rank, extent or device."""
+
+    dtype: str | None = None
+    shape: tuple[int | str | None, ...] | None = None
+    writable: bool = False
+    contiguous: bool = False
+    device: str | None = "cpu"
+    view: bool = False
+
+
+Type: TypeAlias = (
+    SimpleType
+    | OptionalType
+    | ListType
+    | MapType
+    | TupleType
+    | ResultsType
+    | FunctionType
+    | NamedType
+    | ArrayType
+)
+
+
+@dataclass(frozen=True)
+class Field:
+    """A field of a record, or one named result."""
+
+    name: str
+    type: Type
+    doc: str = ""
+    identifier: str = ""
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A parameter. `default` has a meaning only if `has_default`."""
+
+    name: str
+    type: Type
+    doc: str = ""
+    has_default: bool = False
+    default: Json = None
+    identifier: str = ""
+
+
+@dataclass(frozen=True)
+class Function:
+    """One overload of a function or member. A member's `name` is `Class.member`."""
+
+    name: str
+    doc: str = ""
+    role: Role = "function"
+    owner: str | None = None
+    params: tuple[Parameter, ...] = ()
+    result: Type = SimpleType("none")
+    quick: bool = False
+    prototype: str = ""
+    identifier: str = ""
+
+    @property
+    def has_self(self) -> bool:
+        """Whether the first parameter is the instance."""
+        return self.role in ("method", "getter", "setter")
+
+    @property
+    def explicit_params(self) -> tuple[Parameter, ...]:
+        """The parameters that a caller writes, which leaves out the instance."""
+        return self.params[1:] if self.has_self else self.params
+
+    @property
+    def required(self) -> int:
+        """How many of `explicit_params` a call by position must give."""
+        params = self.explicit_params
+        return max((i + 1 for i, param in enumerate(params) if not param.has_default), default=0)
+
+    @property
+    def short_name(self) -> str:
+        """The name without its class."""
+        return self.name.rpartition(".")[2] if self.owner else self.name
+
+
+@dataclass(frozen=True)
+class EnumValue:
+    """One value of an enum."""
+
+    name: str
+    value: int
+    doc: str = ""
+    identifier: str = ""
+
+
+@dataclass(frozen=True)
+class Enum:
+    """A declared enum."""
+
+    name: str
+    key: str
+    doc: str = ""
+    values: tuple[EnumValue, ...] = ()
+    identifier: str = ""
+
+
+@dataclass(frozen=True)
+class Record:
+    """A declared record."""
+
+    name: str
+    key: str
+    doc: str = ""
+    fields: tuple[Field, ...] = ()
+    identifier: str = ""
+
+
+@dataclass(frozen=True)
+class Class:
+    """A declared class. It is an array class if it has an `array` to extend."""
+
+    name: str
+    key: str
+    doc: str = ""
+    thread_safe: bool = False
+    external: bool = False
+    layout: str = ""
+    array: ArrayType | None = None
+    identifier: str = ""
+
+
+Declared: TypeAlias = Enum | Record | Class
+
+
+@dataclass(frozen=True)
+class Property:
+    """A getter, a setter or both, under one name."""
+
+    getter: Function | None
+    setter: Function | None
+
+
+@dataclass(frozen=True)
+class Module:
+    """A module's whole signature, in its own order."""
+
+    name: str
+    doc: str = ""
+    metadata: tuple[tuple[str, str], ...] = ()
+    types: tuple[Declared, ...] = ()
+    functions: tuple[Function, ...] = ()
+
+    @property
+    def is_model(self) -> bool:
+        """Whether this is a model, with a `run` that gives named results."""
+        return ("kind", "model") in self.metadata
+
+    @property
+    def enums(self) -> tuple[Enum, ...]:
+        """The declared enums."""
+        return tuple(each for each in self.types if isinstance(each, Enum))
+
+    @property
+    def records(self) -> tuple[Record, ...]:
+        """The declared records."""
+        return tuple(each for each in self.types if isinstance(each, Record))
+
+    @property
+    def classes(self) -> tuple[Class, ...]:
+        """The declared classes and array classes, external ones included."""
+        return tuple(each for each in self.types if isinstance(each, Class))
+
+    def declared(self, key: str) -> Declared:
+        """The type declared under `key`."""
+        return {each.key: each for each in self.types}[key]
+
+    def overloads(
+        self, role: Role = "function", owner: Class | None = None
+    ) -> tuple[tuple[Function, ...], ...]:
+        """The module's functions, or a class's members of one role, in sets that share a name."""
+        sets: dict[str, list[Function]] = {}
+        for function in self.functions:
+            if function.role == role and function.owner == (owner.key if owner else None):
+                sets.setdefault(function.name, []).append(function)
+        return tuple(tuple(each) for each in sets.values())
+
+    def properties(self, owner: Class) -> tuple[Property, ...]:
+        """A class's properties."""
+        getters = {each[0].name: each[0] for each in self.overloads("getter", owner)}
+        setters = {each[0].name: each[0] for each in self.overloads("setter", owner)}
+        return tuple(Property(getters.get(name), setters.get(name)) for name in getters | setters)
+
+    def used_types(self) -> Iterator[Type]:
+        """Every type that a record or function mentions, at any depth, with repeats."""
+        for record in self.records:
+            for field in record.fields:
+                yield from walk(field.type)
+        for function in self.functions:
+            for param in function.params:
+                yield from walk(param.type)
+            yield from walk(function.result)
+
+
+def children(type_: Type) -> tuple[Type, ...]:
+    """The types directly inside a type. A declared type's fields are not followed."""
+    match type_:
+        case OptionalType(item) | ListType(item):
+            return (item,)
+        case MapType(key, value):
+            return (key, value)
+        case TupleType(items):
+            return items
+        case ResultsType(fields):
+            return tuple(field.type for field in fields)
+        case FunctionType(params, result):
+            return (*(params or ()), result)
+    return ()
+
+
+def walk(type_: Type) -> Iterator[Type]:
+    """A type, and then every type inside it."""
+    yield type_
+    for child in children(type_):
+        yield from walk(child)
