@@ -54,8 +54,10 @@ class Package:
     version: str
     #: The file that the wrapper loads: `libimaging.so`, as Linux names it, or `wine.onnx`.
     payload: str
-    #: Files that must lie beside the payload, such as a model's weights, by relative path.
+    #: Files that must lie beside the payload, such as the libraries that it needs.
     resources: tuple[str, ...] = ()
+    #: The one of `resources` that loads a model, in place of the shared ONNX plug-in.
+    plugin: str | None = None
 
 
 def name_packages(
@@ -95,6 +97,26 @@ def name_packages(
             version,
             payload,
             tuple(resources),
+        )
+        for language, (namespace, distribution) in names.items()
+    }
+
+
+def name_operators(module: d.Module, version: str) -> dict[str, Package]:
+    """Names the ONNX plug-in's eager operators, whose packages are Ferrule's own."""
+    names = {
+        "python": ("ferrule.ops", "ferrule"),
+        "java": ("dev.ferrule.onnx", "dev.ferrule:ferrule-onnx"),
+        "csharp": ("Ferrule.Onnx", "Ferrule.Onnx"),
+    }
+    return {
+        language: Package(
+            _Namer(module, CONVENTIONS[language], "Ops").named_module(),
+            namespace,
+            "Ops",
+            distribution,
+            version,
+            "libferrule_onnx.so",
         )
         for language, (namespace, distribution) in names.items()
     }
