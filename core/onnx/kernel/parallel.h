@@ -30,6 +30,9 @@ class RangeTask {
   void (*call_)(const void*, int64_t, int64_t, int);
 };
 
+/** The most threads that one loop uses. */
+inline constexpr int kMaxThreads = 64;
+
 /** The number of threads that this process may usefully run. */
 int available_threads();
 

@@ -1,0 +1,16 @@
+// The tables that each instruction set's translation unit defines.
+#pragma once
+
+#include "simd/simd.h"
+
+#define FERRULE_DECLARE_TABLES(isa)    \
+  namespace ferrule::onnx::simd::isa { \
+  extern const MathKernels kMath;      \
+  extern const RowKernels kRow;        \
+  extern const GemmKernels kGemm;      \
+  extern const WindowKernels kWindow;  \
+  }
+
+FERRULE_DECLARE_TABLES(baseline)
+FERRULE_DECLARE_TABLES(avx2)
+FERRULE_DECLARE_TABLES(avx512)

@@ -1,0 +1,109 @@
+// Float32 vector kernels. Each is compiled once per instruction set, from the sources in isa/, and
+// the best set that the processor has is chosen at run time. The environment variable
+// FERRULE_ONNX_ISA ("baseline" or "avx2") caps the choice.
+//
+// The kernels are in several tables so that the linker drops those that a build does not use.
+#pragma once
+
+#include <cstdint>
+
+namespace ferrule::onnx::simd {
+
+/** Sets y[i] = f(x[i]) for i below `count`. `y` may be `x`. */
+using Map = void (*)(const float* x, float* y, int64_t count);
+
+/** Elementwise functions, within a few units in the last place. NaN stays NaN. */
+struct MathKernels {
+  Map exp;
+  Map erf;
+  Map tanh;
+  Map sigmoid;
+  Map gelu;       // By the error function.
+  Map gelu_tanh;  // By the tanh approximation.
+  Map silu;       // x * sigmoid(x).
+};
+
+/** Operations on one row of `count` values. `y` may be `x`. */
+struct RowKernels {
+  /** y = softmax(x). Returns the largest x; if that is minus infinity, y is NaN. */
+  float (*softmax)(const float* x, float* y, int64_t count);
+  /** Finds the mean, and the mean of the squared distances from it. */
+  void (*moments)(const float* x, int64_t count, float* mean, float* variance);
+  /** y = (x - mean) * factor * scale[i] + bias[i]. `scale` and `bias` may be null. */
+  void (*normalize)(const float* x, float* y, int64_t count, float mean, float factor,
+                    const float* scale, const float* bias);
+  /** y = x * factor + addend[i]. `addend` may be null. */
+  void (*scale_add)(const float* x, float* y, int64_t count, float factor, const float* addend);
+  /** The sum of x[i] * other[i]. */
+  float (*dot)(const float* x, const float* other, int64_t count);
+  /**
+   * y[i] = the squared distance of `point` from column i of the matrix `columns`, which has
+   * `depth` rows of `count` values.
+   */
+  void (*squared_distances)(const float* point, int64_t depth, const float* columns, float* y,
+                            int64_t count);
+};
+
+/** The most rows and vectors in one tile of a matrix product. */
+inline constexpr int kTileRows = 6;
+inline constexpr int kMaxTileVectors = 4;
+
+/**
+ * One tile: c = clamp(a * b + bias + addend). A row of `a` is a series of equal runs of memory,
+ * which lets a convolution read its windows where they lie.
+ */
+struct Tile {
+  const float* a[kTileRows];  // Where each row starts.
+  const int64_t* runs;        // Each run's offset from its row's start.
+  int64_t run_count;
+  int64_t run_length;
+  const float* b;       // Whole vectors, one row of the tile after another.
+  const float* bias;    // One for each column, or null.
+  const float* addend;  // Laid out like `c`, or null. May be `c`.
+  float* c;
+  int64_t c_stride;
+  int last_lanes;  // The columns in the last vector.
+  float low, high;
+  uintptr_t prefetch;     // Memory to bring into the cache meanwhile,
+  int64_t prefetch_step;  // at this many bytes for each row of `b`.
+};
+
+/** The pieces of a matrix product; see gemm.h for the whole. */
+struct GemmKernels {
+  int lanes;    // Floats in a vector.
+  int vectors;  // Vectors across a full tile.
+  /** Indexed by the tile's rows and vectors, each less one. */
+  void (*tile[kTileRows][kMaxTileVectors])(const Tile&);
+  /** y[j * y_stride + i] = x[i * x_stride + j] for i below `rows` and j below `columns`. */
+  void (*transpose)(const float* x, int64_t x_stride, float* y, int64_t y_stride, int64_t rows,
+                    int64_t columns);
+};
+
+/** A run of output pixels of a channels-last image whose windows have the same taps. */
+struct WindowRun {
+  const float* x;  // The first tap of the first pixel.
+  float* y;
+  int64_t pixels, channels;
+  int64_t rows, columns;                      // The taps of one window.
+  int64_t pixel_step, row_step, column_step;  // Distances in `x`.
+  const float* weights;                       // Depthwise: one for each tap and channel.
+  int64_t weight_row_step;
+  const float* bias;  // Depthwise: one for each channel.
+  float low, high;    // Depthwise: bounds on the result.
+  float factor;       // Average: what the sum is multiplied by.
+};
+
+/** Windows that treat each channel by itself. */
+struct WindowKernels {
+  void (*depthwise)(const WindowRun&);
+  void (*maximum)(const WindowRun&);
+  void (*average)(const WindowRun&);
+};
+
+/** The kernels for this processor. */
+const MathKernels& math();
+const RowKernels& row();
+const GemmKernels& gemm();
+const WindowKernels& window();
+
+}  // namespace ferrule::onnx::simd
