@@ -1,0 +1,56 @@
+package dev.ferrule.ndarray;
+
+import dev.ferrule.ndarray.internal.DenseObjectArray;
+import dev.ferrule.ndarray.internal.Geometry;
+import dev.ferrule.ndarray.internal.Nesting;
+import dev.ferrule.ndarray.internal.Window;
+
+/**
+ * An n-dimensional array of objects, such as strings or the values of a {@link DataLayout}.
+ *
+ * @param <T> the type of an element
+ */
+public interface ObjectArray<T> extends TypedArray<T, ObjectArray<T>> {
+  /** Returns an array of nulls on the heap. */
+  static <T> ObjectArray<T> ofShape(long... extents) {
+    return ofShape(Shape.of(extents));
+  }
+
+  /** Returns an array of nulls on the heap. */
+  static <T> ObjectArray<T> ofShape(Shape shape) {
+    return wrap(DataBuffer.allocate(shape.size()), shape);
+  }
+
+  /** Returns an array of rank 0. */
+  static <T> ObjectArray<T> scalarOf(T value) {
+    ObjectArray<T> scalar = ofShape();
+    scalar.setObject(value);
+    return scalar;
+  }
+
+  /** Returns an array of rank 1 with a copy of these values. */
+  @SafeVarargs
+  static <T> ObjectArray<T> vectorOf(T... values) {
+    ObjectArray<T> vector = ofShape(values.length);
+    for (int i = 0; i < values.length; i++) {
+      vector.setObject(values[i], i);
+    }
+    return vector;
+  }
+
+  /**
+   * Returns a copy of nested Java arrays of {@code type}, such as a {@code String[][]}.
+   *
+   * @throws IllegalArgumentException if they are ragged, or hold another type
+   */
+  static <T> ObjectArray<T> copyOf(Class<T> type, Object[] nested) {
+    return Nesting.from(nested, type, shape -> ObjectArray.<T>ofShape(shape));
+  }
+
+  /** Returns an array that shares the elements of a buffer of the same size, in row-major order. */
+  static <T> ObjectArray<T> wrap(DataBuffer<T> buffer, Shape shape) {
+    Window<T> window = Window.of(buffer);
+    Geometry geometry = window.shaped(shape);
+    return new DenseObjectArray<>(window.store(), geometry, window.isReadOnly());
+  }
+}

@@ -1,0 +1,120 @@
+package dev.ferrule.ndarray;
+
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.NoSuchElementException;
+
+/** The extents of an array's axes. A shape never changes. */
+public final class Shape {
+  /** The most axes of an array. */
+  public static final int MAX_RANK = 64;
+
+  private final long[] extents;
+  private final long size;
+
+  private Shape(long[] extents, long size) {
+    this.extents = extents;
+    this.size = size;
+  }
+
+  /**
+   * Returns the shape with these extents; with none, that of a scalar.
+   *
+   * @throws IllegalArgumentException if an extent is negative, their product overflows, or there
+   *     are more than {@link #MAX_RANK}
+   */
+  public static Shape of(long... extents) {
+    if (extents.length > MAX_RANK) {
+      throw new IllegalArgumentException(
+          "an array has at most " + MAX_RANK + " axes, not " + extents.length);
+    }
+    long[] own = extents.clone();
+    long product = 1; // Leaves out zeros, so that the strides of an empty array fit too.
+    boolean empty = false;
+    for (long extent : own) {
+      if (extent < 0) {
+        throw new IllegalArgumentException("negative extent in shape " + Arrays.toString(own));
+      }
+      if (extent > Long.MAX_VALUE / product) {
+        throw new IllegalArgumentException("the size of " + Arrays.toString(own) + " overflows");
+      }
+      empty |= extent == 0;
+      product *= Math.max(extent, 1);
+    }
+    return new Shape(own, empty ? 0 : product);
+  }
+
+  /** Returns the number of axes. */
+  public int rank() {
+    return extents.length;
+  }
+
+  /** Returns the number of elements. */
+  public long size() {
+    return size;
+  }
+
+  /** Returns the extent of an axis. A negative axis counts from the last. */
+  public long extent(int axis) {
+    if (axis < -rank() || axis >= rank()) {
+      throw new IndexOutOfBoundsException("shape " + this + " has no axis " + axis);
+    }
+    return extents[axis < 0 ? axis + rank() : axis];
+  }
+
+  /** Returns the shape of the first {@code count} axes. */
+  public Shape leading(int count) {
+    if (count < 0 || count > rank()) {
+      throw new IndexOutOfBoundsException("shape " + this + " does not have " + count + " axes");
+    }
+    return of(Arrays.copyOf(extents, count));
+  }
+
+  /** Returns a copy of the extents. */
+  public long[] toArray() {
+    return extents.clone();
+  }
+
+  /** Returns the coordinates of every element in row-major order, each in an array of its own. */
+  public Iterable<long[]> coordinates() {
+    return () ->
+        new Iterator<>() {
+          private final long[] next = new long[extents.length];
+          private long remaining = size;
+
+          @Override
+          public boolean hasNext() {
+            return remaining > 0;
+          }
+
+          @Override
+          public long[] next() {
+            if (remaining == 0) {
+              throw new NoSuchElementException();
+            }
+            remaining--;
+            long[] current = next.clone();
+            for (int axis = next.length - 1; axis >= 0 && ++next[axis] == extents[axis]; axis--) {
+              next[axis] = 0;
+            }
+            return current;
+          }
+        };
+  }
+
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof Shape shape && Arrays.equals(extents, shape.extents);
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.hashCode(extents);
+  }
+
+  /** Returns the extents, as in {@code [2, 3]}. */
+  @Override
+  public String toString() {
+    return Arrays.toString(extents);
+  }
+}
