@@ -1,0 +1,96 @@
+package dev.ferrule;
+
+import dev.ferrule.ndarray.ByteDataBuffer;
+import dev.ferrule.ndarray.DataBuffer;
+import dev.ferrule.ndarray.DataLayout;
+import dev.ferrule.ndarray.DataLayouts;
+import dev.ferrule.ndarray.DoubleDataBuffer;
+import dev.ferrule.ndarray.FloatDataBuffer;
+import dev.ferrule.ndarray.IntDataBuffer;
+import dev.ferrule.ndarray.LongDataBuffer;
+import dev.ferrule.ndarray.ShortDataBuffer;
+import java.nio.ByteBuffer;
+import java.util.function.DoubleFunction;
+import java.util.function.Function;
+
+/** The dtypes that have a class of their own, and how each reads native memory. */
+enum ArrayKind {
+  BOOL(
+      DataType.BOOL,
+      TBool::new,
+      bytes -> DataLayouts.BOOL.applyTo(ByteDataBuffer.wrapBytes(bytes))),
+  INT8(DataType.INT8, TInt8::new, ByteDataBuffer::wrapBytes),
+  INT16(DataType.INT16, TInt16::new, ShortDataBuffer::wrapBytes),
+  INT32(DataType.INT32, TInt32::new, IntDataBuffer::wrapBytes),
+  INT64(DataType.INT64, TInt64::new, LongDataBuffer::wrapBytes),
+  UINT8(DataType.UINT8, TUInt8::new, ByteDataBuffer::wrapBytes),
+  UINT16(DataType.UINT16, TUInt16::new, ShortDataBuffer::wrapBytes),
+  UINT32(DataType.UINT32, TUInt32::new, IntDataBuffer::wrapBytes),
+  UINT64(DataType.UINT64, TUInt64::new, LongDataBuffer::wrapBytes),
+  FLOAT16(
+      DataType.FLOAT16,
+      TFloat16::new,
+      bytes -> DataLayouts.FLOAT16.applyTo(ShortDataBuffer.wrapBytes(bytes))),
+  BFLOAT16(
+      DataType.BFLOAT16,
+      TBFloat16::new,
+      bytes -> DataLayouts.BFLOAT16.applyTo(ShortDataBuffer.wrapBytes(bytes))),
+  FLOAT32(DataType.FLOAT32, TFloat32::new, FloatDataBuffer::wrapBytes),
+  FLOAT64(DataType.FLOAT64, TFloat64::new, DoubleDataBuffer::wrapBytes),
+  COMPLEX64(
+      DataType.COMPLEX64,
+      TComplex64::new,
+      bytes -> new Pairs<>(part -> (float) part).applyTo(FloatDataBuffer.wrapBytes(bytes))),
+  COMPLEX128(
+      DataType.COMPLEX128,
+      TComplex128::new,
+      bytes -> new Pairs<>(part -> part).applyTo(DoubleDataBuffer.wrapBytes(bytes))),
+  /** Only the runtime may touch the memory of strings. */
+  STRING(DataType.STRING, TString::new, null),
+  OPAQUE(null, TOpaque::new, null);
+
+  private static final ArrayKind[] ALL = values();
+
+  final DataType dtype;
+  final Function<ArrayView, NDArray> wrapper;
+  final Function<ByteBuffer[], DataBuffer<?>> reader;
+
+  ArrayKind(
+      DataType dtype,
+      Function<ArrayView, NDArray> wrapper,
+      Function<ByteBuffer[], DataBuffer<?>> reader) {
+    this.dtype = dtype;
+    this.wrapper = wrapper;
+    this.reader = reader;
+  }
+
+  static ArrayKind of(DataType dtype) {
+    for (ArrayKind kind : ALL) {
+      if (kind != OPAQUE && kind.dtype.pack() == dtype.pack()) {
+        return kind;
+      }
+    }
+    return OPAQUE;
+  }
+
+  /** Complex numbers, stored as a real and an imaginary part. */
+  private record Pairs<N extends Number>(DoubleFunction<N> narrow)
+      implements DataLayout<DataBuffer<N>, Complex> {
+    @Override
+    public Complex readObject(DataBuffer<N> stored, long index) {
+      return new Complex(
+          stored.getObject(index).doubleValue(), stored.getObject(index + 1).doubleValue());
+    }
+
+    @Override
+    public void writeObject(DataBuffer<N> stored, Complex value, long index) {
+      stored.setObject(narrow.apply(value.real()), index);
+      stored.setObject(narrow.apply(value.imaginary()), index + 1);
+    }
+
+    @Override
+    public int width() {
+      return 2;
+    }
+  }
+}

@@ -1,0 +1,290 @@
+package dev.ferrule;
+
+import static dev.ferrule.AbiConstants.FERRULE_LOAD_MAPPED;
+
+import dev.ferrule.ndarray.Index;
+import dev.ferrule.ndarray.Shape;
+import dev.ferrule.ndarray.TypedArray;
+import dev.ferrule.ndarray.internal.DenseArray;
+import dev.ferrule.ndarray.internal.Geometry;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+
+/**
+ * A tensor: an n-dimensional array in native memory, which a module uses without a copy. Its class
+ * tells its dtype, and all but {@link TOpaque} are a {@link TypedArray}, whose rules apply.
+ *
+ * <p>A tensor that a factory or a call returns is an owner, and should be closed. A view, such as a
+ * slice, needs no close and keeps its owner from being collected. After a close, a tensor still
+ * tells its shape, dtype and device; other uses throw {@link IllegalStateException}.
+ */
+public abstract sealed class NDArray implements AutoCloseable
+    permits TBool,
+        TInt8,
+        TInt16,
+        TInt32,
+        TInt64,
+        TUInt8,
+        TUInt16,
+        TUInt32,
+        TUInt64,
+        TFloat16,
+        TBFloat16,
+        TFloat32,
+        TFloat64,
+        TComplex64,
+        TComplex128,
+        TString,
+        TOpaque {
+  final ArrayView view;
+
+  NDArray(ArrayView view) {
+    this.view = view;
+  }
+
+  /** Returns a zeroed, contiguous tensor. Each dtype's class has a typed {@code ofShape}. */
+  public static NDArray allocate(DataType dtype, Shape shape) {
+    return scoped(ArrayView.allocate(dtype, shape));
+  }
+
+  /**
+   * Returns a tensor that shares the remaining bytes of a direct buffer, and keeps it alive.
+   *
+   * @throws IllegalArgumentException if the buffer is not direct, is not in the native byte order,
+   *     or does not have the size of the shape
+   */
+  public static NDArray wrap(ByteBuffer buffer, DataType dtype, Shape shape) {
+    return ArrayImports.wrap(buffer, buffer.order(), 1, dtype, shape);
+  }
+
+  /** Reads a .npy file. */
+  public static NDArray load(Path file) {
+    return load(file, 0);
+  }
+
+  /** Maps a .npy file into memory, read-only. The file must not shrink while it is mapped. */
+  public static NDArray loadMapped(Path file) {
+    return load(file, FERRULE_LOAD_MAPPED);
+  }
+
+  private static NDArray load(Path file, int flags) {
+    try (Frame frame = Frame.open()) {
+      frame.check(Native.ferrule_array_load(Utf8.terminated(file), flags, frame.result()));
+      return adopt(frame.takeObject());
+    }
+  }
+
+  /** Returns the type of the elements. */
+  public final DataType dtype() {
+    return view.memory.dtype;
+  }
+
+  /** Returns where the elements are. */
+  public final Device device() {
+    return view.memory.device;
+  }
+
+  /** Returns the extents of the axes. */
+  public final Shape shape() {
+    return view.geometry.shape();
+  }
+
+  /** Returns the number of axes. */
+  public final int rank() {
+    return shape().rank();
+  }
+
+  /** Returns the number of elements. */
+  public final long size() {
+    return shape().size();
+  }
+
+  /** Tells whether writes are refused. */
+  public final boolean isReadOnly() {
+    return view.readOnly;
+  }
+
+  /** Tells whether the elements are stored side by side, in row-major order. */
+  public final boolean isContiguous() {
+    return view.geometry.isContiguous();
+  }
+
+  /** Tells whether this, or a tensor that it is a view of, is closed. */
+  public final boolean isClosed() {
+    return view.isClosed();
+  }
+
+  /** Returns a view of a sub-array, as {@link TypedArray#get} does. */
+  public NDArray get(long... coordinates) {
+    return viewOf(view.geometry.get(coordinates));
+  }
+
+  /** Returns a view of a part, as {@link TypedArray#slice} does. */
+  public NDArray slice(Index... indices) {
+    return viewOf(view.geometry.slice(indices));
+  }
+
+  /** Returns a view with another shape, as {@link TypedArray#reshape} does. */
+  public NDArray reshape(long... extents) {
+    return viewOf(view.geometry.reshape(extents));
+  }
+
+  /** Returns a view with its axes in this order, or reversed if none are given. */
+  public NDArray transpose(int... axes) {
+    return viewOf(view.geometry.transpose(axes));
+  }
+
+  /** Returns a view that refuses writes, and that a writable parameter refuses. */
+  public NDArray readOnly() {
+    return view.view(view.geometry, true).wrapper();
+  }
+
+  private NDArray viewOf(Geometry part) {
+    return view.view(part, view.readOnly).wrapper();
+  }
+
+  /** Returns a new owner of a contiguous, writable copy. */
+  public NDArray copy() {
+    return copy(0);
+  }
+
+  /**
+   * Returns a new owner of a contiguous copy in another dtype. In a cast to an integer, integers
+   * wrap, floats truncate and saturate, and NaN is 0.
+   */
+  public final NDArray cast(DataType dtype) {
+    return copy(dtype.pack());
+  }
+
+  private NDArray copy(int dtype) {
+    try (Frame frame = Frame.open()) {
+      frame.check(Native.ferrule_array_copy(view.object(frame), dtype, frame.result()));
+      return adopt(frame.takeObject());
+    }
+  }
+
+  /** Returns a new owner of the same elements, which outlives this tensor and any scope. */
+  public NDArray retain() {
+    return view.retain().wrapper();
+  }
+
+  /** Writes a .npy file, which appears whole or not at all. */
+  public final void save(Path file) {
+    try (Frame frame = Frame.open()) {
+      byte[] path = Utf8.terminated(file);
+      frame.check(Native.ferrule_array_save(view.object(frame), path, frame.result()));
+    }
+  }
+
+  /**
+   * Returns a direct buffer over the elements, in the native byte order. It stays valid after a
+   * close: the memory lasts until the buffer is collected.
+   *
+   * @throws IllegalArgumentException unless this is contiguous, on the CPU, and under 2 GiB
+   */
+  public final ByteBuffer asByteBuffer() {
+    view.checkContiguous();
+    long bytes = size() * dtype().bytes();
+    if (bytes > Integer.MAX_VALUE) {
+      throw new IllegalArgumentException(
+          bytes + " bytes are too many for a ByteBuffer: take a slice, or call data()");
+    }
+    ByteBuffer buffer = view.memory.pinBytes(view.geometry.origin(), (int) bytes);
+    return view.readOnly ? buffer.asReadOnlyBuffer().order(buffer.order()) : buffer;
+  }
+
+  /**
+   * Ends this tensor and the views taken from it. It never blocks, and may be called again. The
+   * memory is freed when its last owner, call, buffer or export ends.
+   */
+  @Override
+  public final void close() {
+    view.close();
+  }
+
+  /** Compares as {@link TypedArray} does. A tensor that Java cannot read equals only itself. */
+  @Override
+  public final boolean equals(Object other) {
+    if (this == other || !isReadable()) {
+      return this == other;
+    }
+    try (Frame frame = Frame.open()) {
+      if (other instanceof NDArray tensor) {
+        return tensor.isReadable()
+            && dtype().equals(tensor.dtype())
+            && dense(frame).equals(tensor.dense(frame));
+      }
+      return other instanceof DenseArray<?, ?> && dense(frame).equals(other);
+    }
+  }
+
+  @Override
+  public final int hashCode() {
+    if (!isReadable()) {
+      return System.identityHashCode(this);
+    }
+    try (Frame frame = Frame.open()) {
+      return dense(frame).hashCode();
+    }
+  }
+
+  /** Returns the dtype, the shape and the elements, of which a large tensor shows only some. */
+  @Override
+  public String toString() {
+    if (!isReadable()) {
+      return dtype().toString() + shape() + (isClosed() ? " closed" : " on " + device());
+    }
+    try (Frame frame = Frame.open()) {
+      return dense(frame).toString(dtype().toString());
+    }
+  }
+
+  private boolean isReadable() {
+    return view.memory.kind != ArrayKind.OPAQUE && device().isCpu() && !isClosed();
+  }
+
+  /** The elements, for use until the frame closes. No code but ours may be given them. */
+  abstract DenseArray<?, ?> dense(Frame frame);
+
+  /** The handle of the tensor that owns this one's memory. */
+  final Handle owner() {
+    return view.memory.handle;
+  }
+
+  /** Pushes this as an argument. */
+  final void pushTo(Frame frame) {
+    view.push(frame);
+  }
+
+  /** A new reference to this as a native array, which the caller owns. */
+  final long newHandle() {
+    try (Frame frame = Frame.open()) {
+      return retained(view.object(frame));
+    }
+  }
+
+  /** As {@link #newHandle}. A heap array is copied, read-only so that no write can be lost. */
+  static long newHandleOf(TypedArray<?, ?> array) {
+    if (array instanceof NDArray tensor) {
+      return tensor.newHandle();
+    }
+    try (Frame frame = Frame.open()) {
+      return retained(ArrayView.readOnlyCopy(frame, ArrayImports.copyOf(array)));
+    }
+  }
+
+  private static long retained(long array) {
+    Native.ferrule_object_retain(array);
+    return array;
+  }
+
+  /** Takes over a reference to a native array, within the current scope. */
+  static NDArray adopt(long array) {
+    return scoped(ArrayView.owning(new ArrayMemory(array, false)));
+  }
+
+  static NDArray scoped(ArrayView owner) {
+    Scope.track(owner.memory.handle);
+    return owner.wrapper();
+  }
+}

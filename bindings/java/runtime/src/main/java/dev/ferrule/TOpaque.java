@@ -1,0 +1,34 @@
+package dev.ferrule;
+
+import dev.ferrule.ndarray.internal.DenseArray;
+
+/**
+ * A tensor whose dtype has no class of its own, such as a float8 or a vector type. It can be
+ * sliced, copied, passed and exported, and {@link #asByteBuffer} shows its bytes.
+ *
+ * <p>A generated class whose dtype is left open extends this too. Its views, such as {@code get()},
+ * are of the class of its actual dtype.
+ */
+public non-sealed class TOpaque extends NDArray {
+  TOpaque(ArrayView view) {
+    super(view);
+  }
+
+  /** For generated subclasses: makes this another face of {@code array}, with its lifetime. */
+  protected TOpaque(NDArray array) {
+    super(array.view);
+  }
+
+  /** Copies a tensor into {@code get(coordinates)}, whose dtype and shape it must have. */
+  public final void set(NDArray source, long... coordinates) {
+    get(coordinates).view.assign(source.view);
+  }
+
+  @Override
+  final DenseArray<?, ?> dense(Frame frame) {
+    if (view.memory.kind == ArrayKind.OPAQUE) {
+      throw new IllegalArgumentException("Java has no type for the elements of " + dtype());
+    }
+    return view.memory.kind.wrapper.apply(view).dense(frame);
+  }
+}
