@@ -176,9 +176,11 @@ CSHARP = Convention(
     reserved_fields=_CSHARP_OBJECT
     | _set("Clone Deconstruct Dispose EqualityContract PrintMembers"),
     reserved_enum_values=_set(""),
-    reserved_members=_CSHARP_OBJECT | _set("Close Dispose Retain"),
+    reserved_members=_CSHARP_OBJECT | _set("Call Dispose IsClosed Retain TypeKey"),
     reserved_array_members=_set(
-        "Cast Copy Device Item Length Load Rank ReadOnly Reshape Save Shape Slice ToArray Transpose"
+        """Assign Cast Copy CopyFrom CopyTo Device DType Fill From GetEnumerator IsContiguous
+        IsReadOnly Item Lease LeaseReadOnly Load Rank ReadOnly Reshape Save Scalar Shape Size
+        Strides ToArray ToScalar Transpose Wrap Zeros"""
     ),
 )
 

@@ -1,0 +1,96 @@
+using System.Reflection;
+using Ferrule.Native;
+using Ferrule.Values;
+
+namespace Ferrule.Interop;
+
+/// <summary>
+/// The shared library behind a generated wrapper. This namespace is for generated code alone; it
+/// only grows, and <see cref="Version"/> rises when it does.
+/// </summary>
+/// <remarks>
+/// The library loads on the first call, so that a failure is an ordinary exception from that call
+/// and not a TypeInitializationException.
+/// </remarks>
+public sealed class Library
+{
+    /// <summary>The newest version of this interface. Older wrappers keep working.</summary>
+    public const int Version = 1;
+
+    private readonly int _version;
+    private readonly Assembly _assembly;
+    private readonly Func<Module> _open;
+    private readonly List<Function> _unbound = [];
+
+    private Library(int version, Assembly assembly, Func<Module> open)
+    {
+        _version = version;
+        _assembly = assembly;
+        _open = open;
+    }
+
+    /// <summary>Describes a library without loading it.</summary>
+    /// <param name="version">The version of this interface that the wrapper was generated for.</param>
+    /// <param name="assembly">The wrapper's assembly, in whose package the library lies.</param>
+    /// <param name="name">The library's file name without its extension, such as libimaging.</param>
+    /// <param name="classes">The wrapper's classes, which then stand for their native types.</param>
+    public static Library File(int version, Assembly assembly, string name, params Type[] classes)
+    {
+        Array.ForEach(classes, Objects.Register);
+        return new Library(version, assembly, () => Module.Load(Loader.Find(assembly, Loader.FileName(name))));
+    }
+
+    /// <summary>Describes the eager operators of the plug-in for a file format.</summary>
+    public static Library Operators(int version, Assembly assembly, string format) => new(version, assembly, () =>
+    {
+        using Module plugin = Module.Plugin(format);
+        return plugin.Call<Module>("ops");
+    });
+
+    /// <summary>Declares a function. With several prototypes, each call chooses among them.</summary>
+    public Function Function(string name, params string[] prototypes)
+    {
+        var function = new Function(this, name, prototypes);
+        lock (_unbound)
+        {
+            _unbound.Add(function);
+        }
+
+        return function;
+    }
+
+    internal static void RequireVersion(int version, Assembly assembly)
+    {
+        if (version > Version)
+        {
+            throw new FerruleException(
+                $"{assembly.GetName().Name} was generated for version {version} of Ferrule.Interop, but "
+                + $"this runtime has version {Version}. Update the Ferrule package.");
+        }
+    }
+
+    /// <summary>Binds every function or none, so that a stale wrapper fails whatever is called.</summary>
+    internal void Load()
+    {
+        RequireVersion(_version, _assembly);
+        using Module module = _open();
+        lock (_unbound)
+        {
+            var found = new List<PackedFunc>();
+            try
+            {
+                _unbound.ForEach(function => found.Add(function.Find(module)));
+                for (int i = 0; i < found.Count; i++)
+                {
+                    _unbound[i].Bind(found[i]);
+                }
+
+                _unbound.Clear();
+            }
+            finally
+            {
+                found.ForEach(function => function.Dispose());
+            }
+        }
+    }
+}

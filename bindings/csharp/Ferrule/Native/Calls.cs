@@ -1,0 +1,139 @@
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using Ferrule.Interop;
+
+namespace Ferrule.Native;
+
+/// <summary>Calls a native function that the caller keeps alive. The result is owned.</summary>
+internal static unsafe class Calls
+{
+    /// <summary>The stack space for one call's short strings and array views.</summary>
+    private const int ScratchSize = 1024;
+
+    /// <summary>The most arguments on the quick path.</summary>
+    private const int QuickCount = 8;
+
+    /// <summary>Calls with scalars and whole objects, and leaves anything else to the general path.</summary>
+    public static Value Call(nint function, ulong viewArguments, ReadOnlySpan<Argument> args)
+    {
+        if (args.Length > QuickCount)
+        {
+            return Call(function, viewArguments, args, []);
+        }
+
+        Unsafe.SkipInit(out QuickValues storage);
+        Value* values = (Value*)&storage;
+        Hazards hazards = Hazards.Current;
+        int mark = hazards.Depth;
+        for (int i = 0; i < args.Length; i++)
+        {
+            ref readonly Argument arg = ref args[i];
+            if (arg.Kind == ArgumentKind.Immediate)
+            {
+                values[i] = arg.Immediate;
+                continue;
+            }
+
+            if (arg.Kind == ArgumentKind.Object && arg.Object is { IsView: false } whole && whole.Handle.TryGuard(hazards))
+            {
+                values[i] = new Value(whole.Tag, whole.Handle.Pointer);
+                continue;
+            }
+
+            hazards.PopTo(mark);
+            return Call(function, viewArguments, args, []);
+        }
+
+        Value result;
+        int status = Imports.ferrule_function_call(function, values, (nuint)args.Length, &result);
+        hazards.PopTo(mark);
+        return Errors.Check(status, &result);
+    }
+
+    /// <summary>Calls with any arguments, the last of which go to the parameters in names.</summary>
+    public static Value Call(
+        nint function, ulong viewArguments, ReadOnlySpan<Argument> args, ReadOnlySpan<Argument> names)
+    {
+        if (args.Length > Imports.MaxArguments)
+        {
+            throw new ArgumentException(
+                $"A call takes at most {Imports.MaxArguments} arguments, but got {args.Length}.");
+        }
+
+        int count = args.Length + names.Length;
+        Value* values = stackalloc Value[count];
+        bool* owned = stackalloc bool[count];
+        long* space = stackalloc long[ScratchSize / sizeof(long)];
+        var scratch = new Span<byte>(space, ScratchSize);
+        Hazards hazards = Hazards.Current;
+        int mark = hazards.Depth;
+        int ready = 0;
+        try
+        {
+            for (; ready < count; ready++)
+            {
+                Argument arg = ready < args.Length ? args[ready] : names[ready - args.Length];
+                bool mayView = ready < Math.Min(64, args.Length - names.Length) && (viewArguments >> ready & 1) != 0;
+                owned[ready] = !TryLend(arg, mayView, hazards, ref scratch, out values[ready]);
+                if (owned[ready])
+                {
+                    values[ready] = arg.ToOwned();
+                }
+            }
+
+            Value result;
+            int status = names.IsEmpty
+                ? Imports.ferrule_function_call(function, values, (nuint)args.Length, &result)
+                : Imports.ferrule_function_call_named(
+                    function, values, (nuint)args.Length, values + args.Length, (nuint)names.Length, &result);
+            return Errors.Check(status, &result);
+        }
+        finally
+        {
+            for (int i = 0; i < ready; i++)
+            {
+                if (owned[i])
+                {
+                    values[i].Dispose();
+                }
+            }
+
+            hazards.PopTo(mark);
+        }
+    }
+
+    /// <summary>Passes an argument without making a native object, if there is a way.</summary>
+    private static bool TryLend(in Argument arg, bool mayView, Hazards hazards, ref Span<byte> scratch, out Value value)
+    {
+        value = arg.Immediate;
+        byte* space = (byte*)Unsafe.AsPointer(ref MemoryMarshal.GetReference(scratch));
+        int used = 0;
+        switch (arg.Kind)
+        {
+            case ArgumentKind.Immediate:
+                break;
+            case ArgumentKind.Text when Text.TryEncode(arg.Text, scratch, out used):
+                value = new Value(Tag.StringView, (long)space, (uint)used);
+                break;
+            case ArgumentKind.Object when !arg.Object.Handle.TryGuard(hazards):
+                throw arg.Object.ClosedError();
+            case ArgumentKind.Object when !arg.Object.IsView:
+                value = new Value(arg.Object.Tag, arg.Object.Handle.Pointer);
+                break;
+            case ArgumentKind.Object when mayView && ((NDArray)arg.Object).TryDescribe(space, scratch.Length, out value, out used):
+                break;
+            default:
+                return false;
+        }
+
+        // What follows stays aligned for a tensor.
+        scratch = scratch[((used + 7) & ~7)..];
+        return true;
+    }
+
+    [InlineArray(QuickCount)]
+    private struct QuickValues
+    {
+        private Value _first;
+    }
+}

@@ -1,0 +1,120 @@
+using System.Diagnostics.CodeAnalysis;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+
+namespace Ferrule.Native;
+
+/// <summary>
+/// Owns one reference to a native object. Its users guard it with <see cref="Hazards"/> instead of
+/// SafeHandle's own count, which costs two atomic operations and makes threads contend.
+/// </summary>
+internal sealed class Handle : SafeHandle
+{
+    private const long Shared = 0;
+    private const long Closed = -1;
+
+    // The id of the only thread that has used this handle, or Shared, or Closed. That thread can
+    // close it without asking the others.
+    private long _state;
+    private long _pressure;
+    private int _closedViews;
+
+    /// <summary>Takes over an owned reference.</summary>
+    public Handle(nint pointer)
+        : base(0, ownsHandle: true)
+    {
+        _state = Hazards.Current.Id;
+        SetHandle(pointer);
+    }
+
+    public override bool IsInvalid => handle == 0;
+
+    /// <summary>The object, which may be used only while it is guarded.</summary>
+    public nint Pointer => handle;
+
+    public bool IsOpen => Volatile.Read(ref _state) != Closed;
+
+    /// <summary>The scope that will close this handle, if any.</summary>
+    public Scope? Scope { get; set; }
+
+    /// <summary>Changes whenever a view of this array is closed.</summary>
+    public int ClosedViews => Volatile.Read(ref _closedViews);
+
+    public void NoteClosedView() => Interlocked.Increment(ref _closedViews);
+
+    /// <summary>Tells the collector how much native memory waits for this handle.</summary>
+    public void AddPressure(long bytes)
+    {
+        if (bytes > 0)
+        {
+            _pressure = bytes;
+            GC.AddMemoryPressure(bytes);
+        }
+    }
+
+    /// <summary>Pushes a hazard, and says whether it came in time. The caller pops it.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public bool TryGuard(Hazards hazards)
+    {
+        hazards.Push(handle);
+        long state = Volatile.Read(ref _state);
+        return state == hazards.Id || state == Shared || TryShare(state);
+    }
+
+    protected override bool ReleaseHandle()
+    {
+        Hazards hazards = Hazards.Current;
+        bool alone = Interlocked.Exchange(ref _state, Closed) == hazards.Id;
+        Scope?.Forget(this);
+        if (_pressure > 0)
+        {
+            GC.RemoveMemoryPressure(_pressure);
+        }
+
+        if (alone && !hazards.Holds(handle))
+        {
+            Imports.ferrule_object_release(handle);
+        }
+        else
+        {
+            Hazards.Retire(handle);
+        }
+
+        return true;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private bool TryShare(long state) =>
+        state != Closed && Interlocked.CompareExchange(ref _state, Shared, state) != Closed;
+}
+
+/// <summary>Keeps a handle's object alive for the length of a using block.</summary>
+internal readonly ref struct Guard
+{
+    private readonly Hazards _hazards;
+    private readonly int _mark;
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public Guard(NativeObject owner)
+    {
+        _hazards = Hazards.Current;
+        _mark = _hazards.Depth;
+        Pointer = owner.Handle.Pointer;
+        if (!owner.Handle.TryGuard(_hazards) || (owner.IsView && owner.IsClosed))
+        {
+            Refuse(_hazards, _mark, owner);
+        }
+    }
+
+    public nint Pointer { get; }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public void Dispose() => _hazards.PopTo(_mark);
+
+    [DoesNotReturn]
+    private static void Refuse(Hazards hazards, int mark, NativeObject owner)
+    {
+        hazards.PopTo(mark);
+        throw owner.ClosedError();
+    }
+}

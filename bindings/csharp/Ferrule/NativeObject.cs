@@ -1,0 +1,67 @@
+using Ferrule.Interop;
+using Ferrule.Native;
+
+namespace Ferrule;
+
+/// <summary>A module, function, instance or array that lives in native memory.</summary>
+/// <remarks>
+/// Every member is safe to use from any thread, also while another disposes the object. An object
+/// that is never disposed is released after it is collected.
+/// </remarks>
+public abstract class NativeObject : IDisposable
+{
+    private protected NativeObject(Reference reference, Tag tag)
+    {
+        if (reference.Tag != tag)
+        {
+            throw new InvalidCastException($"Expected a native {tag}, but got {reference.Tag}.");
+        }
+
+        Handle = reference.Handle;
+        Tag = tag;
+    }
+
+    /// <summary>Makes a view, which shares its parent's handle.</summary>
+    private protected NativeObject(NativeObject parent)
+    {
+        Handle = parent.Handle;
+        Tag = parent.Tag;
+        IsView = true;
+    }
+
+    /// <summary>Whether this object, or the one that it is a view of, has been disposed.</summary>
+    public bool IsClosed => !IsOpen;
+
+    internal Handle Handle { get; }
+
+    internal Tag Tag { get; }
+
+    /// <summary>Whether the handle's object is more than this one: the array that it views.</summary>
+    internal bool IsView { get; }
+
+    private protected virtual bool IsOpen => Handle.IsOpen;
+
+    /// <summary>
+    /// Ends this object and the views taken from it, without waiting. The native object is freed
+    /// when the last call, lease or other owner that uses it ends. Disposing again does nothing.
+    /// </summary>
+    public void Dispose()
+    {
+        Close();
+        GC.SuppressFinalize(this);
+    }
+
+    internal Guard Guard() => new(this);
+
+    /// <summary>A new native reference to this object.</summary>
+    internal virtual Value ToOwned()
+    {
+        using Guard guard = Guard();
+        return new Value(Tag, guard.Pointer).Retain();
+    }
+
+    internal ObjectDisposedException ClosedError() =>
+        new(this is NDArray ? nameof(NDArray) : GetType().Name, "The object has been closed.");
+
+    private protected virtual void Close() => Handle.Dispose();
+}

@@ -1,0 +1,89 @@
+using Ferrule.Interop;
+using Ferrule.Native;
+using Ferrule.Values;
+
+namespace Ferrule;
+
+/// <summary>A callback that takes any number of arguments.</summary>
+public delegate object? Variadic(params object?[] args);
+
+/// <summary>An argument that is given by name, after those that are given by position.</summary>
+/// <param name="Name">The parameter's name, as the module spells it.</param>
+/// <param name="Value">The argument.</param>
+public readonly record struct Named(string Name, object? Value);
+
+/// <summary>A native function, which checks each call against its signature.</summary>
+public sealed unsafe class PackedFunc : NativeObject
+{
+    internal PackedFunc(Reference reference)
+        : base(reference, Tag.Function) => ViewArguments = FunctionInfo.Of(Handle.Pointer).ViewArguments;
+
+    /// <summary>The function's overloads as JSON; an empty list if it has no signature.</summary>
+    public string Signature => SignatureOf(this);
+
+    internal ulong ViewArguments { get; }
+
+    /// <summary>
+    /// Makes a native function of a delegate, which native code may keep and call on any thread.
+    /// </summary>
+    public static PackedFunc From(Delegate callback)
+    {
+        ArgumentNullException.ThrowIfNull(callback);
+        return new PackedFunc(new Reference(Converter<object>.Write(callback, 0), null));
+    }
+
+    /// <summary>Calls the function. The last arguments may be <see cref="Named"/>.</summary>
+    /// <returns>
+    /// Null, a bool, long, ulong, double, string or byte[]; an object[] for a list or tuple; a
+    /// Dictionary for a map; an <see cref="EnumValue"/>, a <see cref="Record"/> or a
+    /// <see cref="NativeObject"/>.
+    /// </returns>
+    public object? Call(params object?[]? args) => Call<object?>(args);
+
+    /// <summary>Calls the function and converts its result, to any type that an argument may have.</summary>
+    /// <exception cref="InvalidCastException">The result is not a T.</exception>
+    public T Call<T>(params object?[]? args)
+    {
+        args = Spread(args);
+        var values = new Argument[args.Length];
+        List<Argument>? names = null;
+        for (int i = 0; i < args.Length; i++)
+        {
+            object? value = args[i];
+            if (value is Named named)
+            {
+                (names ??= []).Add(Argument.Of(named.Name));
+                value = named.Value;
+            }
+            else if (names is not null)
+            {
+                throw new ArgumentException($"Argument {i} has no name, but follows a named one.", nameof(args));
+            }
+
+            values[i] = Argument.Of(value);
+        }
+
+        return Converter<T>.Take(Invoke(values, names?.ToArray()));
+    }
+
+    /// <summary>Makes an independent owner of this function.</summary>
+    public PackedFunc Retain() => Converter<PackedFunc>.Take(ToOwned());
+
+    /// <summary>Undoes C#'s reading of a lone null or string[] as the whole argument list.</summary>
+    internal static object?[] Spread(object?[]? args) => args?.GetType() == typeof(object[]) ? args : [args];
+
+    internal static string SignatureOf(NativeObject owner)
+    {
+        using Guard guard = owner.Guard();
+        Value result;
+        return Converter<string>.Take(Errors.Check(Imports.ferrule_object_signature(guard.Pointer, &result), &result));
+    }
+
+    internal Value Invoke(ReadOnlySpan<Argument> args, ReadOnlySpan<Argument> names)
+    {
+        using Guard guard = Guard();
+        return names.IsEmpty
+            ? Calls.Call(guard.Pointer, ViewArguments, args)
+            : Calls.Call(guard.Pointer, ViewArguments, args, names);
+    }
+}

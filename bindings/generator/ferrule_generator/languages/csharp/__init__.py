@@ -1,0 +1,56 @@
+"""C# wrappers: one file for each type, over `Ferrule.Interop`."""
+
+from __future__ import annotations
+
+from pathlib import Path, PurePosixPath
+
+from ... import description as d
+from ...naming import Package
+from .. import environment
+from .syntax import Syntax, comment, string
+from .view import View
+
+#: The version of `Ferrule.Interop` that the templates call.
+INTEROP_VERSION = 1
+
+
+def generate(package: Package) -> dict[str, str]:
+    """The wrapper's source files, which compile in any project that references Ferrule."""
+    module = package.module
+    syntax = Syntax(package)
+    view = View(package, syntax)
+    templates = environment(
+        Path(__file__).parent / "templates", comment=comment, string=string, library=_library
+    )
+    files: dict[str, str] = {}
+
+    def write(identifier: str, template: str, **values: object) -> None:
+        files[f"{identifier}.cs"] = templates.get_template(f"{template}.cs.jinja").render(
+            package=package, syntax=syntax, view=view, version=INTEROP_VERSION, **values
+        )
+
+    for enum in module.enums:
+        write(enum.identifier, "enum", enum=enum)
+    for record in module.records:
+        write(record.identifier, "record", record=record)
+    for cls in view.classes:
+        write(cls.identifier, "class", cls=cls)
+    for function in module.functions:
+        if isinstance(function.result, d.ResultsType):
+            write(function.result.identifier, "results", function=function)
+    if module.is_model:
+        write(package.class_name, "model", run=view.model_run())
+    else:
+        write(package.class_name, "module")
+        write(view.table, "table")
+    return files
+
+
+def payload_folder(package: Package, target: str) -> str:
+    """Where NuGet takes a platform's files from, to copy them to a consumer's output."""
+    return f"runtimes/{target}/native"
+
+
+def _library(file: str) -> str:
+    """A shared library's name without its extension, which differs between platforms."""
+    return PurePosixPath(file).stem

@@ -1,0 +1,227 @@
+"""A package's functions as C# members: what the templates lay out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ... import description as d
+from ...display import default_text, type_text
+from ...naming import Package
+from ...overloads import static_groups
+from .syntax import Syntax, code, element, is_primitive, prose
+
+_NONE = d.SimpleType("none")
+
+#: Overloads that C# sees as one method.
+Group = tuple[d.Function, ...]
+
+
+@dataclass(frozen=True)
+class Method:
+    """A method or constructor. `call` is the expression that does its work."""
+
+    doc: str
+    result: str
+    identifier: str
+    parameters: str
+    call: str
+
+
+@dataclass(frozen=True)
+class Property:
+    """A property. `get` and `set` are expressions, and empty for a missing accessor."""
+
+    doc: str
+    type: str
+    identifier: str
+    get: str
+    set: str
+
+
+class View:
+    """One package's members."""
+
+    def __init__(self, package: Package, syntax: Syntax) -> None:
+        self._module = module = package.module
+        self._syntax = syntax
+        #: The internal class that holds the native functions.
+        self.table = f"_{package.class_name}"
+        #: The classes to generate, which leaves out other modules' classes.
+        self.classes = [each for each in module.classes if not each.external]
+        #: Each field of the table, by the overloads behind it.
+        self.entries: dict[Group, str] = {}
+        taken: set[str] = set()
+        sets: dict[tuple[str, str], list[d.Function]] = {}
+        for function in module.functions:
+            sets.setdefault((function.name, function.role), []).append(function)
+        for group in (group for each in sets.values() for group in static_groups(each)):
+            field = stem = self._stem(group[0])
+            number = 1
+            while field in taken:
+                number += 1
+                field = f"{stem}{number}"
+            taken.add(field)
+            self.entries[group] = field
+
+    def methods(self, role: d.Role, owner: d.Class | None = None) -> Iterator[Method]:
+        """The free functions, or a class's members of one role."""
+        for overloads in self._module.overloads(role, owner):
+            for group in static_groups(overloads):
+                yield from self._methods(group, self._callee(group))
+
+    def properties(self, owner: d.Class) -> Iterator[Property]:
+        """A class's properties."""
+        for each in self._module.properties(owner):
+            get = set_ = ""
+            if each.setter:
+                function, type_ = each.setter, each.setter.params[-1].type
+                set_ = self._call(each.setter, self._accessor(each.setter), [(type_, "value")])
+            if each.getter:
+                function, type_ = each.getter, each.getter.result
+                get = self._call(each.getter, self._accessor(each.getter), [])
+            summary = self._described(function.doc, [type_], f"The {code(function.short_name)}.")
+            doc = element("summary", summary)
+            yield Property(doc, self._syntax.type(type_), function.identifier, get, set_)
+
+    def model_run(self) -> d.Function:
+        """A model's one function."""
+        return next(each for each in self._module.functions if each.name == "run")
+
+    def model_methods(self) -> Iterator[Method]:
+        """A model's `Run`."""
+        return self._methods((self.model_run(),), "_model")
+
+    def summary(self, doc: str, fallback: str, name: str) -> str:
+        """A summary: the author's, or else `fallback` with a name in it."""
+        return element("summary", prose(doc) or fallback.format(code(name)))
+
+    def class_doc(self, cls: d.Class) -> str:
+        """A class's doc, with what its users must know of threads or elements."""
+        remarks = f"An array: {code(type_text(self._module, cls.array))}." if cls.array else ""
+        summary = self.summary(cls.doc, "The native class {}.", cls.key)
+        return _lines(summary, element("remarks", remarks))
+
+    def fields_doc(self, summary: str, fields: Sequence[d.Field]) -> str:
+        """A record's doc."""
+        params = [
+            element(
+                "param",
+                self._described(each.doc, [each.type], f"The {code(each.name)}."),
+                each.identifier,
+            )
+            for each in fields
+        ]
+        return _lines(summary, *params)
+
+    def fields(self, fields: Sequence[d.Field]) -> str:
+        """A record's parameter list."""
+        return ", ".join(f"{self._syntax.type(each.type)} {each.identifier}" for each in fields)
+
+    def _stem(self, function: d.Function) -> str:
+        if function.owner is None:
+            return function.identifier
+        owner = self._module.declared(function.owner).identifier
+        if function.role == "constructor":
+            return f"{owner}_New"
+        return f"{owner}_{'Set' * (function.role == 'setter')}{function.identifier}"
+
+    def _callee(self, group: Group) -> str:
+        return f"{self.table}.{self.entries[group]}"
+
+    def _accessor(self, function: d.Function) -> str:
+        return self._callee(next(group for group in self.entries if function in group))
+
+    def _methods(self, group: Group, callee: str) -> Iterator[Method]:
+        function = group[0]
+        params = function.explicit_params
+        # Null stands for a default that is no constant. Where null is a value of its own, the
+        # parameter is required instead, and shorter overloads leave it to the runtime.
+        required = max(
+            [function.required] + [i + 1 for i, each in enumerate(params) if self._hides(each)]
+        )
+        for count in (*range(function.required, required), len(params)):
+            declared, passed = [], []
+            for i, param in enumerate(params[:count]):
+                declaration, value = self._parameter(param, optional=i >= required)
+                declared.append(declaration)
+                passed.append((param.type, value))
+            yield Method(
+                self._doc(group, count),
+                "void" if function.result == _NONE else self._syntax.type(function.result),
+                function.identifier,
+                ", ".join(declared),
+                self._call(function, callee, passed),
+            )
+
+    def _hides(self, param: d.Parameter) -> bool:
+        return (
+            param.has_default
+            and not self._syntax.is_constant(param.type, param.default)
+            and self._syntax.type(param.type).endswith("?")
+        )
+
+    def _parameter(self, param: d.Parameter, *, optional: bool) -> tuple[str, str]:
+        """A parameter's declaration, and the expression to pass for it."""
+        syntax, name = self._syntax, param.identifier
+        if not optional:
+            return f"{syntax.type(param.type)} {name}", name
+        literal = syntax.literal(param.type, param.default)
+        if syntax.is_constant(param.type, param.default):
+            return f"{syntax.type(param.type)} {name} = {literal}", name
+        return f"{syntax.nullable(param.type)} {name} = null", f"{name} ?? {literal}"
+
+    def _call(self, function: d.Function, callee: str, passed: list[tuple[d.Type, str]]) -> str:
+        syntax = self._syntax
+        if function.has_self:
+            passed = [(function.params[0].type, "this"), *passed]
+        values = [
+            (d.SimpleType("int64"), f"(long){value}") if syntax.is_enum(type_) else (type_, value)
+            for type_, value in passed
+        ]
+        result = "" if function.result == _NONE else f"<{syntax.type(function.result)}>"
+        if function.role == "constructor":
+            method = "Construct"
+        elif self._module.is_model:
+            method = f"Run{result}"
+        elif all(is_primitive(type_) for type_, _ in values):
+            scalar = syntax.name("Ferrule.Interop.Scalar")
+            listed = ", ".join(f"{scalar}.Of({value})" for _, value in values)
+            return f"{callee}.CallScalars{result}([{listed}])"
+        else:
+            method = f"Call{result}"
+        argument = syntax.name("Ferrule.Interop.Argument")
+        listed = ", ".join(
+            f"{argument}.{'Handle' if syntax.is_handle(type_) else 'Of'}({value})"
+            for type_, value in values
+        )
+        return f"{callee}.{method}([{listed}])"
+
+    def _doc(self, group: Group, count: int) -> str:
+        function = group[0]
+        docs = "\n\n".join(dict.fromkeys(each.doc for each in group if each.doc))
+        fallback = "Makes a {}." if function.role == "constructor" else "Calls {}."
+        lines = [self.summary(docs, fallback, function.name)]
+        for i, param in enumerate(function.explicit_params[:count]):
+            types = [each.explicit_params[i].type for each in group]
+            text = self._described(param.doc, types, f"The {code(param.name)}.")
+            if param.has_default and not self._syntax.is_constant(param.type, param.default):
+                text += f" The default is {code(default_text(self._module, param))}."
+            lines.append(element("param", text, param.identifier))
+        if function.role != "constructor":
+            lines.append(element("returns", self._described("", [f.result for f in group], "")))
+        return _lines(*lines)
+
+    def _described(self, doc: str, types: Sequence[d.Type], fallback: str) -> str:
+        """An author's text, and then what C#'s types leave out: arrays' shapes and demands."""
+        shapes = dict.fromkeys(
+            code(type_text(self._module, type_))
+            for type_ in types
+            if any(isinstance(each, d.ArrayType) for each in d.walk(type_))
+        )
+        parts = [prose(doc), f"{' or '.join(shapes)}." if shapes else ""]
+        return " ".join(filter(None, parts)) or fallback
+
+
+def _lines(*elements: str) -> str:
+    return "\n".join(filter(None, elements))
