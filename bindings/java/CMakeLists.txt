@@ -1,0 +1,37 @@
+# Installs the Java runtime's sources, SWIG's output included, from which `ferrule pack` and Maven
+# build the jars. It needs no JDK.
+cmake_minimum_required(VERSION 3.22)
+project(ferrule_java LANGUAGES CXX)
+
+if(NOT TARGET ferrule::ferrule)
+  find_package(ferrule REQUIRED)
+endif()
+find_program(SWIG_EXECUTABLE swig REQUIRED)
+
+add_subdirectory(ndarray)
+
+set(main "${CMAKE_CURRENT_SOURCE_DIR}/runtime/src/main")
+set(ffi "${CMAKE_CURRENT_SOURCE_DIR}/../../ffi")
+set(swig "${CMAKE_CURRENT_BINARY_DIR}/swig")
+set(share share/ferrule/java)
+
+# SWIG also writes Abi.java, which only forwards to Native and is left out.
+set(swig_java "${swig}/Native.java" "${swig}/AbiConstants.java")
+add_custom_command(
+  OUTPUT ${swig_java} "${swig}/native.cpp"
+  COMMAND "${CMAKE_COMMAND}" -E make_directory "${swig}"
+  COMMAND "${SWIG_EXECUTABLE}" -c++ -java -noproxy -Wall -Werror -package dev.ferrule "-I${ffi}"
+          -outdir "${swig}" -o "${swig}/native.cpp" "${main}/native/ferrule.i"
+  DEPENDS "${main}/native/ferrule.i" "${ffi}/ferrule/ferrule.h"
+  COMMENT "Generating the JNI layer"
+  VERBATIM)
+add_custom_target(ferrule_java ALL DEPENDS ${swig_java} "${swig}/native.cpp")
+
+ferrule_expand_java("${main}/templates" "${CMAKE_CURRENT_BINARY_DIR}/expanded")
+
+install(DIRECTORY "${main}/java/" "${CMAKE_CURRENT_BINARY_DIR}/expanded/"
+        DESTINATION ${share}/runtime)
+install(FILES ${swig_java} DESTINATION ${share}/runtime/dev/ferrule)
+install(FILES "${swig}/native.cpp" "${main}/native/jni.cpp" "${main}/native/exports.map"
+              "${main}/native/CMakeLists.txt"
+        DESTINATION ${share}/jni)

@@ -1,0 +1,77 @@
+package dev.ferrule;
+
+import static dev.ferrule.AbiConstants.FERRULE_KIND_CLOSED;
+import static dev.ferrule.AbiConstants.FERRULE_KIND_INDEX;
+import static dev.ferrule.AbiConstants.FERRULE_KIND_MEMORY;
+import static dev.ferrule.AbiConstants.FERRULE_KIND_NOT_FOUND;
+import static dev.ferrule.AbiConstants.FERRULE_KIND_OVERFLOW;
+import static dev.ferrule.AbiConstants.FERRULE_KIND_RUNTIME;
+import static dev.ferrule.AbiConstants.FERRULE_KIND_TYPE;
+import static dev.ferrule.AbiConstants.FERRULE_KIND_VALUE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.UncheckedIOException;
+import java.nio.file.NoSuchFileException;
+
+/** Turns native errors into exceptions, and back. */
+final class Errors {
+  private Errors() {}
+
+  /** Releases an error, and throws its exception. The result only lets a caller write "throw". */
+  static RuntimeException raise(long error) {
+    try {
+      throw Errors.<RuntimeException>unchecked(toException(error));
+    } finally {
+      Native.ferrule_object_release(error);
+    }
+  }
+
+  /** A callback's exception goes back to the caller as it is, even a checked one. */
+  @SuppressWarnings("unchecked")
+  private static <T extends Throwable> T unchecked(Throwable exception) throws T {
+    throw (T) exception;
+  }
+
+  static Throwable toException(long error) {
+    long cause = Native.ferrule_error_cause(error);
+    long thrown = Native.ferrule_object_context(cause, Jni.DROP);
+    if (thrown != 0 && Jni.dereference(thrown) instanceof Throwable original) {
+      return original;
+    }
+    String kind = new String(Native.ferrule_error_kind(error), UTF_8);
+    String message = new String(Native.ferrule_error_message(error), UTF_8);
+    boolean causeIsError = Native.ferrule_error_kind(cause).length != 0;
+    return create(kind, message, causeIsError ? toException(cause) : null);
+  }
+
+  private static Throwable create(String kind, String message, Throwable cause) {
+    return switch (kind) {
+      case FERRULE_KIND_TYPE, FERRULE_KIND_VALUE -> new IllegalArgumentException(message, cause);
+      case FERRULE_KIND_OVERFLOW -> new ArithmeticException(message).initCause(cause);
+      case FERRULE_KIND_INDEX -> new IndexOutOfBoundsException(message).initCause(cause);
+      case FERRULE_KIND_CLOSED -> new IllegalStateException(message, cause);
+      case FERRULE_KIND_MEMORY -> new OutOfMemoryError(message).initCause(cause);
+      case FERRULE_KIND_NOT_FOUND ->
+          new UncheckedIOException(message, new NoSuchFileException(null, null, message));
+      default -> new FerruleException(kind, message, cause);
+    };
+  }
+
+  /** What native code sees of a callback's exception: its kind, a NUL, its message and a NUL. */
+  static byte[] describe(Throwable exception) {
+    return (kindOf(exception) + '\0' + exception + '\0').getBytes(UTF_8);
+  }
+
+  private static String kindOf(Throwable exception) {
+    if (exception instanceof FerruleException error) {
+      return error.kind();
+    } else if (exception instanceof IllegalArgumentException) {
+      return FERRULE_KIND_VALUE;
+    } else if (exception instanceof ArithmeticException) {
+      return FERRULE_KIND_OVERFLOW;
+    } else if (exception instanceof IndexOutOfBoundsException) {
+      return FERRULE_KIND_INDEX;
+    }
+    return exception instanceof OutOfMemoryError ? FERRULE_KIND_MEMORY : FERRULE_KIND_RUNTIME;
+  }
+}

@@ -1,0 +1,28 @@
+package dev.ferrule;
+
+/** An error from native code that none of Java's own exceptions describes. */
+public final class FerruleException extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  /** The error's kind. */
+  private final String kind;
+
+  /**
+   * Makes an error of kind {@code "runtime"}.
+   *
+   * @param message what went wrong
+   */
+  public FerruleException(String message) {
+    this(AbiConstants.FERRULE_KIND_RUNTIME, message, null);
+  }
+
+  FerruleException(String kind, String message, Throwable cause) {
+    super(message, cause);
+    this.kind = kind;
+  }
+
+  /** {@return the kind of error, such as {@code "runtime"} or one that a module chose} */
+  public String kind() {
+    return kind;
+  }
+}

@@ -1,0 +1,116 @@
+package dev.ferrule;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.Arrays;
+
+/**
+ * The handles that one frame is using, published so that a close on any thread leaves them alive.
+ *
+ * <p>These are hazard pointers: a call writes only to its own frame, so threads that share an array
+ * do not contend. The usual fence for each pointer is replaced by one for the whole call. The frame
+ * announces that it is gathering before it reads any handle, and a closer marks its handle before
+ * it reads any frame. So either the frame sees the handle closed, or the closer sees the frame
+ * gathering or holding the handle, and leaves the release to it.
+ */
+final class Guards {
+  private static final int GATHERING = -1;
+  private static final VarHandle PUBLISHED;
+  private static final VarHandle DEFERRED;
+
+  static {
+    try {
+      MethodHandles.Lookup lookup = MethodHandles.lookup();
+      PUBLISHED = lookup.findVarHandle(Guards.class, "published", int.class);
+      DEFERRED = lookup.findVarHandle(Guards.class, "deferred", NativeReference.class);
+    } catch (ReflectiveOperationException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  // Numbers rather than handles, since storing a reference costs a collector's barrier.
+  private volatile long[] ids = new long[16];
+  private int count;
+  private boolean gathering;
+
+  /** GATHERING, or how many of the ids are in use. */
+  private volatile int published;
+
+  private volatile NativeReference deferred;
+
+  /** Gives the handle's address. Every close in the process waits until {@link #publish}. */
+  long add(Handle handle) {
+    if (!gathering) {
+      gathering = true;
+      published = GATHERING;
+    }
+    long object = handle.checkOpen();
+    long[] slots = ids;
+    if (count == slots.length) {
+      ids = slots = Arrays.copyOf(slots, 2 * count);
+    }
+    slots[count++] = handle.id;
+    return object;
+  }
+
+  /** Ends gathering, before anything that may take long. */
+  void publish() {
+    if (gathering) {
+      gathering = false;
+      PUBLISHED.setRelease(this, count);
+      runDeferred();
+    }
+  }
+
+  /** Gives up every handle. */
+  void clear() {
+    if (gathering || count != 0) {
+      gathering = false;
+      count = 0;
+      PUBLISHED.setRelease(this, 0);
+      runDeferred();
+    }
+  }
+
+  /** Whether the frame may be using a handle that has just ended. For any thread. */
+  boolean mayHold(long id) {
+    int size = published;
+    long[] slots = ids;
+    for (int i = 0; i < size; i++) {
+      if (slots[i] == id) {
+        return true;
+      }
+    }
+    return size == GATHERING;
+  }
+
+  /** Has the frame run {@code reference} when it next gives something up. For any thread. */
+  void defer(NativeReference reference) {
+    NativeReference head;
+    do {
+      head = deferred;
+      reference.next = head;
+    } while (!DEFERRED.compareAndSet(this, head, reference));
+    if (!mayHold(reference.id)) {
+      runDeferred();
+    } else if (head == null) {
+      // The frame looks for deferred work without a fence, and so can just miss this.
+      NativeMemory.afterCollection(this::runDeferred);
+    }
+  }
+
+  /** Tries the deferred releases again. For any thread. */
+  void runDeferred() {
+    if (deferred != null) {
+      runAll((NativeReference) DEFERRED.getAndSet(this, null));
+    }
+  }
+
+  private static void runAll(NativeReference reference) {
+    while (reference != null) {
+      NativeReference next = reference.next;
+      reference.run();
+      reference = next;
+    }
+  }
+}

@@ -1,0 +1,151 @@
+package dev.ferrule;
+
+import static dev.ferrule.AbiConstants.FERRULE_FUNCTION;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * A native function, or Java code wrapped as one. Any number of threads may call it at once.
+ *
+ * <table>
+ *   <caption>How values cross</caption>
+ *   <tr><th>Type<th>Pass<th>Receive
+ *   <tr><td>none, an empty optional<td>null, an empty {@code Optional}<td>null
+ *   <tr><td>bool<td>{@code Boolean}<td>{@code Boolean}
+ *   <tr><td>integers<td>{@code Byte} to {@code Long}, {@code BigInteger}
+ *       <td>{@code Long}; {@code BigInteger} from 2<sup>63</sup>
+ *   <tr><td>floats<td>{@code Float}, {@code Double}<td>{@code Double}
+ *   <tr><td>string, bytes<td>{@code String}, {@code byte[]}<td>the same
+ *   <tr><td>array<td>{@link NDArray}; to be copied, a heap array or nested lists<td>{@link NDArray}
+ *   <tr><td>list, tuple<td>a {@code Collection} or Java array<td>{@code List}
+ *   <tr><td>map<td>{@code Map}<td>{@code Map}, in order
+ *   <tr><td>enum<td>its name, value or generated constant<td>its name
+ *   <tr><td>record<td>a {@code Map}, {@code List} or generated record<td>{@code Map}, in order
+ *   <tr><td>class<td>{@link Instance}<td>{@link Instance}
+ *   <tr><td>function<td>{@code PackedFunc}, {@link Callback}<td>{@code PackedFunc}
+ * </table>
+ */
+public final class PackedFunc implements AutoCloseable {
+  // The layout of a ferrule_function_info.
+  private static final int INFO_SIZE = 16;
+  private static final int VIEW_ARGUMENTS = 8;
+
+  final Handle handle;
+  final long viewPositions;
+
+  /** Takes over a reference to a function. */
+  PackedFunc(long function) {
+    try (Frame frame = Frame.open()) {
+      long info = frame.scratch(INFO_SIZE);
+      frame.putInt(info, INFO_SIZE);
+      boolean described = Native.ferrule_function_describe(function, info) != 0;
+      viewPositions = described ? frame.getLong(info + VIEW_ARGUMENTS) : 0;
+    }
+    handle = new Handle(FERRULE_FUNCTION, function, 0);
+  }
+
+  /**
+   * Wraps Java code. It stays alive for as long as native code keeps the function.
+   *
+   * @param callback the code
+   * @return a new function
+   */
+  public static PackedFunc of(Callback callback) {
+    Objects.requireNonNull(callback, "callback");
+    try (Frame frame = Frame.open()) {
+      Callbacks.create(frame, callback);
+      return new PackedFunc(frame.takeObject());
+    }
+  }
+
+  /**
+   * Calls the function.
+   *
+   * @param arguments the arguments, in order; those with defaults may be left off the end
+   * @return the result, which the caller owns
+   */
+  public Object call(Object... arguments) {
+    try (Frame frame = Frame.open()) {
+      long function = frame.guards.add(handle);
+      frame.allowViews(viewPositions);
+      if (arguments == null) {
+        ValueWriter.push(frame, null); // What the compiler makes of call(null).
+      } else {
+        for (Object argument : arguments) {
+          ValueWriter.push(frame, argument);
+        }
+      }
+      frame.guards.publish();
+      return ValueReader.result(
+          frame,
+          Native.ferrule_function_call(function, frame.address(0), frame.size(), frame.result()));
+    }
+  }
+
+  /**
+   * Calls the function with arguments by name.
+   *
+   * @param named the arguments, by their parameters' names
+   * @return the result, which the caller owns
+   */
+  public Object callNamed(Map<String, ?> named) {
+    return callNamed(List.of(), named);
+  }
+
+  /**
+   * Calls the function with some arguments in order, and the rest by name.
+   *
+   * @param leading the first arguments
+   * @param named the others, by their parameters' names
+   * @return the result, which the caller owns
+   */
+  public Object callNamed(List<?> leading, Map<String, ?> named) {
+    Object[] positional = leading.toArray();
+    List<Map.Entry<String, ?>> entries = List.copyOf(named.entrySet());
+    try (Frame frame = Frame.open()) {
+      long function = frame.guard(handle);
+      for (Object argument : positional) {
+        ValueWriter.push(frame, argument);
+      }
+      entries.forEach(entry -> ValueWriter.push(frame, entry.getValue()));
+      int count = frame.size();
+      entries.forEach(entry -> ValueWriter.push(frame, entry.getKey()));
+      frame.guards.publish();
+      long names = frame.address(count);
+      return ValueReader.result(
+          frame,
+          Native.ferrule_function_call_named(
+              function, frame.address(0), count, names, entries.size(), frame.result()));
+    }
+  }
+
+  /** {@return the function's overloads as JSON, an empty list if it has no signature} */
+  public String signature() {
+    return Json.signatureOf(handle);
+  }
+
+  /** {@return another owner of the function, which is closed separately} */
+  public PackedFunc retain() {
+    return new PackedFunc(handle.retain());
+  }
+
+  /** {@return whether this has been closed} */
+  public boolean isClosed() {
+    return handle.isClosed();
+  }
+
+  /** Ends this wrapper. Calls in progress finish, and native code keeps its own references. */
+  @Override
+  public void close() {
+    handle.close();
+  }
+
+  /** Calls one of the runtime's own functions. */
+  static Object callBuiltin(String name, Object... arguments) {
+    try (PackedFunc function = Ferrule.lookupFunction(name)) {
+      return function.call(arguments);
+    }
+  }
+}

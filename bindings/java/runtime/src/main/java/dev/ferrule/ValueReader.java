@@ -1,0 +1,142 @@
+package dev.ferrule;
+
+import static dev.ferrule.AbiConstants.FERRULE_ARRAY;
+import static dev.ferrule.AbiConstants.FERRULE_ARRAY_VIEW;
+import static dev.ferrule.AbiConstants.FERRULE_BOOL;
+import static dev.ferrule.AbiConstants.FERRULE_BYTES;
+import static dev.ferrule.AbiConstants.FERRULE_BYTES_VIEW;
+import static dev.ferrule.AbiConstants.FERRULE_ENUM;
+import static dev.ferrule.AbiConstants.FERRULE_ERROR;
+import static dev.ferrule.AbiConstants.FERRULE_FLOAT;
+import static dev.ferrule.AbiConstants.FERRULE_FUNCTION;
+import static dev.ferrule.AbiConstants.FERRULE_INSTANCE;
+import static dev.ferrule.AbiConstants.FERRULE_INT;
+import static dev.ferrule.AbiConstants.FERRULE_LIST;
+import static dev.ferrule.AbiConstants.FERRULE_MAP;
+import static dev.ferrule.AbiConstants.FERRULE_MODULE;
+import static dev.ferrule.AbiConstants.FERRULE_NONE;
+import static dev.ferrule.AbiConstants.FERRULE_RECORD;
+import static dev.ferrule.AbiConstants.FERRULE_STRING;
+import static dev.ferrule.AbiConstants.FERRULE_STRING_VIEW;
+import static dev.ferrule.AbiConstants.FERRULE_TUPLE;
+import static dev.ferrule.AbiConstants.FERRULE_UINT;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Makes Java objects of native values. A wrapper gets a reference of its own. */
+final class ValueReader {
+  private static final int LONGEST_ARRAY = Integer.MAX_VALUE - 8;
+
+  private ValueReader() {}
+
+  /** Throws the frame's error, or else reads its result. */
+  static Object result(Frame frame, int status) {
+    frame.check(status);
+    return switch (frame.resultTag()) {
+      case FERRULE_NONE -> null;
+      case FERRULE_ARRAY -> NDArray.adopt(frame.takeObject());
+      default -> read(frame, frame.moveResult());
+    };
+  }
+
+  /** Reads the value at a position of the frame's stack. */
+  static Object read(Frame frame, int position) {
+    int tag = frame.tag(position);
+    int extra = frame.extra(position);
+    long bits = frame.bits(position);
+    return switch (tag) {
+      case FERRULE_NONE -> null;
+      case FERRULE_BOOL -> bits != 0;
+      case FERRULE_INT -> bits;
+      case FERRULE_UINT ->
+          bits >= 0 ? (Object) bits : BigInteger.valueOf(bits & Long.MAX_VALUE).setBit(63);
+      case FERRULE_FLOAT -> Double.longBitsToDouble(bits);
+      case FERRULE_ENUM -> enumName(extra, bits);
+      case FERRULE_STRING -> new String(data(frame, position), UTF_8);
+      case FERRULE_STRING_VIEW -> decode(data(frame, position));
+      case FERRULE_BYTES, FERRULE_BYTES_VIEW -> data(frame, position);
+      case FERRULE_LIST, FERRULE_TUPLE -> items(frame, bits);
+      case FERRULE_MAP -> map(items(frame, bits));
+      case FERRULE_RECORD -> record(extra, items(frame, bits));
+      case FERRULE_ARRAY -> NDArray.adopt(retain(bits));
+      case FERRULE_FUNCTION -> new PackedFunc(retain(bits));
+      case FERRULE_MODULE -> new FerruleModule(retain(bits));
+      case FERRULE_INSTANCE -> Instance.adopt(retain(bits));
+      case FERRULE_ERROR -> Errors.toException(bits);
+      case FERRULE_ARRAY_VIEW ->
+          throw new IllegalArgumentException("Java could keep an array, so it cannot take a view");
+      default -> throw new FerruleException("a value has the unknown tag " + tag);
+    };
+  }
+
+  private static long retain(long object) {
+    Native.ferrule_object_retain(object);
+    return object;
+  }
+
+  private static byte[] data(Frame frame, int position) {
+    long data = Native.ferrule_value_data(frame.address(position), frame.out());
+    long size = frame.getLong(frame.out());
+    if (size > LONGEST_ARRAY) {
+      throw new OutOfMemoryError(size + " bytes are too many for a Java array");
+    }
+    byte[] bytes = new byte[(int) size];
+    Jni.read(data, bytes, 0, size);
+    return bytes;
+  }
+
+  /** Unlike a string object, a view may have reached a callback unchecked. */
+  private static String decode(byte[] bytes) {
+    try {
+      return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+    } catch (CharacterCodingException e) {
+      throw new IllegalArgumentException("a string is not valid UTF-8", e);
+    }
+  }
+
+  private static List<Object> items(Frame frame, long object) {
+    int start = frame.size();
+    long values = Native.ferrule_object_items(object, frame.out());
+    frame.pushAll(values, frame.getLong(frame.out()));
+    int end = frame.size();
+    List<Object> items = new ArrayList<>(end - start);
+    for (int position = start; position < end; position++) {
+      items.add(read(frame, position));
+    }
+    frame.truncate(start);
+    return items;
+  }
+
+  private static Map<Object, Object> map(List<Object> items) {
+    Map<Object, Object> map = new LinkedHashMap<>();
+    for (int i = 0; i < items.size(); i += 2) {
+      map.put(items.get(i), items.get(i + 1));
+    }
+    return map;
+  }
+
+  private static Map<String, Object> record(int type, List<Object> items) {
+    List<String> fields = Types.declaration(type).fields();
+    Map<String, Object> record = new LinkedHashMap<>();
+    for (int i = 0; i < fields.size(); i++) {
+      record.put(fields.get(i), items.get(i));
+    }
+    return record;
+  }
+
+  private static String enumName(int type, long value) {
+    Types.Declaration declaration = Types.declaration(type);
+    String name = declaration.values().get(value);
+    if (name == null) {
+      throw new IllegalArgumentException(value + " is not a value of " + declaration.key());
+    }
+    return name;
+  }
+}

@@ -1,0 +1,145 @@
+package dev.ferrule;
+
+import static dev.ferrule.AbiConstants.FERRULE_ARRAY;
+import static dev.ferrule.AbiConstants.FERRULE_BOOL;
+import static dev.ferrule.AbiConstants.FERRULE_BYTES_VIEW;
+import static dev.ferrule.AbiConstants.FERRULE_FLOAT;
+import static dev.ferrule.AbiConstants.FERRULE_INT;
+import static dev.ferrule.AbiConstants.FERRULE_MAX_NESTING;
+import static dev.ferrule.AbiConstants.FERRULE_NONE;
+import static dev.ferrule.AbiConstants.FERRULE_STRING_VIEW;
+import static dev.ferrule.AbiConstants.FERRULE_UINT;
+
+import dev.ferrule.ndarray.TypedArray;
+import dev.ferrule.spi.Codec;
+import java.lang.reflect.Array;
+import java.math.BigInteger;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Optional;
+
+/** Pushes Java objects on a frame as native values. It checks no types: the callee does. */
+final class ValueWriter {
+  private ValueWriter() {}
+
+  /** Pushes one argument. The frame's guards may be left gathering. */
+  static void push(Frame frame, Object value) {
+    if (value instanceof NDArray array) {
+      array.pushTo(frame);
+    } else if (value instanceof Instance instance) {
+      frame.push(instance.handle);
+    } else {
+      frame.guards.publish();
+      push(frame, value, 0);
+    }
+  }
+
+  private static void push(Frame frame, Object value, int depth) {
+    if (value == null) {
+      frame.push(FERRULE_NONE, 0, 0);
+    } else if (value instanceof Number number) {
+      pushNumber(frame, number);
+    } else if (value instanceof Boolean flag) {
+      frame.push(FERRULE_BOOL, 0, flag ? 1 : 0);
+    } else if (value instanceof String text) {
+      pushData(frame, FERRULE_STRING_VIEW, Utf8.encode(text));
+    } else if (value instanceof byte[] bytes) {
+      pushData(frame, FERRULE_BYTES_VIEW, bytes);
+    } else if (value instanceof NDArray array) {
+      frame.push(FERRULE_ARRAY, 0, frame.temporary(array.newHandle()));
+    } else if (value instanceof Instance instance) {
+      pushHandle(frame, instance.handle);
+    } else if (value instanceof PackedFunc function) {
+      pushHandle(frame, function.handle);
+    } else if (value instanceof FerruleModule module) {
+      pushHandle(frame, module.handle);
+    } else if (value instanceof TypedArray<?, ?> array) {
+      frame.push(FERRULE_ARRAY, 0, frame.temporary(NDArray.newHandleOf(array)));
+    } else if (value instanceof Callback callback) {
+      Callbacks.create(frame, callback);
+      frame.moveResult();
+    } else if (value instanceof Optional<?> optional) {
+      push(frame, optional.orElse(null), depth);
+    } else if (value instanceof Enum<?> || value instanceof Record) {
+      push(frame, Codec.packGenerated(value).orElseThrow(() -> unsupported(value)), depth);
+    } else {
+      pushContainer(frame, value, depth + 1);
+    }
+  }
+
+  private static void pushHandle(Frame frame, Handle handle) {
+    frame.push(handle.tag, 0, frame.guard(handle));
+  }
+
+  private static void pushNumber(Frame frame, Number number) {
+    if (number instanceof Long
+        || number instanceof Integer
+        || number instanceof Short
+        || number instanceof Byte) {
+      frame.push(FERRULE_INT, 0, number.longValue());
+    } else if (number instanceof Double || number instanceof Float) {
+      frame.push(FERRULE_FLOAT, 0, Double.doubleToRawLongBits(number.doubleValue()));
+    } else if (!(number instanceof BigInteger integer)) {
+      throw unsupported(number);
+    } else if (integer.bitLength() < Long.SIZE) {
+      frame.push(FERRULE_INT, 0, integer.longValue());
+    } else if (integer.bitLength() == Long.SIZE && integer.signum() > 0) {
+      frame.push(FERRULE_UINT, 0, integer.longValue());
+    } else {
+      throw new ArithmeticException("an integer does not fit in 64 bits");
+    }
+  }
+
+  private static void pushData(Frame frame, int viewTag, byte[] data) {
+    if (frame.hasScratch(data.length)) {
+      long address = frame.scratch(data.length);
+      frame.putBytes(address, data);
+      frame.push(viewTag, data.length, address);
+    } else {
+      frame.check(
+          viewTag == FERRULE_STRING_VIEW
+              ? Native.ferrule_string_create(data, frame.result())
+              : Native.ferrule_bytes_create(data, frame.result()));
+      frame.moveResult();
+    }
+  }
+
+  private static void pushContainer(Frame frame, Object container, int depth) {
+    if (depth > FERRULE_MAX_NESTING) {
+      throw new IllegalArgumentException(
+          "lists and maps are nested more than "
+              + FERRULE_MAX_NESTING
+              + " deep, or one contains itself");
+    }
+    int start = frame.size();
+    if (container instanceof Map<?, ?> map) {
+      for (Map.Entry<?, ?> entry : map.entrySet()) {
+        push(frame, entry.getKey(), depth);
+        push(frame, entry.getValue(), depth);
+      }
+    } else if (container instanceof Collection<?> items) {
+      for (Object item : items) {
+        push(frame, item, depth);
+      }
+    } else if (container.getClass().isArray()) {
+      for (int i = 0, length = Array.getLength(container); i < length; i++) {
+        push(frame, Array.get(container, i), depth);
+      }
+    } else {
+      throw unsupported(container);
+    }
+    long items = frame.address(start);
+    int count = frame.size() - start;
+    frame.check(
+        container instanceof Map
+            ? Native.ferrule_map_create(items, count, frame.result())
+            : Native.ferrule_list_create(items, count, frame.result()));
+    frame.truncate(start);
+    frame.moveResult();
+  }
+
+  private static IllegalArgumentException unsupported(Object value) {
+    return new IllegalArgumentException(
+        "a " + value.getClass().getTypeName() + " cannot be passed to native code");
+  }
+}

@@ -1,0 +1,241 @@
+package dev.ferrule.spi;
+
+import dev.ferrule.Callback;
+import dev.ferrule.FerruleException;
+import dev.ferrule.PackedFunc;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+
+/**
+ * Converts between a wrapper's type and the plain values of a {@link PackedFunc}. It checks
+ * nothing, since the runtime checks every argument and result.
+ *
+ * @param <T> the wrapper's type
+ */
+public final class Codec<T> {
+  /** An int8. */
+  public static final Codec<Byte> BYTE = number(Number::byteValue);
+
+  /** An int16. */
+  public static final Codec<Short> SHORT = number(Number::shortValue);
+
+  /** An int32, uint8 or uint16. */
+  public static final Codec<Integer> INT = number(Number::intValue);
+
+  /** An int64 or uint32. */
+  public static final Codec<Long> LONG = number(Number::longValue);
+
+  /** A uint64, as the bits of a long. */
+  public static final Codec<Long> UNSIGNED_LONG =
+      of(
+          bits -> bits >= 0 ? (Object) bits : BigInteger.valueOf(bits & Long.MAX_VALUE).setBit(63),
+          value -> ((Number) value).longValue());
+
+  /** A float32. */
+  public static final Codec<Float> FLOAT = number(Number::floatValue);
+
+  /** A float64. */
+  public static final Codec<Double> DOUBLE = number(Number::doubleValue);
+
+  private static final ClassValue<AtomicReference<Function<Object, Object>>> GENERATED =
+      new ClassValue<>() {
+        @Override
+        protected AtomicReference<Function<Object, Object>> computeValue(Class<?> type) {
+          return new AtomicReference<>();
+        }
+      };
+
+  private final Function<T, Object> pack;
+  private final Function<Object, T> unpack;
+
+  private Codec(Function<T, Object> pack, Function<Object, T> unpack) {
+    this.pack = pack;
+    this.unpack = unpack;
+  }
+
+  /**
+   * Converts to a plain value.
+   *
+   * @param value the wrapper's value; null is none
+   * @return the plain value
+   */
+  public Object pack(T value) {
+    return value == null ? null : pack.apply(value);
+  }
+
+  /**
+   * Converts from a plain value.
+   *
+   * @param value a plain value of this codec's type
+   * @return the wrapper's value
+   */
+  public T unpack(Object value) {
+    return unpack.apply(value);
+  }
+
+  /**
+   * Makes a codec from its two directions.
+   *
+   * @param <T> the wrapper's type
+   * @param pack converts to a plain value
+   * @param unpack converts from one
+   * @return the codec
+   */
+  public static <T> Codec<T> of(Function<T, Object> pack, Function<Object, T> unpack) {
+    return new Codec<>(pack, unpack);
+  }
+
+  /**
+   * Makes the codec of a type that is plain already.
+   *
+   * @param <T> the type
+   * @param type its class
+   * @return the codec
+   */
+  public static <T> Codec<T> plain(Class<T> type) {
+    return of(value -> value, type::cast);
+  }
+
+  /**
+   * Makes the codec of an optional.
+   *
+   * @param <T> the item's type
+   * @param item the item's codec
+   * @return the codec
+   */
+  public static <T> Codec<Optional<T>> optional(Codec<T> item) {
+    return of(
+        value -> item.pack(value.orElse(null)),
+        value -> Optional.ofNullable(value).map(item::unpack));
+  }
+
+  /**
+   * Makes the codec of a list.
+   *
+   * @param <T> the items' type
+   * @param item the items' codec
+   * @return the codec
+   */
+  public static <T> Codec<List<T>> list(Codec<T> item) {
+    return of(list -> convert(list, item::pack), list -> convert((List<?>) list, item::unpack));
+  }
+
+  /**
+   * Makes the codec of a map, which keeps its order.
+   *
+   * @param <K> the keys' type
+   * @param <V> the values' type
+   * @param key the keys' codec
+   * @param value the values' codec
+   * @return the codec
+   */
+  public static <K, V> Codec<Map<K, V>> map(Codec<K> key, Codec<V> value) {
+    return of(
+        map -> convert(map, key::pack, value::pack),
+        map -> convert((Map<?, ?>) map, key::unpack, value::unpack));
+  }
+
+  /**
+   * Makes the codec of a tuple, a record or a model's results.
+   *
+   * @param <T> the type
+   * @param split gives its packed fields, in order
+   * @param join makes it from them
+   * @return the codec
+   */
+  public static <T> Codec<T> fields(Function<T, Object[]> split, Function<Object[], T> join) {
+    return of(
+        split::apply,
+        value ->
+            join.apply(
+                (value instanceof Map<?, ?> map ? map.values() : (List<?>) value).toArray()));
+  }
+
+  /**
+   * Makes the codec of a record, and lets calls without a wrapper take that record too.
+   *
+   * @param <T> the record
+   * @param type its class
+   * @param split gives its packed fields, in order
+   * @param join makes it from them
+   * @return the codec
+   */
+  public static <T extends Record> Codec<T> record(
+      Class<T> type, Function<T, Object[]> split, Function<Object[], T> join) {
+    return register(type, fields(split, join));
+  }
+
+  /**
+   * Makes the codec of an enum, and lets calls without a wrapper take that enum too. It crosses by
+   * name, so that it survives being renumbered.
+   *
+   * @param <T> the enum
+   * @param type its class
+   * @param names the module's name for each constant, in order
+   * @return the codec
+   */
+  public static <T extends Enum<T>> Codec<T> enumeration(Class<T> type, String... names) {
+    List<String> known = List.of(names);
+    Function<Object, T> unpack =
+        name -> {
+          int ordinal = known.indexOf(name);
+          if (ordinal < 0) {
+            throw new FerruleException(
+                type.getName() + " lacks the value " + name + ": generate the wrapper again");
+          }
+          return type.getEnumConstants()[ordinal];
+        };
+    return register(type, of(constant -> known.get(constant.ordinal()), unpack));
+  }
+
+  /**
+   * Makes the codec of a functional interface.
+   *
+   * @param <T> the interface
+   * @param export makes Java code callable by native code
+   * @param wrap makes a native function callable as the interface
+   * @return the codec
+   */
+  public static <T> Codec<T> function(Function<T, Callback> export, Function<PackedFunc, T> wrap) {
+    return of(export::apply, value -> wrap.apply((PackedFunc) value));
+  }
+
+  /**
+   * Packs a generated record or enum constant whose type is not known statically.
+   *
+   * @param value any record or enum constant
+   * @return its plain value, or nothing if its type has no codec
+   */
+  public static Optional<Object> packGenerated(Object value) {
+    return Optional.ofNullable(GENERATED.get(value.getClass()).get())
+        .map(pack -> pack.apply(value));
+  }
+
+  private static <T> Codec<T> register(Class<T> type, Codec<T> codec) {
+    GENERATED.get(type).compareAndSet(null, value -> codec.pack(type.cast(value)));
+    return codec;
+  }
+
+  private static <T> Codec<T> number(Function<Number, T> narrow) {
+    return of(value -> value, value -> narrow.apply((Number) value));
+  }
+
+  private static <A, B> List<B> convert(List<? extends A> list, Function<A, B> item) {
+    List<B> converted = new ArrayList<>(list.size());
+    list.forEach(each -> converted.add(item.apply(each)));
+    return converted;
+  }
+
+  private static <A, B, K, V> Map<K, V> convert(
+      Map<? extends A, ? extends B> map, Function<A, K> key, Function<B, V> value) {
+    Map<K, V> converted = new LinkedHashMap<>();
+    map.forEach((k, v) -> converted.put(key.apply(k), value.apply(v)));
+    return converted;
+  }
+}

@@ -1,0 +1,263 @@
+// The native methods of dev.ferrule.Jni: references to Java objects, callbacks and raw memory.
+#include <ferrule/ferrule.h>
+#include <jni.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstdio>
+#include <cstring>
+#include <thread>
+
+namespace {
+
+constexpr jint kJniVersion = JNI_VERSION_1_8;
+
+// How long the JVM's exit waits for native threads that are already in Java code.
+constexpr std::chrono::seconds kShutdownPatience{2};
+
+// Set once, on load. The global references also keep the class loader, and so this code, alive.
+JavaVM* vm;
+jclass callbacks_class;
+jclass errors_class;
+jmethodID dispatch_method;
+jmethodID describe_method;
+jmethodID run_method;
+
+std::atomic<bool> shut_down{false};
+std::atomic<int> visitors{0};
+
+// A native thread is attached on its first visit and stays so, since attaching takes microseconds.
+enum class Attachment { none, lasting, ended };
+thread_local Attachment attachment = Attachment::none;
+
+/** Lets the current thread run Java code while this lives, unless the JVM is going away. */
+class Visit {
+ public:
+  Visit() {
+    const bool attached = vm->GetEnv(reinterpret_cast<void**>(&env_), kJniVersion) == JNI_OK;
+    if (attached && attachment != Attachment::lasting) return;
+
+    // Counted before the check, so that shutDown either waits for this visit or is seen by it.
+    counted_ = true;
+    visitors.fetch_add(1);
+    if (shut_down.load() || !(attached || attach())) env_ = nullptr;
+  }
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() {
+    if (detach_) vm->DetachCurrentThread();
+    if (counted_) visitors.fetch_sub(1);
+  }
+
+  /** Null if Java is out of reach. */
+  JNIEnv* env() const { return env_; }
+
+ private:
+  struct Detacher {
+    ~Detacher() {
+      Visit last;
+      last.detach_ = last.env_ != nullptr;
+      attachment = Attachment::ended;
+    }
+  };
+
+  bool attach() {
+    char name[] = "ferrule-native";
+    JavaVMAttachArgs arguments{kJniVersion, name, nullptr};
+    if (vm->AttachCurrentThreadAsDaemon(reinterpret_cast<void**>(&env_), &arguments) != JNI_OK) {
+      return false;
+    }
+    if (attachment == Attachment::ended) {
+      detach_ = true;  // Another thread-local's destructor is calling, after the Detacher's.
+    } else {
+      attachment = Attachment::lasting;
+      thread_local Detacher detacher;
+    }
+    return true;
+  }
+
+  JNIEnv* env_ = nullptr;
+  bool counted_ = false;
+  bool detach_ = false;
+};
+
+template <typename T>
+jlong to_address(T* pointer) {
+  return static_cast<jlong>(reinterpret_cast<intptr_t>(pointer));
+}
+
+void* to_pointer(jlong address) { return reinterpret_cast<void*>(static_cast<intptr_t>(address)); }
+
+void drop(void* context) {
+  const Visit visit;
+  if (visit.env()) visit.env()->DeleteGlobalRef(static_cast<jobject>(context));
+}
+
+void run_and_drop(void* context) {
+  const Visit visit;
+  JNIEnv* env = visit.env();
+  if (!env) return;
+  env->CallVoidMethod(static_cast<jobject>(context), run_method);
+  env->ExceptionClear();  // A deleter has nobody to report to.
+  env->DeleteGlobalRef(static_cast<jobject>(context));
+}
+
+// Turns the pending exception into an error that carries it. The stack or the heap may be
+// exhausted, so the exception gets through even if Java cannot describe it.
+ferrule_status fail_with_exception(JNIEnv* env, ferrule_value* result) {
+  jthrowable exception = env->ExceptionOccurred();
+  env->ExceptionClear();
+  ferrule_value_release(result);
+
+  ferrule_value box{};
+  if (jobject kept = env->NewGlobalRef(exception)) ferrule_instance_create(0, kept, drop, &box);
+
+  auto description = static_cast<jbyteArray>(
+      env->CallStaticObjectMethod(errors_class, describe_method, exception));
+  env->ExceptionClear();
+  jbyte* text = description ? env->GetByteArrayElements(description, nullptr) : nullptr;
+  if (text) {
+    const char* kind = reinterpret_cast<const char*>(text);
+    ferrule_fail(kind, kind + std::strlen(kind) + 1, box.as.object, result);
+    env->ReleaseByteArrayElements(description, text, JNI_ABORT);
+  } else {
+    env->ExceptionClear();
+    ferrule_fail(FERRULE_KIND_RUNTIME, "a Java callback threw", box.as.object, result);
+  }
+  ferrule_value_release(&box);
+  env->DeleteLocalRef(description);
+  env->DeleteLocalRef(exception);
+  return FERRULE_FAILED;
+}
+
+ferrule_status call_java(void* context, const ferrule_value* args, size_t count,
+                         ferrule_value* result) {
+  const Visit visit;
+  JNIEnv* env = visit.env();
+  if (!env) {
+    return ferrule_fail(FERRULE_KIND_RUNTIME,
+                        shut_down.load() ? "cannot call a Java callback: the JVM has shut down"
+                                         : "cannot call a Java callback: the JVM refused this "
+                                           "thread, whose stack may be too small",
+                        nullptr, result);
+  }
+  jvalue arguments[4];
+  arguments[0].l = static_cast<jobject>(context);
+  arguments[1].j = to_address(args);
+  arguments[2].i = static_cast<jint>(count);
+  arguments[3].j = to_address(result);
+  env->CallStaticVoidMethodA(callbacks_class, dispatch_method, arguments);
+  return env->ExceptionCheck() ? fail_with_exception(env, result) : FERRULE_OK;
+}
+
+void throw_new(JNIEnv* env, const char* class_name, const char* message) {
+  if (jclass type = env->FindClass(class_name)) env->ThrowNew(type, message);
+}
+
+jclass find_class(JNIEnv* env, const char* name) {
+  jclass found = env->FindClass(name);
+  return found ? static_cast<jclass>(env->NewGlobalRef(found)) : nullptr;
+}
+
+bool find_methods(JNIEnv* env) {
+  jclass runnable = env->FindClass("java/lang/Runnable");
+  run_method = runnable ? env->GetMethodID(runnable, "run", "()V") : nullptr;
+  callbacks_class = run_method ? find_class(env, "dev/ferrule/Callbacks") : nullptr;
+  errors_class = callbacks_class ? find_class(env, "dev/ferrule/Errors") : nullptr;
+  if (!errors_class) return false;
+  dispatch_method =
+      env->GetStaticMethodID(callbacks_class, "dispatch", "(Ldev/ferrule/Callback;JIJ)V");
+  if (!dispatch_method) return false;
+  describe_method = env->GetStaticMethodID(errors_class, "describe", "(Ljava/lang/Throwable;)[B");
+  return describe_method != nullptr;
+}
+
+// A process has one core, the first that was loaded, and another package may have brought it.
+bool check_core(JNIEnv* env) {
+  if (ferrule_abi_version() >= FERRULE_ABI_VERSION) return true;
+  char message[160];
+  std::snprintf(message, sizeof message,
+                "this Ferrule jar needs ABI version %d, but the process has already loaded a "
+                "runtime of version %u: use the newer runtime throughout",
+                FERRULE_ABI_VERSION, ferrule_abi_version());
+  throw_new(env, "java/lang/UnsatisfiedLinkError", message);
+  return false;
+}
+
+}  // namespace
+
+extern "C" {
+
+JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM* loader, void*) {
+  vm = loader;
+  JNIEnv* env = nullptr;
+  const bool ready = vm->GetEnv(reinterpret_cast<void**>(&env), kJniVersion) == JNI_OK &&
+                     check_core(env) && find_methods(env);
+  return ready ? kJniVersion : JNI_ERR;
+}
+
+JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_reference(JNIEnv* env, jclass, jobject object) {
+  jobject kept = env->NewGlobalRef(object);
+  if (!kept && !env->ExceptionCheck()) {
+    throw_new(env, "java/lang/OutOfMemoryError", "no room for a JNI global reference");
+  }
+  return to_address(kept);
+}
+
+JNIEXPORT jobject JNICALL Java_dev_ferrule_Jni_dereference(JNIEnv* env, jclass, jlong context) {
+  return env->NewLocalRef(static_cast<jobject>(to_pointer(context)));
+}
+
+JNIEXPORT jobject JNICALL Java_dev_ferrule_Jni_buffer(JNIEnv* env, jclass, jlong address,
+                                                      jint size) {
+  return env->NewDirectByteBuffer(to_pointer(address), size);
+}
+
+JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_address(JNIEnv* env, jclass, jobject buffer) {
+  return to_address(env->GetDirectBufferAddress(buffer));
+}
+
+JNIEXPORT void JNICALL Java_dev_ferrule_Jni_copy(JNIEnv*, jclass, jlong source, jlong target,
+                                                 jlong size) {
+  if (size > 0) std::memmove(to_pointer(target), to_pointer(source), static_cast<size_t>(size));
+}
+
+JNIEXPORT void JNICALL Java_dev_ferrule_Jni_read(JNIEnv* env, jclass, jlong source, jobject array,
+                                                 jlong offset, jlong size) {
+  if (size <= 0) return;
+  void* elements = env->GetPrimitiveArrayCritical(static_cast<jarray>(array), nullptr);
+  if (!elements) return;
+  std::memcpy(static_cast<char*>(elements) + offset, to_pointer(source), static_cast<size_t>(size));
+  env->ReleasePrimitiveArrayCritical(static_cast<jarray>(array), elements, 0);
+}
+
+JNIEXPORT void JNICALL Java_dev_ferrule_Jni_write(JNIEnv* env, jclass, jobject array, jlong offset,
+                                                  jlong target, jlong size) {
+  if (size <= 0) return;
+  void* elements = env->GetPrimitiveArrayCritical(static_cast<jarray>(array), nullptr);
+  if (!elements) return;
+  std::memcpy(to_pointer(target), static_cast<char*>(elements) + offset, static_cast<size_t>(size));
+  env->ReleasePrimitiveArrayCritical(static_cast<jarray>(array), elements, JNI_ABORT);
+}
+
+JNIEXPORT void JNICALL Java_dev_ferrule_Jni_shutDown(JNIEnv*, jclass) {
+  shut_down.store(true);
+  const auto deadline = std::chrono::steady_clock::now() + kShutdownPatience;
+  while (visitors.load() != 0 && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_dropDeleter(JNIEnv*, jclass) {
+  return to_address(drop);
+}
+
+JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_runDeleter(JNIEnv*, jclass) {
+  return to_address(run_and_drop);
+}
+
+JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_callback(JNIEnv*, jclass) {
+  return to_address(call_java);
+}
+
+}  // extern "C"
