@@ -143,8 +143,11 @@ JAVA = Convention(
     reserved_enum_values=_set(""),
     reserved_members=_JAVA_OBJECT | _set("close isClosed retain"),
     reserved_array_members=_set(
-        "cast copy device dtype get load rank read readOnly reshape save set shape size slice "
-        "transpose write"
+        """allocate asByteBuffer cast copy copyOf copyTo data device dtype elements forEachElement
+        forEachScalar get getBoolean getByte getDouble getFloat getInt getLong getObject getShort
+        isContiguous isReadOnly load loadMapped ofShape rank read readOnly reshape save scalarOf
+        scalars set setBoolean setByte setDouble setFloat setInt setLong setObject setShort shape
+        size slice toArray toNested transpose vectorOf wrap write"""
     ),
 )
 

@@ -1,0 +1,41 @@
+"""Java wrappers: a class of static methods, and a file for each record, enum and class."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ...naming import Package
+from .. import environment
+from . import source
+from .view import View
+
+_TEMPLATES = environment(
+    Path(__file__).parent / "templates",
+    use=source.use,
+    literal=source.literal,
+    javadoc=source.javadoc,
+    listed=source.listed,
+    chained=source.chained,
+)
+
+
+def generate(package: Package) -> dict[str, str]:
+    """The wrapper's source files, by their paths under a source root."""
+    view = View(package)
+    files = view.files()
+    own_names = {file.name for file in files}
+    folder = package.namespace.replace(".", "/")
+    return {
+        f"{folder}/{file.name}.java": source.finish(
+            _TEMPLATES.get_template(f"{file.template}.jinja").render(
+                package=package, bindings=view.bindings, name=file.name, **file.values
+            ),
+            own_names,
+        )
+        for file in files
+    }
+
+
+def payload_folder(package: Package, target: str) -> str:
+    """Where in the jar `dev.ferrule.spi.Payload` looks."""
+    return f"{package.namespace.replace('.', '/')}/native/{target}"

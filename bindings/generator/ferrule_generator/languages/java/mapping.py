@@ -1,0 +1,304 @@
+"""Each signature type's Java type, and the expressions that convert its values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ... import description as d
+from ...naming import Package
+from .source import use
+
+CODEC = use("dev.ferrule.spi.Codec")
+INSTANCE = use("dev.ferrule.Instance")
+NDARRAY = use("dev.ferrule.NDArray")
+NONE = d.SimpleType("none")
+_UINT64 = d.SimpleType("uint64")
+
+# An unsigned type takes the next wider signed one, so that it holds every value. uint64 has none.
+_PRIMITIVES = {
+    "bool": "boolean",
+    "int8": "byte",
+    "int16": "short",
+    "int32": "int",
+    "int64": "long",
+    "uint8": "int",
+    "uint16": "int",
+    "uint32": "long",
+    "uint64": "long",
+    "float32": "float",
+    "float64": "double",
+}
+
+_CLASSES = {
+    "none": use("java.lang.Void"),
+    "string": use("java.lang.String"),
+    "bytes": "byte[]",
+    "module": use("dev.ferrule.FerruleModule"),
+    "any": use("java.lang.Object"),
+} | {
+    name: use(f"java.lang.{'Integer' if primitive == 'int' else primitive.capitalize()}")
+    for name, primitive in _PRIMITIVES.items()
+}
+
+# A dtype's part in the names of its tensor class and its interface: TFloat32, Float32Array.
+_ELEMENTS = {
+    name.lower(): name
+    for name in (
+        *(f"{kind}{bits}" for kind in ("Int", "UInt") for bits in (8, 16, 32, 64)),
+        *("Bool", "BFloat16", "Float16", "Float32", "Float64"),
+        *("Complex64", "Complex128", "String"),
+    )
+}
+
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
+
+
+@dataclass(frozen=True)
+class FunctionCodec:
+    """The constant that converts one functional interface."""
+
+    name: str
+    type: str
+    #: A lambda from the interface to a Callback.
+    export: str
+    #: A lambda from a PackedFunc to the interface.
+    wrap: str
+
+
+def primitive(type_: d.Type) -> str | None:
+    """The primitive type that holds a value, if there is one."""
+    return _PRIMITIVES.get(type_.name) if isinstance(type_, d.SimpleType) else None
+
+
+def tensor_class(array: d.ArrayType) -> str:
+    """The runtime's class for arrays of a dtype, or the one that holds the rest."""
+    return use(f"dev.ferrule.T{_ELEMENTS.get(array.dtype or '', 'Opaque')}")
+
+
+def tuple_fields(size: int) -> list[str]:
+    """The names of a tuple's components."""
+    return (
+        list(_ORDINALS[:size]) if size <= len(_ORDINALS) else [f"item{i + 1}" for i in range(size)]
+    )
+
+
+def generic(name: str, arguments: Sequence[str]) -> str:
+    """A class with any type arguments."""
+    return f"{name}<{', '.join(arguments)}>" if arguments else name
+
+
+class Mapping:
+    """Maps one package's types, and notes the helpers that they turn out to need."""
+
+    def __init__(self, package: Package) -> None:
+        self._module = package.module
+        results = (each for each in self._module.used_types() if isinstance(each, d.ResultsType))
+        self._taken = {
+            *(each.identifier.casefold() for each in (*self._module.types, *results)),
+            package.class_name.casefold(),
+        }
+        #: The class that holds the functions' entries and the function codecs.
+        self.bindings = self._free_name(f"{package.class_name}Bindings")
+        #: The size of each tuple record, by its name.
+        self.tuples: dict[str, int] = {}
+        #: The arity of each functional interface, and whether it has a result, by its name.
+        self.interfaces: dict[str, tuple[int, bool]] = {}
+        self.function_codecs: dict[d.FunctionType, FunctionCodec] = {}
+
+    def result(self, type_: d.Type) -> str:
+        """The type of a result or a field."""
+        return primitive(type_) or self.boxed(type_)
+
+    def parameter(self, type_: d.Type) -> str:
+        """The type of a parameter. An optional is a reference that may be null."""
+        item = type_.item if isinstance(type_, d.OptionalType) else type_
+        return primitive(type_) or (self._accepted(item) if _is_plain(item) else self.boxed(item))
+
+    def boxed(self, type_: d.Type) -> str:
+        """The exact reference type."""
+        match type_:
+            case d.SimpleType(name):
+                return _CLASSES[name]
+            case d.OptionalType() | d.ListType() | d.MapType() | d.TupleType():
+                return generic(
+                    self._holder(type_), [self.boxed(each) for each in d.children(type_)]
+                )
+            case d.ResultsType(identifier=identifier):
+                return identifier or self.boxed(_unnamed(type_))
+            case d.FunctionType(params, result):
+                if params is None:
+                    return use("dev.ferrule.PackedFunc")
+                return self._interface(params, result)[0]
+            case d.NamedType(key):
+                declared = self._module.declared(key)
+                if isinstance(declared, d.Class) and declared.external:
+                    return self.boxed(declared.array) if declared.array else INSTANCE
+                return declared.identifier
+            case d.ArrayType(dtype):
+                return tensor_class(type_) if dtype else NDARRAY
+
+    def pack(self, type_: d.Type, value: str) -> str:
+        """An expression that the runtime can send, from one of the exact type."""
+        return value if _is_plain(type_) else f"{self.codec(type_)}.pack({value})"
+
+    def unpack(self, type_: d.Type, value: str) -> tuple[str, str]:
+        """What goes around an Object from the runtime, to give it the exact type."""
+        if type_ == d.SimpleType("any"):
+            return value, ""
+        if self._arrives_exact(type_):
+            return f"({self.boxed(type_)}) {value}", ""
+        return f"{self.codec(type_)}.unpack({value}", ")"
+
+    def unpacked(self, type_: d.Type, value: str) -> str:
+        """An expression of the exact type, from an Object that the runtime gave."""
+        return "".join(self.unpack(type_, value))
+
+    def codec(self, type_: d.Type) -> str:
+        """An expression for the exact type's Codec."""
+        if self._arrives_exact(type_):
+            return f"{CODEC}.plain({self.boxed(type_)}.class)"
+        match type_:
+            case d.SimpleType(name):
+                return f"{CODEC}.{'UNSIGNED_' * (type_ == _UINT64)}{_PRIMITIVES[name].upper()}"
+            case d.OptionalType() | d.ListType() | d.MapType() | d.TupleType():
+                factories = {d.OptionalType: "optional", d.ListType: "list", d.MapType: "map"}
+                factory = (
+                    f"{self._holder(type_)}.codec"
+                    if isinstance(type_, d.TupleType)
+                    else f"{CODEC}.{factories[type(type_)]}"
+                )
+                return f"{factory}({', '.join(self.codec(each) for each in d.children(type_))})"
+            case d.ResultsType(identifier=""):
+                return self.codec(_unnamed(type_))
+            case d.FunctionType():
+                return f"{self.bindings}.{self._function_codec(type_).name}"
+            case d.NamedType(key) if isinstance(declared := self._module.declared(key), d.Class):
+                return f"{self.bindings}.{class_codec(declared)}"
+        return f"{self.boxed(type_)}._CODEC"
+
+    def _arrives_exact(self, type_: d.Type) -> bool:
+        match type_:
+            case d.SimpleType(name):
+                return name not in d.INTEGERS | d.FLOATS
+            case d.FunctionType(params):
+                return params is None
+            case d.NamedType(key):
+                declared = self._module.declared(key)
+                return isinstance(declared, d.Class) and declared.external
+        return isinstance(type_, d.ArrayType)
+
+    def _accepted(self, type_: d.Type) -> str:
+        """The widest type that a plain parameter can take."""
+        match type_:
+            case d.ArrayType(dtype, writable=False, device="cpu" | None) if dtype in _ELEMENTS:
+                if dtype == "string":
+                    return f"{use('dev.ferrule.ndarray.ObjectArray')}<{_CLASSES['string']}>"
+                if not dtype.startswith("complex"):
+                    return use(f"dev.ferrule.ndarray.{_ELEMENTS[dtype]}Array")
+            case d.OptionalType() | d.ListType() | d.MapType():
+                return generic(
+                    self._holder(type_), [self._bound(each) for each in d.children(type_)]
+                )
+        return self.boxed(type_)
+
+    def _bound(self, type_: d.Type) -> str:
+        if type_ == d.SimpleType("any"):
+            return "?"
+        is_final = isinstance(type_, d.SimpleType) or (
+            isinstance(type_, d.NamedType) and not self._arrives_exact(type_)
+        )
+        return self.boxed(type_) if is_final else f"? extends {self._accepted(type_)}"
+
+    def _holder(self, type_: d.OptionalType | d.ListType | d.MapType | d.TupleType) -> str:
+        if isinstance(type_, d.TupleType):
+            name = self._free_name(f"Tuple{len(type_.items)}")
+            self.tuples[name] = len(type_.items)
+            return name
+        return use(f"java.util.{type(type_).__name__.removesuffix('Type')}")
+
+    def _interface(self, params: Sequence[d.Type], result: d.Type) -> tuple[str, str]:
+        """A functional interface and its method: java.util.function's, where that has one."""
+        boxed = [self.boxed(each) for each in params]
+        if len(params) > 2:
+            has_result = result != NONE
+            name = self._free_name(f"{'Function' if has_result else 'Consumer'}{len(params)}")
+            self.interfaces[name] = (len(params), has_result)
+            if has_result:
+                return generic(name, [*boxed, self.boxed(result)]), "apply"
+            return generic(name, boxed), "accept"
+        if not params and result == NONE:
+            return use("java.lang.Runnable"), "run"
+
+        def standard(name: str, method: str, *arguments: str) -> tuple[str, str]:
+            return generic(use(f"java.util.function.{name}"), arguments), method
+
+        gives = _specialisation(result)
+        if not params:
+            gives = "Boolean" if primitive(result) == "boolean" else gives
+            if gives:
+                return standard(f"{gives}Supplier", f"getAs{gives}")
+            return standard("Supplier", "get", self.boxed(result))
+        if gives and all(_specialisation(each) == gives for each in params):
+            arity = "Unary" if len(params) == 1 else "Binary"
+            return standard(f"{gives}{arity}Operator", f"applyAs{gives}")
+        takes = _specialisation(params[0]) if len(params) == 1 else ""
+        arguments = [] if takes else boxed
+        prefix = "Bi" if len(params) == 2 else ""
+        if result == NONE:
+            return standard(f"{takes}{prefix}Consumer", "accept", *arguments)
+        if primitive(result) == "boolean":
+            return standard(f"{takes}{prefix}Predicate", "test", *arguments)
+        if gives:
+            return standard(f"{takes}To{gives}{prefix}Function", f"applyAs{gives}", *arguments)
+        return standard(f"{takes}{prefix}Function", "apply", *arguments, self.boxed(result))
+
+    def _function_codec(self, type_: d.FunctionType) -> FunctionCodec:
+        if type_ not in self.function_codecs:
+            params, result = type_.params or (), type_.result
+            interface, method = self._interface(params, result)
+            given = ", ".join(self.unpacked(each, f"_in[{i}]") for i, each in enumerate(params))
+            names = [f"_{i}" for i in range(len(params))]
+            sent = ", ".join(map(self.pack, params, names))
+            run = f"_java.{method}({given})"
+            call = f"_native.call(new {_CLASSES['any']}[] {{{sent}}})"
+            if result == NONE:
+                run = f"{{ {run}; return null; }}"
+            else:
+                run, call = self.pack(result, run), self.unpacked(result, call)
+            # Numbered only now, after the codecs that it refers to.
+            self.function_codecs[type_] = FunctionCodec(
+                f"function{len(self.function_codecs) + 1}",
+                interface,
+                f"_java -> _in -> {run}",
+                f"_native -> ({', '.join(names)}) -> {call}",
+            )
+        return self.function_codecs[type_]
+
+    def _free_name(self, name: str) -> str:
+        return self._free_name(f"{name}_") if name.casefold() in self._taken else name
+
+
+def class_codec(declared: d.Class) -> str:
+    """The name of a class's Codec among the bindings."""
+    return f"class{declared.identifier}"
+
+
+def _specialisation(type_: d.Type) -> str:
+    name = primitive(type_)
+    return name.capitalize() if name in ("int", "long", "double") else ""
+
+
+def _unnamed(results: d.ResultsType) -> d.TupleType:
+    """Only a function's own results get a record. Inside another type they are a tuple."""
+    return d.TupleType(d.children(results))
+
+
+def _is_plain(type_: d.Type) -> bool:
+    """Whether the runtime can send a value as it is. Records and enums know their own codecs."""
+    return not any(
+        each == _UINT64
+        or isinstance(each, d.TupleType | d.ResultsType)
+        or (isinstance(each, d.FunctionType) and each.params is not None)
+        for each in d.walk(type_)
+    )
