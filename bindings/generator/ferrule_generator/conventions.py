@@ -109,11 +109,12 @@ PYTHON = Convention(
     reserved_types=_set(""),
     reserved_functions=_set(""),
     reserved_parameters=_set("self cls"),
-    reserved_fields=_set("self"),
+    reserved_fields=_set("mro self"),
     reserved_enum_values=_set(""),
     reserved_members=_set("close closed retain"),
     reserved_array_members=_set(
-        "cast copy device dtype load ndim numpy read_only reshape save shape size strides transpose"
+        """cast contiguous copy device dtype item load ndim numpy read_only reshape save shape size
+        strides tolist transpose writable zeros"""
     ),
 )
 

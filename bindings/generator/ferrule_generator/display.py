@@ -3,8 +3,14 @@
 from __future__ import annotations
 
 import json
+import re
 
 from . import description as d
+
+
+def printable(line: str) -> str:
+    """A line with its control characters spelt out, so that it cannot drive a terminal."""
+    return re.sub(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], line)
 
 
 def array_text(array: d.ArrayType) -> str:

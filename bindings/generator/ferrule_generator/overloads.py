@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 from . import description as d
 from .display import function_text
@@ -17,7 +17,7 @@ def static_groups(overloads: Sequence[d.Function]) -> tuple[tuple[d.Function, ..
     Static types say nothing of an array's rank or device. A group of several overloads differs
     only in those, so its method lets the runtime choose among them.
     """
-    groups: dict[Hashable, list[d.Function]] = {}
+    groups: dict[list[d.Function]] = {}
     for function in overloads:
         groups.setdefault(_static_form(function), []).append(function)
     return tuple(tuple(group) for group in groups.values())
@@ -25,7 +25,7 @@ def static_groups(overloads: Sequence[d.Function]) -> tuple[tuple[d.Function, ..
 
 def check(module: d.Module) -> None:
     """Refuses two overloads that a call in some language could not choose between."""
-    sets: dict[Hashable, list[d.Function]] = {}
+    sets: dict[list[d.Function]] = {}
     for function in module.functions:
         sets.setdefault((function.name, function.role), []).append(function)
     for overloads in sets.values():
@@ -58,7 +58,7 @@ def _ambiguity(first: d.Function, second: d.Function) -> str | None:
     return "their parameters have the same types in Python, Java or C#"
 
 
-def _erased(type_: d.Type) -> Hashable:
+def _erased(type_: d.Type) -> object:
     """What is left of a type once each language has dropped what it cannot overload on."""
     match type_:
         case d.SimpleType(name):
@@ -85,7 +85,7 @@ def _exclusive(first: d.Type, second: d.Type) -> bool:
     return len(first.shape) != len(second.shape)
 
 
-def _static_form(function: d.Function) -> Hashable:
+def _static_form(function: d.Function) -> object:
     params = tuple(
         (_static(param.type), param.has_default, param.default)
         for param in function.explicit_params
@@ -93,7 +93,7 @@ def _static_form(function: d.Function) -> Hashable:
     return params, _static(function.result)
 
 
-def _static(value: object) -> Hashable:
+def _static(value: object) -> object:
     if isinstance(value, d.ArrayType):
         return d.ArrayType(value.dtype, writable=value.writable)
     if isinstance(value, d.NamedType):

@@ -1,0 +1,200 @@
+"""The command line. Each command's module is imported only when it runs."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import installation
+from .conventions import CONVENTIONS
+from .errors import UserError
+
+_NAME_OPTIONS = {
+    "--name": "stands in for the module's name in all the other names",
+    "--python-package": "what Python imports",
+    "--python-distribution": "what pip installs",
+    "--java-package": "what Java imports",
+    "--maven-group": "the Maven group",
+    "--maven-artifact": "the Maven artifact",
+    "--csharp-namespace": "the C# namespace",
+    "--nuget-id": "the NuGet package",
+    "--class-name": "the class of the functions in Java and C#, or a model's class",
+}
+_FLAGS_NOTE = "Other flags for the compiler and linker go after --."
+_ANY_MODULE = "a built module, an .onnx file or a saved signature"
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs one command and gives its exit status."""
+    arguments = _parse(list(sys.argv[1:] if argv is None else argv))
+    if argv is None:
+        _prepare_process()
+    try:
+        command = importlib.import_module(f"{__package__}.commands.{arguments.command}")
+        status: int | None = command.main(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The interpreter flushes again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except (UserError, OSError) as error:
+        print(f"ferrule: error: {_message(error)}", file=sys.stderr)
+        # From diff, 1 means that something breaks.
+        return 2 if arguments.command == "diff" else 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return status or 0
+
+
+def _prepare_process() -> None:
+    # An exception lets scratch folders and half-published output be cleaned up.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror and error.filename:
+        return f"{error.filename2 or error.filename}: {error.strerror}"
+    return str(error)
+
+
+def _parse(argv: list[str]) -> argparse.Namespace:
+    flags: list[str] = []
+    if argv[:1] in (["build"], ["pack"]) and "--" in argv:
+        argv, flags = argv[: argv.index("--")], argv[argv.index("--") + 1 :]
+    parser = _parser()
+    arguments, rest = parser.parse_known_args(argv)
+    # argparse takes a run of positional arguments only up to the first option.
+    tail = getattr(arguments, "inputs", getattr(arguments, "arguments", None))
+    if rest and (tail is None or any(word.startswith("-") for word in rest)):
+        note = f" {_FLAGS_NOTE}" if arguments.command in ("build", "pack") else ""
+        parser.error(f"unrecognized arguments: {' '.join(rest)}.{note}")
+    if tail is not None:
+        tail.extend(rest if arguments.command == "run" else map(Path, rest))
+    arguments.flags = flags
+    return arguments
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ferrule",
+        description="Turns a C++ module or an ONNX model into a wheel, a jar and a NuGet package.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print Ferrule's version")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, summary: str, epilog: str | None = None) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name, help=summary, description=summary, epilog=epilog, allow_abbrev=False
+        )
+
+    new = add("new", "write a project that builds, tests and packs")
+    new.add_argument("folder", metavar="NAME", type=Path, help="the module's name and its folder")
+
+    build = add("build", "compile one module", _FLAGS_NOTE)
+    build.add_argument("inputs", metavar="SOURCE", type=Path, nargs="+")
+    build.add_argument("-o", "--output", metavar="FILE", type=Path, required=True)
+    _add_build_options(build)
+
+    _add_pack(add("pack", "make a wheel, a Maven repository and a NuGet feed", _FLAGS_NOTE))
+
+    gen = add("gen", "write a module's wrappers only")
+    gen.add_argument("module", metavar="MODULE", type=Path, help=_ANY_MODULE)
+    gen.add_argument("--lang", dest="language", choices=list(CONVENTIONS), required=True)
+    gen.add_argument("-o", "--output", metavar="DIR", type=Path, required=True)
+    # Ferrule's own Maven and dotnet builds get the ONNX plug-in's wrapper this way.
+    gen.add_argument("--operators", action="store_true", help=argparse.SUPPRESS)
+    _add_name_options(gen)
+
+    inspect = add("inspect", "print a module's signature")
+    inspect.add_argument("module", metavar="MODULE", type=Path, help=_ANY_MODULE)
+    inspect.add_argument("--json", action="store_true", help="as JSON, which diff and gen read")
+
+    _add_run(add("run", "call one function"))
+
+    diff = add("diff", "exit with 1 if NEW breaks a caller of OLD")
+    diff.add_argument("old", metavar="OLD", type=Path, help=_ANY_MODULE)
+    diff.add_argument("new", metavar="NEW", type=Path, help="likewise")
+
+    config = add("config", "print what another build system needs")
+    config.add_argument("--cflags", action="store_true", help="flags for the compiler")
+    config.add_argument("--libs", action="store_true", help="flags for the linker")
+    config.add_argument("--cmakedir", action="store_true", help="the value for ferrule_DIR")
+
+    actions = add("onnx", "work with the ONNX plug-in").add_subparsers(dest="action", required=True)
+    select = actions.add_parser("select", help="write a Kconfig file with just what models need")
+    select.add_argument("inputs", metavar="MODEL", type=Path, nargs="+")
+    select.add_argument("-o", "--output", metavar="FILE", type=Path, required=True)
+    return parser
+
+
+def _add_pack(pack: argparse.ArgumentParser) -> None:
+    pack.add_argument(
+        "inputs",
+        metavar="INPUT",
+        type=Path,
+        nargs="*",
+        help="sources, a built module or an .onnx file (default: those in ferrule.toml)",
+    )
+    pack.add_argument("-o", "--output", metavar="DIR", type=Path, help="default: dist")
+    pack.add_argument("--version", metavar="V", help="the packages' version (default: 0.1.0)")
+    for option, metavar, summary in (
+        ("--lang", ",".join(CONVENTIONS), "default: each one whose toolchain is found"),
+        ("--target", "T,...", "default: this platform"),
+    ):
+        pack.add_argument(option, metavar=metavar, type=_commas, action="extend", help=summary)
+    pack.add_argument(
+        "--minimal", action="store_true", help="give a model a plug-in with only its own operators"
+    )
+    _add_build_options(pack)
+    _add_name_options(pack)
+    group = pack.add_argument_group("metadata")
+    group.add_argument("--description", metavar="TEXT", help="default: from the module's doc")
+    group.add_argument("--license", metavar="SPDX", help="such as MIT")
+    group.add_argument("--url", help="the project's home page")
+    group.add_argument("--author", dest="authors", metavar="NAME", action="append")
+
+
+def _add_run(run: argparse.ArgumentParser) -> None:
+    run.add_argument("module", metavar="MODULE", type=Path, help="a built module or an .onnx file")
+    run.add_argument("function", metavar="FUNCTION", nargs="?", help="for a model, run")
+    run.add_argument(
+        "arguments",
+        metavar="name=value",
+        nargs="*",
+        help="text, JSON, or @FILE for a .npy array or for bytes",
+    )
+    run.add_argument("-o", "--output", metavar="DIR", type=Path, help="save arrays as .npy files")
+    run.add_argument("--profile", action="store_true", help="time each operator of a model")
+
+
+def _add_build_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("compiling")
+    group.add_argument("-I", dest="include_dirs", metavar="DIR", type=Path, action="append")
+    group.add_argument("-D", dest="defines", metavar="NAME[=VALUE]", action="append")
+    group.add_argument("-L", dest="library_dirs", metavar="DIR", type=Path, action="append")
+    group.add_argument("-l", dest="libraries", metavar="LIBRARY", action="append")
+
+
+def _add_name_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", metavar="FILE", type=Path, help="default: ./ferrule.toml")
+    group = parser.add_argument_group("names")
+    for option, summary in _NAME_OPTIONS.items():
+        group.add_argument(option, metavar="NAME", help=summary)
+
+
+def _commas(text: str) -> list[str]:
+    return [word.strip() for word in text.split(",")]
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print(f"ferrule {installation.version()}")
+        parser.exit()

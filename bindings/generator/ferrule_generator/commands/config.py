@@ -1,0 +1,20 @@
+"""`ferrule config`."""
+
+from __future__ import annotations
+
+import argparse
+import re
+
+from .. import compiler, installation
+from ..errors import UserError
+
+
+def main(arguments: argparse.Namespace) -> None:
+    """Prints flags on one line, escaped as pkg-config does, or the CMake package's folder."""
+    flags = compiler.compile_flags() * arguments.cflags + compiler.link_flags() * arguments.libs
+    if bool(flags) == arguments.cmakedir:
+        raise UserError("give --cflags, --libs or both of them, or else --cmakedir")
+    if arguments.cmakedir:
+        print(installation.part("lib/cmake/ferrule"))
+    else:
+        print(*(re.sub(r"""([\s"'\\$&;<>()|`*?#])""", r"\\\1", flag) for flag in flags))

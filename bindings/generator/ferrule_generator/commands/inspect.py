@@ -1,0 +1,68 @@
+"""`ferrule inspect`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Iterator
+
+from .. import description as d
+from .. import probe
+from ..display import array_text, function_text, printable, type_text
+
+
+def main(arguments: argparse.Namespace) -> None:
+    """Prints a signature, for a reader or as JSON."""
+    text = probe.signature_json(arguments.module)
+    module = probe.describe(arguments.module, text)
+    if arguments.json:
+        print(json.dumps(json.loads(text), indent=2))
+    else:
+        print("\n".join(map(printable, _lines(module))))
+
+
+def _lines(module: d.Module) -> Iterator[str]:
+    yield from _entry(f"{'model' if module.is_model else 'module'} {module.name}", module.doc, 0)
+    for key, value in module.metadata:
+        if key != "kind" and value:
+            yield f"    {key}: {value}"
+    for declared in module.types:
+        yield ""
+        yield from _declared(module, declared)
+    for function in module.functions:
+        if function.owner is None:
+            yield ""
+            yield from _function(module, function, 0)
+
+
+def _entry(head: str, doc: str, depth: int) -> Iterator[str]:
+    yield "    " * depth + head
+    for line in doc.strip().splitlines():
+        yield ("    " * (depth + 1) + line).rstrip()
+
+
+def _declared(module: d.Module, declared: d.Declared) -> Iterator[str]:
+    match declared:
+        case d.Enum():
+            yield from _entry(f"enum {declared.name}", declared.doc, 0)
+            for value in declared.values:
+                yield from _entry(f"{value.name} = {value.value}", value.doc, 1)
+        case d.Record():
+            yield from _entry(f"record {declared.name}", declared.doc, 0)
+            for field in declared.fields:
+                yield from _entry(f"{field.name}: {type_text(module, field.type)}", field.doc, 1)
+        case d.Class():
+            marks = "external " * declared.external + "thread-safe " * declared.thread_safe
+            base = f" extends {array_text(declared.array)}" if declared.array else ""
+            yield from _entry(f"{marks}class {declared.name}{base}", declared.doc, 0)
+            for function in module.functions:
+                if function.owner == declared.key:
+                    yield from _function(module, function, 1)
+
+
+def _function(module: d.Module, function: d.Function, depth: int) -> Iterator[str]:
+    mark = {"static": "static ", "getter": "get ", "setter": "set "}.get(function.role, "")
+    yield from _entry(mark + function_text(module, function), function.doc, depth)
+    for param in function.params:
+        if param.doc:
+            yield "    " * (depth + 1) + f"{param.name}: {' '.join(param.doc.split())}"

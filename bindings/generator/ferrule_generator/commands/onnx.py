@@ -1,0 +1,17 @@
+"""`ferrule onnx select`."""
+
+from __future__ import annotations
+
+import argparse
+
+from .. import models, probe
+from ..errors import UserError
+from ..files import publish
+
+
+def main(arguments: argparse.Namespace) -> None:
+    """Writes the Kconfig file that some models need."""
+    output = arguments.output
+    if probe.is_model(output) or output.is_dir():
+        raise UserError(f"-o names the Kconfig file to write, and not {output}")
+    publish(output.parent, {output.name: models.select(arguments.inputs).encode()})

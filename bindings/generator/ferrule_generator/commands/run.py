@@ -1,0 +1,146 @@
+"""`ferrule run`."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import difflib
+import enum
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import ferrule
+
+from .. import arguments as words
+from .. import description as d
+from .. import probe, signature
+from ..errors import UserError
+from ..files import publish, read_tree, require_folder_or_nothing, scratch
+
+_PROFILED_RUNS = 10
+_CALL_ERRORS = (ferrule.Error, TypeError, ValueError, OverflowError, IndexError, MemoryError)
+
+
+def main(arguments: argparse.Namespace) -> None:
+    """Prints a call's results and the arrays that it wrote to, and saves the arrays if asked."""
+    if probe.is_saved_signature(arguments.module):
+        raise UserError(f"{arguments.module} is only a signature: run needs the module itself")
+    if arguments.profile and not probe.is_model(arguments.module):
+        raise UserError("--profile applies only to an .onnx file")
+    if arguments.output:
+        require_folder_or_nothing(arguments.output)
+    try:
+        _run(arguments)
+    except _CALL_ERRORS as error:
+        raise UserError(str(error) or type(error).__name__) from None
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    loaded = ferrule.load(arguments.module.absolute())
+    module = signature.parse(loaded.signature)
+    name, given = arguments.function, arguments.arguments
+    if module.is_model and (name is None or "=" in name):
+        name, given = "run", [*filter(None, [name]), *given]
+    overloads = _overloads(module, name)
+    values = words.parse(module, overloads, given)
+    written = _written(overloads, values)
+    result = loaded[name](**(values | written))
+
+    if isinstance(overloads[0].result, d.ResultsType):
+        results = [*result.items(), *written.items()]
+    else:
+        results = [*([("result", result)] if result is not None else []), *written.items()]
+    if len(results) == 1 and not (written or module.is_model):
+        print(result if isinstance(result, str) else _text(result))
+    else:
+        for label, value in results:
+            print(f"{label} = {_text(value)}")
+    if arguments.output:
+        _save(arguments.output, [each for item in results for each in _arrays(*item)])
+    if arguments.profile:
+        _print_profile(loaded, values)
+
+
+def _overloads(module: d.Module, name: str | None) -> list[d.Function]:
+    runnable = [each for each in module.functions if each.role in ("function", "static")]
+    if overloads := [each for each in runnable if each.name == name]:
+        return overloads
+    names = list(dict.fromkeys(each.name for each in runnable))
+    problem = "name a function" if name is None else f"there is no function {name!r}"
+    if close := difflib.get_close_matches(name or "", names, 1):
+        raise UserError(f"{problem}; did you mean {close[0]!r}?")
+    raise UserError(f"{problem}; {module.name} has {', '.join(names) or 'none'}")
+
+
+def _written(overloads: list[d.Function], values: Mapping[str, object]) -> dict[str, object]:
+    """The arguments that the function may write to, as arrays of their own."""
+    written: dict[str, object] = {}
+    for param in (param for function in overloads for param in function.params):
+        type_ = param.type.item if isinstance(param.type, d.OptionalType) else param.type
+        value = values.get(param.name)
+        if isinstance(type_, d.ArrayType) and type_.writable and value is not None:
+            if isinstance(value, ferrule.NDArray):
+                written[param.name] = value if value.contiguous else value.copy()
+            else:
+                # Among overloads, a list has no dtype to choose by.
+                dtype = type_.dtype if len(overloads) == 1 else None
+                written[param.name] = ferrule.asarray(value, dtype).copy()
+    return written
+
+
+def _text(value: object) -> str:
+    return f"{type(value).__name__}.{value.name}" if isinstance(value, enum.Enum) else repr(value)
+
+
+def _arrays(label: str, value: object) -> Iterator[tuple[str, ferrule.NDArray]]:
+    """The arrays at any depth of a value, each labelled with the way to it."""
+    if isinstance(value, ferrule.NDArray):
+        yield label, value
+        return
+    if dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    elif isinstance(value, list | tuple):
+        value = dict(enumerate(value))
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _arrays(f"{label}.{key}", item)
+
+
+def _save(folder: Path, arrays: list[tuple[str, ferrule.NDArray]]) -> None:
+    if not arrays:
+        print("There is no array to save.")
+        return
+    names: dict[str, str] = {}
+    with scratch() as work:
+        for label, array in arrays:
+            # A label is the module's text, and must not lead out of the folder.
+            stem = re.sub(r"[^\w.-]", "_", label).lstrip(".-")[:60] or "result"
+            name, number = f"{stem}.npy", 1
+            while name.casefold() in names:
+                number += 1
+                name = f"{stem}_{number}.npy"
+            names[name.casefold()] = name
+            array.save(work / name)
+        publish(folder, read_tree(work))
+    for name in names.values():
+        print(f"Saved {folder / name}")
+
+
+def _print_profile(model: ferrule.Module, inputs: Mapping[str, object]) -> None:
+    from .. import models
+
+    timings = models.plugin()["profile"](model, inputs, _PROFILED_RUNS)
+    counts = Counter(each.operator for each in timings)
+    seconds: dict[str, float] = dict.fromkeys(counts, 0.0)
+    for each in timings:
+        seconds[each.operator] += each.seconds
+    total = sum(seconds.values())
+    rows = [
+        (name, counts[name], seconds[name]) for name in sorted(counts, key=lambda n: -seconds[n])
+    ]
+    width = max(map(len, ["operator", *counts]))
+    print(f"\n{'operator':<{width}}  nodes  microseconds   share")
+    for name, count, time in (*rows, ("total", len(timings), total)):
+        print(f"{name:<{width}}  {count:5}  {time * 1e6:12.1f}  {time / (total or 1):6.1%}")

@@ -1,0 +1,68 @@
+"""Progress, on standard error: spinners on a terminal, and plain lines in a log."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+class Console:
+    """Reports steps, which may overlap on several threads."""
+
+    def __init__(self, progress: Progress | None = None) -> None:
+        self._progress = progress
+
+    def note(self, text: str) -> None:
+        """Prints lines that stay."""
+        if self._progress:
+            self._progress.console.out(text, highlight=False)
+        else:
+            sys.stderr.write(f"{text}\n")
+            sys.stderr.flush()
+
+    @contextlib.contextmanager
+    def step(self, title: str) -> Iterator[None]:
+        """Shows `title` for as long as the block runs."""
+        if not self._progress:
+            self.note(title)
+            yield
+            return
+        start = time.monotonic()
+        task = self._progress.add_task(title)
+        try:
+            yield
+        finally:
+            self._progress.remove_task(task)
+        self.note(f"{title} ({time.monotonic() - start:.1f} s)")
+
+
+class SilentConsole(Console):
+    """For the inner steps of one that is already shown."""
+
+    def note(self, text: str) -> None:
+        """Prints nothing."""
+
+
+@contextlib.contextmanager
+def open_console() -> Iterator[Console]:
+    """The console that suits standard error."""
+    if not sys.stderr.isatty():
+        yield Console()
+        return
+    from rich import console, progress
+
+    with progress.Progress(
+        progress.SpinnerColumn("line"),
+        progress.TextColumn("{task.description}", markup=False),
+        progress.TimeElapsedColumn(),
+        console=console.Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    ) as display:
+        yield Console(display)

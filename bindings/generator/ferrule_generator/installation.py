@@ -1,0 +1,52 @@
+"""The installed `ferrule` package, whose folder is also a CMake prefix."""
+
+from __future__ import annotations
+
+import functools
+import importlib.metadata
+import importlib.util
+import platform
+import sys
+from pathlib import Path
+
+from .errors import UserError
+from .files import Files, read_tree
+
+#: Every platform that has a name.
+TARGETS = ("linux-x64", "linux-arm64", "win-x64", "osx-arm64")
+
+
+@functools.cache
+def prefix() -> Path:
+    """The folder that holds `include`, `lib` and `share`."""
+    spec = importlib.util.find_spec("ferrule")
+    if spec is None or spec.origin is None:
+        raise UserError("the ferrule package is not installed in this Python")
+    return Path(spec.origin).resolve().parent
+
+
+def part(relative: str) -> Path:
+    """A file or folder that every complete installation has."""
+    path = prefix() / relative
+    if not path.exists():
+        raise UserError(f"this installation of Ferrule lacks {path}; install it again")
+    return path
+
+
+def version() -> str:
+    """Ferrule's own version, which its runtimes share."""
+    return importlib.metadata.version("ferrule")
+
+
+def host_target() -> str:
+    """This machine's name among `TARGETS`."""
+    system = {"win32": "win", "darwin": "osx"}.get(sys.platform, sys.platform)
+    machine = platform.machine().lower()
+    return f"{system}-" + {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64"}.get(
+        machine, machine
+    )
+
+
+def notices() -> Files:
+    """The licences of what is compiled into Ferrule's binaries, by file name."""
+    return read_tree(part("share/ferrule/licenses"))

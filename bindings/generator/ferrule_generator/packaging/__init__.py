@@ -1,0 +1,1 @@
+"""Turns wrappers and binaries into a wheel folder, a Maven repository and a NuGet feed."""

@@ -1,0 +1,70 @@
+"""Keeps what is slow to build and the same for every package: the runtimes.
+
+An entry is one zip file, named by a hash of all that went into it. It appears by a rename and
+has checksums, so neither a concurrent nor an interrupted `pack` can leave one that is trusted.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import hashlib
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from ..errors import UserError
+from ..files import Files, publish
+from .archive import write_zip
+
+_FORMAT = "v1"
+
+
+def cached(name: str, inputs: Iterable[str | Files], build: Callable[[], Files]) -> Files:
+    """What `build` gives, which must follow from `inputs` alone."""
+    folder = _folder()
+    if folder is None:
+        return build()
+    entry = folder / f"{name}-{_key([_recipes(), *inputs])}.zip"
+    with (
+        contextlib.suppress(OSError, ValueError, EOFError, RuntimeError),
+        contextlib.suppress(zipfile.BadZipFile, zlib.error),
+        zipfile.ZipFile(entry) as archive,
+    ):
+        return {path: archive.read(path) for path in archive.namelist()}
+    files = build()
+    with contextlib.suppress(OSError, UserError):
+        publish(folder, {entry.name: write_zip(files)})
+    return files
+
+
+def _folder() -> Path | None:
+    """The cache's folder, unless it cannot be made or someone else could put code in it."""
+    try:
+        home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        folder = Path(os.environ.get("FERRULE_CACHE") or Path(home, "ferrule"), _FORMAT)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        status = folder.stat()
+    except (OSError, RuntimeError):
+        return None
+    return folder if status.st_uid == os.getuid() and not status.st_mode & 0o022 else None
+
+
+@functools.cache
+def _recipes() -> Files:
+    """The code that builds entries, which is as much an input as the sources are."""
+    here = Path(__file__).parent
+    return {
+        path.name: path.read_bytes() for path in (*here.glob("*.py"), here.parent / "compiler.py")
+    }
+
+
+def _key(inputs: Iterable[str | Files]) -> str:
+    digest = hashlib.sha256()
+    for each in inputs:
+        for name, data in sorted(({"": each.encode()} if isinstance(each, str) else each).items()):
+            digest.update(f"{name}\0{len(data)}\0".encode())
+            digest.update(data)
+    return digest.hexdigest()[:32]

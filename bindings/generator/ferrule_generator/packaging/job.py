@@ -1,0 +1,65 @@
+"""What each ecosystem is given, and what it gives back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from .. import installation, languages
+from ..console import Console
+from ..files import Files, encode, under
+from ..naming import Package
+from ..settings import Metadata
+from ..versions import Version
+
+
+@dataclass(frozen=True)
+class Job:
+    """One module to pack for one language."""
+
+    language: str
+    package: Package
+    #: The payload and its resources.
+    binaries: Files
+    metadata: Metadata
+    #: The ONNX plug-in's own package, if this one depends on it.
+    operators: Job | None = None
+
+    def sources(self) -> Files:
+        """The generated wrapper."""
+        return encode(languages.language(self.language).generate(self.package))
+
+    def placed_binaries(self) -> Files:
+        """The binaries, where the wrapper looks for them."""
+        back_end = languages.language(self.language)
+        return under(
+            back_end.payload_folder(self.package, installation.host_target()), self.binaries
+        )
+
+
+@dataclass(frozen=True)
+class Output:
+    """An ecosystem's part of `dist`."""
+
+    files: Files
+    #: The package itself, and whom it is for.
+    summary: str
+    #: Earlier files that a consumer could take in place of the new ones.
+    obsolete: tuple[Path, ...] = ()
+
+
+class Ecosystem(Protocol):
+    """The functions of `wheel`, `maven` and `nuget`."""
+
+    def missing_toolchain(self) -> str | None:
+        """What to install first, if anything."""
+
+    def build(self, job: Job, folder: Path, console: Console) -> Output:
+        """Makes a package and the runtime that it needs. It only reads `folder`, their place."""
+
+
+def runtime_metadata(description: str) -> Metadata:
+    """The metadata of one of Ferrule's own packages."""
+    version = Version.parse(installation.version())
+    return Metadata(version, description, authors=("The Ferrule project",))

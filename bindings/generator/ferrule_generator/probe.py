@@ -1,0 +1,61 @@
+"""Gets the signature out of a module, a model or a saved signature."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+from . import description as d
+from . import installation, signature, tools
+from .errors import UserError
+from .files import require_file, scratch
+
+# Loading runs the module's code, which may print, crash or claim type keys, and can never be
+# undone. So each load gets a process of its own.
+_PROGRAM = """
+import sys
+site, path, output = sys.argv[1:]
+sys.path.insert(0, site)
+import ferrule
+try:
+    text = ferrule.load(path).signature
+except Exception as error:
+    sys.exit(str(error))
+with open(output, "w", encoding="utf-8") as file:
+    file.write(text)
+"""
+
+
+def is_model(path: Path) -> bool:
+    """Whether a file's name says that it is a model."""
+    return path.suffix.lower() == ".onnx"
+
+
+def is_saved_signature(path: Path) -> bool:
+    """Whether a file is JSON, such as `inspect --json` writes, by its name or its first bytes."""
+    require_file(path)
+    with path.open("rb") as file:
+        # Windows shells save a command's output with a byte order mark, and often as UTF-16.
+        start = file.read(256).translate(None, b"\xef\xbb\xbf\xff\xfe\0").lstrip()
+    return path.suffix.lower() == ".json" or (start.startswith(b"{") and not is_model(path))
+
+
+def signature_json(path: Path) -> bytes:
+    """A file's signature, unparsed."""
+    if is_saved_signature(path):
+        with path.open("rb") as file:
+            return file.read(signature.MAX_SIZE + 1)
+    with scratch() as work:
+        arguments = [installation.prefix().parent, path.absolute(), work / "signature"]
+        command = [sys.executable, "-I", "-S", "-X", "utf8", "-c", _PROGRAM, *map(str, arguments)]
+        tools.run(command, f"cannot load {path}")
+        return (work / "signature").read_bytes()
+
+
+def describe(path: Path, text: bytes | None = None) -> d.Module:
+    """A file's description. `text` is its `signature_json`, if the caller has that already."""
+    text = signature_json(path) if text is None else text
+    try:
+        return signature.parse(text)
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
