@@ -43,6 +43,8 @@ struct Attribute {
   std::string name;
   Tensor tensor;
   std::shared_ptr<Graph> graph;
+  /** Whether the model wrote it as a tensor, and not as a number, string or list. */
+  bool is_tensor = false;
 };
 
 /** One use of an operator. Its counts of inputs and outputs have been checked by its schema. */
@@ -58,10 +60,13 @@ struct Node {
   std::vector<Edge*> outputs;
   std::vector<Attribute> attributes;
   Factory factory = nullptr;
+  /** Null unless it is a standard operator. */
   const Schema* schema = nullptr;
   /** What a pass hands to the factory that it sets. */
   std::shared_ptr<void> payload;
   bool removed = false;
+  /** Its place in the graph, for sorting. */
+  size_t position = 0;
   /** How many of the last inputs are outer values that the node's subgraphs read. */
   int captures = 0;
   /** Bit i is set by release_input(i). */
@@ -119,6 +124,11 @@ class Graph {
  public:
   std::vector<Edge*> inputs;
   std::vector<Edge*> outputs;
+  /** A subgraph's last `captures` inputs are its node's inputs from `first_capture` on. */
+  int captures = 0;
+  int first_capture = 0;
+  /** A subgraph's outputs as declared, with 0 for an unknown extent: for loops that never run. */
+  std::vector<Dims> output_shapes;
 
   /** A snapshot, with producers before consumers when a pass starts. */
   std::vector<Node*> nodes() const;

@@ -94,6 +94,12 @@ class Value {
 
   Value() = default;
   Value(Tensor tensor) : kind_(Kind::tensor), tensor_(std::move(tensor)) {}
+  Value(const Value& other);
+  Value(Value&& other) noexcept;
+  Value& operator=(const Value& other);
+  Value& operator=(Value&& other) noexcept;
+  ~Value();
+
   static Value sequence(std::vector<Tensor> items);
   /** One map if `values` is [keys]; a sequence of maps with the same keys if it is [n, keys]. */
   static Value map(Tensor keys, Tensor values);
@@ -116,8 +122,9 @@ class Value {
   [[noreturn]] void wrong_kind(Kind expected) const;
 
   Kind kind_ = Kind::none;
-  Tensor tensor_;                                     // Also a map's values.
-  std::shared_ptr<const std::vector<Tensor>> items_;  // Also a map's keys, as one item.
+  Tensor tensor_;  // Also a map's values.
+  Tensor keys_;
+  std::shared_ptr<const std::vector<Tensor>> items_;
 };
 
 }  // namespace ferrule::onnx

@@ -1,0 +1,83 @@
+// The operators and passes of this build. tools/configure.py writes the tables.
+#pragma once
+
+#include "kernel/kernel.h"
+
+namespace ferrule::onnx {
+
+/** A formal input or output. Those with the same `variable` have the same dtype. */
+struct Parameter {
+  enum Arity : uint8_t { kSingle, kOptional, kVariadic, kMixed };
+
+  /** A bit for each dtype that it allows. */
+  uint32_t dtypes;
+  uint8_t variable;
+  Arity arity;
+};
+
+/** One version of an operator. */
+struct Schema {
+  /** Names with spaces between them. A required one ends in `!`. */
+  const char* attributes;
+  uint16_t version;
+  uint16_t first_parameter;
+  uint8_t input_count;
+  uint8_t output_count;
+
+  std::span<const Parameter> inputs() const;
+  std::span<const Parameter> outputs() const;
+};
+
+/** A standard operator. Its schemas are in kSchemas, oldest first. */
+struct Operator {
+  const char* name;
+  Factory factory;
+  uint16_t first_schema;
+  uint8_t schema_count;
+  bool is_ml;
+  /** It was registered with FERRULE_MATH_OPERATOR. */
+  bool widens;
+};
+
+/** How a function of kEagerSignature maps to its operator. */
+struct EagerOperator {
+  const char* name;
+  /** A word for each parameter: an input's position, or an attribute's name, after `#` if a dtype.
+   */
+  const char* roles;
+  /** 0 if the arguments decide. */
+  int outputs;
+};
+
+using Pass = void (*)(Graph&);
+
+extern const std::span<const Parameter> kParameters;
+extern const std::span<const Schema> kSchemas;
+/** Sorted by name. */
+extern const std::span<const Operator> kOperators;
+extern const std::span<const Pass> kPasses;
+extern const std::span<const EagerOperator> kEagerOperators;
+extern const char kEagerSignature[];
+/** The operators of a full build, with spaces between them. */
+extern const char kImplemented[];
+extern const char kPluginName[];
+extern const char kPluginSignature[];
+/** The newest opsets that a full build knows. */
+extern const int kNewestOpset;
+extern const int kNewestMlOpset;
+
+inline constexpr std::string_view kMlDomain = "ai.onnx.ml";
+
+/** Null if the build lacks it. */
+const Operator* find_operator(std::string_view op_type);
+
+/** Sets a standard node's schema and factory, or says why this build cannot run it. */
+void resolve(Node& node);
+
+/** The Kconfig option for an operator (`kind` "OP") or a dtype ("DTYPE"). */
+std::string option_name(const char* kind, std::string_view name);
+
+/** Removes and returns the first of some words with spaces between them. */
+std::string_view next_word(std::string_view& words);
+
+}  // namespace ferrule::onnx

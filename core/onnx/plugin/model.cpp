@@ -1,0 +1,200 @@
+#include "plugin/model.h"
+
+#include "engine/compile.h"
+#include "engine/registry.h"
+#include "plugin/custom.h"
+#include "plugin/signature.h"
+
+namespace ferrule::onnx {
+namespace {
+
+// Runs one stage of a load, and turns all that went wrong into one error that names the model.
+template <class Stage>
+void reporting(std::string_view origin, Stage stage) {
+  Problems problems;
+  try {
+    try {
+      stage(problems);
+    } catch (const Error& error) {
+      problems.add("", error);
+    }
+    problems.raise_if_any();
+  } catch (const Damaged& damage) {
+    raise(FERRULE_KIND_RUNTIME, {origin, " is not a valid ONNX model: ", damage.what()});
+  } catch (const Error& error) {
+    const bool is_missing = error.kind == std::string_view(FERRULE_KIND_NOT_FOUND);
+    raise(is_missing ? error.kind : FERRULE_KIND_RUNTIME,
+          {"cannot load ", origin, ": ", error.message});
+  }
+}
+
+void check_ports(const ModelFile& file, Problems& problems) {
+  const auto refuse = [&](const std::string& what) {
+    problems.add("", Error(FERRULE_KIND_RUNTIME, what + " is not supported"));
+  };
+  if (file.outputs.empty()) refuse("a graph without outputs");
+  if (file.inputs.size() > FERRULE_MAX_ARGUMENTS) {
+    refuse(text("a model with more than ", FERRULE_MAX_ARGUMENTS, " inputs"));
+  }
+  for (const std::vector<Port>* ports : {&file.inputs, &file.outputs}) {
+    for (const Port& port : *ports) {
+      if (port.name.empty() || !is_utf8(port.name) || port.name.find('\0') != std::string::npos) {
+        refuse("an input or output whose name is empty, holds a NUL or is not UTF-8");
+      }
+      if (ports == &file.inputs && port.type.is_sequence && port.type.is_map()) {
+        refuse(text("a sequence of maps as input '", port.name, "'"));
+      }
+    }
+  }
+}
+
+// Makes each output that ZipMap would make the scores that it reads.
+void bypass_zipmaps(ModelFile& file) {
+  for (size_t i = 0; i < file.outputs.size(); ++i) {
+    const Node* zipmap = file.graph.outputs[i]->producer;
+    if (zipmap == nullptr || !zipmap->is("ZipMap") || zipmap->factory == nullptr) continue;
+    const size_t classes = std::max(zipmap->get_strings("classlabels_strings").size(),
+                                    zipmap->get_ints("classlabels_int64s").size());
+    Type& type = file.outputs[i].type = {};
+    type.is_declared = true;
+    type.dtype = DType::float32;
+    type.shape = {Extent{}, Extent{static_cast<int64_t>(classes), ""}};
+    file.graph.outputs[i]->is_output = false;
+    file.graph.outputs[i] = zipmap->inputs[0];
+    file.graph.outputs[i]->is_output = true;
+  }
+  file.graph.tidy();
+}
+
+uint32_t dtypes_in(const Graph& graph) {
+  uint32_t mask = 0;
+  for (const Node* node : graph.nodes()) {
+    for (const Edge* edge : node->outputs) {
+      if (edge != nullptr) mask |= 1U << static_cast<int>(edge->dtype);
+    }
+    for (const Attribute& attribute : node->attributes) {
+      if (attribute.graph != nullptr) mask |= dtypes_in(*attribute.graph);
+    }
+  }
+  return mask;
+}
+
+Owned run_model(void* model, Arguments arguments) {
+  return static_cast<Model*>(model)->run(arguments);
+}
+
+}  // namespace
+
+Owned Model::load(Source source, std::string_view name, std::string_view origin,
+                  const Options& options) {
+  require(options.threads >= 0, "threads must not be negative");
+  auto model = std::make_unique<Model>(std::move(source));
+  std::string signature;
+  reporting(origin, [&](Problems& problems) {
+    ModelFile file = read_model(
+        model->source, [&](Node& node) { return resolve_custom(options.operators, node); },
+        problems);
+    model->source.evict();
+    check_ports(file, problems);
+    // Some models make their weights from nothing; past this, that is left to each run.
+    const size_t fold_budget = kLoadAllowance + 8 * model->source.total_size();
+    Compiler compiler(problems, options.optimize, fold_budget);
+    compiler.prepare(file.graph);
+    if (!options.zipmap) bypass_zipmaps(file);
+    for (size_t i = 0; i < file.outputs.size(); ++i) {
+      Type& type = file.outputs[i].type;
+      if (type.is_declared && type.dtype == DType::undefined)
+        type.dtype = file.graph.outputs[i]->dtype;
+    }
+    model->program = compiler.compile(file.graph);
+    signature = module_signature(name.empty() ? "model" : name, file);
+    model->inputs = std::move(file.inputs);
+    model->outputs = std::move(file.outputs);
+  });
+  model->threads =
+      std::min(options.threads > 0 ? options.threads : available_threads(), kMaxThreads);
+  const ferrule_implementation run = {sizeof run, packed<run_model>, model.release(),
+                                      destroy<Model>};
+  return make_module(signature, {&run, 1});
+}
+
+std::vector<std::string> Model::needs(Source source, std::string_view origin) {
+  std::vector<std::string> lines;
+  reporting(origin, [&](Problems& problems) {
+    // An operator that no build has must be a custom one, which needs no option.
+    const auto is_custom = [](const Node& node) {
+      return !node.domain.empty() && node.domain != kMlDomain;
+    };
+    ModelFile file = read_model(source, is_custom, problems);
+    Compiler(problems, false, 0).prepare(file.graph);
+    for (const std::string& op_type : file.operators) {
+      lines.push_back(option_name("DOMAIN", find_operator(op_type)->is_ml ? "ml" : "default") +
+                      "=y");
+      lines.push_back(option_name("OP", op_type) + "=y");
+    }
+    const uint32_t dtypes = file.dtypes | dtypes_in(file.graph);
+    for (int number = 1; number < 32; ++number) {
+      const auto dtype = static_cast<DType>(number);
+      const bool is_always =
+          dtype == DType::float32 || dtype == DType::int64 || dtype == DType::boolean;
+      if ((dtypes >> number & 1U) != 0 && !is_always) {
+        lines.push_back(option_name("DTYPE", name_of(dtype)) + "=y");
+      }
+    }
+    if (file.newest_opset == 0) return;
+    lines.push_back(text("CONFIG_ONNX_OPSET_MIN=", std::max(file.oldest_opset, 7)));
+    lines.push_back(text("CONFIG_ONNX_OPSET_MAX=", std::max(file.newest_opset, 7)));
+  });
+  return lines;
+}
+
+Model& Model::of(const ferrule_value& module) {
+  ferrule_value slot;
+  const bool has_run =
+      ferrule_module_function(module.as.object, "run", nullptr, &slot) == FERRULE_OK;
+  const Owned run(slot);
+  void* model = has_run ? ferrule_object_context(run.object(), destroy<Model>) : nullptr;
+  if (model == nullptr) raise(FERRULE_KIND_TYPE, {"the module is not a model of this plug-in"});
+  return *static_cast<Model*>(model);
+}
+
+Model::~Model() { delete latest_.load(); }
+
+std::unique_ptr<Session> Model::take_session() {
+  std::unique_ptr<Session> session(latest_.exchange(nullptr, std::memory_order_acquire));
+  if (session != nullptr) return session;
+  const std::lock_guard lock(mutex_);
+  if (idle_.empty()) return std::make_unique<Session>(*this);
+  session = std::move(idle_.back());
+  idle_.pop_back();
+  return session;
+}
+
+void Model::give_back(std::unique_ptr<Session> session) {
+  session.reset(latest_.exchange(session.release(), std::memory_order_acq_rel));
+  if (session == nullptr) return;
+  const std::lock_guard lock(mutex_);
+  idle_.push_back(std::move(session));
+}
+
+// A run that fails drops its session, and with it any memory that a huge input made it plan for.
+Owned Model::run(Arguments arguments) {
+  std::unique_ptr<Session> session = take_session();
+  session->run(arguments);
+  Owned results = session->results();
+  session->drop_outputs();
+  give_back(std::move(session));
+  return results;
+}
+
+int index_of(const std::vector<Port>& ports, std::string_view name, const char* side) {
+  for (int i = 0; i < std::ssize(ports); ++i) {
+    if (ports[i].name == name) return i;
+  }
+  std::string names;
+  for (const Port& port : ports) names += text(names.empty() ? "'" : ", '", port.name, "'");
+  raise(FERRULE_KIND_LOOKUP,
+        {"the model has no ", side, " '", name, "'; it has ", names.empty() ? "none" : names});
+}
+
+}  // namespace ferrule::onnx

@@ -1,0 +1,185 @@
+// The plug-in's own module.
+#include <ferrule/onnx.h>
+
+#include "engine/registry.h"
+#include "plugin/eager.h"
+#include "plugin/runner.h"
+#include "plugin/signature.h"
+
+namespace ferrule::onnx {
+namespace {
+
+// They are set once, before any function can be called.
+ferrule_type port_type = 0;
+ferrule_type timing_type = 0;
+ferrule_type runner_type = 0;
+
+Options options_from(Arguments arguments) {
+  return {static_cast<int>(arguments[1].as.integer), arguments[2].as.integer != 0,
+          arguments[3].as.integer != 0, items_of(arguments[4])};
+}
+
+Owned load(void* /*context*/, Arguments arguments) {
+  const std::string path(text_of(arguments[0]));
+  const std::string file = path.substr(path.rfind('/') + 1);
+  return Model::load(Source::from_file(path), file.substr(0, file.rfind('.')), text("'", path, "'"),
+                     options_from(arguments));
+}
+
+Owned load_bytes(void* /*context*/, Arguments arguments) {
+  std::optional<std::string> folder;
+  if (arguments[6].tag != FERRULE_NONE) folder = text_of(arguments[6]);
+  return Model::load(Source::from_bytes(text_of(arguments[0]), folder), text_of(arguments[5]),
+                     text("'", text_of(arguments[5]), "'"), options_from(arguments));
+}
+
+Owned describe_port(const Port& port) {
+  const Type& type = port.type;
+  Owned fields[4] = {make_string(port.name), make_string(describe_type(type))};
+  if (type.is_tensor() && type.dtype != DType::undefined)
+    fields[2] = make_string(name_of(type.dtype));
+  if (type.is_tensor() && type.shape) {
+    std::vector<Owned> axes;
+    for (const Extent& extent : *type.shape) {
+      Owned& axis = axes.emplace_back();
+      if (extent.size >= 0) axis = make_int(extent.size);
+      if (!extent.name.empty()) axis = make_string(extent.name);
+    }
+    fields[3] = make_list(axes);
+  }
+  return make_list(fields, FERRULE_RECORD, port_type);
+}
+
+template <std::vector<Port> Model::* kPorts>
+Owned ports(void* /*context*/, Arguments arguments) {
+  std::vector<Owned> records;
+  for (const Port& port : Model::of(arguments[0]).*kPorts) records.push_back(describe_port(port));
+  return make_list(records);
+}
+
+Owned input_index(void* /*context*/, Arguments arguments) {
+  return make_int(index_of(Model::of(arguments[0]).inputs, text_of(arguments[1]), "input"));
+}
+
+Owned output_index(void* /*context*/, Arguments arguments) {
+  return make_int(index_of(Model::of(arguments[0]).outputs, text_of(arguments[1]), "output"));
+}
+
+Owned serialize(void* /*context*/, Arguments arguments) {
+  const std::string bytes = Model::of(arguments[0]).source.serialize();
+  return invoke(ferrule_bytes_create, bytes.data(), bytes.size());
+}
+
+Owned profile(void* /*context*/, Arguments arguments) {
+  const std::vector<double> seconds = Runner::profile(arguments[0], items_of(arguments[1]),
+                                                      static_cast<int>(arguments[2].as.integer));
+  std::vector<Owned> records;
+  for (const Step& step : Model::of(arguments[0]).program.steps) {
+    const Owned fields[] = {make_string(is_utf8(step.name) ? step.name : "?"),
+                            make_string(step.op_type), make_float(seconds[records.size()])};
+    records.push_back(make_list(fields, FERRULE_RECORD, timing_type));
+  }
+  return make_list(records);
+}
+
+Owned ops(void* /*context*/, Arguments /*arguments*/) {
+  if constexpr (CONFIG_ONNX_EAGER) {
+    // Never released: the runtime may be gone before this library's destructors run.
+    static const ferrule_value module = make_eager_module().release();
+    return retain(module);
+  }
+  raise(FERRULE_KIND_RUNTIME,
+        {"eager operators are not supported by this build: enable CONFIG_ONNX_EAGER"});
+}
+
+Owned operators(void* /*context*/, Arguments /*arguments*/) {
+  std::vector<Owned> names;
+  for (const Operator& op : kOperators) names.push_back(make_string(op.name));
+  return make_list(names);
+}
+
+Owned needs(void* /*context*/, Arguments arguments) {
+  const std::string path(text_of(arguments[0]));
+  std::vector<Owned> lines;
+  for (const std::string& line : Model::needs(Source::from_file(path), text("'", path, "'"))) {
+    lines.push_back(make_string(line));
+  }
+  return make_list(lines);
+}
+
+Runner& runner(Arguments arguments) {
+  return *static_cast<Runner*>(ferrule_instance_data(arguments[0].as.object, runner_type));
+}
+
+Owned new_runner(void* /*context*/, Arguments arguments) {
+  return invoke(ferrule_instance_create, runner_type, new Runner(arguments[0]), destroy<Runner>);
+}
+
+Owned set_input(void* /*context*/, Arguments arguments) {
+  runner(arguments).set_input(arguments[1], arguments[2]);
+  return {};
+}
+
+Owned set_output(void* /*context*/, Arguments arguments) {
+  runner(arguments).set_output(arguments[1], arguments[2]);
+  return {};
+}
+
+Owned run(void* /*context*/, Arguments arguments) {
+  runner(arguments).run();
+  return {};
+}
+
+Owned output(void* /*context*/, Arguments arguments) {
+  return runner(arguments).output(arguments[1]);
+}
+
+Owned results(void* /*context*/, Arguments arguments) { return runner(arguments).results(); }
+
+// In the order of the functions in tools/interface.py.
+constexpr ferrule_packed kFunctions[] = {
+    packed<load>,
+    packed<load_bytes>,
+    packed<ports<&Model::inputs>>,
+    packed<ports<&Model::outputs>>,
+    packed<input_index>,
+    packed<output_index>,
+    packed<serialize>,
+    packed<profile>,
+    packed<ops>,
+    packed<operators>,
+    packed<needs>,
+    packed<new_runner>,
+    packed<set_input>,
+    packed<set_output>,
+    packed<run>,
+    packed<output>,
+    packed<results>,
+};
+
+Owned create(void* /*context*/, Arguments /*arguments*/) {
+  // A program that links the plug-in statically may ask for it more than once.
+  static const ferrule_value module = [] {
+    std::vector<ferrule_implementation> functions;
+    for (const ferrule_packed call : kFunctions) {
+      functions.push_back({sizeof(ferrule_implementation), call, nullptr, nullptr});
+    }
+    Owned made = make_module(kPluginSignature, functions);
+    port_type = ferrule_module_type(made.object(), text(kPluginName, ".Port").c_str());
+    timing_type = ferrule_module_type(made.object(), text(kPluginName, ".Timing").c_str());
+    runner_type = ferrule_module_type(made.object(), text(kPluginName, ".Runner").c_str());
+    return made.release();
+  }();
+  return retain(module);
+}
+
+}  // namespace
+}  // namespace ferrule::onnx
+
+const ferrule_module_info* ferrule_onnx_entry(void) {
+  static constexpr ferrule_module_info kInfo = {
+      sizeof(ferrule_module_info), FERRULE_ABI_VERSION, [](ferrule_value* result) {
+        return ferrule::onnx::packed<ferrule::onnx::create>(nullptr, nullptr, 0, result);
+      }};
+  return &kInfo;
+}

@@ -1,0 +1,103 @@
+#include "plugin/signature.h"
+
+#include "plugin/ffi.h"
+
+namespace ferrule::onnx {
+namespace {
+
+void append_item(std::string& list, const std::string& item, const char* separator = ",") {
+  list += text(list.empty() ? "" : separator, item);
+}
+
+std::string array_json(const Type& type, bool is_input) {
+  std::string json = R"({"kind":"array")";
+  if (type.dtype != DType::undefined) json += text(R"(,"dtype":")", type.dtype, "\"");
+  // The tensors of one sequence may differ along an axis that has a name.
+  const bool has_names = !type.is_sequence;
+  if (type.shape) {
+    std::string axes;
+    for (const Extent& extent : *type.shape) {
+      const std::string unknown = has_names && !extent.name.empty() ? quote(extent.name) : "null";
+      append_item(axes, extent.size >= 0 ? text(extent.size) : unknown);
+    }
+    json += text(R"(,"shape":[)", axes, "]");
+  }
+  // Strings are read through their array's handle, so they cannot be views.
+  const bool is_view =
+      type.is_tensor() && type.dtype != DType::string && type.dtype != DType::undefined;
+  if (is_input) json += text(R"(,"contiguous":true)", is_view ? R"(,"view":true)" : "");
+  return json + "}";
+}
+
+std::string type_json(Type type, bool is_input) {
+  if (!type.is_declared) return R"("any")";
+  // Exporters give a sequence's tensors an empty shape when they mean any.
+  if (type.is_sequence && type.shape && type.shape->empty()) type.shape.reset();
+  std::string json = array_json(type, is_input);
+  if (type.is_map()) {
+    json = text(R"({"kind":"map","key":")", type.key, R"(","value":")", type.dtype, "\"}");
+  }
+  if (type.is_sequence) json = text(R"({"kind":"list","item":)", json, "}");
+  return type.is_optional ? text(R"({"kind":"optional","item":)", json, "}") : json;
+}
+
+}  // namespace
+
+std::string function_signature(std::string_view name, std::span<const Port> inputs,
+                               std::span<const Port> outputs) {
+  size_t required = inputs.size();
+  while (required > 0 && inputs[required - 1].type.is_optional) --required;
+  std::string params;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    append_item(params,
+                text(R"({"name":)", quote(inputs[i].name), R"(,"type":)",
+                     type_json(inputs[i].type, true), i < required ? "}" : R"(,"default":null})"));
+  }
+  std::string fields;
+  std::set<std::string> seen;
+  for (const Port& port : outputs) {
+    if (!seen.insert(port.name).second) continue;
+    append_item(fields, text(R"({"name":)", quote(port.name), R"(,"type":)",
+                             type_json(port.type, false), "}"));
+  }
+  const std::string result =
+      fields.empty() ? R"("none")" : text(R"({"kind":"results","fields":[)", fields, "]}");
+  return text(R"({"name":)", quote(name), R"(,"doc":"Runs the model.","params":[)", params,
+              R"(],"result":)", result, "}");
+}
+
+std::string module_signature(std::string_view name, const ModelFile& file) {
+  // A model's own notes may be as large as a vocabulary, and a signature has a size limit.
+  constexpr size_t kLongest = 1 << 16;
+  constexpr size_t kAll = 1 << 20;
+  std::string metadata = R"("kind":"model")";
+  for (const auto& [key, value] : file.metadata) {
+    const bool is_plain = is_utf8(key) && key.find('\0') == std::string::npos && key != "kind";
+    if (is_plain && key.size() + value.size() < kLongest && metadata.size() < kAll) {
+      append_item(metadata, text(quote(key), ":", quote(value)));
+    }
+  }
+  return text(R"({"format":1,"name":)", quote(name), R"(,"doc":)",
+              quote(file.doc.size() < kLongest ? file.doc : ""), R"(,"metadata":{)", metadata,
+              R"(},"functions":[)", function_signature("run", file.inputs, file.outputs), "]}");
+}
+
+std::string describe_type(const Type& type) {
+  std::string name = type.dtype != DType::undefined ? name_of(type.dtype) : "any";
+  if (type.is_map()) {
+    name = text("map[", type.key, ", ", name, "]");
+  } else if (type.shape) {
+    std::string axes;
+    for (const Extent& extent : *type.shape) {
+      const std::string unknown = extent.name.empty() ? "?" : extent.name;
+      append_item(axes, extent.size >= 0 ? text(extent.size) : unknown, ", ");
+    }
+    name += text("[", axes, "]");
+  } else if (type.is_declared) {
+    name += "[...]";
+  }
+  if (type.is_sequence) name = text("list[", name, "]");
+  return type.is_optional ? text("optional[", name, "]") : name;
+}
+
+}  // namespace ferrule::onnx

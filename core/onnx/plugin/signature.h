@@ -1,0 +1,20 @@
+// A model's inputs and outputs in the forms that the runtime and people read.
+#pragma once
+
+#include <span>
+
+#include "loader/reader.h"
+
+namespace ferrule::onnx {
+
+/** The JSON of a function that takes `inputs` and, if there are any, returns `outputs`. */
+std::string function_signature(std::string_view name, std::span<const Port> inputs,
+                               std::span<const Port> outputs);
+
+/** The JSON of a model's module. */
+std::string module_signature(std::string_view name, const ModelFile& file);
+
+/** Such as `float32[N, 3]` or `list[map[string, float32]]`. */
+std::string describe_type(const Type& type);
+
+}  // namespace ferrule::onnx
