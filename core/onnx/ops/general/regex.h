@@ -1,0 +1,57 @@
+// Regular expressions in RE2's syntax, but for Unicode properties (\p) and single bytes (\C).
+// std::regex will not do: its syntax differs, and a model could make it hang or overflow the stack.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace ferrule::onnx {
+inline namespace general {
+
+/** A compiled expression. Matching takes time in proportion to its size times the text's. */
+class Regex {
+ public:
+  /** Code points from `first` to `last`. */
+  struct Range {
+    char32_t first;
+    char32_t last;
+  };
+
+  /** A state of the automaton. Unless it jumps, it leads to the one after it. */
+  struct State {
+    enum class Kind : uint8_t {
+      within,   // Reads a code point that is in the ranges from `a` up to `b`.
+      outside,  // Reads one that is not.
+      fork,     // Leads both `a` and `b` states on, or back.
+      text_start,
+      text_end,
+      line_start,
+      line_end,
+      word_edge,
+      no_word_edge,
+    };
+    Kind kind;
+    bool any_case = false;
+    int a = 0;
+    int b = 0;
+  };
+
+  /** A pattern that is malformed, or too large, is an error. */
+  explicit Regex(std::string_view pattern);
+
+  /** The integers that matches() needs. */
+  int64_t workspace_size() const { return 3 * (static_cast<int64_t>(states_.size()) + 1); }
+
+  /** Whether all of `text` matches. */
+  bool matches(std::string_view text, int64_t* workspace) const;
+
+ private:
+  bool reads(const State& state, char32_t code) const;
+
+  std::vector<State> states_;
+  std::vector<Range> ranges_;
+};
+
+}  // namespace general
+}  // namespace ferrule::onnx
