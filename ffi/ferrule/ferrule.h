@@ -461,8 +461,9 @@ FERRULE_API ferrule_status ferrule_array_assign(ferrule_object* target, ferrule_
                                                 ferrule_value* result);
 
 /**
- * Gives one element of a CPU array as an owned bool, number or string. `index` has `count` entries,
- * one for each axis; negative ones count from the end. Thread-safe.
+ * Gives one element of a CPU array as an owned bool, number, string, or tuple of a complex number's
+ * parts. `index` has `count` entries, one for each axis; negative ones count from the end.
+ * Thread-safe.
  */
 FERRULE_API ferrule_status ferrule_array_get(const ferrule_object* array, int32_t count,
                                              const int64_t* index, ferrule_value* result);

@@ -1,0 +1,35 @@
+# Sources on a call's path are optimised for speed, and the rest for size.
+set(hot_sources
+  array.cpp array_copy.cpp array_view.cpp check.cpp function.cpp guard.cpp number.cpp object.cpp
+  plan.cpp text.cpp value.cpp)
+set(cold_sources
+  array_lists.cpp builtins.cpp check_array.cpp declared.cpp describe.cpp dlpack.cpp dtype.cpp
+  element.cpp error.cpp instance.cpp json.cpp layout.cpp loader.cpp lock.cpp module.cpp npy.cpp
+  npy_header.cpp overloads.cpp platform_posix.cpp signature_read.cpp signature_text.cpp
+  signature_write.cpp)
+set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+
+add_library(ferrule_objects OBJECT ${hot_sources} ${cold_sources})
+
+add_library(ferrule SHARED $<TARGET_OBJECTS:ferrule_objects> platform_elf.cpp)
+target_link_libraries(ferrule PRIVATE ${CMAKE_DL_LIBS})
+ferrule_seal_library(ferrule "${PROJECT_SOURCE_DIR}/ffi/runtime.map")
+# Hosts' threads and modules' destructors may call into the runtime until the process ends.
+target_link_options(ferrule PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+
+add_library(ferrule_static STATIC $<TARGET_OBJECTS:ferrule_objects> platform_static.cpp)
+set_target_properties(ferrule_static PROPERTIES EXPORT_NAME static)
+
+foreach(target ferrule_objects ferrule ferrule_static)
+  target_link_libraries(${target} PUBLIC ferrule::headers PRIVATE Threads::Threads)
+  target_compile_features(${target} PRIVATE cxx_std_17)
+  target_compile_definitions(${target} PRIVATE FERRULE_BUILDING_RUNTIME)
+  target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+endforeach()
+
+add_library(ferrule::ferrule ALIAS ferrule)
+add_library(ferrule::static ALIAS ferrule_static)
+install(TARGETS ferrule ferrule_static EXPORT ferrule DESTINATION lib)

@@ -1,0 +1,150 @@
+// Functions under process-wide names: those that hosts register, and the runtime's own.
+#include "json.h"
+#include "loader.h"
+#include "registry.h"
+
+namespace ferrule::runtime {
+namespace {
+
+using Args = const ferrule_value*;
+
+constexpr std::string_view kReserved = "ferrule.";
+
+Value live(Args /*args*/) {
+  return make_tuple({integer_value(live_objects), integer_value(live_bytes)});
+}
+
+Value type(Args args) {
+  const Declared* found = find_declared(static_cast<ferrule_type>(args[0].as.integer));
+  if (!found) fail(FERRULE_KIND_LOOKUP, {"there is no type ", args[0].as.integer});
+  const Declared& declared = definition_of(*found);
+  return make_tuple({*parse_json(to_json(declared)), object_value(declared.module)});
+}
+
+Value parse(Args args) { return parse_json(contents(args[0])); }
+
+Value write_literal(Args args) { return make_string(literal(args[0])); }
+
+Value cast(Args args) {
+  const Module* scope = as<Module>(args[2]);
+  const Type wanted = read_type(contents(args[1]), scope ? &scope->signature : nullptr);
+  return Checker("").own(args[0], wanted, {nullptr, "value"});
+}
+
+Value name_dtype(Args args) {
+  return make_string(dtype_name({static_cast<uint8_t>(args[0].as.integer),
+                                 static_cast<uint8_t>(args[1].as.integer),
+                                 static_cast<uint16_t>(args[2].as.integer)}));
+}
+
+Value dtype(Args args) {
+  const std::optional<DLDataType> found = find_dtype(contents(args[0]));
+  if (!found) fail(FERRULE_KIND_TYPE, {"unknown dtype '", contents(args[0]), "'"});
+  return make_tuple(
+      {integer_value(found->code), integer_value(found->bits), integer_value(found->lanes)});
+}
+
+Value name_device(Args args) {
+  return make_string(device_name(static_cast<int32_t>(args[0].as.integer)));
+}
+
+Value with_stream(Args args) {
+  Ref<Array> view = alias_array(*as<Array>(args[0]));
+  view->stream = reinterpret_cast<void*>(args[1].as.unsigned_integer);
+  return view;
+}
+
+Value plugin(Args args) { return require_plugin(contents(args[0])); }
+
+Value add(Args args) {
+  add_plugin(contents(args[0]), *as<Module>(args[1]));
+  return {};
+}
+
+Value retire_host(Args args) {
+  retire(reinterpret_cast<ferrule_deleter>(args[0].as.unsigned_integer));
+  return {};
+}
+
+struct Builtin {
+  const char* name;
+  const char* params;
+  Value (*code)(Args);
+};
+
+constexpr Builtin kBuiltins[] = {
+    {"live", "", live},
+    {"type", R"({"name":"type","type":"uint32"})", type},
+    {"parse_json", R"({"name":"text","type":"string"})", parse},
+    {"literal", R"({"name":"value","type":"any"})", write_literal},
+    {"cast",
+     R"({"name":"value","type":"any"},{"name":"type","type":"string"},)"
+     R"({"name":"scope","type":{"kind":"optional","item":"module"},"default":null})",
+     cast},
+    {"dtype_name",
+     R"({"name":"code","type":"uint8"},{"name":"bits","type":"uint8"},)"
+     R"({"name":"lanes","type":"uint16"})",
+     name_dtype},
+    {"dtype", R"({"name":"name","type":"string"})", dtype},
+    {"device_name", R"({"name":"device_type","type":"int32"})", name_device},
+    {"with_stream",
+     R"({"name":"array","type":{"kind":"array","device":null}},{"name":"stream","type":"uint64"})",
+     with_stream},
+    {"plugin", R"({"name":"format","type":"string"})", plugin},
+    {"add_plugin", R"({"name":"format","type":"string"},{"name":"module","type":"module"})", add},
+    {"retire", R"({"name":"deleter","type":"uint64"})", retire_host},
+};
+
+ferrule_status run_builtin(void* builtin, Args args, size_t /*count*/, ferrule_value* result) {
+  return answer(result, [&] { return static_cast<const Builtin*>(builtin)->code(args); });
+}
+
+const Module& builtins() {
+  static const Module* const module = [] {
+    std::string functions;
+    std::vector<Implementation> implementations;
+    for (const Builtin& builtin : kBuiltins) {
+      append(functions, {functions.empty() ? "" : ",", R"({"name":")", kReserved, builtin.name,
+                         R"(","result":"any","params":[)", builtin.params, "]}"});
+      implementations.push_back({run_builtin, Context(const_cast<Builtin*>(&builtin), nullptr)});
+    }
+    const Ref<Module> made =
+        create_module(cat({R"({"format":1,"name":"ferrule","functions":[)", functions, "]}"}),
+                      std::move(implementations));
+    pin(made.get());
+    return made.get();
+  }();
+  return *module;
+}
+
+Registry& registered() {
+  static auto* const registry = new Registry;
+  return *registry;
+}
+
+bool is_reserved(std::string_view name) { return name.substr(0, kReserved.size()) == kReserved; }
+
+}  // namespace
+}  // namespace ferrule::runtime
+
+using namespace ferrule::runtime;
+
+ferrule_status ferrule_function_register(const char* name, ferrule_object* function,
+                                         ferrule_value* result) {
+  return answer(result, [&] {
+    if (is_reserved(required(name, "name"))) {
+      fail(FERRULE_KIND_VALUE, {"the name '", name, "' is reserved for the runtime"});
+    }
+    registered().set(name, function ? &expect<Function>(function) : nullptr);
+    return Value();
+  });
+}
+
+ferrule_status ferrule_function_lookup(const char* name, ferrule_value* result) {
+  return answer(result, [&]() -> Value {
+    if (is_reserved(required(name, "name"))) return builtins().entry(name).function;
+    Registry::Entry found = registered().find(name);
+    if (!found) fail(FERRULE_KIND_LOOKUP, {"no function is registered as '", name, "'"});
+    return found;
+  });
+}

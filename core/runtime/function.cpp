@@ -1,0 +1,265 @@
+#include "function.h"
+
+#include <algorithm>
+#include <set>
+#include <typeinfo>
+
+#include "declared.h"
+#include "describe.h"
+
+namespace ferrule::runtime {
+namespace {
+
+/// Runs code that a host may have supplied.
+Value run_callback(ferrule_packed code, const Context& context, const ferrule_value* args,
+                   size_t count) {
+  if (is_retired(context.deleter())) {
+    fail(FERRULE_KIND_RUNTIME, {"the callback cannot run: its host has shut down"});
+  }
+  const CallbackFrame frame;
+  ferrule_value result{};
+  return unwrap(code(context.data(), args, count, &result), result);
+}
+
+/// Code without a signature.
+struct PlainFunction final : Function {
+  const Context* context() const override { return &owned; }
+
+  Value invoke(const Arguments& arguments) override {
+    if (arguments.name_count > 0) {
+      fail(FERRULE_KIND_TYPE, {"a function without a signature takes no named arguments"});
+    }
+    for (size_t i = 0; i < arguments.count; ++i) {
+      if (is_well_formed(arguments.values[i])) continue;
+      fail(FERRULE_KIND_TYPE, {"argument ", i, " is ", describe(arguments.values[i])});
+    }
+    Value result = run_callback(code, owned, arguments.values, arguments.count);
+    return is_view(*result) ? Value::share(*result) : std::move(result);
+  }
+
+  ferrule_packed code = nullptr;
+  Context owned;
+};
+
+/// Another function, seen through the type that a signature gives it.
+class TypedFunction final : public CheckedFunction {
+ public:
+  void wrap(Function& inner, std::shared_ptr<const Prototype> prototype) {
+    inner_ = Ref<Function>::share(&inner);
+    prototype_ = std::move(prototype);
+    plan_ = prototype_->plan.get();
+    context_ = Context(&inner, nullptr);
+    code_ = [](void* function, const ferrule_value* args, size_t count, ferrule_value* result) {
+      return static_cast<Function*>(function)->call(args, count, result);
+    };
+    // A host's function counts itself. Counting these too bounds a long chain of wrappers.
+    is_callback_ = typeid(inner) == typeid(TypedFunction);
+    origin_ = inner.context();
+  }
+
+  const Context* context() const override { return origin_; }
+
+ private:
+  Ref<Function> inner_;
+  const Context* origin_ = nullptr;
+};
+
+bool takes_guard(const Type& type, std::set<const Declared*>& seen) {
+  // A worklist, since records may refer to each other in a chain of any length.
+  for (std::vector<const Type*> pending{&type}; !pending.empty();) {
+    const Type& next = *pending.back();
+    pending.pop_back();
+    for (const Type& item : next.items) pending.push_back(&item);
+    if (!next.declared || !seen.insert(next.declared).second) continue;
+    if (next.declared->has_instances() && !next.declared->thread_safe) return true;
+    for (const Member& member : next.declared->members) pending.push_back(&member.type);
+  }
+  return false;
+}
+
+bool may_keep_array(const Type& type) {
+  if (type.kind == Kind::kOptional) return may_keep_array(type.items[0]);
+  return type.kind == Kind::kAny || (type.kind == Kind::kArray && !type.array.view);
+}
+
+std::string parameter_names(const Prototype& prototype) {
+  std::string names;
+  for (const Parameter& param : prototype.params) {
+    append(names, {names.empty() ? "" : ", ", param.name});
+  }
+  return cat({"(", names, ")"});
+}
+
+void require_argument_count(size_t count) {
+  if (count <= FERRULE_MAX_ARGUMENTS) return;
+  fail(FERRULE_KIND_TYPE, {"a call may have at most ", FERRULE_MAX_ARGUMENTS, " arguments"});
+}
+
+constexpr int32_t kUnbound = -1;
+
+}  // namespace
+
+ferrule_status Function::call(const ferrule_value* args, size_t count, ferrule_value* result) {
+  return answer(result, [&] {
+    require_argument_count(count);
+    return invoke({args, count});
+  });
+}
+
+void CheckedFunction::initialize(std::shared_ptr<const Prototype> prototype, ferrule_packed code,
+                                 Context context, bool is_callback) {
+  context_ = std::move(context);
+  prototype_ = std::move(prototype);
+  plan_ = prototype_->plan.get();
+  code_ = code;
+  is_callback_ = is_callback;
+  view_arguments = UINT64_MAX;
+  // Waiting for a guard blocks, so a function that takes one is not quick.
+  bool quick = prototype_->quick;
+  std::set<const Declared*> seen;
+  for (size_t i = 0; i < prototype_->params.size(); ++i) {
+    const Type& type = prototype_->params[i].type;
+    quick = quick && !takes_guard(type, seen);
+    if (may_keep_array(type)) view_arguments &= ~(uint64_t{1} << std::min<size_t>(i, 63));
+  }
+  flags = quick ? FERRULE_FUNCTION_QUICK : 0;
+}
+
+void CheckedFunction::pin_contents() {
+  for (const Parameter& param : prototype_->params) {
+    if (param.default_value && is_object(**param.default_value)) {
+      pin((*param.default_value)->as.object);
+    }
+  }
+}
+
+ferrule_status CheckedFunction::call(const ferrule_value* args, size_t count,
+                                     ferrule_value* result) {
+  ferrule_value ready[Plan::kCapacity];
+  if (!plan_->accept(args, count, ready)) return Function::call(args, count, result);
+  if (is_callback_) return answer(result, [&] { return run(ready); });
+  *result = {};
+  if (code_(context_.data(), ready, count, result) != FERRULE_OK) return settle_failure(result);
+  if (plan_->accept_result(*result)) return FERRULE_OK;
+  return answer(result, [&] { return deliver(Value::adopt(*result)); });
+}
+
+Value CheckedFunction::invoke(const Arguments& arguments) {
+  return Call(*this, arguments, false).run();
+}
+
+Value CheckedFunction::run(const ferrule_value* ready) const {
+  const size_t count = prototype_->params.size();
+  if (is_callback_) return deliver(run_callback(code_, context_, ready, count));
+  ferrule_value result{};
+  return deliver(unwrap(code_(context_.data(), ready, count, &result), result));
+}
+
+Value CheckedFunction::deliver(Value result) const {
+  if (plan_->accept_result(*result)) return result;
+  // A host's lambda may return something where nothing is wanted.
+  if (prototype_->result.kind == Kind::kNone) return {};
+  return Checker(prototype_->label()).own(*result, prototype_->result, {nullptr, "result"});
+}
+
+CheckedFunction::Call::Call(const CheckedFunction& function, const Arguments& arguments, bool exact)
+    : function_(function), checker_(function.prototype().label(), &guards_, exact) {
+  const Prototype& prototype = function.prototype();
+  const size_t count = prototype.params.size();
+  if (arguments.positional() > count) {
+    fail(FERRULE_KIND_TYPE, {prototype.label(), ": expected at most ", count,
+                             count == 1 ? " argument " : " arguments ", parameter_names(prototype),
+                             ", got ", arguments.positional()});
+  }
+  if (count > Plan::kCapacity) {
+    spilled_.resize(count);
+    ready_ = spilled_.data();
+  }
+  // Until it is checked, each slot holds the position of its argument.
+  for (size_t i = 0; i < count; ++i) {
+    ready_[i].tag = i < arguments.positional() ? static_cast<int32_t>(i) : kUnbound;
+  }
+  bind_names(arguments);
+  for (size_t i = 0; i < count; ++i) {
+    const Parameter& param = prototype.params[i];
+    const int32_t position = ready_[i].tag;
+    if (position == kUnbound && !param.default_value) {
+      fail(FERRULE_KIND_TYPE, {prototype.label(), ": argument '", param.name, "' is missing"});
+    }
+    ready_[i] =
+        checker_.lend(position == kUnbound ? **param.default_value : arguments.values[position],
+                      param.type, {nullptr, "argument", param.name});
+  }
+}
+
+void CheckedFunction::Call::bind_names(const Arguments& arguments) {
+  const Prototype& prototype = function_.prototype();
+  const std::vector<Parameter>& params = prototype.params;
+  for (size_t i = 0; i < arguments.name_count; ++i) {
+    const std::string_view name = contents(arguments.names[i]);
+    const auto found = std::find_if(params.begin(), params.end(),
+                                    [&](const Parameter& param) { return param.name == name; });
+    if (found == params.end()) {
+      fail(FERRULE_KIND_TYPE, {prototype.label(), ": there is no parameter '", name,
+                               "'; the parameters are ", parameter_names(prototype)});
+    }
+    int32_t& position = ready_[found - params.begin()].tag;
+    if (position != kUnbound) {
+      fail(FERRULE_KIND_TYPE, {prototype.label(), ": argument '", name, "' is given twice"});
+    }
+    position = static_cast<int32_t>(arguments.positional() + i);
+  }
+}
+
+Value CheckedFunction::Call::run() {
+  guards_.enter(function_.prototype().label());
+  return function_.run(ready_);
+}
+
+Value check_calls(Function& inner, std::shared_ptr<const Prototype> prototype) {
+  Ref<TypedFunction> typed = make<TypedFunction>();
+  typed->wrap(inner, std::move(prototype));
+  return typed;
+}
+
+Value make_plain_function(ferrule_packed code, Context context) {
+  Ref<PlainFunction> function = make<PlainFunction>();
+  function->code = code;
+  function->owned = std::move(context);
+  return function;
+}
+
+}  // namespace ferrule::runtime
+
+using namespace ferrule::runtime;
+
+ferrule_status ferrule_function_call(ferrule_object* function, const ferrule_value* args,
+                                     size_t count, ferrule_value* result) {
+  Function* callee = as<Function>(function);
+  if (callee && result && (args || count == 0)) return callee->call(args, count, result);
+  return ferrule_function_call_named(function, args, count, nullptr, 0, result);
+}
+
+ferrule_status ferrule_function_call_named(ferrule_object* function, const ferrule_value* args,
+                                           size_t count, const ferrule_value* names,
+                                           size_t name_count, ferrule_value* result) {
+  return answer(result, [&] {
+    Function& callee = expect<Function>(function);
+    if (count > 0) required(args, "args");
+    require_argument_count(count);
+    if (name_count > count) fail(FERRULE_KIND_VALUE, {"there are more names than arguments"});
+    for (size_t i = 0; i < name_count; ++i) {
+      if (is_well_formed(required(names, "names")[i]) && is_string(names[i])) continue;
+      fail(FERRULE_KIND_TYPE, {"an argument's name must be a string, not ", describe(names[i])});
+    }
+    return callee.invoke({args, count, names, name_count});
+  });
+}
+
+int32_t ferrule_function_describe(const ferrule_object* function, ferrule_function_info* info) {
+  const Function* found = as<Function>(function);
+  if (!found || !info || info->size < sizeof *info) return 0;
+  info->flags = found->flags;
+  info->view_arguments = found->view_arguments;
+  return 1;
+}

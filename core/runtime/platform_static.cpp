@@ -1,0 +1,15 @@
+// The static runtime loads no libraries, so that a program that links it needs no dynamic loader.
+#include "error.h"
+#include "platform.h"
+
+namespace ferrule::runtime::platform {
+
+bool is_library(const InputFile& file) { return file.head(4) == "\177ELF"; }
+
+const ferrule_module_info* load_entry(const std::string& path, const InputFile& /*file*/) {
+  fail(FERRULE_KIND_RUNTIME, {"cannot load '", path, "': this runtime is linked statically"});
+}
+
+std::string sibling_library(std::string_view /*name*/) { return {}; }
+
+}  // namespace ferrule::runtime::platform
