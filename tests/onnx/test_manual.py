@@ -1,0 +1,31 @@
+"""Runs the samples of docs/models.md, in order, in one folder."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from test_native import NATIVE, build
+
+PAGE = Path(__file__).parents[2] / "docs" / "models.md"
+
+
+def samples(language):
+    found = re.findall(rf"^```{language}\n(.*?)^```", PAGE.read_text("utf-8"), re.M | re.S)
+    assert found
+    return found
+
+
+def test_samples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for sample in samples("python"):
+        exec(sample, {})
+    for sample in samples("c"):
+        source = tmp_path / "sample.c"
+        source.write_text(sample)
+        subprocess.run([build(["cc", "-std=c99"], source, tmp_path / "sample")], check=True)
+
+
+def test_cmake_sample_is_what_the_static_test_builds():
+    built = (NATIVE / "CMakeLists.txt").read_text().replace("consumer", "program")
+    for line in samples("cmake")[0].splitlines():
+        assert line.split("  #")[0] in built

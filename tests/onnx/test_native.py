@@ -1,0 +1,60 @@
+"""Models from C and C++, through ferrule/onnx.h."""
+
+import subprocess
+from pathlib import Path
+
+import ferrule
+import numpy as np
+import onnx
+import pytest
+from graphs import convolutional, f32, parse
+from operators import by_onnxruntime, floats
+
+NATIVE = Path(__file__).parent / "native"
+PREFIX = Path(ferrule.__file__).parent
+LOOP = """
+    g (int64 n, float[4] x) => (y) {
+        last, all = Loop(n, , x) <body = f (i, c, v) => (c, next, next) { next = Sin(v) }>
+        y = Add(all, last)
+    }"""
+
+
+def build(compiler, source, program):
+    flags = ["-Wall", "-Wextra", "-pedantic", "-Werror", f"-I{PREFIX}/include"]
+    libraries = [f"-L{PREFIX}/lib", "-lferrule", f"-Wl,-rpath,{PREFIX}/lib"]
+    subprocess.run([*compiler, *flags, NATIVE / source, "-o", program, *libraries], check=True)
+    return program
+
+
+def output_of(*command):
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False).stdout
+
+
+@pytest.mark.parametrize("compiler", [["cc", "-std=c99"], ["c++", "-std=c++17", "-xc++"]])
+def test_consumer(tmp_path, compiler):
+    program, path = build(compiler, "consumer.c", tmp_path / "consumer"), tmp_path / "digits.onnx"
+    onnx.save(convolutional(), path)
+    *ports, result = output_of(program, path, "image").splitlines()
+    assert ports == ["input image: float32[N, 1, 8, 8]", "output scores: float32[N, 10]"]
+    [scores] = by_onnxruntime(convolutional(), {"image": np.ones((1, 1, 8, 8), np.float32)})
+    score = float(result.removeprefix("index 0, first score "))
+    assert score == pytest.approx(scores[0, 0], rel=1e-4)
+    assert "lookup error: the model has no input 'x'; it has 'image'" in output_of(
+        program, path, "x"
+    )
+
+
+@pytest.mark.parametrize(
+    ("model", "inputs"),
+    [(convolutional(), [floats(64, 1, 8, 8)]), (parse(LOOP), [np.array(50), f32(1, 2, 3, 4)])],
+    ids=["convolutional", "loop"],
+)
+def test_warm_run_allocates_nothing(tmp_path, model, inputs):
+    program = build(["cc"], "allocations.c", tmp_path / "allocations")
+    onnx.save(model, tmp_path / "model.onnx")
+    files = [tmp_path / f"{index}.npy" for index in range(len(inputs))]
+    for file, value in zip(files, inputs, strict=True):
+        np.save(file, value)
+    cold, warm = map(int, output_of(program, tmp_path / "model.onnx", *files).split())
+    assert cold > 0
+    assert warm == 0
