@@ -49,4 +49,5 @@ def host_target() -> str:
 
 def notices() -> Files:
     """The licences of what is compiled into Ferrule's binaries, by file name."""
-    return read_tree(part("share/ferrule/licenses"))
+    others = read_tree(prefix() / "share/ferrule/licenses")
+    return {"DLPack.txt": part("include/dlpack/LICENSE").read_bytes(), **others}

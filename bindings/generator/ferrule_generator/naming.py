@@ -6,7 +6,7 @@ No identifier starts with an underscore or holds a `$`, which leaves those to ge
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -64,7 +64,6 @@ def name_packages(
     module: d.Module,
     options: NameOptions | None = None,
     version: str = "0.1.0",
-    resources: Iterable[str] = (),
 ) -> dict[str, Package]:
     """Names a module in each language, and refuses one that any of them cannot express."""
     options = options or NameOptions()
@@ -96,7 +95,6 @@ def name_packages(
             distribution,
             version,
             payload,
-            tuple(resources),
         )
         for language, (namespace, distribution) in names.items()
     }
@@ -175,7 +173,7 @@ class _Scope:
         """Gives `name` its identifier. `stand_in` goes before one that has no leading letter."""
         stem = case(name)
         if not stem[:1].isalpha():
-            stem = case(f"{stand_in}_{name}")
+            stem = case(f"{stand_in}_{name}".rstrip("_"))
         if stem in self._convention.keywords:
             identifier = self._convention.escape.format(stem)
         else:
@@ -247,7 +245,7 @@ class _Namer:
 
     def _entries(
         self,
-        entries: Iterable[_Entry],
+        entries: Sequence[_Entry],
         where: str,
         case: Callable[[str], str],
         reserved: frozenset[str],
@@ -255,10 +253,10 @@ class _Namer:
     ) -> tuple[_Entry, ...]:
         # A model's user did not choose its names, so those are numbered instead of refused.
         scope = _Scope(self._rules, where, renumber=self._module.is_model)
-        return tuple(
-            replace(each, identifier=scope.claim(each.name, case, reserved, stand_in))
-            for each in entries
-        )
+        # A name that needs no change is never the one to get a number.
+        order = sorted(enumerate(entries), key=lambda item: case(item[1].name) != item[1].name)
+        claimed = {i: scope.claim(each.name, case, reserved, stand_in) for i, each in order}
+        return tuple(replace(each, identifier=claimed[i]) for i, each in enumerate(entries))
 
     def _function(self, function: d.Function) -> d.Function:
         rules, is_model = self._rules, self._module.is_model

@@ -1,0 +1,126 @@
+"""`ferrule diff`."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+SAMPLE = Path(__file__).parent / "sample.json"
+DELETE = object()
+APPEND = object()
+SCALE, MATMUL, ADD, NORM, PEAKS, PUSH = (("functions", i) for i in (0, 1, 2, 3, 6, 10))
+BORDER, PEAK, TRACKER, IMAGE = (("types", i) for i in range(4))
+INT = {"name": "extra", "type": "int32"}
+
+
+def changed(*edit):
+    """The sample, with the value at a path of keys replaced."""
+    *path, key, value = edit
+    root = parent = json.loads(SAMPLE.read_text(encoding="utf-8"))
+    for step in path:
+        parent = parent[step]
+    if value is DELETE:
+        del parent[key]
+    elif key is APPEND:
+        parent.append(value)
+    else:
+        parent[key] = value
+    return root
+
+
+def save(signature, name="new.json"):
+    Path(name).write_text(json.dumps(signature))
+    return name
+
+
+BREAKING = {
+    "the module sample was renamed to other": ("name", "other"),
+    "the function add(a: int64, b: int64) -> int64 was removed": (*ADD, DELETE),
+    "the function norm(x: contiguous float32[?]) -> float64 was removed": (*NORM, DELETE),
+    "the setter Tracker.threshold(value: float64) was removed": ("functions", 13, DELETE),
+    "scale: the parameter 'factor' was renamed to 'gain'": (*SCALE, "params", 1, "name", "gain"),
+    "scale: the parameter 'factor' was removed": (*SCALE, "params", 1, DELETE),
+    "add: the parameter 'extra' was added (breaks source": (*ADD, "params", APPEND, INT),
+    "'extra' was added (breaks binaries": (*ADD, "params", APPEND, {**INT, "default": 0}),
+    "add: the order of the parameters changed": (
+        *(*ADD, "params"),
+        [{"name": name, "type": "int64"} for name in "ba"],
+    ),
+    "add: the parameter 'a' changed from int64 to int32": (*ADD, "params", 0, "type", "int32"),
+    "add: the result changed from int64 to float64": (*ADD, "result", "float64"),
+    "'factor' lost its default": (*SCALE, "params", 1, "default", DELETE),
+    "'factor' has the default 3.0, not 2.0": (*SCALE, "params", 1, "default", 3.0),
+    "to writable float32[?, 3]": (*SCALE, "params", 0, "type", "shape", [None, 3]),
+    "to writable contiguous float32": (*SCALE, "params", 0, "type", "contiguous", True),
+    "to writable float32[?] (": (*PEAKS, "params", 0, "type", "writable", True),
+    "more axes must now have the extent 'k'": (*MATMUL, "params", 1, "type", "shape", ["k", "k"]),
+    "Peak: the field 'extra' was added": (*PEAK, "fields", APPEND, INT),
+    "Peak: the field 'height' was renamed to 'h'": (*PEAK, "fields", 1, "name", "h"),
+    "the value Border.zero was removed": (*BORDER, "values", 0, DELETE),
+    "the value Border.zero changed from 0 to 1": (*BORDER, "values", 0, "value", 1),
+    "Image: the array changed from uint8[?, ?, 3] to uint8[?, ?, ?]": (
+        *(*IMAGE, "array", "shape"),
+        [None] * 3,
+    ),
+    "are ambiguous": ("functions", APPEND, {"name": "add", "params": [INT, {**INT, "name": "b"}]}),
+    "'add' and 'Add'": ("functions", APPEND, {"name": "Add"}),
+}
+
+COMPATIBLE = {
+    "the function fresh() was added": ("functions", APPEND, {"name": "fresh"}),
+    "the function add(extra: int32) was added": (
+        "functions",
+        APPEND,
+        {"name": "add", "params": [INT]},
+    ),
+    "the class Fresh was added": ("types", APPEND, {"kind": "class", "name": "Fresh"}),
+    "the value Border.wrap was added": (*BORDER, "values", APPEND, {"name": "wrap", "value": 9}),
+    "'b' gained the default 1": (*ADD, "params", 1, "default", 1),
+    "to float64[rows, k]": (*MATMUL, "params", 0, "type", "shape", ["rows", "k"]),
+    "to contiguous float32[?]": (*PEAKS, "params", 0, "type", "contiguous", True),
+    "the layout changed": (*TRACKER, "layout", "16"),
+    "No breaking": (*PUSH, "doc", "Other words."),
+}
+
+
+@pytest.mark.parametrize("message", BREAKING)
+def test_a_breaking_change_is_named(ferrule, message):
+    new = changed(*BREAKING[message])
+    for declared in new["types"]:
+        declared["key"] = f"sample.{declared['name']}"
+    lines = ferrule("diff", SAMPLE, save(new), status=1).out.splitlines()
+    assert lines[0].startswith("breaking: ")
+    assert message in lines[0]
+    assert lines[-1] == "1 breaking change."
+
+
+@pytest.mark.parametrize("message", COMPATIBLE)
+def test_a_compatible_change_passes(ferrule, build_module, sample, message):
+    new = build_module(changed(*COMPATIBLE[message]))
+    assert message in ferrule("diff", sample, new).out
+
+    # The runtime agrees: each prototype that an old wrapper asks for is still there.
+    old_prototypes, new_prototypes = (
+        {
+            each["prototype"]
+            for each in json.loads(ferrule("inspect", path, "--json").out)["functions"]
+        }
+        for path in (sample, new)
+    )
+    assert old_prototypes <= new_prototypes
+
+
+def test_the_order_of_declarations_does_not_matter(ferrule):
+    new = changed("doc", "")
+    new["functions"].reverse()
+    new["types"].reverse()
+    assert ferrule("diff", SAMPLE, save(new)).out == "No breaking changes.\n"
+
+
+def test_two_versions_of_a_model_may_have_two_file_names(ferrule):
+    old, new = ({"format": 1, "name": name, "metadata": {"kind": "model"}} for name in ("v1", "v2"))
+    assert ferrule("diff", save(old, "old.json"), save(new)).out == "No breaking changes.\n"
+
+
+def test_an_error_is_not_taken_for_a_breaking_change(ferrule):
+    assert "absent.so does not exist" in ferrule("diff", SAMPLE, "absent.so", status=2).err

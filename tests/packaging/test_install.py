@@ -1,0 +1,133 @@
+"""The top of the checkout works as each ecosystem expects. Every test builds from a fresh copy."""
+
+import os
+import shutil
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.full
+
+CHECKOUT = Path(__file__).parents[2]
+IMAGING = Path(__file__).parent / "sources/imaging.cpp"
+JAVA_AND_DOTNET = ("java", "jar", "jdeps", "jlink", "jmod", "jshell", "mvn", "dotnet")
+
+
+@pytest.fixture
+def checkout(run, tmp_path):
+    """The working tree without its ignored files, as a git repository."""
+    copy = tmp_path / "checkout"
+    listing = run(
+        "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=CHECKOUT
+    )
+    for name in listing.split("\0"):
+        if (CHECKOUT / name).is_file():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(CHECKOUT / name, copy / name)
+    run("git", "init", "-q", cwd=copy)
+    run("git", "add", ".", cwd=copy)
+    run("git", "-c", "user.name=test", "-c", "user.email=", "commit", "-qm", "Copy", cwd=copy)
+    return copy
+
+
+@pytest.fixture
+def fresh_env():
+    """The environment of someone who has not set up this checkout."""
+    env = {key: value for key, value in os.environ.items() if not key.startswith("FERRULE_")}
+    env.pop("PYTHONPATH", None)
+    return {**env, "DOTNET_CLI_TELEMETRY_OPTOUT": "1"}
+
+
+@pytest.fixture
+def compiler_only(fresh_env, tmp_path):
+    """That environment with the system's programs alone, less the JDK and dotnet."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    for program in Path(shutil.which("c++")).parent.iterdir():
+        if not program.name.startswith((*JAVA_AND_DOTNET, "cmake", "ninja", "swig")):
+            (folder / program.name).symlink_to(program)
+    env = {
+        key: value for key, value in fresh_env.items() if key not in ("JAVA_HOME", "DOTNET_ROOT")
+    }
+    return {**env, "PATH": str(folder)}
+
+
+@pytest.mark.parametrize("origin", ["folder", "git", "sdist"])
+def test_pip_install_needs_no_jdk_and_then_packs_for_java(
+    origin, run, ferrule, checkout, compiler_only, consumer, tmp_path
+):
+    source = f"git+{checkout.as_uri()}" if origin == "git" else checkout
+    if origin == "sdist":
+        run(sys.executable, "-m", "build", "--sdist", "-o", tmp_path, checkout, env=compiler_only)
+        (source,) = tmp_path.glob("ferrule-*.tar.gz")
+    venv.create(tmp_path / "author", symlinks=True, with_pip=True)
+    python = tmp_path / "author/bin/python"
+    run(python, "-m", "pip", "install", source, env=compiler_only, cwd=tmp_path)
+    shutil.rmtree(checkout)
+
+    command = tmp_path / "author/bin/ferrule"
+    run(command, "new", "starter", env=compiler_only, cwd=tmp_path)
+    assert "Left out Java" in run(command, "pack", env=compiler_only, cwd=tmp_path / "starter")
+    ferrule("pack", IMAGING, python=python, cwd=tmp_path, env={"PYTHONPATH": ""})
+    shutil.rmtree(tmp_path / "author")
+
+    dist = tmp_path / "dist"
+    assert consumer.python(dist, ["imaging"], "import imaging; print(imaging.ramp(4)[3])") == "3.0"
+    statements = "System.out.println(imaging.ImagingModule.ramp(4).getFloat(3));"
+    assert consumer.java(dist, ["imaging:imaging:0.1.0"], statements) == "3.0"
+    statements = "Console.WriteLine(Imaging.ImagingModule.Ramp(4)[3]);"
+    assert consumer.csharp(dist, ["Imaging:0.1.0"], statements) == "3"
+
+
+def test_mvn_install(run, checkout, fresh_env, consumer, small_module, tmp_path):
+    ours = consumer.maven_repository / "dev/ferrule"
+    shutil.rmtree(ours, ignore_errors=True)
+    local = f"-Dmaven.repo.local={consumer.maven_repository}"
+    run("mvn", "-B", "-q", local, "install", cwd=checkout, env=fresh_env)
+    shutil.rmtree(checkout)
+
+    jars = sorted(ours.rglob("*[0-9].jar"))
+    assert [jar.parent.parent.name for jar in jars] == [
+        "ferrule",
+        "ferrule-ndarray",
+        "ferrule-onnx",
+    ]
+    (tmp_path / "Main.java").write_text(
+        "import dev.ferrule.*;\nclass Main { public static void main(String[] args) {\n"
+        '  System.out.print(FerruleModule.load(args[0]).function("answer").call() + " ");\n'
+        "  var x = TFloat32.vectorOf(3);\n"
+        "  System.out.print(((TFloat32) dev.ferrule.onnx.Ops.pow(x, x)).getFloat(0));\n} }"
+    )
+    java = [shutil.which("java"), "--enable-native-access=ALL-UNNAMED"]
+    class_path = os.pathsep.join(map(str, jars))
+    assert (
+        run(*java, "-cp", class_path, "Main.java", small_module, cwd=tmp_path, env={}) == "42 27.0"
+    )
+
+
+def test_dotnet_pack(run, checkout, fresh_env, consumer, small_module, tmp_path):
+    feed = tmp_path / "dist/nuget"
+    run("dotnet", "pack", "-o", feed, "--disable-build-servers", cwd=checkout, env=fresh_env)
+    shutil.rmtree(checkout)
+    (package,) = feed.glob("Ferrule.[0-9]*.nupkg")
+    statements = f'Console.WriteLine(Module.Load("{small_module}")["answer"].Call());'
+    assert consumer.csharp(feed.parent, [package.stem.replace(".", ":", 1)], statements) == "42"
+
+
+def test_cmake_install_then_find_package(run, ferrule, checkout, fresh_env, tmp_path):
+    def build(source, *options):
+        run("cmake", "-S", source, "-B", source / "build", *options, env=fresh_env)
+        run("cmake", "--build", source / "build", "-j", os.cpu_count(), env=fresh_env)
+
+    build(checkout, "-DFERRULE_ONNX=OFF")
+    run("cmake", "--install", checkout / "build", "--prefix", tmp_path / "first")
+    shutil.rmtree(checkout)
+    prefix = (tmp_path / "first").rename(tmp_path / "moved prefix")
+
+    ferrule("new", "starter", cwd=tmp_path)
+    build(tmp_path / "starter", f"-Dferrule_DIR={prefix}/lib/cmake/ferrule")
+    library = tmp_path / "starter/build/libstarter.so"
+    assert "[0.0, 1.0, 2.0]" in ferrule("run", library, "ramp", "count=3")
+    assert "starter-0.1.0-py3" in ferrule("pack", library, "--lang", "python", cwd=tmp_path)
