@@ -1,0 +1,195 @@
+"""Types and default values as Python expressions, and the imports that they need."""
+
+from __future__ import annotations
+
+from ... import description as d
+from ...naming import Package
+from .text import literal
+
+_STANDARD = ("builtins", "collections.abc", "dataclasses", "enum", "typing")
+
+
+class Annotations:
+    """Spells the types of one file, and remembers what it has to import."""
+
+    def __init__(self, package: Package) -> None:
+        self._module = module = package.module
+        results = [each for each in module.used_types() if isinstance(each, d.ResultsType)]
+        holders: list[d.Record | d.ResultsType] = [*module.records, *results]
+        self._members = {field.identifier for each in holders for field in each.fields}
+        self._members |= {value.identifier for each in module.enums for value in each.values}
+        self._members |= {
+            each.identifier
+            for each in module.functions
+            if each.role not in ("function", "constructor")
+        }
+        self._taken = self._members | {each.identifier for each in module.types}
+        self._taken |= {each.identifier for each in module.functions} | {package.class_name}
+        self._imports: dict[str, set[str]] = {}
+        self._aliases: set[str] = set()
+
+    def use(self, name: str, source: str = "builtins") -> str:
+        """A name from `source`, or a module if that is empty. It is renamed if the user has it."""
+        if name in self._taken:
+            self._imports.setdefault(source, set()).add(f"{name} as _{name}")
+            return f"_{name}"
+        if source != "builtins":
+            self._imports.setdefault(source, set()).add(name)
+        return name
+
+    def runtime(self, name: str) -> str:
+        """A name from the `ferrule` package."""
+        return f"{self.use('ferrule', '')}.{name}"
+
+    def imports(self) -> str:
+        """The import statements for everything used so far."""
+        standard: list[str] = []
+        ours: list[str] = []
+        for source, names in sorted(self._imports.items()):
+            if not source:
+                ours += [f"import {name}" for name in sorted(names)]
+            else:
+                line = f"from {source} import {', '.join(sorted(names))}"
+                (standard if source in _STANDARD else ours).append(line)
+        return "\n\n".join("\n".join(group) for group in (standard, ours) if group)
+
+    def aliases(self) -> list[str]:
+        """Second names for the types that a member hides inside its class."""
+        return [f"_{name}_ = {name}" for name in sorted(self._aliases)]
+
+    def given(self, type_: d.Type) -> str:
+        """The type of what Python gives to native code."""
+        match type_:
+            case d.SimpleType("any"):
+                return self.use("object")
+            case d.OptionalType(item):
+                return f"{self.given(item)} | None"
+            case d.ListType(item):
+                return f"{self.use('Sequence', 'collections.abc')}[{self.given(item)}]"
+            case d.MapType(key, value):
+                # Mapping is invariant in its key, so that must be what a result has.
+                mapping = self.use("Mapping", "collections.abc")
+                return f"{mapping}[{self._key(key)}, {self.given(value)}]"
+            case d.TupleType(items):
+                return self._tuple([self.given(item) for item in items])
+            case d.FunctionType(params, result):
+                ignored = params is None or result == d.SimpleType("none")
+                return self._callable(
+                    None if params is None else [self.received(each) for each in params],
+                    self.use("object") if ignored else self.given(result),
+                )
+            case d.ArrayType(writable=writable):
+                return self.use("SharedArray" if writable else "ArrayLike", "ferrule.typing")
+            case d.NamedType(key) if external := self._external(key):
+                return self.base(external)
+        return self.received(type_)
+
+    def received(self, type_: d.Type) -> str:
+        """The type of what Python receives from native code."""
+        match type_:
+            case d.SimpleType(name):
+                return self._simple(name)
+            case d.OptionalType(item):
+                return f"{self.received(item)} | None"
+            case d.ListType(item):
+                return f"{self.use('list')}[{self.received(item)}]"
+            case d.MapType(key, value):
+                return f"{self.use('dict')}[{self._key(key)}, {self.received(value)}]"
+            case d.TupleType(items):
+                return self._tuple([self.received(item) for item in items])
+            case d.ResultsType():
+                return f"{self.use('dict')}[{self.use('str')}, {self._simple('any')}]"
+            case d.FunctionType(params, result):
+                if params is None:
+                    return self.runtime("PackedFunc")
+                return self._callable([self.given(each) for each in params], self.received(result))
+            case d.NamedType(key):
+                # Another package's class, which this one cannot import.
+                return self._simple("any") if self._external(key) else self._declared(key)
+            case d.ArrayType():
+                return self.runtime("NDArray")
+
+    def base(self, declared: d.Class) -> str:
+        """The base of a class."""
+        return self.runtime("NDArray" if declared.array else "Object")
+
+    def value(self, type_: d.Type, value: d.Json) -> str:
+        """A default value."""
+        if value is None:
+            return "None"
+        items = value if isinstance(value, tuple) else ()
+        match type_:
+            case d.OptionalType(item):
+                return self.value(item, value)
+            case d.SimpleType("bytes"):
+                return repr(bytes(each for each in items if isinstance(each, int)))
+            case d.SimpleType(name) if name in d.FLOATS:
+                if isinstance(value, str):
+                    return f"{self.use('float')}({literal(value)})"
+                return repr(float(value)) if isinstance(value, int) else repr(value)
+            case d.ListType(item):
+                return f"[{', '.join(self.value(item, each) for each in items)}]"
+            case d.TupleType(types):
+                return f"({self._values(types, items)}{',' * (len(types) == 1)})"
+            case d.MapType(key, item):
+                pairs = [pair for pair in items if isinstance(pair, tuple)]
+                entries = (f"{self._key_value(key, k)}: {self.value(item, v)}" for k, v in pairs)
+                return f"{{{', '.join(entries)}}}"
+            case d.NamedType(key):
+                return self._declared_value(self._module.declared(key), value)
+        return literal(value) if isinstance(value, str) else ascii(value)
+
+    def _simple(self, name: str) -> str:
+        if name == "none":
+            return "None"
+        if name == "any":
+            return self.use("Any", "typing")
+        if name == "module":
+            return self.runtime("Module")
+        if name in d.INTEGERS | d.FLOATS:
+            return self.use("int" if name in d.INTEGERS else "float")
+        return self.use("str" if name == "string" else name)
+
+    def _key(self, type_: d.Type) -> str:
+        """A key's type, in which a list is a tuple."""
+        match type_:
+            case d.ListType(item):
+                return self._tuple([self._key(item), "..."])
+            case d.TupleType(items):
+                return self._tuple([self._key(item) for item in items])
+        return self.received(type_)
+
+    def _key_value(self, type_: d.Type, value: d.Json) -> str:
+        if isinstance(type_, d.ListType) and isinstance(value, tuple):
+            type_ = d.TupleType((type_.item,) * len(value))
+        return self.value(type_, value)
+
+    def _tuple(self, items: list[str]) -> str:
+        return f"{self.use('tuple')}[{', '.join(items) or '()'}]"
+
+    def _callable(self, params: list[str] | None, result: str) -> str:
+        listed = "..." if params is None else f"[{', '.join(params)}]"
+        return f"{self.use('Callable', 'collections.abc')}[{listed}, {result}]"
+
+    def _external(self, key: str) -> d.Class | None:
+        declared = self._module.declared(key)
+        return declared if isinstance(declared, d.Class) and declared.external else None
+
+    def _declared(self, key: str) -> str:
+        name = self._module.declared(key).identifier
+        if name not in self._members:
+            return name
+        self._aliases.add(name)
+        return f"_{name}_"
+
+    def _declared_value(self, declared: d.Declared, value: d.Json) -> str:
+        name = self._declared(declared.key)
+        if isinstance(declared, d.Enum):
+            member = next(each for each in declared.values if value in (each.name, each.value))
+            return f"{name}.{member.identifier}"
+        if isinstance(declared, d.Record) and isinstance(value, tuple):
+            return f"{name}({self._values(tuple(each.type for each in declared.fields), value)})"
+        return "..."
+
+    def _values(self, types: tuple[d.Type, ...], values: tuple[d.Json, ...]) -> str:
+        return ", ".join(self.value(*pair) for pair in zip(types, values, strict=True))

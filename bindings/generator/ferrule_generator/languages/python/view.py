@@ -1,0 +1,180 @@
+"""A module as the Python templates need it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ... import description as d
+from ...display import array_text, type_text
+from ...naming import Package
+from .annotations import Annotations
+
+_LINE = 100
+#: The defaults that `inspect.signature` can read from a builtin's doc.
+_PLAIN_DEFAULT = re.compile(r"""-?[\d.]+(e[+-]?\d+)?|[A-Z]\w*(\.\w+)?|b?["'].*""", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One `def` of a stub. It stands for the overloads that Python's types cannot tell apart."""
+
+    params: tuple[str, ...]
+    result: str
+    doc: str
+
+
+class View:
+    """What one file's template asks of its module."""
+
+    def __init__(self, package: Package) -> None:
+        self._module = module = package.module
+        #: Spells types, and collects the file's imports.
+        self.types = Annotations(package)
+        #: The classes that this package defines.
+        self.classes = [each for each in module.classes if not each.external]
+        #: Whether the module is the ONNX plug-in's operators, and so has no file of its own.
+        self.is_operators = ("kind", "operators") in module.metadata
+        #: The package's doc.
+        self.doc = module.doc or f"The {module.name} {'model' if module.is_model else 'module'}."
+
+    def exports(self) -> list[str]:
+        """The package's public names."""
+        types: list[d.Declared] = [*self._module.enums, *self._module.records, *self.classes]
+        functions = (each[0] for each in self._module.overloads())
+        return sorted([each.identifier for each in types] + [each.identifier for each in functions])
+
+    def name(self, function: d.Function) -> str:
+        """A function's name in its scope."""
+        return "__init__" if function.role == "constructor" else function.identifier
+
+    def header(self, overloads: Sequence[d.Function]) -> str:
+        """A builtin's name and untyped parameters."""
+        headers = {", ".join(self._params(each, typed=False)) for each in overloads}
+        params = headers.pop() if len(headers) == 1 else "*args, **kwargs"
+        return f"{self.name(overloads[0])}({params})"
+
+    def keywords(self, overloads: Sequence[d.Function]) -> dict[str, str]:
+        """The declared names of the parameters that Python spells differently."""
+        params = (param for each in overloads for param in each.explicit_params)
+        return {each.identifier: each.name for each in params if each.identifier != each.name}
+
+    def variants(self, overloads: Sequence[d.Function]) -> list[Variant]:
+        """An overload set's typed forms, narrowest first, since a checker takes the first match."""
+        groups: dict[tuple[str, ...], list[d.Function]] = {}
+        for function in sorted(overloads, key=self._breadth):
+            groups.setdefault(self._params(function, typed=True), []).append(function)
+        return [
+            Variant(params, " | ".join(_unique(map(self._result, group))), self.function_doc(group))
+            for params, group in groups.items()
+        ]
+
+    def model_variant(self, run: d.Function) -> Variant:
+        """A model's `run`, as a method that returns its results' class."""
+        result = run.result.identifier if isinstance(run.result, d.ResultsType) else "None"
+        return Variant(("self", *self._params(run, typed=True)), result, self.function_doc([run]))
+
+    def definition(self, name: str, variant: Variant, indent: int) -> str:
+        """The first line of a `def`, or lines if it is long."""
+        line = f"def {name}({', '.join(variant.params)}) -> {variant.result}:"
+        if indent + len(line) <= _LINE:
+            return line
+        params = "".join(f"{' ' * indent}    {each},\n" for each in variant.params)
+        return f"def {name}(\n{params}{' ' * indent}) -> {variant.result}:"
+
+    def function_doc(self, overloads: Sequence[d.Function]) -> str:
+        """The overloads' docs, with the dtype and shape of each array."""
+        first = overloads[0]
+        summary = "\n\n".join(_unique(each.doc for each in overloads))
+        params: dict[str, list[d.Parameter]] = {}
+        for function in overloads:
+            for param in function.explicit_params:
+                params.setdefault(param.identifier, []).append(param)
+        arguments = [self._entry(name, each) for name, each in params.items()]
+        returns = "" if first.role == "constructor" else self._arrays(f.result for f in overloads)
+        if isinstance(first.result, d.ResultsType):
+            returns = ""
+        verb = {"constructor": "Creates a", "getter": "Gets", "setter": "Sets"}.get(first.role)
+        return _join(
+            summary or f"{verb or 'Calls'} ``{first.name}``.",
+            _section("Args", arguments),
+            _section("Returns", [returns]),
+        )
+
+    def fields_doc(self, summary: str, fields: Sequence[d.Field]) -> str:
+        """A dataclass's doc."""
+        entries = [self._entry(field.identifier, [field]) for field in fields]
+        return _join(summary, _section("Attributes", entries))
+
+    def type_doc(self, declared: d.Declared) -> str:
+        """A declared type's doc."""
+        summary = declared.doc or f"The native type ``{declared.key}``."
+        if isinstance(declared, d.Record):
+            return self.fields_doc(summary, declared.fields)
+        if isinstance(declared, d.Class) and declared.array:
+            return _join(summary, f"It is an array of {array_text(declared.array)}.")
+        return summary
+
+    def _params(self, function: d.Function, *, typed: bool) -> tuple[str, ...]:
+        params = ["self"] if function.has_self or function.role == "constructor" else []
+        for position, param in enumerate(function.explicit_params):
+            text = (
+                f"{param.identifier}: {self.types.given(param.type)}" if typed else param.identifier
+            )
+            if position >= function.required:
+                text += f" = {self._default(param)}" if typed else f"={self._plain_default(param)}"
+            params.append(text)
+        return tuple(params)
+
+    def _default(self, param: d.Parameter) -> str:
+        return self.types.value(param.type, param.default)
+
+    def _plain_default(self, param: d.Parameter) -> str:
+        default = self._default(param)
+        return default if _PLAIN_DEFAULT.fullmatch(default) else "..."
+
+    def _result(self, function: d.Function) -> str:
+        return "None" if function.role == "constructor" else self.types.received(function.result)
+
+    def _breadth(self, function: d.Function) -> list[int]:
+        def breadth(type_: d.Type) -> int:
+            match type_:
+                case d.OptionalType(item):
+                    return breadth(item)
+                case d.SimpleType(name) if name in d.INTEGERS | d.FLOATS:
+                    return 1 if name in d.INTEGERS else 2
+                case d.SimpleType("any"):
+                    return 5
+                case d.ListType() | d.FunctionType():
+                    return 3
+                case d.ArrayType():
+                    return 4
+            return 0
+
+        return [breadth(param.type) for param in function.explicit_params]
+
+    def _arrays(self, types: Iterable[d.Type]) -> str:
+        """The types that say more of an array than an annotation can."""
+        chosen = (t for t in types if any(isinstance(part, d.ArrayType) for part in d.walk(t)))
+        return " or ".join(_unique(type_text(self._module, each) for each in chosen))
+
+    def _entry(self, name: str, entries: Sequence[d.Parameter | d.Field]) -> str:
+        arrays = self._arrays(each.type for each in entries)
+        doc = " ".join(_unique(each.doc for each in entries)).replace("\n", "\n        ")
+        if arrays and doc:
+            return f"{name} ({arrays}): {doc}"
+        return f"{name}: {arrays or doc}" if arrays or doc else ""
+
+
+def _unique(texts: Iterable[str]) -> list[str]:
+    return [text for text in dict.fromkeys(texts) if text]
+
+
+def _section(title: str, entries: list[str]) -> str:
+    lines = "".join(f"\n    {entry}" for entry in entries if entry)
+    return f"{title}:{lines}" if lines else ""
+
+
+def _join(*paragraphs: str) -> str:
+    return "\n\n".join(each.strip() for each in paragraphs if each)

@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.22)
+project(ferrule_python LANGUAGES CXX)
+
+if(NOT TARGET ferrule::ferrule)
+  find_package(ferrule REQUIRED)
+endif()
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+
+execute_process(
+  COMMAND "${Python_EXECUTABLE}" -m pybind11 --cmakedir
+  OUTPUT_VARIABLE pybind11_from_pip
+  OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(pybind11 3 CONFIG REQUIRED HINTS "${pybind11_from_pip}")
+
+pybind11_add_module(ferrule_python NO_EXTRAS
+  src/buffer.cpp src/callback.cpp src/dlpack.cpp src/errors.cpp src/function.cpp src/gil.cpp
+  src/handle.cpp src/module.cpp src/numpy.cpp src/values.cpp)
+target_compile_features(ferrule_python PRIVATE cxx_std_17)
+target_link_libraries(ferrule_python PRIVATE ferrule::ferrule)
+set_target_properties(ferrule_python PROPERTIES OUTPUT_NAME _native VISIBILITY_INLINES_HIDDEN ON)
+
+if(NOT MSVC)
+  target_compile_options(ferrule_python PRIVATE -Wall -Wextra)
+  # No call passes through pybind11's half, which is most of the code and of the compile time.
+  set_source_files_properties(src/module.cpp PROPERTIES COMPILE_OPTIONS -Os)
+endif()
+
+if(APPLE)
+  set_target_properties(ferrule_python PROPERTIES INSTALL_RPATH "@loader_path/lib")
+elseif(UNIX)
+  set_target_properties(ferrule_python PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+  target_compile_options(ferrule_python PRIVATE -fno-plt)
+  # libgcc stays shared: Python ends daemon threads with pthread_exit, which unwinds with that one.
+  target_link_options(ferrule_python PRIVATE -static-libstdc++ "LINKER:--gc-sections"
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+endif()
+
+install(TARGETS ferrule_python LIBRARY DESTINATION .)
+
+if(FERRULE_ONNX)
+  install(CODE "execute_process(
+    COMMAND [[${Python_EXECUTABLE}]] -B [[${CMAKE_CURRENT_SOURCE_DIR}/write_ops.py]]
+            \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}\"
+    COMMAND_ERROR_IS_FATAL ANY)")
+endif()

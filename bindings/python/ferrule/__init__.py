@@ -1,0 +1,60 @@
+"""Calls native modules and models, and shares arrays with them without copying."""
+
+# Importing this package must stay quick. Its modules import `typing` only for type checkers, and
+# anything else outside the interpreter's start-up set only where it is used.
+from . import _adapt, _errors, _module, _native, _registry
+from ._adapt import asarray, from_dlpack
+from ._errors import Error, UnknownNameError
+from ._module import Model, Module, load, load_bytes
+from ._native import PackedFunc
+from ._ndarray import NDArray
+from ._object import Object
+from ._registry import register_class
+from ._runtime import Live, live, lookup_function, register_function
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from . import ops as ops
+    from . import typing as typing
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in ("ops", "spi", "typing"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        import importlib
+
+        return importlib.import_module(f".{name}", __name__)
+
+
+__all__ = [
+    "Error",
+    "Live",
+    "Model",
+    "Module",
+    "NDArray",
+    "Object",
+    "PackedFunc",
+    "UnknownNameError",
+    "asarray",
+    "from_dlpack",
+    "live",
+    "load",
+    "load_bytes",
+    "lookup_function",
+    "register_class",
+    "register_function",
+]
+
+_native.connect(
+    array_class=NDArray,
+    classes=_registry.classes,
+    find_class=_registry.find_class,
+    wrap_module=_module.wrap_module,
+    adapt=_adapt.adapt,
+    make_exception=_errors.make_exception,
+    blame_argument=_errors.blame_argument,
+)
+
+# Tracebacks, help and pickles then show the public names.
+for _class in (Error, Live, Model, Module, NDArray, Object, UnknownNameError):
+    _class.__module__ = __name__

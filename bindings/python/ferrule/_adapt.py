@@ -1,0 +1,144 @@
+"""Turns the Python objects that the native layer does not know into ones that it does."""
+
+from __future__ import annotations
+
+import sys
+
+from . import _native, _runtime
+from ._ndarray import NDArray
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_DLPACK_VERSION = (1, 3)
+#: Their arrays are immutable, but their DLPack tensors do not say so.
+_IMMUTABLE_PRODUCERS = ("jax", "jaxlib", "tensorflow")
+
+
+def from_dlpack(source: object, /, *, copy: bool | None = None) -> NDArray:
+    """Returns an array that shares the memory of a DLPack producer or capsule, unless `copy`."""
+    if type(source).__name__ == "PyCapsule":
+        array = _native.from_capsule(source)
+    elif hasattr(source, "__dlpack__"):
+        array = _native.round_trip(source)
+    else:
+        raise TypeError(f"{type(source).__name__} does not support DLPack; see ferrule.asarray")
+    return array.copy() if copy else array
+
+
+def asarray(source: object, /, dtype: object = None) -> NDArray:
+    """Returns an array that shares a DLPack or buffer producer's memory, or copies nested lists.
+
+    A list's elements must fit `dtype`, and an array must have it already: see `NDArray.cast`.
+    """
+    name = None if dtype is None else _runtime.call("dtype_name", *_runtime.parse_dtype(dtype))
+    value: Any = memoryview(source) if isinstance(source, bytes) else source
+    if not isinstance(value, list | tuple | complex):
+        value = _native.round_trip(value)
+    if isinstance(value, NDArray):
+        if name not in (None, value.dtype):
+            raise TypeError(f"expected an array of {name}, got one of {value.dtype}; see cast()")
+        return value
+    if "complex" in (name or "") or isinstance(value, complex):
+        return _from_complex(value).cast(name or "complex128")
+    if isinstance(value, list | tuple):
+        return _from_lists(value, name).copy()
+    return _from_lists([value], name).reshape(()).copy()
+
+
+def adapt(value: Any) -> object:
+    """An equal of `value` that marshals natively, or NotImplemented."""
+    if numpy := sys.modules.get("numpy"):
+        if isinstance(value, numpy.ndarray):
+            return _from_numpy(value, numpy)
+        if isinstance(value, numpy.generic):
+            item = value.item()
+            return item if type(item) in (bool, int, float) else numpy.asarray(value)
+    if isinstance(value, complex):
+        return _from_complex(value).read_only()
+    if isinstance(value, type):
+        return _native.PackedFunc(value)
+    if hasattr(value, "__dlpack__"):
+        return _from_producer(value)
+    try:
+        buffer = memoryview(value)
+    except TypeError:
+        return _adapt_protocol(value)
+    return _native.from_buffer(buffer)
+
+
+def _adapt_protocol(value: Any) -> object:
+    from collections import UserString
+    from collections.abc import Mapping, Sequence
+
+    if hasattr(value, "__array__"):
+        # This may be a copy, in which a write would be lost.
+        return asarray(value.__array__()).read_only()
+    if hasattr(value, "__index__"):
+        return value.__index__()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Sequence):
+        return str(value) if isinstance(value, UserString) else list(value)
+    return _native.PackedFunc(value) if callable(value) else NotImplemented
+
+
+def _from_producer(producer: Any) -> NDArray:
+    if hasattr(producer, "is_neg") and producer.is_neg():
+        raise TypeError("the tensor is lazily negated; call resolve_neg() first")
+    try:
+        capsule = producer.__dlpack__(max_version=_DLPACK_VERSION)
+    except TypeError:  # It is from before DLPack 1.0.
+        capsule = producer.__dlpack__()
+    array = _native.from_capsule(capsule)
+    is_immutable = type(producer).__module__.partition(".")[0] in _IMMUTABLE_PRODUCERS
+    return array.read_only() if is_immutable else array
+
+
+def _from_numpy(array: Any, numpy: Any) -> NDArray:
+    """The arrays that cannot be read from NumPy's struct. A copy is read-only."""
+    dtype = array.dtype
+    if isinstance(array, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):
+        raise TypeError("a masked array would lose its mask; call filled() first")
+    if dtype.kind in "OTU":
+        elements = numpy.asarray(array).ravel().tolist()
+        return _from_lists(elements, "string").reshape(array.shape).read_only()
+    if not dtype.isnative:
+        raise TypeError(
+            "the array's byte order is not this machine's; "
+            "call astype(array.dtype.newbyteorder('=')) first"
+        )
+    try:
+        native = _runtime.parse_dtype(dtype)
+    except (TypeError, ValueError):
+        native = None
+    if native is None or native[1] != 8 * dtype.itemsize or dtype.char in "gG":
+        raise TypeError(f"arrays of dtype {dtype} cannot be passed to native code")
+    if any(n > 1 and s % dtype.itemsize for n, s in zip(array.shape, array.strides, strict=True)):
+        array = array.copy()
+        array.flags.writeable = False
+    if dtype.isbuiltin != 2:
+        return _native.from_buffer(array)
+    # An extension's dtype, such as bfloat16, has no buffer format.
+    return _native.reinterpret(_native.from_buffer(array.view(f"u{dtype.itemsize}")), native)
+
+
+def _from_lists(lists: object, dtype: str | None) -> NDArray:
+    type_ = f'{{"kind": "array", "dtype": {_runtime.call("literal", dtype)}}}'
+    array: NDArray = _runtime.call("cast", lists, type_)
+    return array
+
+
+def _from_complex(value: object) -> NDArray:
+    """A number or nested lists as complex128. No native value is a complex number."""
+
+    def split(item: Any, depth: int) -> object:
+        if isinstance(item, list | tuple) and depth < _native.MAX_RANK:
+            return [split(each, depth + 1) for each in item]
+        return (item.real, item.imag) if hasattr(item, "imag") else (item, 0.0)
+
+    parts = _from_lists(split(value, 0), "float64")
+    array = NDArray.zeros(parts.shape[:-1] if parts.size else parts.shape, "complex128")
+    _native.assign(_native.view_bytes(array), _native.view_bytes(parts))
+    return array

@@ -1,0 +1,180 @@
+"""Modules and models, called by name."""
+
+from __future__ import annotations
+
+import os
+
+from . import _native, _runtime
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from typing_extensions import Self
+
+    from .typing import Port, Runner
+
+
+class Module(_native.Handle):
+    """A loaded library's functions and types, as attributes.
+
+    `module[name]` reaches any function, also a member such as `"Tracker.push"` or one that an
+    attribute of this class hides. A function stays valid after its module is closed.
+    """
+
+    _parsed: dict[str, Any] | None = None
+
+    def __init__(self) -> None:
+        raise TypeError(f"{type(self).__name__} has no constructor; see ferrule.load")
+
+    @property
+    def signature(self) -> str:
+        """The module's functions and types, as JSON."""
+        return _native.signature(self)
+
+    @property
+    def name(self) -> str:
+        """The name that the module gives itself."""
+        return str(describe(self)["name"])
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        """What the module's author says of it."""
+        return dict(describe(self)["metadata"])
+
+    def close(self) -> None:
+        """Ends this wrapper. A model is freed after its last run; a library stays loaded."""
+        super().close()
+        vars(self).clear()
+
+    def __getitem__(self, name: str) -> _native.PackedFunc:
+        if not isinstance(name, str):
+            raise TypeError(f"a function's name must be a str, not {type(name).__name__}")
+        return _native.module_function(self, name, None)
+
+    def __iter__(self) -> Iterator[str]:
+        """The functions' names."""
+        return iter({each["name"]: None for each in describe(self)["functions"]})
+
+    def __getattr__(self, name: str) -> Any:
+        from ._registry import find_class
+
+        if name.startswith("__"):
+            raise AttributeError(name)
+        for declared in describe(self)["types"]:
+            if declared["name"] == name and (type_ := _native.module_type(self, declared["key"])):
+                return find_class(type_)
+        if name not in self:
+            raise AttributeError(
+                f"the module {self.name!r} has no function or type {name!r}", name=name, obj=self
+            )
+        return _keep(self, name, self[name])
+
+    def __dir__(self) -> list[str]:
+        entries = [] if self.closed else describe(self)["functions"] + describe(self)["types"]
+        names = {each["name"] for each in entries if each["name"].isidentifier()}
+        return sorted(names.union(super().__dir__()))
+
+    def __repr__(self) -> str:
+        name = type(self).__name__
+        return f"<closed {name}>" if self.closed else f"<{name} {self.name!r}>"
+
+
+class Model(Module):
+    """A model: a module whose `run` has named inputs and outputs. Many threads may run it."""
+
+    #: Only the plug-in that loaded a model can describe it. None stands for the installed one.
+    _plugin: Module | None = None
+    _run: _native.PackedFunc | None = None
+
+    def run(self, /, *args: object, **kwargs: object) -> dict[str, Any]:
+        """Returns the outputs by name. Inputs go by position, by keyword, or in one dict."""
+        if not kwargs and len(args) == 1 and isinstance(args[0], dict):
+            kwargs = args[0]
+            args = ()
+        run = self._run or _keep(self, "_run", self["run"])
+        results: dict[str, Any] = run(*args, **kwargs)
+        return results
+
+    @property
+    def inputs(self) -> list[Port]:
+        """The inputs, in the file's order."""
+        return list(self._ask("inputs"))
+
+    @property
+    def outputs(self) -> list[Port]:
+        """The outputs, in the file's order."""
+        return list(self._ask("outputs"))
+
+    def input_index(self, name: str) -> int:
+        """Returns the position of the first input called `name`."""
+        return int(self._ask("input_index", name))
+
+    def output_index(self, name: str) -> int:
+        """Returns the position of the first output called `name`."""
+        return int(self._ask("output_index", name))
+
+    def runner(self) -> Runner:
+        """Returns a runner, which binds inputs and output buffers once for many runs."""
+        runner: Runner = self._ask("Runner")
+        return runner
+
+    def retain(self) -> Self:
+        """Returns another owner of the model, which closes on its own."""
+        other = super().retain()
+        other._plugin = self._plugin
+        return other
+
+    def _ask(self, function: str, *args: object) -> Any:
+        return (self._plugin or onnx_plugin())[function](self, *args)
+
+
+def load(path: str | os.PathLike[str], /, **options: object) -> Any:
+    """Returns the `Module` in a shared library, or the `Model` in an `.onnx` file.
+
+    A model's options are `threads`, `optimize`, `zipmap` and `operators`.
+    """
+    return _native.load(os.fsencode(path), options)
+
+
+def load_bytes(data: bytes | bytearray | memoryview, /, **options: object) -> Model:
+    """Returns the ONNX model in `data`. It takes `load`'s options, `name`, and `folder`.
+
+    `folder` is where the model's external data is, if it has any.
+    """
+    if isinstance(folder := options.get("folder"), os.PathLike):
+        options["folder"] = os.fspath(folder)
+    model: Model = onnx_plugin()["load_bytes"](bytes(memoryview(data)), **options)
+    return model
+
+
+def onnx_plugin() -> Module:
+    """The installed ONNX plug-in."""
+    plugin: Module = _runtime.call("plugin", "onnx")
+    return plugin
+
+
+def describe(module: Module) -> dict[str, Any]:
+    """A module's signature, as dicts and lists."""
+    if module._parsed is None:
+        module._parsed = _runtime.call("parse_json", module.signature)
+    return module._parsed or {}
+
+
+def wrap_module(handle: _native.Handle) -> Module:
+    """The wrapper for a native module."""
+    module = Module.__new__(Module)
+    _native.share(handle, module)
+    # Most libraries' signatures are never parsed.
+    if '"model"' in module.signature and module.metadata.get("kind") == "model":
+        module.__class__ = Model
+    return module
+
+
+def _keep(module: Module, name: str, function: _native.PackedFunc) -> _native.PackedFunc:
+    """Caches a function as an attribute, unless another thread has just closed the module."""
+    vars(module)[name] = function
+    if module.closed:
+        vars(module).clear()
+    return function

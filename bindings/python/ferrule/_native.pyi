@@ -1,0 +1,104 @@
+"""The private native layer: the C interface, with wrappers and exceptions."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias, final
+
+from typing_extensions import Self, disjoint_base
+
+from ._module import Module
+from ._ndarray import NDArray
+
+#: DLPack's code, bits and lanes.
+Dtype: TypeAlias = tuple[int, int, int]
+
+READ_ONLY: int
+CONTIGUOUS: int
+MAX_RANK: int
+
+@disjoint_base
+class Handle:
+    """Owns a native object."""
+
+    @property
+    def closed(self) -> bool:
+        """Whether this wrapper has been closed."""
+
+    def close(self) -> None:
+        """Ends this wrapper and the views taken from it. It never blocks."""
+
+    def retain(self) -> Self:
+        """Returns another owner of the native object, which closes on its own."""
+
+    def __enter__(self) -> Self: ...
+    def __exit__(self, *exception: object) -> None: ...
+
+class Array(Handle):
+    """Owns a native array."""
+
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+
+@final
+class PackedFunc(Handle):
+    """A native function. Any callable becomes one when it is passed to native code."""
+
+    def __new__(cls, callable: Callable[..., object], /) -> Self: ...
+    def __call__(self, /, *args: object, **kwargs: object) -> Any: ...
+    @property
+    def signature(self) -> str:
+        """The list of its overloads, as JSON."""
+
+def connect(**hooks: object) -> None:
+    """Supplies what the native layer needs of the Python one."""
+
+def load(path: bytes, options: dict[str, object], /) -> Module: ...
+def signature(owner: Handle, /) -> str: ...
+def module_function(module: Handle, name: str, prototype: str | None, /) -> PackedFunc: ...
+def module_type(module: Handle, key: str, /) -> int: ...
+def share(source: Handle, target: Handle, /) -> None:
+    """Makes the uninitialised `target` another owner of what `source` holds."""
+
+def lookup(name: str, /) -> PackedFunc: ...
+def register(name: str, function: Callable[..., object] | None, /) -> None: ...
+def builtin(
+    function: PackedFunc,
+    name: str,
+    doc: str,
+    module_name: str,
+    keywords: dict[str, str],
+    constructs: bool,
+    /,
+) -> Callable[..., Any]:
+    """Makes a builtin. `keywords` renames its keywords; one that `constructs` is an `__init__`."""
+
+def method(builtin: Callable[..., object], /) -> object:
+    """Makes a builtin bind to instances, as a Python function does."""
+
+def describe(
+    array: Array, /
+) -> tuple[tuple[int, ...], tuple[int, ...], Dtype, tuple[int, int], int, int, int]:
+    """An array's shape, strides, dtype, device, flags, stream and type."""
+
+def zeros(dtype: Dtype, shape: Sequence[int], /) -> NDArray: ...
+def view(
+    array: Array, shape: Sequence[int], strides: Sequence[int], offset: int, flags: int, /
+) -> NDArray: ...
+def reshape(array: Array, shape: Sequence[int], /) -> NDArray: ...
+def transpose(array: Array, axes: Sequence[int], /) -> NDArray: ...
+def copy(array: Array, dtype: Dtype | None, /) -> NDArray: ...
+def assign(target: Array, source: Array, /) -> None: ...
+def get(array: Array, index: Sequence[int], /) -> Any: ...
+def set(array: Array, index: Sequence[int], value: object, /) -> None: ...
+def view_bytes(array: Array, /) -> NDArray:
+    """A contiguous array's memory, as uint8."""
+
+def reinterpret(array: Array, dtype: Dtype, /) -> NDArray:
+    """An array's memory, as another dtype of the same size."""
+
+def round_trip(value: object, /) -> Any:
+    """Marshals a value, and back."""
+
+def from_buffer(producer: object, /) -> NDArray: ...
+def from_capsule(capsule: object, /) -> NDArray: ...
+def to_capsule(array: Array, versioned: bool, copied: bool, /) -> Any: ...
+def load_array(path: bytes, mapped: bool, /) -> NDArray: ...
+def save_array(array: Array, path: bytes, /) -> None: ...

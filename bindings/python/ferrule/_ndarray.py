@@ -1,0 +1,302 @@
+"""The array type."""
+
+from __future__ import annotations
+
+import os
+
+from . import _indexing, _native, _runtime
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+    from typing import Any, SupportsIndex
+
+    from numpy.typing import NDArray as NumpyArray
+
+_CPU = (1, 0)
+_PICKLE_FORMAT = 1
+#: `repr` shows this many entries at each end of a long axis, and about this many in all.
+_EDGE, _SHOWN = 3, 1000
+
+
+class NDArray(_native.Array):
+    """An n-dimensional array that native code, NumPy and any DLPack consumer can share.
+
+    Indexing, `reshape`, `transpose` and `read_only` give views, which share its memory and are
+    closed with it. A dtype is given by its name, or as a NumPy dtype.
+    """
+
+    __slots__ = ("__weakref__",)
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise TypeError(
+            f"{type(self).__name__} has no constructor; see NDArray.zeros and ferrule.asarray"
+        )
+
+    @staticmethod
+    def zeros(shape: int | Sequence[int], dtype: object = "float32") -> NDArray:
+        """Returns a new array of zeros, or of empty strings."""
+        return _native.zeros(_runtime.parse_dtype(dtype), _indexing.integers([shape], "an extent"))
+
+    @staticmethod
+    def load(path: str | os.PathLike[str], *, mapped: bool = False) -> NDArray:
+        """Reads a `.npy` file, or maps it read-only."""
+        return _native.load_array(os.fsencode(path), mapped)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a `.npy` file, which appears whole or not at all."""
+        _native.save_array(self, os.fsencode(path))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The extent of each axis."""
+        return _native.describe(self)[0]
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """The step along each axis, in elements (NumPy counts bytes)."""
+        return _native.describe(self)[1]
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        count = 1
+        for extent in self.shape:
+            count *= extent
+        return count
+
+    @property
+    def dtype(self) -> str:
+        """The elements' type, such as `"float32"`, `"bfloat16"` or `"string"`."""
+        return str(_runtime.call("dtype_name", *_native.describe(self)[2]))
+
+    @property
+    def device(self) -> str:
+        """Where the memory is, such as `"cpu"` or `"cuda:0"`."""
+        device = self.__dlpack_device__()
+        return "cpu" if device == _CPU else f"{_runtime.call('device_name', device[0])}:{device[1]}"
+
+    @property
+    def writable(self) -> bool:
+        """Whether the elements may be written."""
+        return not _native.describe(self)[4] & _native.READ_ONLY
+
+    @property
+    def contiguous(self) -> bool:
+        """Whether the elements are dense and in row-major order."""
+        return bool(_native.describe(self)[4] & _native.CONTIGUOUS)
+
+    def reshape(self, *shape: SupportsIndex | Sequence[SupportsIndex]) -> NDArray:
+        """Returns a view with another shape, of which one extent may be -1. It never copies."""
+        return _native.reshape(self, _indexing.integers(shape, "an extent"))
+
+    def transpose(self, *axes: SupportsIndex | Sequence[SupportsIndex]) -> NDArray:
+        """Returns a view with its axes in that order, or reversed if none is given."""
+        order = _indexing.integers(axes, "an axis")
+        if any(abs(axis) > _native.MAX_RANK for axis in order):
+            raise IndexError(f"the axes {order} are out of range for an array of rank {self.ndim}")
+        return _native.transpose(self, order)
+
+    def read_only(self) -> NDArray:
+        """Returns a view that cannot be written."""
+        return _native.view(self, self.shape, self.strides, 0, _native.READ_ONLY)
+
+    def copy(self) -> NDArray:
+        """Returns a contiguous, writable copy."""
+        return _native.copy(self, None)
+
+    def cast(self, dtype: object) -> NDArray:
+        """Returns a copy of another dtype. Integers wrap; floats truncate and saturate."""
+        return _native.copy(self, _runtime.parse_dtype(dtype))
+
+    def numpy(self) -> NumpyArray[Any]:
+        """Returns a NumPy array that shares this memory and keeps it alive. Strings are copied."""
+        import numpy
+
+        if self.dtype == "string":
+            return numpy.array(self.tolist(), dtype=object).reshape(self.shape)
+        try:
+            return numpy.asarray(memoryview(self))
+        except BufferError:
+            return _extended_numpy(self)
+
+    def tolist(self) -> Any:
+        """Returns the elements as nested lists, or the one element of an array of rank 0."""
+        shape = self.shape
+        if self.dtype.startswith(("complex", "bcomplex")):
+            parts = memoryview(_native.view_bytes(self.cast("complex128"))).tobytes()
+            reals = memoryview(parts).cast("d").tolist()
+            return _nest(map(complex, reals[::2], reals[1::2]), shape)
+        if self.dtype in _MEMORYVIEW_DTYPES:
+            return memoryview(self).tolist()
+        flat = self.copy().reshape(self.size)
+        return _nest((_native.get(flat, [i]) for i in range(self.size)), shape)
+
+    def item(self) -> Any:
+        """Returns the one element of an array of size 1."""
+        if self.size != 1:
+            raise ValueError(f"an array of shape {self.shape} is not one element")
+        return self.reshape(()).tolist()
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("an array of rank 0 has no length")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[i] for i in range(len(self)))
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __getitem__(self, key: object) -> Any:
+        """Returns a view by NumPy's basic indexing, or an element for a position on each axis."""
+        key = key if isinstance(key, tuple) else (key,)
+        view = _select(self, key)
+        return view.tolist() if _indexing.selects_element(key, self.ndim) else view
+
+    def __setitem__(self, key: object, value: object) -> None:
+        """Writes an element, a list or an array of this dtype, repeated to fill the selection."""
+        from ._adapt import asarray
+
+        target = _select(self, key if isinstance(key, tuple) else (key,))
+        source = asarray(value, self.dtype)
+        strides = _indexing.broadcast(source.shape, source.strides, target.shape)
+        _native.assign(target, _native.view(source, target.shape, strides, 0, _native.READ_ONLY))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NumpyArray[Any]:
+        result = self.numpy()
+        converts = dtype is not None and result.dtype != dtype
+        if copy is False and (converts or self.dtype == "string"):
+            raise ValueError("NumPy cannot have this array without a copy")
+        return result.astype(dtype) if converts else result.copy() if copy else result
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _native.describe(self)[3]
+
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """Returns a DLPack capsule, as the array API standard specifies."""
+        _, _, _, device, _, own_stream, _ = _native.describe(self)
+        if dl_device is not None and tuple(dl_device) != device:
+            raise BufferError(f"the array is on {self.device}, and cannot move to another device")
+        _check_stream(device, own_stream, stream)
+        versioned = max_version is not None and max_version[0] >= 1
+        try:
+            return _native.to_capsule(self.copy() if copy else self, versioned, bool(copy))
+        except (TypeError, ValueError) as error:
+            raise BufferError(str(error)) from None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if _native.describe(self)[6]:
+            raise TypeError(
+                f"cannot pickle the native fields of a {type(self).__name__}; "
+                "pickle array[...] for its elements alone"
+            )
+        dense = self if self.contiguous else self.copy()
+        if self.dtype == "string":
+            elements = dense.reshape(self.size).tolist()
+        else:
+            elements = memoryview(_native.view_bytes(dense)).tobytes()
+        return _unpickle, (_PICKLE_FORMAT, self.dtype, self.shape, elements)
+
+    def __repr__(self) -> str:
+        name = type(self).__name__
+        if self.closed:
+            return f"<closed {name}>"
+        details = f"shape={self.shape}, dtype={self.dtype}"
+        if self.device != "cpu":
+            return f"{name}({details}, device={self.device})"
+        try:
+            return f"{name}({_preview(self[...], _SHOWN) if self.size else '[]'}, {details})"
+        except TypeError:  # The runtime carries some dtypes whose elements it cannot read.
+            return f"{name}({details})"
+
+
+_MEMORYVIEW_DTYPES = {"bool", "float32", "float64"} | {
+    f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
+}
+
+
+def _select(array: NDArray, key: tuple[object, ...]) -> NDArray:
+    return _native.view(array, *_indexing.select(array.shape, array.strides, key), 0)
+
+
+def _nest(elements: Iterator[Any], shape: Sequence[int]) -> Any:
+    return [_nest(elements, shape[1:]) for _ in range(shape[0])] if shape else next(elements)
+
+
+def _preview(array: NDArray, budget: int) -> str:
+    if not array.shape:
+        element = array.tolist()
+        return f"{element:.7g}" if array.dtype == "float32" and element % 1 else repr(element)
+    extent = len(array)
+    edge = extent if array.size <= budget else _EDGE if budget >= 2 * _EDGE else 1
+    shown = range(extent) if extent <= 2 * edge else [*range(edge), *range(-edge, 0)]
+    if budget == 0:
+        return "[...]"
+    parts = [_preview(array[i, ...], budget // len(shown)) for i in shown]
+    if len(shown) < extent:
+        parts.insert(edge, "...")
+    return f"[{', '.join(parts)}]"
+
+
+def _extended_numpy(array: NDArray) -> NumpyArray[Any]:
+    """A NumPy array of a dtype that only ml_dtypes gives it."""
+    import importlib
+
+    _, bits, lanes = _native.describe(array)[2]
+    try:
+        dtype = getattr(importlib.import_module("ml_dtypes"), array.dtype, None)
+    except ImportError:
+        raise TypeError(
+            f"NumPy has no {array.dtype}: install ml_dtypes, or call cast() first"
+        ) from None
+    if dtype is None or lanes != 1 or bits % 8:
+        raise TypeError(f"NumPy has no {array.dtype}")
+    unsigned = _native.reinterpret(array, _runtime.parse_dtype(f"uint{bits}"))
+    result: NumpyArray[Any] = unsigned.numpy().view(dtype)
+    return result
+
+
+def _check_stream(device: tuple[int, int], own: int, wanted: Any) -> None:
+    """Refuses a consumer's stream that would have to wait for ours, since we link no GPU API."""
+    if wanted == -1:
+        return
+    if device[0] == _CPU[0]:
+        if wanted is not None:
+            raise ValueError("the stream must be None for an array on the CPU")
+    # None, 0 and 1 all stand for a device's default stream.
+    elif max(wanted or 0, 1) != max(own, 1):
+        raise BufferError(
+            f"the array belongs to stream {own:#x}: "
+            "make that the current one, or synchronise and pass stream=-1"
+        )
+
+
+def _unpickle(version: int, dtype: str, shape: tuple[int, ...], elements: Any) -> NDArray:
+    if version > _PICKLE_FORMAT:
+        raise ValueError(f"this array was pickled in format {version}, by a newer Ferrule")
+    array = NDArray.zeros(shape, dtype)
+    if dtype == "string":
+        array.reshape(array.size)[...] = elements
+    else:
+        _native.assign(_native.view_bytes(array), _native.from_buffer(elements))
+    return array

@@ -1,0 +1,14 @@
+"""The base of native classes."""
+
+from __future__ import annotations
+
+from . import _native
+
+
+class Object(_native.Handle):
+    """An instance of a module's class. It is freed when closed or collected."""
+
+    __slots__ = ("__weakref__",)
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise TypeError(f"{type(self).__name__} has no constructor")

@@ -1,0 +1,60 @@
+"""The runtime's own functions, and the table of functions that hosts register."""
+
+from __future__ import annotations
+
+from . import _native
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+_functions: dict[str, _native.PackedFunc] = {}
+
+
+def call(name: str, *args: object) -> Any:
+    """Calls `ferrule.NAME`."""
+    if name not in _functions:
+        _functions[name] = _native.lookup(f"ferrule.{name}")
+    return _functions[name](*args)
+
+
+def parse_dtype(dtype: object) -> _native.Dtype:
+    """DLPack's form of a dtype's name, or of a NumPy dtype or scalar type."""
+    name = getattr(dtype, "__name__", None) or getattr(dtype, "name", dtype)
+    result: _native.Dtype = call("dtype", name)
+    return result
+
+
+def register_function(name: str, function: Callable[..., object] | None) -> None:
+    """Lets modules look `function` up by `name`, in place of any earlier one. None removes it."""
+    _native.register(name, function)
+
+
+def lookup_function(name: str) -> _native.PackedFunc:
+    """Returns the function that anyone in this process has registered under `name`."""
+    return _native.lookup(name)
+
+
+class Live(tuple[int, int]):
+    """What the runtime holds at one moment: a pair of `objects` and `bytes`."""
+
+    __slots__ = ()
+
+    @property
+    def objects(self) -> int:
+        """The native objects alive, but for loaded libraries' modules and functions."""
+        return self[0]
+
+    @property
+    def bytes(self) -> int:
+        """The array memory that they own."""
+        return self[1]
+
+    def __repr__(self) -> str:
+        return f"Live(objects={self.objects}, bytes={self.bytes})"
+
+
+def live() -> Live:
+    """Counts what the runtime holds now, to find leaks."""
+    return Live(call("live"))

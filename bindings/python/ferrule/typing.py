@@ -1,0 +1,75 @@
+"""Types for annotations. Nothing needs them at run time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+__all__ = ["ArrayLike", "Port", "Runner", "SharedArray"]
+
+
+class _DLPackProducer(Protocol):
+    def __dlpack__(self) -> Any: ...
+
+
+class _BufferProducer(Protocol):
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+
+
+class _Convertible(Protocol):
+    def __array__(self) -> Any: ...
+
+
+#: What a writable array parameter takes: memory that can be shared.
+SharedArray: TypeAlias = _DLPackProducer | _BufferProducer
+
+#: What a read-only array parameter takes: also what has to be copied, such as nested lists.
+ArrayLike: TypeAlias = SharedArray | _Convertible | Sequence[Any] | complex
+
+
+class Port(Protocol):
+    """An input or an output of a model."""
+
+    @property
+    def name(self) -> str:
+        """Its name in the file."""
+
+    @property
+    def type(self) -> str:
+        """Its whole type, such as `"float32[N, 3]"`."""
+
+    @property
+    def dtype(self) -> str | None:
+        """Its dtype, if it is an array."""
+
+    @property
+    def shape(self) -> list[int | str | None] | None:
+        """For each axis an extent, a symbol or None. It is None if the rank is unknown."""
+
+
+class Runner(Protocol):
+    """Runs one model again and again, on one thread at a time. A `key` is a position or a name."""
+
+    def set_input(self, key: int | str, value: object) -> None:
+        """Binds an input, which each run reads anew."""
+
+    def set_output(self, key: int | str, buffer: SharedArray | None) -> None:
+        """Binds an output to the caller's own array, or unbinds it."""
+
+    def run(self) -> None:
+        """Runs the model. It allocates the outputs that are not bound."""
+
+    def output(self, key: int | str) -> Any:
+        """Returns one output of the last run."""
+
+    def results(self) -> dict[str, Any]:
+        """Returns the outputs of the last run, by name."""
+
+    def close(self) -> None:
+        """Lets go of the model and of everything bound."""
+
+    def __enter__(self) -> Self: ...
+    def __exit__(self, *exception: object) -> None: ...

@@ -1,0 +1,63 @@
+#include "callback.hpp"
+
+#include "errors.hpp"
+#include "values.hpp"
+
+namespace ferrule::python {
+namespace {
+
+// A callback's arguments. The spare first slot lets a bound method add `self` without a copy.
+class Arguments {
+ public:
+  explicit Arguments(std::size_t capacity) : slots_(capacity + 1) {}
+  ~Arguments() {
+    for (std::size_t i = 1; i <= size_; ++i) Decref{}(slots_[i]);
+  }
+
+  void push(Ref argument) { slots_[++size_] = argument.release(); }
+
+  Ref pass_to(PyObject* callable) const {
+    return own(PyObject_Vectorcall(callable, slots_.data() + 1,
+                                   size_ | PY_VECTORCALL_ARGUMENTS_OFFSET, nullptr));
+  }
+
+ private:
+  Slots<PyObject*> slots_;
+  std::size_t size_ = 0;
+};
+
+// A result with no native form is boxed rather than refused, since its caller may not want one.
+Py_NO_INLINE ferrule_value marshal_result(PyObject* object) {
+  Values one(1);
+  if (one.try_push(object)) return checked(ferrule_value_retain, one.data());
+  return checked(ferrule_instance_create, 0, Py_NewRef(object), drop_python_owner);
+}
+
+ferrule_status call_python(void* context, const ferrule_value* args, std::size_t count,
+                           ferrule_value* result) {
+  const Attached attached;
+  if (!attached) {
+    return ferrule_fail(FERRULE_KIND_RUNTIME, "cannot call back: Python has shut down", nullptr,
+                        result);
+  }
+  auto* callable = static_cast<PyObject*>(context);
+  const bool succeeded = guarded(false, [&] {
+    // Python code notices Ctrl-C by itself; a builtin does not.
+    if (!PyFunction_Check(callable) && PyErr_CheckSignals() != 0) return false;
+    Arguments arguments(count);
+    for (std::size_t i = 0; i < count; ++i) arguments.push(to_python(args[i]));
+    const Ref returned = arguments.pass_to(callable);
+    if (!marshal_scalar(returned.get(), *result)) *result = marshal_result(returned.get());
+    return true;
+  });
+  return succeeded ? FERRULE_OK : fail_with_exception(result);
+}
+
+}  // namespace
+
+ferrule_value create_callback(PyObject* callable) {
+  return checked(ferrule_function_create, call_python, Py_NewRef(callable), drop_python_owner,
+                 nullptr, nullptr);
+}
+
+}  // namespace ferrule::python

@@ -1,0 +1,252 @@
+#include "handle.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "errors.hpp"
+
+namespace ferrule::python {
+namespace {
+
+// Guards every handle's links. Nothing that holds it runs Python code or a destructor.
+class TreeLock {
+ public:
+#ifdef Py_GIL_DISABLED
+  TreeLock() { PyMutex_Lock(&mutex_); }
+  ~TreeLock() { PyMutex_Unlock(&mutex_); }
+
+ private:
+  static inline PyMutex mutex_{};
+#endif
+};
+
+void link(Handle* parent, Handle* view) {
+  view->parent = parent;
+  view->previous = nullptr;
+  view->next = std::exchange(parent->first_view, view);
+  if (view->next != nullptr) view->next->previous = view;
+}
+
+void unlink(Handle* view) {
+  if (view->parent == nullptr) return;
+  (view->previous != nullptr ? view->previous->next : view->parent->first_view) = view->next;
+  if (view->next != nullptr) view->next->previous = view->previous;
+  view->parent = nullptr;
+}
+
+// Takes a handle out of the tree, and leaves its views to `heir`, which may be null.
+void bequeath(Handle* handle, Handle* heir) {
+  unlink(handle);
+  while (Handle* view = handle->first_view) {
+    unlink(view);
+    if (heir != nullptr) link(heir, view);
+  }
+}
+
+bool is_open(const Handle* handle) { return (handle->state.load() & Handle::kOpen) != 0; }
+
+// Gives whether the caller must release the value; otherwise the last Lease does, or has.
+bool mark_closed(Handle* handle) {
+  const auto close = [](std::uint32_t state) { return state & ~Handle::kOpen; };
+  return update_state(handle, close) == Handle::kAdopted + Handle::kOpen;
+}
+
+void close_with_views(Handle* handle) {
+  std::vector<ferrule_value> unused;
+  {
+    [[maybe_unused]] const TreeLock lock;
+    while (Handle* view = handle->first_view) {
+      if (mark_closed(view)) unused.push_back(view->value);
+      bequeath(view, handle);
+    }
+    if (mark_closed(handle)) unused.push_back(handle->value);
+  }
+  for (const ferrule_value& value : unused) release(value);
+}
+
+void deallocate(PyObject* self) {
+  auto* handle = reinterpret_cast<Handle*>(self);
+  {
+    [[maybe_unused]] const TreeLock lock;
+    bequeath(handle, handle->parent);
+  }
+  if (is_open(handle)) release(handle->value);
+  if (ferrule_object* pin = handle->pin.load()) {
+    ferrule_value pinned = handle->value;
+    pinned.as.object = pin;
+    release(pinned);
+  }
+  PyTypeObject* type = Py_TYPE(self);
+  type->tp_free(self);
+  Py_DECREF(type);
+}
+
+PyObject* close_method(PyObject* self, PyObject* /*arguments*/) {
+  return guarded([&] {
+    close_with_views(as_handle(self));
+    return share(Py_None);
+  });
+}
+
+PyObject* enter_method(PyObject* self, PyObject* /*arguments*/) {
+  return guarded([&] {
+    const Lease open(self);
+    return share(self);
+  });
+}
+
+PyObject* exit_method(PyObject* self, PyObject* /*arguments*/) {
+  return PyObject_CallMethod(self, "close", nullptr);
+}
+
+PyObject* retain_method(PyObject* self, PyObject* /*arguments*/) {
+  return guarded([&] {
+    const Lease lease(self);
+    return wrap(Py_TYPE(self), checked(ferrule_value_retain, &lease.value()));
+  });
+}
+
+PyObject* reduce_method(PyObject* self, PyObject* /*arguments*/) {
+  return PyErr_Format(PyExc_TypeError, "cannot pickle a native %s", Py_TYPE(self)->tp_name);
+}
+
+PyObject* get_closed(PyObject* self, void* /*closure*/) {
+  return PyBool_FromLong(is_open(reinterpret_cast<Handle*>(self)) ? 0 : 1);
+}
+
+Py_NO_INLINE void release_detached(ferrule_object* object) {
+  const Shield shield;
+  // The destructor may call back on this thread, and Python code cannot run during an exception.
+  Ref pending = take_exception();
+  {
+    const Detached detached;
+    ferrule_object_release(object);
+  }
+  if (pending) restore_exception(std::move(pending));
+}
+
+}  // namespace
+
+void create_handle_type() {
+  static PyMethodDef methods[] = {
+      {"close", close_method, METH_NOARGS,
+       "close($self, /)\n--\n\nEnds this wrapper and the views taken from it. It never blocks: "
+       "the native\nobject is freed when the last call or export that uses it ends."},
+      {"retain", retain_method, METH_NOARGS,
+       "retain($self, /)\n--\n\nReturns another owner of the native object, which closes on its "
+       "own."},
+      {"__enter__", enter_method, METH_NOARGS, nullptr},
+      {"__exit__", exit_method, METH_VARARGS, nullptr},
+      {"__reduce__", reduce_method, METH_NOARGS, nullptr},
+      {}};
+  static PyGetSetDef properties[] = {
+      {"closed", get_closed, nullptr, "Whether this wrapper has been closed.", nullptr}, {}};
+  PyType_Slot slots[] = {{Py_tp_doc, const_cast<char*>("Owns a native object.")},
+                         {Py_tp_dealloc, reinterpret_cast<void*>(deallocate)},
+                         {Py_tp_methods, methods},
+                         {Py_tp_getset, properties},
+                         {}};
+  PyType_Spec spec{"ferrule._native.Handle", sizeof(Handle), 0,
+                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
+  handle_type = reinterpret_cast<PyTypeObject*>(own(PyType_FromSpec(&spec)).release());
+}
+
+PyTypeObject* create_handle_subtype(PyType_Spec& spec) {
+  auto* base = reinterpret_cast<PyObject*>(handle_type);
+  return reinterpret_cast<PyTypeObject*>(own(PyType_FromSpecWithBases(&spec, base)).release());
+}
+
+Handle* as_handle(PyObject* object) {
+  if (!PyObject_TypeCheck(object, handle_type)) {
+    fail(PyExc_TypeError, "expected a Ferrule object, got %s", Py_TYPE(object)->tp_name);
+  }
+  return reinterpret_cast<Handle*>(object);
+}
+
+Ref wrap(PyTypeObject* type, const ferrule_value& value) {
+  Owned owned(value);
+  Ref wrapper = own(type->tp_alloc(type, 0));
+  auto* handle = reinterpret_cast<Handle*>(wrapper.get());
+  handle->value = owned.take();
+  handle->state.store(Handle::kAdopted + Handle::kOpen, std::memory_order_relaxed);
+  return wrapper;
+}
+
+void adopt(Handle* handle, const ferrule_value& value) {
+  Owned owned(value);
+  if (value.tag < FERRULE_FIRST_OBJECT) fail(PyExc_TypeError, "the constructor gave no object");
+  if (update_state(handle, [](std::uint32_t state) { return state | Handle::kAdopted; }) != 0) {
+    fail(PyExc_TypeError, "this %s is already initialised", Py_TYPE(&handle->base)->tp_name);
+  }
+  handle->value = owned.take();
+  update_state(handle, [](std::uint32_t state) { return state | Handle::kOpen; });
+}
+
+void attach_view(Handle* parent, Handle* view) {
+  {
+    [[maybe_unused]] const TreeLock lock;
+    if (is_open(parent)) return link(parent, view);
+  }
+  fail_closed(parent);
+}
+
+bool may_block(const ferrule_value& value) {
+  switch (value.tag) {
+    case FERRULE_ARRAY: {
+      ferrule_array_info info;
+      info.size = sizeof info;
+      ferrule_array_describe(value.as.object, &info);
+      if (info.type != 0) return true;
+      return (info.flags & FERRULE_ARRAY_FOREIGN) != 0 && python_owner(value.as.object) == nullptr;
+    }
+    case FERRULE_LIST:
+    case FERRULE_TUPLE:
+    case FERRULE_RECORD:
+    case FERRULE_MAP: {
+      std::size_t count = 0;
+      const ferrule_value* items = ferrule_object_items(value.as.object, &count);
+      return std::any_of(items, items + count, may_block);
+    }
+    case FERRULE_FUNCTION:
+    case FERRULE_MODULE:
+    case FERRULE_INSTANCE:
+      return python_owner(value.as.object) == nullptr;
+    case FERRULE_ERROR: {
+      const ferrule_object* cause = ferrule_error_cause(value.as.object);
+      return cause != nullptr && python_owner(cause) == nullptr;
+    }
+    default:
+      return false;
+  }
+}
+
+void release(const ferrule_value& value) {
+  checkpoint();
+  if (may_block(value)) {
+    release_detached(value.as.object);
+  } else {
+    ferrule_object_release(value.as.object);
+  }
+}
+
+void drop_python_owner(void* object) {
+  // After shutdown the reference is left alone: its memory goes with the process.
+  if (const Attached attached; attached) Decref{}(static_cast<PyObject*>(object));
+}
+
+void fail_closed(Handle* handle) {
+  const bool adopted = (handle->state.load() & Handle::kAdopted) != 0;
+  fail(PyExc_ValueError, adopted ? "this %s is closed" : "this %s has not been initialised",
+       Py_TYPE(&handle->base)->tp_name);
+}
+
+ferrule_array_info Lease::array() const {
+  ferrule_array_info info;
+  info.size = sizeof info;
+  if (ferrule_array_describe(object(), &info) == 0) {
+    fail(PyExc_TypeError, "this %s holds no array", Py_TYPE(&handle_->base)->tp_name);
+  }
+  return info;
+}
+
+}  // namespace ferrule::python

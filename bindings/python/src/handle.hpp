@@ -1,0 +1,139 @@
+// Who owns what: Python objects that own native ones, and native objects that own Python ones.
+#pragma once
+
+#include "object.hpp"
+
+#include <ferrule/ferrule.h>
+
+#include <atomic>
+#include <cstdint>
+#include <utility>
+
+namespace ferrule::python {
+
+/// A Python object that owns one reference to a native object. All zeros is a valid, empty one.
+struct Handle {
+  static constexpr std::uint32_t kAdopted = 1;
+  static constexpr std::uint32_t kOpen = 2;
+  static constexpr std::uint32_t kUse = 4;
+
+  PyObject base;
+  /// kAdopted, kOpen, and a kUse for each Lease. Whoever brings it down to kAdopted releases.
+  std::atomic<std::uint32_t> state;
+  ferrule_value value;
+  /// A reference that outlasts close, for a consumer that never says when it is done.
+  std::atomic<ferrule_object*> pin;
+
+  // The tree of views, which close walks. The links own nothing: a handle that dies leaves its
+  // views to its parent, so `a = a[1:]` in a loop builds no chain.
+  Handle* parent;
+  Handle* first_view;
+  Handle* previous;
+  Handle* next;
+};
+
+/// The base class of every wrapper.
+inline PyTypeObject* handle_type;
+
+/// Creates handle_type.
+void create_handle_type();
+
+/// Creates a subclass of handle_type.
+PyTypeObject* create_handle_subtype(PyType_Spec& spec);
+
+/// `object` as a Handle, or TypeError.
+Handle* as_handle(PyObject* object);
+
+/// Makes a wrapper of `type`, a subclass of handle_type, which takes over an owned value.
+Ref wrap(PyTypeObject* type, const ferrule_value& value);
+
+/// Gives an empty wrapper an owned value.
+void adopt(Handle* handle, const ferrule_value& value);
+
+/// Makes closing `parent` close the new wrapper `view` too.
+void attach_view(Handle* parent, Handle* view);
+
+/// Whether dropping a value might run a destructor that is neither ours nor the runtime's.
+bool may_block(const ferrule_value& value);
+
+/// Drops an owned value. A foreign destructor runs without the GIL, since it may join a thread
+/// that is waiting for it.
+void release(const ferrule_value& value);
+
+/// The deleter of every native object whose context is a reference to a Python object.
+void drop_python_owner(void* object);
+
+/// The Python object that a native one was made from, or null. Borrowed.
+inline PyObject* python_owner(const ferrule_object* object) {
+  return static_cast<PyObject*>(ferrule_object_context(object, drop_python_owner));
+}
+
+/// Owns a value for a scope.
+class Owned {
+ public:
+  explicit Owned(const ferrule_value& value) : value_(value) {}
+  Owned(const Owned&) = delete;
+  Owned& operator=(const Owned&) = delete;
+  ~Owned() {
+    if (value_.tag >= FERRULE_FIRST_OBJECT) release(value_);
+  }
+
+  const ferrule_value& get() const { return value_; }
+  ferrule_value take() { return std::exchange(value_, {}); }
+
+ private:
+  ferrule_value value_;
+};
+
+/// Replaces a handle's state by `change(state)`, and gives the old one.
+template <class Change>
+std::uint32_t update_state(Handle* handle, const Change& change) {
+  std::uint32_t state = handle->state.load(std::memory_order_relaxed);
+#ifdef Py_GIL_DISABLED
+  while (!handle->state.compare_exchange_weak(state, change(state), std::memory_order_acq_rel)) {
+  }
+#else
+  handle->state.store(change(state), std::memory_order_relaxed);
+#endif
+  return state;
+}
+
+/// Raises the error for a handle that is not open.
+[[noreturn]] void fail_closed(Handle* handle);
+
+/// Keeps a handle's value alive until end_use, even if it is closed. Raises if it is closed now.
+inline void begin_use(Handle* handle) {
+  const auto use = [](std::uint32_t state) {
+    return (state & Handle::kOpen) != 0 ? state + Handle::kUse : state;
+  };
+  if ((update_state(handle, use) & Handle::kOpen) == 0) fail_closed(handle);
+}
+
+/// Ends what begin_use began.
+inline void end_use(Handle* handle) {
+  checkpoint();
+  const auto end = [](std::uint32_t state) { return state - Handle::kUse; };
+  if (update_state(handle, end) == Handle::kAdopted + Handle::kUse) release(handle->value);
+}
+
+/// Uses a handle for a scope. The caller keeps the Python object alive.
+class Lease {
+ public:
+  explicit Lease(Handle* handle) : handle_(handle) { begin_use(handle); }
+  explicit Lease(PyObject* object) : Lease(as_handle(object)) {}
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+  ~Lease() { end_use(handle_); }
+
+  Handle* handle() const { return handle_; }
+  const ferrule_value& value() const { return handle_->value; }
+  ferrule_object* object() const { return handle_->value.as.object; }
+
+  /// What there is to know about the array, or TypeError if it is something else.
+  ferrule_array_info array() const;
+
+ private:
+  Handle* handle_;
+};
+
+}  // namespace ferrule::python

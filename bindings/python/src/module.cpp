@@ -1,0 +1,261 @@
+// ferrule._native: the C interface as the package's Python half needs it. _native.pyi documents it.
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <cstring>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "buffer.hpp"
+#include "dlpack.hpp"
+#include "errors.hpp"
+#include "function.hpp"
+#include "values.hpp"
+
+namespace py = pybind11;
+
+namespace ferrule::python {
+namespace {
+
+using Dtype = std::tuple<std::uint8_t, std::uint8_t, std::uint16_t>;
+using Extents = std::vector<std::int64_t>;
+
+template <class Function>
+void define(py::module_& module, const char* name, Function function) {
+  module.def(name, function, py::call_guard<Shield>());
+}
+
+py::object steal(Ref object) { return py::reinterpret_steal<py::object>(object.release()); }
+
+py::handle handle_of(PyTypeObject* type) { return reinterpret_cast<PyObject*>(type); }
+
+DLDataType to_dtype(const Dtype& dtype) {
+  return {std::get<0>(dtype), std::get<1>(dtype), std::get<2>(dtype)};
+}
+
+std::int32_t count_of(std::size_t size) {
+  return static_cast<std::int32_t>(std::min<std::size_t>(size, INT32_MAX));
+}
+
+const char* c_string(const std::string& text) {
+  if (text.find('\0') != std::string::npos) fail(PyExc_ValueError, "embedded null character");
+  return text.c_str();
+}
+
+template <class Function, class... Arguments>
+py::object derive_view(py::handle array, Function function, Arguments... arguments) {
+  const Lease parent(array.ptr());
+  Ref view = take(checked(function, parent.object(), arguments...));
+  attach_view(parent.handle(), as_handle(view.get()));
+  return steal(std::move(view));
+}
+
+void connect(const py::kwargs& given) {
+  const auto keep = [&](const char* name) { return Py_NewRef(py::object(given[name]).ptr()); };
+  hooks = {keep("array_class"), keep("classes"),        keep("find_class"),    keep("wrap_module"),
+           keep("adapt"),       keep("make_exception"), keep("blame_argument")};
+}
+
+void define_modules(py::module_& module) {
+  define(module, "load", [](const std::string& path, const py::dict& options) {
+    const Owned map(options.empty() ? ferrule_value{} : from_python(options.ptr()));
+    return steal(take(checked_detached(ferrule_module_load, c_string(path), map.get().as.object)));
+  });
+  define(module, "signature", [](py::handle owner) {
+    return steal(take(checked(ferrule_object_signature, Lease(owner.ptr()).object())));
+  });
+  define(
+      module, "module_function",
+      [](py::handle owner, const std::string& name, const std::optional<std::string>& prototype) {
+        return steal(wrap(function_type,
+                          checked(ferrule_module_function, Lease(owner.ptr()).object(),
+                                  c_string(name), prototype ? c_string(*prototype) : nullptr)));
+      });
+  define(module, "module_type", [](py::handle owner, const std::string& key) {
+    return ferrule_module_type(Lease(owner.ptr()).object(), c_string(key));
+  });
+  define(module, "share", [](py::handle source, py::handle target) {
+    Handle* empty = as_handle(target.ptr());
+    adopt(empty, checked(ferrule_value_retain, &Lease(source.ptr()).value()));
+  });
+}
+
+void define_functions(py::module_& module) {
+  define(module, "lookup", [](const std::string& name) {
+    return steal(wrap(function_type, checked(ferrule_function_lookup, c_string(name))));
+  });
+  define(module, "register", [](const std::string& name, py::handle callable) {
+    const Owned function(callable.is_none() ? ferrule_value{}
+                                            : function_from_callable(callable.ptr()));
+    checked_detached(ferrule_function_register, c_string(name), function.get().as.object);
+  });
+  define(module, "builtin",
+         [](py::handle function, const std::string& name, const std::string& doc,
+            const py::str& module_name, const py::dict& keywords, bool constructs) {
+           return steal(create_builtin(Lease(function.ptr()),
+                                       {name, doc, module_name.ptr(), keywords.ptr(), constructs}));
+         });
+  define(module, "method",
+         [](py::handle builtin) { return steal(own(PyInstanceMethod_New(builtin.ptr()))); });
+}
+
+py::tuple describe_array(py::handle array) {
+  const Lease lease(array.ptr());
+  const ferrule_array_info info = lease.array();
+  const DLTensor& tensor = *info.tensor;
+  py::tuple shape(tensor.ndim);
+  py::tuple strides(tensor.ndim);
+  for (int axis = 0; axis < tensor.ndim; ++axis) {
+    shape[axis] = tensor.shape[axis];
+    strides[axis] = tensor.strides[axis];
+  }
+  return py::make_tuple(
+      shape, strides, py::make_tuple(tensor.dtype.code, tensor.dtype.bits, tensor.dtype.lanes),
+      py::make_tuple(static_cast<int>(tensor.device.device_type), tensor.device.device_id),
+      info.flags, reinterpret_cast<std::uintptr_t>(info.stream), info.type);
+}
+
+// The bytes of a dense CPU array's elements, as an array of their own.
+ferrule_value view_bytes(const Lease& array) {
+  const ferrule_array_info info = array.array();
+  DLTensor tensor = *info.tensor;
+  if (tensor.dtype.code == FERRULE_DTYPE_STRING || (info.flags & FERRULE_ARRAY_CONTIGUOUS) == 0) {
+    fail(PyExc_TypeError, "only a contiguous array of numbers is a run of bytes");
+  }
+  std::int64_t count = 1;
+  for (int axis = 0; axis < tensor.ndim; ++axis) count *= tensor.shape[axis];
+  const std::int64_t bits = std::int64_t{tensor.dtype.bits} * tensor.dtype.lanes;
+  std::int64_t size = count / 8 * bits + (count % 8 * bits + 7) / 8;
+  tensor = {tensor.data, tensor.device, 1, {kDLUInt, 8, 1}, &size, nullptr, tensor.byte_offset};
+  return wrap_memory(tensor, info.flags & FERRULE_ARRAY_READ_ONLY,
+                     wrap(handle_type, checked(ferrule_value_retain, &array.value())));
+}
+
+ferrule_value reinterpret(const Lease& array, DLDataType dtype) {
+  const ferrule_array_info info = array.array();
+  DLTensor tensor = *info.tensor;
+  if (tensor.dtype.code == FERRULE_DTYPE_STRING || dtype.code == FERRULE_DTYPE_STRING ||
+      tensor.dtype.bits * tensor.dtype.lanes != dtype.bits * dtype.lanes) {
+    fail(PyExc_TypeError, "the two dtypes' elements differ in size");
+  }
+  tensor.dtype = dtype;
+  return wrap_memory(tensor, info.flags & FERRULE_ARRAY_READ_ONLY,
+                     wrap(handle_type, checked(ferrule_value_retain, &array.value())));
+}
+
+void define_arrays(py::module_& module) {
+  define(module, "describe", describe_array);
+  define(module, "zeros", [](const Dtype& dtype, const Extents& shape) {
+    return steal(take(
+        checked(ferrule_array_create, to_dtype(dtype), count_of(shape.size()), shape.data(), 0U)));
+  });
+  define(module, "view",
+         [](py::handle array, const Extents& shape, const Extents& strides, std::int64_t offset,
+            std::uint32_t flags) {
+           if (shape.size() != strides.size()) fail(PyExc_ValueError, "one stride for each axis");
+           return derive_view(array, ferrule_array_view, count_of(shape.size()), shape.data(),
+                              strides.data(), offset, flags);
+         });
+  define(module, "reshape", [](py::handle array, const Extents& shape) {
+    return derive_view(array, ferrule_array_reshape, count_of(shape.size()), shape.data());
+  });
+  define(module, "transpose", [](py::handle array, const std::vector<std::int32_t>& axes) {
+    return derive_view(array, ferrule_array_transpose, count_of(axes.size()),
+                       axes.empty() ? nullptr : axes.data());
+  });
+  define(module, "copy", [](py::handle array, const std::optional<Dtype>& dtype) {
+    const DLDataType target = to_dtype(dtype.value_or(Dtype{}));
+    return steal(take(checked_detached(ferrule_array_copy, Lease(array.ptr()).object(),
+                                       dtype ? &target : nullptr)));
+  });
+  define(module, "assign", [](py::handle target, py::handle source) {
+    checked_detached(ferrule_array_assign, Lease(target.ptr()).object(),
+                     Lease(source.ptr()).object());
+  });
+  define(module, "get", [](py::handle array, const Extents& index) {
+    return steal(take(checked(ferrule_array_get, Lease(array.ptr()).object(),
+                              count_of(index.size()), index.data())));
+  });
+  define(module, "set", [](py::handle array, const Extents& index, py::handle item) {
+    const Owned value(from_python(item.ptr()));
+    checked(ferrule_array_set, Lease(array.ptr()).object(), count_of(index.size()), index.data(),
+            &value.get());
+  });
+  define(module, "view_bytes",
+         [](py::handle array) { return steal(take(view_bytes(Lease(array.ptr())))); });
+  define(module, "reinterpret", [](py::handle array, const Dtype& dtype) {
+    return steal(take(reinterpret(Lease(array.ptr()), to_dtype(dtype))));
+  });
+}
+
+void define_exchange(py::module_& module) {
+  define(module, "round_trip",
+         [](py::handle object) { return steal(take(from_python(object.ptr()))); });
+  define(module, "from_buffer",
+         [](py::handle object) { return steal(take(import_buffer(object.ptr()))); });
+  define(module, "from_capsule",
+         [](py::handle capsule) { return steal(take(import_capsule(capsule.ptr()))); });
+  define(module, "to_capsule", [](py::handle array, bool versioned, bool copied) {
+    return steal(export_capsule(Lease(array.ptr()), versioned, copied));
+  });
+  define(module, "load_array", [](const std::string& path, bool mapped) {
+    return steal(take(
+        checked_detached(ferrule_array_load, c_string(path), mapped ? FERRULE_LOAD_MAPPED : 0U)));
+  });
+  define(module, "save_array", [](py::handle array, const std::string& path) {
+    checked_detached(ferrule_array_save, Lease(array.ptr()).object(), c_string(path));
+  });
+}
+
+void initialize(py::module_& module) {
+  // The first libferrule in a process serves everyone, and another package may have brought it.
+  if (ferrule_abi_version() < FERRULE_ABI_VERSION) {
+    fail(PyExc_ImportError, "ferrule needs ABI version %d, but the loaded runtime has version %d",
+         FERRULE_ABI_VERSION, static_cast<int>(ferrule_abi_version()));
+  }
+  const auto intern = [](const char* name) {
+    return own(PyUnicode_InternFromString(name)).release();
+  };
+  names = {intern("_ferrule_type"),  intern("_ferrule_fields"), intern("__dlpack_c_exchange_api__"),
+           intern("requires_grad"),  intern("is_neg"),          intern("is_conj"),
+           intern("untyped_storage")};
+  watch_for_exit();
+
+  // pybind11's own classes keep a table of their instances, which would double the cost of
+  // returning an array.
+  create_handle_type();
+  create_function_type();
+  module.attr("Handle") = handle_of(handle_type);
+  module.attr("PackedFunc") = handle_of(function_type);
+  module.attr("Array") = handle_of(create_array_type());
+
+  module.attr("READ_ONLY") = FERRULE_ARRAY_READ_ONLY;
+  module.attr("CONTIGUOUS") = FERRULE_ARRAY_CONTIGUOUS;
+  module.attr("MAX_RANK") = FERRULE_MAX_RANK;
+  module.def("connect", connect);
+  define_modules(module);
+  define_functions(module);
+  define_arrays(module);
+  define_exchange(module);
+}
+
+}  // namespace
+}  // namespace ferrule::python
+
+PYBIND11_MODULE(_native, module, py::mod_gil_not_used()) {
+  using ferrule::python::Raised;
+  py::register_local_exception_translator([](std::exception_ptr thrown) {  // NOLINT(performance-*)
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const Raised&) {
+      return;
+    }
+  });
+  try {
+    ferrule::python::initialize(module);
+  } catch (const Raised&) {
+    throw py::error_already_set();
+  }
+}
