@@ -32,8 +32,11 @@ struct RowKernels {
   /** y = (x - mean) * factor * scale[i] + bias[i]. `scale` and `bias` may be null. */
   void (*normalize)(const float* x, float* y, int64_t count, float mean, float factor,
                     const float* scale, const float* bias);
-  /** y = x * factor + addend[i]. `addend` may be null. */
+  /** y = x * factor + addend[i]. `addend` may be null, or `y`. */
   void (*scale_add)(const float* x, float* y, int64_t count, float factor, const float* addend);
+  /** y = clamp(x * scale[i] + shift[i]). `scale` and `shift` may be null. */
+  void (*affine)(const float* x, float* y, int64_t count, const float* scale, const float* shift,
+                 float low, float high);
   /** The sum of x[i] * other[i]. */
   float (*dot)(const float* x, const float* other, int64_t count);
   /**
@@ -98,6 +101,8 @@ struct WindowKernels {
   void (*depthwise)(const WindowRun&);
   void (*maximum)(const WindowRun&);
   void (*average)(const WindowRun&);
+  /** Transposes the channels of each pixel from [groups, each] to [each, groups]. */
+  void (*interleave)(const float* x, float* y, int64_t pixels, int64_t groups, int64_t each);
 };
 
 /** The kernels for this processor. */

@@ -120,17 +120,7 @@ void transpose_block(const float* x, int64_t x_stride, float* y, int64_t y_strid
                : columns == kLanes ? load(x + i * x_stride)
                                    : load(x + i * x_stride, columns);
   }
-  FERRULE_UNROLL
-  for (int round = 0; round < kLog2Lanes; ++round) {
-    Vec zipped[kLanes];
-    FERRULE_UNROLL
-    for (int64_t i = 0; i < kLanes / 2; ++i) {
-      zipped[2 * i] = zip_low(block[i], block[i + kLanes / 2]);
-      zipped[2 * i + 1] = zip_high(block[i], block[i + kLanes / 2]);
-    }
-    FERRULE_UNROLL
-    for (int i = 0; i < kLanes; ++i) block[i] = zipped[i];
-  }
+  zip_rounds(block);
   FERRULE_UNROLL
   for (int j = 0; j < kLanes; ++j) {
     if (j >= columns) break;

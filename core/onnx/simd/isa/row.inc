@@ -76,6 +76,24 @@ void scale_add(const float* x, float* y, int64_t count, float factor, const floa
   normalize(x, y, count, 0, factor, nullptr, addend);
 }
 
+template <bool kPartial>
+FERRULE_INLINE void affine_at(int64_t i, int64_t lanes, const float* x, float* y,
+                              const float* scale, const float* shift, float low, float high) {
+  Vec value = load_some<kPartial>(x + i, lanes);
+  if (scale != nullptr) value *= load_some<kPartial>(scale + i, lanes);
+  if (shift != nullptr) value += load_some<kPartial>(shift + i, lanes);
+  store_some<kPartial>(y + i, clamp(value, low, high), lanes);
+}
+
+void affine(const float* x, float* y, int64_t count, const float* scale, const float* shift,
+            float low, float high) {
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    affine_at<false>(i, kLanes, x, y, scale, shift, low, high);
+  }
+  if (i < count) affine_at<true>(i, count - i, x, y, scale, shift, low, high);
+}
+
 float dot(const float* x, const float* other, int64_t count) {
   Vec sums[4] = {};
   int64_t i = 0;
@@ -119,4 +137,4 @@ void squared_distances(const float* point, int64_t depth, const float* columns, 
 
 }  // namespace
 
-const RowKernels kRow = {softmax, moments, normalize, scale_add, dot, squared_distances};
+const RowKernels kRow = {softmax, moments, normalize, scale_add, affine, dot, squared_distances};

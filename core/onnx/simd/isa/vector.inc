@@ -112,6 +112,22 @@ FERRULE_INLINE Vec with_sign_of(Vec positive, Vec sign) {
 FERRULE_INLINE Vec zip_low(Vec a, Vec b) { return FERRULE_SHUFFLE(a, b, FERRULE_ZIP_LOW); }
 FERRULE_INLINE Vec zip_high(Vec a, Vec b) { return FERRULE_SHUFFLE(a, b, FERRULE_ZIP_HIGH); }
 
+/** Interleaves the lanes of a power of two of vectors. For a square, that is its transpose. */
+template <int kCount>
+FERRULE_INLINE void zip_rounds(Vec (&values)[kCount]) {
+  FERRULE_UNROLL
+  for (int round = 0; round < __builtin_ctz(kCount); ++round) {
+    Vec zipped[kCount];
+    FERRULE_UNROLL
+    for (int64_t i = 0; i < kCount / 2; ++i) {
+      zipped[2 * i] = zip_low(values[i], values[i + kCount / 2]);
+      zipped[2 * i + 1] = zip_high(values[i], values[i + kCount / 2]);
+    }
+    FERRULE_UNROLL
+    for (int i = 0; i < kCount; ++i) values[i] = zipped[i];
+  }
+}
+
 constexpr int kLog2Lanes = __builtin_ctz(kLanes);
 
 FERRULE_INLINE float sum_of(Vec value) {

@@ -59,7 +59,35 @@ void combine(const WindowRun& arguments) {
   for (; pixel < run.pixels; ++pixel) combine_pixels<kHow, 1>(run, pixel);
 }
 
+/** For a power of two, rounds of zipping interleave a vector from each group. */
+template <int kGroups>
+void interleave_vectors(const float* x, float* y, int64_t pixels, int64_t each) {
+  for (int64_t pixel = 0; pixel < pixels; ++pixel, x += kGroups * each, y += kGroups * each) {
+    for (int64_t next = 0; next < each; next += kLanes) {
+      // The last vector overlaps the one before it, to end with the group.
+      const int64_t i = next + kLanes <= each ? next : each - kLanes;
+      Vec values[kGroups];
+      FERRULE_UNROLL
+      for (int64_t g = 0; g < kGroups; ++g) values[g] = load(x + g * each + i);
+      zip_rounds(values);
+      FERRULE_UNROLL
+      for (int64_t g = 0; g < kGroups; ++g) store(y + i * kGroups + g * kLanes, values[g]);
+    }
+  }
+}
+
+void interleave(const float* x, float* y, int64_t pixels, int64_t groups, int64_t each) {
+  if (each >= kLanes && groups == 2) return interleave_vectors<2>(x, y, pixels, each);
+  if (each >= kLanes && groups == 4) return interleave_vectors<4>(x, y, pixels, each);
+  if (each >= kLanes && groups == 8) return interleave_vectors<8>(x, y, pixels, each);
+  for (int64_t pixel = 0; pixel < pixels; ++pixel, y += groups * each) {
+    for (int64_t g = 0; g < groups; ++g) {
+      for (int64_t i = 0; i < each; ++i) y[i * groups + g] = *x++;
+    }
+  }
+}
+
 }  // namespace
 
 const WindowKernels kWindow = {combine<Combine::kDepthwise>, combine<Combine::kMaximum>,
-                               combine<Combine::kAverage>};
+                               combine<Combine::kAverage>, interleave};

@@ -1,0 +1,66 @@
+// Softmax and its kin.
+#include "ops/nn/rows.h"
+
+namespace ferrule::onnx {
+namespace {
+
+enum class Kind { soft, logarithmic, hard };
+
+template <Kind kKind, class T>
+void transform_line(const T* x, T* y, int64_t count) {
+  if constexpr (kKind == Kind::soft && std::is_same_v<T, float>) {
+    simd::row().softmax(x, y, count);
+  } else if constexpr (kKind == Kind::hard) {
+    const int64_t best = std::max_element(x, x + count) - x;
+    std::fill_n(y, count, T{});
+    y[best] = 1;
+  } else {
+    const T peak = *std::max_element(x, x + count);
+    double sum = 0;
+    for (int64_t i = 0; i < count; ++i) sum += std::exp(x[i] - peak);
+    const auto logarithm = static_cast<T>(std::log(sum));
+    for (int64_t i = 0; i < count; ++i) {
+      y[i] = kKind == Kind::soft ? static_cast<T>(std::exp(x[i] - peak) / sum)
+                                 : x[i] - peak - logarithm;
+    }
+  }
+}
+
+template <Kind kKind>
+class Softmax final : public Kernel {
+ public:
+  explicit Softmax(const Node& node)
+      : one_axis_(node.since(13)), axis_(node.get_int("axis", one_axis_ ? -1 : 1)) {}
+
+  void run(Context& context) const override {
+    const Tensor& x = context.input(0);
+    const Dims shape = x.shape();
+    const int axis = normalize_axis(axis_, shape.size());
+    // Before opset 13, the axis and all those after it count as one.
+    const int end = one_axis_ ? axis + 1 : shape.size();
+    dispatch<Floats>(x.dtype(), [&]<class T>() {
+      const T* values = x.data<T>();
+      Tensor& y = context.output_reusing(0, 0, x.dtype(), shape);
+      if (y.size() == 0) return;
+      const Lines lines{shape.product(0, axis), shape.product(axis, end),
+                        shape.product(end, shape.size())};
+      for_each_line(context, lines, values, y.data<T>(),
+                    [&](const T* from, T* to) { transform_line<kKind>(from, to, lines.length); });
+    });
+  }
+
+ private:
+  bool one_axis_;
+  int64_t axis_;
+};
+
+}  // namespace
+
+FERRULE_MATH_OPERATOR(Softmax, "Exponentiates, and scales to a sum of 1 along an axis.",
+                      make<Softmax<Kind::soft>>)
+FERRULE_MATH_OPERATOR(LogSoftmax, "Takes the logarithm of Softmax.",
+                      make<Softmax<Kind::logarithmic>>)
+FERRULE_MATH_OPERATOR(Hardmax, "Marks the first largest value along an axis with 1, among zeros.",
+                      make<Softmax<Kind::hard>>)
+
+}  // namespace ferrule::onnx
