@@ -43,20 +43,24 @@ target_compile_options(ferrule_onnx_objects PRIVATE
 set_target_properties(ferrule_onnx_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
   CXX_SCAN_FOR_MODULES OFF)
-include(simd/simd.cmake OPTIONAL)
+include(simd/simd.cmake)
+
+# What runs only at load is optimised for size.
+file(GLOB cold passes/*.cpp)
+set_source_files_properties(${cold}
+  engine/check.cpp engine/compile.cpp engine/prepare.cpp engine/problems.cpp engine/registry.cpp
+  kernel/error.cpp kernel/graph.cpp kernel/node.cpp loader/reader.cpp loader/source.cpp
+  loader/types.cpp plugin/custom.cpp plugin/model.cpp plugin/module.cpp plugin/signature.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os> SKIP_PRECOMPILE_HEADERS ON)
 
 ferrule_add_module(ferrule_onnx entry.cpp)
 target_link_libraries(ferrule_onnx PRIVATE ferrule_onnx_objects)
-target_link_options(ferrule_onnx PRIVATE
-  $<IF:$<PLATFORM_ID:Darwin>,LINKER:-dead_strip,LINKER:--gc-sections>)
-set_target_properties(ferrule_onnx PROPERTIES INSTALL_RPATH "$ORIGIN")
 install(TARGETS ferrule_onnx LIBRARY DESTINATION lib)
 
 if(FERRULE_ONNX_STATIC)
   add_library(ferrule_onnx_static STATIC $<TARGET_OBJECTS:ferrule_onnx_objects>)
   target_link_libraries(ferrule_onnx_static PUBLIC ferrule::static Threads::Threads)
-  target_link_options(ferrule_onnx_static INTERFACE
-    $<IF:$<PLATFORM_ID:Darwin>,LINKER:-dead_strip,LINKER:--gc-sections>)
+  target_link_options(ferrule_onnx_static INTERFACE LINKER:--gc-sections)
   add_library(ferrule::onnx_static ALIAS ferrule_onnx_static)
 endif()
 
