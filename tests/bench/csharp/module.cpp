@@ -1,0 +1,21 @@
+// The functions of peer.c as a Ferrule module, with every check on.
+#include <ferrule/ferrule.hpp>
+
+namespace fr = ferrule;
+
+namespace {
+
+std::int64_t add(std::int64_t a, std::int64_t b) { return a + b; }
+
+float first_sum(fr::View<const float, 1> a, fr::View<const float, 1> b,
+                fr::View<const float, 1> c) {
+  return a(0) + b(0) + c(0);
+}
+
+}  // namespace
+
+FERRULE_MODULE(costs, m) {
+  m.def("add", add, fr::arg("a"), fr::arg("b"), fr::quick());
+  m.def("first_sum", first_sum, fr::arg("a").shape("n"), fr::arg("b").shape("n"),
+        fr::arg("c").shape("n"), fr::quick());
+}

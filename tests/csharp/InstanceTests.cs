@@ -1,0 +1,105 @@
+using Fixture;
+using FixturePeer;
+using static Fixture.FixtureModule;
+
+namespace Ferrule.Tests;
+
+internal static class InstanceTests
+{
+    public static void ClassMembers()
+    {
+        using var tracker = new Tracker(window: 2) { Label = "é" };
+        tracker.Push(1);
+        tracker.Push(NDArray.From([2f, 4]));
+        Assert.Equal((3L, 3.0, "é", 3L), (tracker.Count, tracker.Mean(), tracker.Label, TrackerCount(tracker)));
+        Assert.Equal(1.5, Tracker.Of([1, 2]).Mean());
+        Assert.Equal(3, EchoTrackers([tracker]).Single().Count);
+        Assert.Throws<ArgumentException>(() => tracker.Window = 0, "positive");
+        Assert.Throws<ArgumentException>(() => new Tracker(-1), "positive");
+
+        using Instance dynamic = Files.Dynamic.Call<Instance>("Tracker");
+        dynamic.Call("window", 7);
+        dynamic.Call("push", new Named("sample", 2.5));
+        Assert.Equal(("fixture.Tracker", 7, 2.5), (dynamic.TypeKey, dynamic.Call<int>("window"), dynamic.Call<double>("mean")));
+        Assert.Throws<FerruleException>(() => dynamic.Call("pop"), "Tracker.pop");
+        Assert.Throws<ArgumentException>(() => Files.Dynamic.Call("tracker_count", new Probe()), "Tracker", "Probe");
+    }
+
+    public static void InstanceIsFreedWithItsLastOwner()
+    {
+        var probe = new Probe();
+        Probe other = probe.Retain();
+        probe.Dispose();
+        other.Read(0);
+        Assert.Equal(1, ProbesAlive());
+        other.Dispose();
+        Assert.Equal(0, ProbesAlive());
+        Assert.Throws<ObjectDisposedException>(() => other.Read(0), "Probe");
+    }
+
+    public static void GuardedMethods()
+    {
+        using var writers = new Probe();
+        Threads.Run(4, _ => writers.Write(20));
+        Assert.Equal(1, writers.MostAtOnce);
+
+        // Each call waits for the other from inside, which only calls that overlap can do.
+        using var both = new Barrier(2);
+        using var shared = new SharedProbe();
+        void Meet() => Assert.True(both.SignalAndWait(TimeSpan.FromSeconds(30)));
+        Threads.Run(2, _ => writers.ReadWith(Meet));
+        Threads.Run(2, _ => shared.WriteWith(Meet));
+    }
+
+    public static void ConflictingReentry()
+    {
+        using var probe = new Probe();
+        probe.ReadWith(() => probe.Read(0));
+        Assert.Throws<FerruleException>(() => probe.ReadWith(() => probe.Write(0)), "Probe");
+        Assert.Throws<FerruleException>(() => probe.WriteWith(() => probe.Read(0)), "Probe");
+        probe.Write(0);
+    }
+
+    public static void ObjectAcrossModules()
+    {
+        using var ours = new Tracker();
+        FixturePeerModule.PushTwice(ours, 1);
+        using var theirs = (Tracker)FixturePeerModule.NewTracker(9);
+        Assert.Equal((2L, 9), (ours.Count, theirs.Window));
+    }
+
+    public static void ArraySubclass()
+    {
+        using var scope = new Scope();
+        var image = new Image(2, 2, ColorSpace.Gray) { Caption = "cat" };
+        image.Paint(2);
+        image[0, 0, 0] = 5;
+        Assert.Equal(11, PixelSum(image));
+        foreach (object? back in new[] { EchoImage(image), EchoArray(image), EchoAny(image), image.Retain() })
+        {
+            Assert.Equal((ColorSpace.Gray, "cat", Address(image)), (((Image)back!).Space, ((Image)back).Caption, Address((Image)back)));
+        }
+
+        Assert.Equal(("vision.Image", "cat", null), (image.TypeKey, image.Call("caption"), image[..1].TypeKey));
+        Assert.Equal(5, ((NDArray<byte>)UnsafeArrays.FromDLPack(UnsafeArrays.ToDLPack(image)))[0, 0, 0]);
+        Assert.Throws<ArgumentException>(() => Files.Dynamic.Call("echo_image", image.Copy()), "Image");
+
+        var signal = new Signal(length: 3, rate: 8000);
+        Assert.Equal((8000, 0f), (((Signal)EchoArray(signal)).Rate, Sum(signal)));
+        Assert.Throws<ArgumentException>(() => Files.Dynamic.Call("echo_image", signal), "Image");
+    }
+
+    public static void ArraySubclassClash()
+    {
+        Nothing();
+        Assert.Throws<FerruleException>(() => Module.Load(Files.Fixture("libfixture_clash.so")), "vision.Image", "fixture_clash");
+    }
+
+    public static void DestructorMayJoinACallingThread()
+    {
+        using var ticked = new SemaphoreSlim(0);
+        using var ticker = new Ticker(() => ticked.Release());
+        Assert.True(ticked.Wait(TimeSpan.FromSeconds(30)));
+        Assert.Equal(0, ticker.Failures);
+    }
+}
