@@ -100,7 +100,7 @@ class View:
 
     def _bindings(self, classes: Iterable[d.Class]) -> File:
         metadata = dict(self._module.metadata)
-        values = {
+        values: dict[str, object] = {
             "plugin": metadata.get("plugin") if metadata.get("kind") == "operators" else None,
             "library": self._package.payload.removeprefix("lib").removesuffix(".so"),
             "entries": list(self._entries.values()),
@@ -128,6 +128,8 @@ class View:
             "components": [f"{types.result(each.type)} {each.identifier}" for each in fields],
             "packed": [types.pack(each.type, f"_value.{each.identifier}") for each in fields],
             "unpacked": [types.unpacked(each.type, f"_in[{i}]") for i, each in enumerate(fields)],
+            "names": [each.identifier for each in fields],
+            "has_bytes": any(each.type == d.SimpleType("bytes") for each in fields),
             "closes": arrays if is_results else None,
         }
         return File(name, "record", values)

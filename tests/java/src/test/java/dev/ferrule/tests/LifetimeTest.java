@@ -1,0 +1,172 @@
+package dev.ferrule.tests;
+
+import static dev.ferrule.tests.Expect.error;
+import static dev.ferrule.tests.Fixtures.call;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.ferrule.Ferrule;
+import dev.ferrule.FerruleModule;
+import dev.ferrule.PackedFunc;
+import dev.ferrule.TFloat32;
+import fixture.FixtureModule;
+import fixture.Probe;
+import fixture.Ticker;
+import fixture.Tracker;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+@ExtendWith(NoLeaks.class)
+class LifetimeTest {
+  @Test
+  void closeTwice() throws Exception {
+    FerruleModule module = Fixtures.module().retain();
+    PackedFunc function = module.function("add");
+    Tracker tracker = new Tracker();
+    TFloat32 array = FixtureModule.ramp(3);
+    for (AutoCloseable each : List.of(module, function, tracker, array)) {
+      each.close();
+      each.close();
+      error(IllegalStateException.class, () -> FixtureModule.echoAny(each), "closed");
+      error(IllegalStateException.class, () -> FixtureModule.echoAny(List.of(each)), "closed");
+    }
+    error(IllegalStateException.class, module::name, "module is closed");
+    error(IllegalStateException.class, () -> function.call(1, 2), "function is closed");
+    error(IllegalStateException.class, tracker::mean, "closed");
+    error(IllegalStateException.class, tracker::retain, "closed");
+    assertEquals(NoLeaks.NOTHING, Ferrule.live());
+  }
+
+  @Test
+  void closeWhileCalling() throws Exception {
+    for (int round = 0; round < 50; round++) {
+      TFloat32 array = FixtureModule.ramp(1000);
+      Expect.onThreads(
+          8,
+          thread -> {
+            try {
+              for (int i = 0; thread != 0 || i < 100; i++) {
+                assertEquals(499_500, FixtureModule.sum(array));
+              }
+              array.close();
+            } catch (IllegalStateException closed) {
+              assertTrue(array.isClosed());
+            }
+          });
+      assertEquals(NoLeaks.NOTHING, Ferrule.live());
+    }
+  }
+
+  @Test
+  void closeLeavesTheReleaseToTheRunningCall() {
+    Probe probe = new Probe();
+    probe.writeWith(
+        () -> {
+          CompletableFuture.runAsync(probe::close).join();
+          assertEquals(1, FixtureModule.probesAlive());
+          // Other objects do not wait for this call.
+          FixtureModule.ownedZeros(1).close();
+          assertEquals(0, FixtureModule.ownersAlive());
+        });
+    assertEquals(0, FixtureModule.probesAlive());
+  }
+
+  @Test
+  void moduleDropped() {
+    FerruleModule module = FerruleModule.load(Fixtures.path("fixture"));
+    try (TFloat32 ramp = (TFloat32) module.call("ramp", 3);
+        PackedFunc adder = (PackedFunc) module.call("make_adder", 2)) {
+      module.close();
+      System.gc();
+      assertEquals(2, ramp.getFloat(2));
+      assertEquals(3L, adder.call(1));
+    }
+  }
+
+  @Test
+  void noLeaks() {
+    try (TFloat32 array = FixtureModule.ramp(256)) {
+      assertEquals(1024, Ferrule.live().bytes());
+      for (int i = 0; i < 100_000; i++) {
+        error(IllegalArgumentException.class, () -> call("add", List.of("a"), array));
+      }
+    }
+    assertEquals(NoLeaks.NOTHING, Ferrule.live());
+  }
+
+  @Test
+  void unclosedObjectsAreCollected() {
+    new Probe().read(0);
+    FixtureModule.ownedZeros(1);
+    assertTrue(
+        NoLeaks.collectUntil(() -> FixtureModule.probesAlive() + FixtureModule.ownersAlive() == 0));
+  }
+
+  @Test
+  void unclosedArraysAreReclaimedBySize() throws Exception {
+    assertStaysUnderOneGigabyte(3);
+  }
+
+  @Test
+  @Tag("full")
+  void thirtyGigabytesOfUnclosedArrays() throws Exception {
+    assertStaysUnderOneGigabyte(30);
+  }
+
+  private static void assertStaysUnderOneGigabyte(int gigabytes) throws Exception {
+    long peak = Long.parseLong(Child.java(Abandon.class, "-Dgigabytes=" + gigabytes).output());
+    assertTrue(peak < 1 << 30, peak + " bytes were resident");
+  }
+
+  static final class Abandon {
+    public static void main(String[] args) throws IOException {
+      for (int i = 0; i < 64 * Integer.getInteger("gigabytes"); i++) {
+        FixtureModule.fill(TFloat32.ofShape(4 << 20), 1);
+      }
+      System.out.println(Child.memory("VmHWM"));
+    }
+  }
+
+  @Test
+  void callbackAfterShutdownIsAnError() throws Exception {
+    assertEquals("at exit: error", Child.java(Exit.class).output());
+    assertEquals(
+        "at exit: error", Child.java(Exit.class, "-Dstatus=7").output(7, Duration.ofMinutes(1)));
+  }
+
+  /** Ends while threads call and call back, and while native code holds Java's objects. */
+  static final class Exit {
+    static Ticker ticker;
+
+    public static void main(String[] args) throws InterruptedException {
+      CountDownLatch busy = new CountDownLatch(100);
+      TFloat32 array = FixtureModule.ramp(100);
+      FixtureModule.keep(array);
+      FixtureModule.store(x -> x);
+      FixtureModule.callAtExit(() -> {});
+      FixtureModule.callForever(busy::countDown);
+      ticker = new Ticker(() -> {});
+      for (int i = 0; i < 8; i++) {
+        Thread thread =
+            new Thread(
+                () -> {
+                  while (true) {
+                    FixtureModule.apply(x -> (long) FixtureModule.sum(array), 0);
+                  }
+                });
+        thread.setDaemon(true);
+        thread.start();
+      }
+      busy.await();
+      if (Integer.getInteger("status") != null) {
+        System.exit(Integer.getInteger("status"));
+      }
+    }
+  }
+}

@@ -1,0 +1,94 @@
+package dev.ferrule.tests;
+
+import static dev.ferrule.tests.Expect.error;
+import static dev.ferrule.tests.Fixtures.call;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import dev.ferrule.Callback;
+import dev.ferrule.FerruleException;
+import dev.ferrule.TFloat32;
+import dev.ferrule.ndarray.Indices;
+import dev.ferrule.spi.Call;
+import dev.ferrule.spi.Entry;
+import dev.ferrule.spi.Library;
+import fixture.FixtureModule;
+import fixture.Tracker;
+import java.lang.management.ManagementFactory;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+@ExtendWith(NoLeaks.class)
+class SpiTest {
+  private static Library library(int version, String name) {
+    return Library.load(version, SpiTest.class, name);
+  }
+
+  private static Entry entry(String name) {
+    return library(Library.VERSION, "fixture").function(name);
+  }
+
+  @Test
+  void staleWrapper() {
+    Library library = library(Library.VERSION, "fixture");
+    Entry unchanged = library.function("nothing");
+    Entry changed = library.function("add", "add(a: int32) -> int32");
+    for (Entry each : List.of(unchanged, changed, changed)) {
+      error(FerruleException.class, each::begin, "generated again", "int32", "int64");
+    }
+  }
+
+  @Test
+  void wrapperThatCannotLoadSaysWhyOnEveryCall() {
+    error(FerruleException.class, library(99, "fixture").function("add")::begin, "99", "version 1");
+    error(FerruleException.class, library(1, "nil").function("add")::begin, "java.library.path");
+  }
+
+  @Test
+  void misusedCallDoesNoHarm() throws Exception {
+    Call call = entry("apply").begin();
+    Callback meddle =
+        in -> {
+          call.close();
+          error(IllegalStateException.class, () -> call.add(1));
+          return 7;
+        };
+    Expect.onThreads(1, thread -> error(IllegalStateException.class, () -> call.add(1)));
+    assertEquals(7, call.addObject(meddle).add(0).runForLong());
+    error(IllegalStateException.class, call::run);
+    call.close();
+    call.close();
+    error(IllegalStateException.class, () -> call.add(1));
+
+    try (Call wrong = entry("ramp").begin()) {
+      error(IllegalArgumentException.class, () -> wrong.add(3).runForLong());
+    }
+  }
+
+  /** Without the optimising compiler, so that this does not rest on escape analysis. */
+  @Test
+  void callsMakeNoGarbage() throws Exception {
+    assertEquals("0", Child.java(Garbage.class).output());
+  }
+
+  static final class Garbage {
+    public static void main(String[] args) {
+      var threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
+      TFloat32 whole = TFloat32.ofShape(4);
+      TFloat32 view = TFloat32.ofShape(8).slice(Indices.even());
+      Tracker tracker = new Tracker();
+      long bytes = 0;
+      for (int round = 0; round < 2; round++) {
+        bytes = -threads.getCurrentThreadAllocatedBytes();
+        for (int i = 0; i < 10_000; i++) {
+          FixtureModule.add(i, 1000);
+          FixtureModule.addInto(whole, view, whole);
+          FixtureModule.sum(view);
+          tracker.mean();
+        }
+        bytes += threads.getCurrentThreadAllocatedBytes();
+      }
+      System.out.println(bytes / 10_000);
+    }
+  }
+}

@@ -1,0 +1,175 @@
+package dev.ferrule.tests;
+
+import static dev.ferrule.tests.Expect.error;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.ferrule.Scope;
+import dev.ferrule.TFloat32;
+import dev.ferrule.ndarray.Indices;
+import fixture.FixtureModule;
+import fixture.Tracker;
+import java.lang.management.BufferPoolMXBean;
+import java.lang.management.ManagementFactory;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Runs for as many seconds as the property ferrule.stressSeconds says. */
+class StressTest {
+  private static final int SECONDS = Integer.getInteger("ferrule.stressSeconds", 2);
+  private static final String LENGTH = "-Dferrule.stressSeconds=" + SECONDS;
+  private static final Duration LIMIT = Duration.ofSeconds(SECONDS + 120);
+
+  // A heap of fixed size leaves any growth to native memory.
+  private static final String[] OPTIONS = {LENGTH, "-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch"};
+
+  @Test
+  void stress() throws Exception {
+    assertClean(Child.java(Stress.class, OPTIONS));
+  }
+
+  @Test
+  @Tag("full")
+  void stressOnVirtualThreadsOfJdk25() throws Exception {
+    String access = "--enable-native-access=ALL-UNNAMED";
+    assertClean(Child.java(Child.jdk25(), Virtual.class, LENGTH, access, "-XX:+UseZGC"));
+  }
+
+  /** Any other line would be a warning from the JVM. */
+  private static void assertClean(Child child) throws Exception {
+    String output = child.output(0, LIMIT);
+    System.out.println(output);
+    assertTrue(output.matches("done: .*"), output);
+  }
+
+  static final class Stress {
+    private static final int LENGTH = 64;
+    private static final AtomicReferenceArray<TFloat32> ARRAYS = new AtomicReferenceArray<>(8);
+    private static final AtomicReference<Tracker> TRACKER = new AtomicReference<>(new Tracker());
+    private static final AtomicLong STEPS = new AtomicLong();
+
+    public static void main(String[] args) throws Exception {
+      phase(1);
+      long before = Child.memory("VmRSS");
+      phase(2);
+      long after = Child.memory("VmRSS");
+      finish();
+      assertTrue(after < before + (64 << 20), before + " bytes grew to " + after);
+      System.out.printf(
+          "done: %d steps, %d MB then %d MB%n", STEPS.get(), before >> 20, after >> 20);
+    }
+
+    private static void phase(int seed) throws Exception {
+      long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(SECONDS) / 2;
+      Expect.onThreads(
+          8,
+          thread -> {
+            Random random = new Random(8L * seed + thread);
+            do {
+              step(random);
+            } while (System.nanoTime() < end);
+          });
+    }
+
+    static void finish() {
+      for (int i = 0; i < ARRAYS.length(); i++) {
+        ARRAYS.set(i, null);
+      }
+      TRACKER.set(null);
+      NoLeaks.check();
+    }
+
+    /** Every shared array is all ones, so a read of freed memory shows. */
+    static void step(Random random) {
+      STEPS.incrementAndGet();
+      int slot = random.nextInt(ARRAYS.length());
+      TFloat32 array = ARRAYS.get(slot);
+      try {
+        switch (array == null ? 0 : random.nextInt(11)) {
+          case 0, 1 -> {
+            TFloat32 ones = TFloat32.ofShape(LENGTH);
+            FixtureModule.fill(ones, 1);
+            ARRAYS.set(slot, ones);
+          }
+          case 2 -> array.close();
+          case 3 -> assertEquals(LENGTH, FixtureModule.sum(array));
+          case 4 -> assertEquals(LENGTH / 2, FixtureModule.sum(array.slice(Indices.odd())));
+          case 5 -> assertEquals(LENGTH, FixtureModule.visitArray(given -> array));
+          case 6 -> assertEquals(1, FixtureModule.echoArrays(List.of(array)).get(0).getFloat(3));
+          case 7 -> ARRAYS.set(random.nextInt(ARRAYS.length()), array.retain());
+          case 8 -> TRACKER.get().push(array);
+          case 9 -> TRACKER.getAndSet(new Tracker()).close();
+          default -> rarely(random, array);
+        }
+      } catch (IllegalStateException e) {
+        assertTrue(e.getMessage().contains("closed"), e::toString);
+      }
+    }
+
+    private static void rarely(Random random, TFloat32 array) {
+      int choice = random.nextInt(2000);
+      if (choice == 0) {
+        System.gc();
+      } else if (choice < 40) {
+        assertEquals(
+            4 * LENGTH, FixtureModule.callOnThreads(x -> (long) FixtureModule.sum(array), 2, 2));
+      } else {
+        error(ArithmeticException.class, () -> FixtureModule.apply(x -> 1 / x, 0));
+      }
+    }
+  }
+
+  static final class Virtual {
+    public static void main(String[] args) throws Exception {
+      // The suite is compiled for Java 17.
+      ExecutorService executor =
+          (ExecutorService)
+              Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+      long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(SECONDS);
+      int threads = 0;
+      do {
+        List<Future<?>> tasks = new ArrayList<>();
+        for (int i = 0; i < 10_000; i++) {
+          Random random = new Random(threads++);
+          tasks.add(executor.submit(() -> task(random)));
+        }
+        for (Future<?> task : tasks) {
+          task.get();
+        }
+      } while (System.nanoTime() < end);
+      Stress.finish();
+      long direct =
+          ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
+              .mapToLong(BufferPoolMXBean::getMemoryUsed)
+              .sum();
+      assertTrue(direct < 8 << 20, "threads that are not calling hold " + direct + " bytes");
+      System.out.println("done: " + threads + " virtual threads");
+    }
+
+    /** Yields inside a scope, so that it may change carriers. */
+    private static void task(Random random) {
+      TFloat32 scoped;
+      try (Scope scope = Scope.open()) {
+        scoped = FixtureModule.ramp(3);
+        Thread.yield();
+        assertEquals(3, FixtureModule.sum(scope.keep(FixtureModule.ramp(3))));
+      }
+      assertTrue(scoped.isClosed());
+      for (int i = 0; i < 4; i++) {
+        Stress.step(random);
+        Thread.yield();
+      }
+    }
+  }
+}
