@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from . import _module, _native, _registry, _runtime
-from ._errors import Error
+from ._errors import Error, UnknownNameError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class Binder:
         keywords: dict[str, str] | None = None,
     ) -> Any:
         """Returns a function."""
-        overloads = [_checked(self._package, self._module, name, each) for each in prototypes]
+        overloads = [_checked(self._module, name, each) for each in prototypes]
         function = overloads[0] if len(overloads) == 1 else self._module[name]
         identifier = header.partition("(")[0]
         doc = f"{header}\n--\n\n{_dedent(doc)}"
@@ -92,7 +92,7 @@ class Binder:
             type_ = self._type(key)
             values = {each["name"]: each["value"] for each in _entry(type_)["values"]}
             if [values.get(name) for name in names] != list(cls.__members__.values()):
-                raise _stale(self._package, f"the values of {key!r} have changed")
+                raise self._stale(f"the values of {key!r} have changed")
             _registry.mark(cls, type_)
             return self.declare(key)(cls)
 
@@ -104,7 +104,7 @@ class Binder:
         def register(cls: Any) -> Any:
             type_ = self._type(key)
             if tuple(each["name"] for each in _entry(type_)["fields"]) != names:
-                raise _stale(self._package, f"the fields of {key!r} have changed")
+                raise self._stale(f"the fields of {key!r} have changed")
             _registry.mark(cls, type_, cls.__match_args__)
             return self.declare(key)(cls)
 
@@ -122,7 +122,13 @@ class Binder:
     def _type(self, key: str) -> int:
         if type_ := _native.module_type(self._module, key):
             return type_
-        raise _stale(self._package, f"there is no type {key!r}")
+        raise self._stale(f"there is no type {key!r}")
+
+    def _stale(self, detail: str) -> Error:
+        return Error(
+            f"module {self._module.name!r} does not match its wrapper; "
+            f"generate the wrapper again: {detail}"
+        )
 
 
 class PackedModel:
@@ -135,7 +141,7 @@ class PackedModel:
         loader = _module.load(_beside(wrapper, plugin)) if plugin else _module.onnx_plugin()
         self._model: _module.Model = loader["load"](_beside(wrapper, payload), **options)
         self._model._plugin = loader
-        self._run = _checked(type(self).__module__, self._model, "run", prototype)
+        self._run = _checked(self._model, "run", prototype)
 
     @property
     def module(self) -> _module.Model:
@@ -174,12 +180,8 @@ def _entry(type_: int) -> Any:
     return _runtime.call("type", type_)[0]
 
 
-def _checked(package: str, module: _module.Module, name: str, prototype: str) -> _native.PackedFunc:
+def _checked(module: _module.Module, name: str, prototype: str) -> _native.PackedFunc:
     try:
         return _native.module_function(module, name, prototype)
-    except Error as error:
-        raise _stale(package, str(error)) from None
-
-
-def _stale(package: str, detail: str) -> Error:
-    return Error(f"the wrapper {package} is out of date; generate it again: {detail}")
+    except UnknownNameError as error:
+        raise Error(str(error)) from None

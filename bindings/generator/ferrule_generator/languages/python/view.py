@@ -95,7 +95,7 @@ class View:
         returns = "" if first.role == "constructor" else self._arrays(f.result for f in overloads)
         if isinstance(first.result, d.ResultsType):
             returns = ""
-        verb = {"constructor": "Creates a", "getter": "Gets", "setter": "Sets"}.get(first.role)
+        verb = {"constructor": "Creates a new", "getter": "Gets", "setter": "Sets"}.get(first.role)
         return _join(
             summary or f"{verb or 'Calls'} ``{first.name}``.",
             _section("Args", arguments),

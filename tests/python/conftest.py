@@ -1,0 +1,109 @@
+"""The fixture module, called dynamically and through its generated wrapper."""
+
+import gc
+import importlib
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import ferrule
+from ferrule_generator import naming, signature
+from ferrule_generator.languages import python
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+PRELUDE = """\
+import os, ferrule
+fx = ferrule.load(os.path.join(os.environ["FERRULE_FIXTURES"], "libfixture.so"))
+"""
+
+
+@pytest.fixture(scope="session")
+def fixtures():
+    return Path(os.environ["FERRULE_FIXTURES"])
+
+
+@pytest.fixture(scope="session")
+def module(fixtures):
+    return ferrule.load(fixtures / "libfixture.so")
+
+
+@pytest.fixture(scope="session")
+def peer(fixtures, module):
+    return ferrule.load(fixtures / "libfixture_peer.so")
+
+
+@pytest.fixture(scope="session")
+def generate(tmp_path_factory):
+    """Writes the wrapper for a library or a model, and returns its source root."""
+
+    def write(payload, edit=lambda text: text, name=None):
+        root = tmp_path_factory.mktemp("wrapper")
+        described = signature.parse(ferrule.load(payload).signature)
+        package = naming.name_packages(described, naming.NameOptions(name=name))["python"]
+        (root / package.namespace).mkdir()
+        for path, text in python.generate(package).items():
+            (root / path).write_text(edit(text), encoding="utf-8")
+        (root / package.namespace / package.payload).symlink_to(payload)
+        return root
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def wrapper_root(generate, fixtures):
+    return generate(fixtures / "libfixture.so")
+
+
+@pytest.fixture(scope="session", params=["dynamic", "generated"])
+def fx(request, module):
+    """Generated classes replace dynamic ones for good, so pytest runs all dynamic cases first."""
+    if request.param == "dynamic":
+        return module
+    sys.path.insert(0, str(request.getfixturevalue("wrapper_root")))
+    return importlib.import_module("fixture")
+
+
+@pytest.fixture(scope="session")
+def run_program():
+    """Runs a program that has `ferrule` and `fx`. It must succeed with nothing on stderr."""
+
+    def run(program, *paths, prelude=PRELUDE, status=0, timeout=60, cwd=None):
+        search = [*map(str, paths), *filter(None, [os.environ.get("PYTHONPATH")])]
+        done = subprocess.run(
+            [sys.executable, "-X", "dev", "-c", prelude + textwrap.dedent(program)],
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(search)},
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+            cwd=cwd,
+        )
+        assert (done.returncode, done.stderr) == (status, "")
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def nothing_leaks():
+    before = ferrule.live()
+    yield
+    if ferrule.live() != before:
+        # pytest keeps a failed test's frames.
+        sys.last_type = sys.last_value = sys.last_traceback = sys.last_exc = None
+        gc.collect()
+    assert ferrule.live().objects <= before.objects
+    assert ferrule.live().bytes <= before.bytes

@@ -1,0 +1,132 @@
+"""ONNX models, called dynamically and through their generated class."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from onnx import TensorProto, helper
+
+import ferrule
+
+X = np.array([[1, -2]], np.float32)
+
+
+def serialized(nodes, inputs, outputs):
+    def ports(names):
+        return [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["N", 2]) for name in names]
+
+    graph = helper.make_graph(nodes, "graph", ports(inputs), ports(outputs))
+    opsets = [helper.make_opsetid("", 17), helper.make_opsetid("example", 1)]
+    return helper.make_model(graph, opset_imports=opsets).SerializeToString()
+
+
+@pytest.fixture(scope="session")
+def path(tmp_path_factory):
+    nodes = [
+        helper.make_node("Sub", ["x", "input.1"], ["difference"]),
+        helper.make_node("Relu", ["difference"], ["class"]),
+    ]
+    result = tmp_path_factory.mktemp("models") / "small.onnx"
+    result.write_bytes(serialized(nodes, ["x", "input.1"], ["difference", "class"]))
+    return result
+
+
+@pytest.fixture
+def model(path):
+    with ferrule.load(path, threads=1) as loaded:
+        yield loaded
+
+
+def as_lists(results):
+    return [(name, array.tolist()) for name, array in results.items()]
+
+
+def test_inputs_and_outputs(model):
+    assert isinstance(model, ferrule.Model)
+    assert [(each.name, each.dtype, each.shape) for each in model.inputs] == [
+        ("x", "float32", ["N", 2]),
+        ("input.1", "float32", ["N", 2]),
+    ]
+    assert [each.name for each in model.outputs] == ["difference", "class"]
+    assert (model.input_index("input.1"), model.output_index("difference")) == (1, 0)
+    with pytest.raises(ferrule.UnknownNameError, match=r"pixels.*input\.1"):
+        model.input_index("pixels")
+
+
+def test_run(model):
+    expected = [("difference", [[-1, 2]]), ("class", [[0, 2]])]
+    assert as_lists(model.run(X, 2 * X)) == expected
+    assert as_lists(model.run({"input.1": 2 * X, "x": X})) == expected
+    assert as_lists(model.run(x=[[1, -2]], **{"input.1": 2 * X})) == expected
+    with pytest.raises(TypeError, match=r"'x'.*float32"):
+        model.run(X.astype(np.float64), X)
+    with pytest.raises(TypeError, match=r"input\.1"):
+        model.run({"x": X})
+
+
+def test_run_on_many_threads(model):
+    with ThreadPoolExecutor(4) as pool:
+        results = pool.map(lambda i: model.run(X * i, X * 0)["class"][0, 0], range(200))
+    assert list(results) == list(range(200))
+
+
+def test_runner(model):
+    x, out = X.copy(), np.zeros((1, 2), np.float32)
+    with model.runner() as runner:
+        runner.set_input("x", x)
+        runner.set_input(1, X)
+        runner.set_output("class", out)
+        for step in (1, 2):
+            x += 1
+            runner.run()
+            assert out.tolist() == runner.output("difference").tolist() == [[step, step]]
+        assert list(runner.results()) == ["difference", "class"]
+        with pytest.raises(ValueError, match="overlap"):
+            runner.set_output("class", x)
+            runner.run()
+
+
+def test_closed_model_is_freed(path):
+    before = ferrule.live()
+    with ferrule.load(path) as model:
+        model.run(X, X)
+    assert ferrule.live() == before
+    with pytest.raises(ValueError, match="closed"):
+        model.run(X, X)
+
+
+def test_load_bytes(path):
+    model = ferrule.load_bytes(bytearray(path.read_bytes()), name="copy", optimize=False)
+    assert (model.name, model.run(X, X)["class"].tolist()) == ("copy", [[0, 0]])
+    with pytest.raises(ferrule.Error, match="HTML"):
+        ferrule.load_bytes(b"<!DOCTYPE html><html></html>")
+    with pytest.raises(TypeError, match="speed"):
+        ferrule.load(path, speed=11)
+
+
+def test_custom_operator():
+    node = helper.make_node("Scale", ["x"], ["y"], domain="example", by=3.0)
+    operators = {"example::Scale": lambda inputs, attributes: inputs[0].numpy() * attributes["by"]}
+    model = ferrule.load_bytes(serialized([node], ["x"], ["y"]), operators=operators)
+    assert model.run(X)["y"].tolist() == [[3, -6]]
+
+
+def test_eager_operators():
+    x = np.array([2, 3], np.float32)
+    assert ferrule.ops.pow(x, x).tolist() == [4, 27]
+    assert ferrule.ops.and_([True, True], [True, False]).tolist() == [True, False]
+
+
+def test_typed_model(run_program, generate, path, tmp_path):
+    root = generate(shutil.copy(path, tmp_path))
+    program = """
+        import small
+
+        with small.Model(threads=1) as model:
+            results = model.run([[3, 1]], input_1=[[1, 2]])
+            print(results.difference.tolist(), results.class_.tolist(), len(model.module.inputs))
+        del results
+        print(model.closed, ferrule.live().objects)
+    """
+    assert run_program(program, root) == "[[2.0, -1.0]] [[2.0, 0.0]] 2\nTrue 0\n"

@@ -1,0 +1,96 @@
+"""Generated wrappers, as their users and their tools see them."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import ferrule
+
+IMPORT_FAILURE = """
+    try:
+        import fixture
+    except Exception as error:
+        print(type(error).__name__, error)
+"""
+
+
+def test_functions_look_hand_written(run_program, wrapper_root):
+    program = r"""
+        import inspect, pickle, fixture
+
+        assert inspect.isbuiltin(fixture.add)
+        assert (fixture.add.__module__, fixture.add.__qualname__) == ("fixture", "add")
+        assert pickle.loads(pickle.dumps(fixture.add)) is fixture.add
+        assert pickle.loads(pickle.dumps(fixture.Peak(1, 2.0))) == fixture.Peak(1, 2.0)
+        assert str(inspect.signature(fixture.greet)) == "(name, times=1, greeting='Hello')"
+        assert str(inspect.signature(fixture.Tracker().absorb)) == "(other)"
+        assert "\n    image: writable float32[?, ?]" in fixture.scale.__doc__
+        assert "\nArgs:\n    samples: float32[?]" in fixture.Tracker.push.__doc__
+        assert '*/ " <b> & \\u0041 \\ {@code x} café 😀'.replace('"', '"' * 3) in fixture.default.__doc__
+        print(fixture.default(lambda_=2, in_=5), fixture.Border.WRAP.value)
+    """
+    assert run_program(program, wrapper_root) == "3 -5\n"
+
+
+def test_dynamic_code_survives_importing_the_wrapper(run_program, wrapper_root):
+    program = """
+        border, peak, tracker = fx.Border.wrap, fx.Peak(1, 2.0), fx.Tracker()
+        import fixture
+
+        assert fx.Border.wrap is fixture.echo_border(border) is fixture.Border.WRAP
+        assert fx.echo_peak(peak) == fixture.Peak(1, 2.0)
+        print(fixture.tracker_count(tracker), fx.Tracker is fixture.Tracker)
+    """
+    assert run_program(program, wrapper_root) == "0 True\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "culprit"),
+    [
+        ("add(a: int64", "add(a: int32", "add"),
+        ('"nothing', '"removed', "removed"),
+        ("MIRROR = 1", "MIRROR = 2", "fixture.Border"),
+        ('"row", "height"', '"row"', "fixture.Peak"),
+        ('declare("fixture.Probe")', 'declare("fixture.Gone")', "fixture.Gone"),
+    ],
+)
+def test_stale_wrapper(run_program, generate, fixtures, old, new, culprit):
+    root = generate(fixtures / "libfixture.so", lambda text: text.replace(old, new))
+    output = run_program(IMPORT_FAILURE, root)
+    assert output.startswith("Error module 'fixture' does not match its wrapper")
+    assert culprit in output
+
+
+def test_wrapper_for_a_later_runtime(run_program, generate, fixtures):
+    root = generate(fixtures / "libfixture.so", lambda text: text.replace("require(1", "require(9"))
+    assert run_program(IMPORT_FAILURE, root).startswith("ImportError fixture needs version 9")
+
+
+def test_wrapper_types(wrapper_root, tmp_path):
+    """Strict mode reports an ignore that is not needed, so each marked line must be an error."""
+    program = """\
+import array
+import numpy as np
+import ferrule, fixture
+
+image = np.zeros((2, 2), np.float32)
+fixture.scale(image, factor=2)
+total: float = fixture.sum([1.0]) + fixture.sum(array.array("f")) + fixture.sum(fixture.ramp(2))
+rows: list[int] = [peak.row for peak in fixture.find_peaks(image[0])]
+with fixture.Tracker(window=2) as tracker:
+    tracker.window = fixture.apply(lambda x: x + 1, tracker.count)
+pixels: ferrule.NDArray = fixture.Image(1, 1, fixture.ColorSpace.GRAY)
+np.from_dlpack(ferrule.ops.pow(pixels, np.asarray(pixels)))
+fixture.scale([[1.0]])  # type: ignore[arg-type]
+fixture.add(1, "2")  # type: ignore[arg-type]
+fixture.echo_image(pixels)  # type: ignore[arg-type]
+tracker.count = 1  # type: ignore[misc]
+"""
+    (tmp_path / "client.py").write_text(program)
+    roots = f"{wrapper_root},{Path(ferrule.__file__).parents[1]}"
+    (tmp_path / "mypy.ini").write_text(f"[mypy]\nstrict = true\nmypy_path = {roots}\n")
+    command = [sys.executable, "-m", "mypy", "client.py"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
