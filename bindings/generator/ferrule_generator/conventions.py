@@ -144,11 +144,11 @@ JAVA = Convention(
     reserved_enum_values=_set(""),
     reserved_members=_JAVA_OBJECT | _set("close isClosed retain"),
     reserved_array_members=_set(
-        """allocate asByteBuffer cast copy copyOf copyTo data device dtype elements forEachElement
-        forEachScalar get getBoolean getByte getDouble getFloat getInt getLong getObject getShort
-        isContiguous isReadOnly load loadMapped ofShape rank read readOnly reshape save scalarOf
-        scalars set setBoolean setByte setDouble setFloat setInt setLong setObject setShort shape
-        size slice toArray toNested transpose vectorOf wrap write"""
+        """allocate asArray asByteBuffer cast copy copyOf copyTo data device dtype elements get
+        forEachElement forEachScalar getBoolean getByte getDouble getFloat getInt getLong getObject
+        getShort isContiguous isReadOnly load loadMapped ofShape rank read readOnly reshape save
+        scalarOf scalars set setBoolean setByte setDouble setFloat setInt setLong setObject setShort
+        shape size slice toArray toNested transpose vectorOf wrap write"""
     ),
 )
 

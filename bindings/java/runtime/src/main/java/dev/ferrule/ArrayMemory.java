@@ -132,6 +132,9 @@ final class ArrayMemory {
     Store<?> store = borrowed;
     if (store == null) {
       checkOnCpu();
+      if (kind == ArrayKind.OPAQUE) {
+        throw new IllegalArgumentException("Java has no type for the elements of " + dtype);
+      }
       store = kind == ArrayKind.STRING ? new StringStore(this) : read(pieces());
       borrowed = store;
     }

@@ -23,7 +23,7 @@ final class ArrayView {
   final boolean readOnly;
 
   /** Whether this is the native array itself, with its class. */
-  private final boolean whole;
+  final boolean whole;
 
   /** The view that this was taken from, or null if this owns the handle. */
   private final ArrayView parent;
@@ -156,7 +156,8 @@ final class ArrayView {
       frame.push(memory.handle);
     } else if (geometry.isStrided()) {
       checkOpen();
-      long data = memory.isAddressable() ? memory.address(memory.geometry.origin() + offset()) : 0;
+      boolean plain = memory.device.type() == Device.CPU.type() && memory.isAddressable();
+      long data = plain ? memory.address(memory.geometry.origin() + offset()) : 0;
       frame.pushView(
           memory.handle,
           data,
@@ -235,9 +236,9 @@ final class ArrayView {
         // Only the runtime knows the addresses, and so whether the two overlap.
         frame.check(
             Native.ferrule_array_assign(object(frame), source.object(frame), frame.result()));
-      } else if (memory.kind == ArrayKind.OPAQUE || source.memory.kind != memory.kind) {
+      } else if (!memory.dtype.equals(source.memory.dtype)) {
         throw new IllegalArgumentException(
-            "cannot copy picked positions from " + source.memory.dtype + " to " + memory.dtype);
+            "cannot copy " + source.memory.dtype + " into " + memory.dtype);
       } else {
         copy(source.borrow(frame), source.geometry, borrow(frame));
       }

@@ -7,8 +7,11 @@ package dev.ferrule;
  * @param id which one of that kind
  */
 public record Device(int type, int id) {
-  /** Main memory: the only place where Java can read elements. */
+  /** Main memory, where Java can read elements. */
   public static final Device CPU = new Device(1, 0);
+
+  private static final int CUDA_HOST = 3;
+  private static final int ROCM_HOST = 11;
 
   /** Returns the name and the id, such as {@code cuda:0}. */
   @Override
@@ -16,7 +19,8 @@ public record Device(int type, int id) {
     return PackedFunc.callBuiltin("ferrule.device_name", (long) type) + ":" + id;
   }
 
+  /** Host memory that a GPU's driver has pinned counts too. */
   boolean isCpu() {
-    return type == CPU.type;
+    return type == CPU.type || type == CUDA_HOST || type == ROCM_HOST;
   }
 }

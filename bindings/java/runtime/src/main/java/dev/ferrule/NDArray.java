@@ -38,8 +38,12 @@ public abstract sealed class NDArray implements AutoCloseable
         TOpaque {
   final ArrayView view;
 
+  /** The handle of the native array that this is all of, or null: a call's shortest path. */
+  final Handle whole;
+
   NDArray(ArrayView view) {
     this.view = view;
+    this.whole = view.whole ? view.memory.handle : null;
   }
 
   /** Returns a zeroed, contiguous tensor. Each dtype's class has a typed {@code ofShape}. */

@@ -26,9 +26,7 @@ public non-sealed class TOpaque extends NDArray {
 
   @Override
   final DenseArray<?, ?> dense(Frame frame) {
-    if (view.memory.kind == ArrayKind.OPAQUE) {
-      throw new IllegalArgumentException("Java has no type for the elements of " + dtype());
-    }
+    view.borrow(frame); // Refuses a dtype that has no class of its own.
     return view.memory.kind.wrapper.apply(view).dense(frame);
   }
 }

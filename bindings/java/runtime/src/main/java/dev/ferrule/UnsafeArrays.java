@@ -8,7 +8,8 @@ import java.util.Objects;
  * wrong one can crash the process. No other class of Ferrule's takes or gives one.
  *
  * <p>A tensor from here hands its memory back as soon as it is closed. The price is a guard on each
- * access to a single element; bulk copies are as fast as ever.
+ * access to a single element. Bulk copies are as fast as ever, and so is {@code asArray()}, which
+ * keeps the memory until it is collected.
  */
 public final class UnsafeArrays {
   private UnsafeArrays() {}

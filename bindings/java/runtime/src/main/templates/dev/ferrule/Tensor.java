@@ -17,6 +17,7 @@ import dev.ferrule.ndarray.internal.Dense$Dtype$Array;
 import dev.ferrule.ndarray.ObjectArray;
 import dev.ferrule.ndarray.internal.DenseObjectArray;
 import dev.ferrule.ndarray.internal.Store;
+
 // #endif
 
 /** A tensor of $dtype$, whose elements Java holds in a {@code $type$}. */
@@ -132,7 +133,9 @@ public non-sealed class T$Dtype$ extends NDArray implements $Array$ {
   @Override
   public final $type$ get$Type$(long... coordinates) {
     long offset = view.geometry.offsetOf(coordinates);
-    return view.pinned() instanceof $Type$Store store ? store.get(offset) : ($Boxed$) view.get(offset);
+    return view.pinned() instanceof $Type$Store store
+        ? store.get(offset)
+        : ($Boxed$) view.get(offset);
   }
 
   @Override
@@ -154,6 +157,16 @@ public non-sealed class T$Dtype$ extends NDArray implements $Array$ {
   @Override
   public final void setObject($Boxed$ value, long... coordinates) {
     set$Type$(value, coordinates);
+  }
+
+  /**
+   * Returns a plain array that shares the elements, for a loop over many of them: it is the faster
+   * for not checking each time whether this is closed. It stays valid after a close, and the memory
+   * lasts until it is collected. As an argument it is copied, like any plain array.
+   */
+  public final $Array$ asArray() {
+    view.checkOpen();
+    return new Dense$Dtype$Array(($Type$Store) view.memory.pin(), view.geometry, view.readOnly);
   }
 
   /**
@@ -189,7 +202,8 @@ public non-sealed class T$Dtype$ extends NDArray implements $Array$ {
   @Override
   @SuppressWarnings("unchecked") // The dtype decides the store.
   final DenseObjectArray<$Boxed$> dense(Frame frame) {
-    return new DenseObjectArray<>((Store<$Boxed$>) view.borrow(frame), view.geometry, view.readOnly);
+    return new DenseObjectArray<>(
+        (Store<$Boxed$>) view.borrow(frame), view.geometry, view.readOnly);
   }
 
   // #endif
