@@ -105,7 +105,10 @@ internal static unsafe class ArrayCallTests
     {
         using NDArray a = Fixture.FixtureModule.DeviceArray(4, stream: 77);
         Assert.Equal((0x1000ul, 3, 77ul), DeviceInfo(a));
-        Assert.Equal((0x1008ul, 3, 77ul), DeviceInfo(a[2..].Reshape(2, 1)));
+
+        // A device's address may be an opaque handle, so a view has a byte offset instead.
+        NDArray view = a[2..].Reshape(2, 1);
+        Assert.Equal((DeviceInfo(a), 0x1008ul), (DeviceInfo(view), Address(view)));
         Assert.Equal((0x40ul, 3, 5ul), DeviceInfo(UnsafeArrays.Wrap<float>(0x40, [1], device: a.Device, stream: 5)));
         Assert.Throws<ArgumentException>(() => Sum((NDArray<float>)a), "values", "ext_dev");
         Assert.Throws<InvalidOperationException>(() => ((NDArray<float>)a)[0], "ext_dev:3");

@@ -123,7 +123,10 @@ internal static class ModelTests
         Assert.True(runs >= 2000);
     }
 
-    public static void EagerOperators()
+    // The operators stay loaded, so they get a process of their own.
+    public static void EagerOperators() => Child.Run(CallOperators);
+
+    private static void CallOperators(string[] args)
     {
         using var scope = new Scope();
         NDArray<float> x = NDArrayTests.Counting(2, 2);

@@ -186,7 +186,7 @@ internal static class NDArrayTests
     {
         Assert.Throws<ArgumentException>(() => NDArray.Zeros<float>(-1));
         Assert.Throws<ArgumentException>(() => NDArray.Zeros<float>(new long[65]), "64");
-        Assert.Throws<OverflowException>(() => NDArray.Zeros<float>(1L << 40, 1L << 40));
+        Assert.Throws<ArgumentException>(() => NDArray.Zeros<float>(1L << 40, 1L << 40), "overflows");
         Assert.Throws<OutOfMemoryException>(() => NDArray.Zeros<byte>(1L << 60));
         Assert.Throws<ArgumentException>(() => NDArray.From([1, 2, 3], 2, 2), "3 elements");
         Assert.Throws<ArgumentException>(() => NDArray.Wrap(new int[4], -2, -2));

@@ -18,15 +18,14 @@ public abstract class NativeObject : IDisposable
         }
 
         Handle = reference.Handle;
-        Tag = tag;
+        Borrowed = new Value(tag, Handle.Pointer);
     }
 
     /// <summary>Makes a view, which shares its parent's handle.</summary>
     private protected NativeObject(NativeObject parent)
     {
         Handle = parent.Handle;
-        Tag = parent.Tag;
-        IsView = true;
+        Borrowed = new Value(Tag.Pending, 0);
     }
 
     /// <summary>Whether this object, or the one that it is a view of, has been disposed.</summary>
@@ -34,10 +33,10 @@ public abstract class NativeObject : IDisposable
 
     internal Handle Handle { get; }
 
-    internal Tag Tag { get; }
+    /// <summary>The native object, for use under a guard. A view has none of its own.</summary>
+    internal Value Borrowed { get; }
 
-    /// <summary>Whether the handle's object is more than this one: the array that it views.</summary>
-    internal bool IsView { get; }
+    internal bool IsView => Borrowed.Tag == Tag.Pending;
 
     private protected virtual bool IsOpen => Handle.IsOpen;
 
@@ -57,7 +56,7 @@ public abstract class NativeObject : IDisposable
     internal virtual Value ToOwned()
     {
         using Guard guard = Guard();
-        return new Value(Tag, guard.Pointer).Retain();
+        return Borrowed.Retain();
     }
 
     internal ObjectDisposedException ClosedError() =>

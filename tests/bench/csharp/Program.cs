@@ -1,4 +1,5 @@
 using System.Diagnostics;
+using System.Runtime;
 using System.Text.Json;
 
 namespace Ferrule.Bench;
@@ -71,10 +72,14 @@ internal static class Program
 
     private static void Compare(string name, params (string Name, Action Loop)[] sides)
     {
-        // Long enough for the JIT to reach its last tier.
-        for (var warmUp = Stopwatch.StartNew(); warmUp.ElapsedMilliseconds < 1500;)
+        // The JIT has reached its last tier once it has been idle for a while.
+        for (long compiled = 0; compiled != JitInfo.GetCompiledMethodCount();)
         {
-            Array.ForEach(sides, side => side.Loop());
+            compiled = JitInfo.GetCompiledMethodCount();
+            for (var clock = Stopwatch.StartNew(); clock.ElapsedMilliseconds < 600;)
+            {
+                Array.ForEach(sides, side => side.Loop());
+            }
         }
 
         double[][] samples = Array.ConvertAll(sides, _ => new double[s_rounds]);

@@ -4,15 +4,6 @@ using Ferrule.Values;
 
 namespace Ferrule.Interop;
 
-/// <summary>How an <see cref="Argument"/> holds its value.</summary>
-internal enum ArgumentKind
-{
-    Immediate,
-    Object,
-    Text,
-    Converted,
-}
-
 /// <summary>A bool or a number, already in the form that a native function reads.</summary>
 public readonly struct Scalar
 {
@@ -32,28 +23,22 @@ public readonly struct Scalar
 /// <summary>One argument of a generated call. The default is none.</summary>
 public readonly struct Argument
 {
-    private readonly object? _reference;
+    internal readonly Value Value;
 
-    // With a reference, only the tag is used, to tell which kind it is.
-    internal readonly Value Immediate;
+    // What a pending value is to be made of; or the NativeObject to guard, if the value is an object.
+    internal readonly object? Source;
 
-    private Argument(Value immediate) => Immediate = immediate;
-
-    private Argument(ArgumentKind kind, object? reference)
+    private Argument(Value value, object? source = null)
     {
-        _reference = reference;
-        Immediate = reference is null ? default : new Value((Tag)kind, 0);
+        Value = value;
+        Source = source;
     }
 
-    internal ArgumentKind Kind => _reference is null ? ArgumentKind.Immediate : (ArgumentKind)Immediate.Tag;
-
-    internal NativeObject Object => Unsafe.As<NativeObject>(_reference!);
-
-    internal string Text => Unsafe.As<string>(_reference!);
+    private static Value Pending => new(Tag.Pending, 0);
 
     /// <summary>Passes an array, instance, function or module.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static Argument Handle(NativeObject? value) => new(ArgumentKind.Object, value);
+    public static Argument Handle(NativeObject? value) => value is null ? default : new(value.Borrowed, value);
 
     /// <summary>Passes a value of any supported type, converting it as T says.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -68,17 +53,17 @@ public readonly struct Argument
     internal static Argument Boxed(object? value, Converter converter) => value switch
     {
         null => default,
-        NativeObject => new(ArgumentKind.Object, value),
-        string => new(ArgumentKind.Text, value),
-        _ => new(ArgumentKind.Converted, new Converted(value, converter)),
+        NativeObject handle => Handle(handle),
+        string => new(Pending, value),
+        _ => new(Pending, new Converted(value, converter)),
     };
 
-    internal Value ToOwned() => _reference switch
+    internal Value ToOwned() => Source switch
     {
         NativeObject handle => handle.ToOwned(),
-        string text => Native.Text.Create(text),
+        string text => Text.Create(text),
         Converted converted => converted.Converter.Write(converted.Value, 0),
-        _ => Immediate,
+        _ => Value,
     };
 
     private sealed record Converted(object Value, Converter Converter);

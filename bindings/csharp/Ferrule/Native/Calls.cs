@@ -25,23 +25,18 @@ internal static unsafe class Calls
         Value* values = (Value*)&storage;
         Hazards hazards = Hazards.Current;
         int mark = hazards.Depth;
-        for (int i = 0; i < args.Length; i++)
+        int depth = mark;
+        Value* next = values;
+        foreach (ref readonly Argument arg in args)
         {
-            ref readonly Argument arg = ref args[i];
-            if (arg.Kind == ArgumentKind.Immediate)
+            // Field by field, since a wide load would stall on the narrow stores that made it.
+            Tag tag = arg.Value.Tag;
+            *next++ = new Value(tag, arg.Value.Bits);
+            if (tag == Tag.Pending || (tag >= Tag.String && !Unsafe.As<NativeObject>(arg.Source!).Handle.TryGuard(hazards, depth++)))
             {
-                values[i] = arg.Immediate;
-                continue;
+                hazards.PopTo(mark);
+                return Call(function, viewArguments, args, []);
             }
-
-            if (arg.Kind == ArgumentKind.Object && arg.Object is { IsView: false } whole && whole.Handle.TryGuard(hazards))
-            {
-                values[i] = new Value(whole.Tag, whole.Handle.Pointer);
-                continue;
-            }
-
-            hazards.PopTo(mark);
-            return Call(function, viewArguments, args, []);
         }
 
         Value result;
@@ -105,25 +100,25 @@ internal static unsafe class Calls
     /// <summary>Passes an argument without making a native object, if there is a way.</summary>
     private static bool TryLend(in Argument arg, bool mayView, Hazards hazards, ref Span<byte> scratch, out Value value)
     {
-        value = arg.Immediate;
-        byte* space = (byte*)Unsafe.AsPointer(ref MemoryMarshal.GetReference(scratch));
-        int used = 0;
-        switch (arg.Kind)
+        value = arg.Value;
+        if (arg.Source is NativeObject owner && !owner.Handle.TryGuard(hazards, hazards.Depth))
         {
-            case ArgumentKind.Immediate:
-                break;
-            case ArgumentKind.Text when Text.TryEncode(arg.Text, scratch, out used):
-                value = new Value(Tag.StringView, (long)space, (uint)used);
-                break;
-            case ArgumentKind.Object when !arg.Object.Handle.TryGuard(hazards):
-                throw arg.Object.ClosedError();
-            case ArgumentKind.Object when !arg.Object.IsView:
-                value = new Value(arg.Object.Tag, arg.Object.Handle.Pointer);
-                break;
-            case ArgumentKind.Object when mayView && ((NDArray)arg.Object).TryDescribe(space, scratch.Length, out value, out used):
-                break;
-            default:
-                return false;
+            throw owner.ClosedError();
+        }
+
+        if (value.Tag != Tag.Pending)
+        {
+            return true;
+        }
+
+        byte* space = (byte*)Unsafe.AsPointer(ref MemoryMarshal.GetReference(scratch));
+        if (arg.Source is string text && Text.TryEncode(text, scratch, out int used))
+        {
+            value = new Value(Tag.StringView, (long)space, (uint)used);
+        }
+        else if (!mayView || arg.Source is not NDArray view || !view.TryDescribe(space, scratch.Length, out value, out used))
+        {
+            return false;
         }
 
         // What follows stays aligned for a tensor.

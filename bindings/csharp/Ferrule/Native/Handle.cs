@@ -54,9 +54,9 @@ internal sealed class Handle : SafeHandle
 
     /// <summary>Pushes a hazard, and says whether it came in time. The caller pops it.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public bool TryGuard(Hazards hazards)
+    public bool TryGuard(Hazards hazards, int depth)
     {
-        hazards.Push(handle);
+        hazards.Push(handle, depth);
         long state = Volatile.Read(ref _state);
         return state == hazards.Id || state == Shared || TryShare(state);
     }
@@ -100,7 +100,7 @@ internal readonly ref struct Guard
         _hazards = Hazards.Current;
         _mark = _hazards.Depth;
         Pointer = owner.Handle.Pointer;
-        if (!owner.Handle.TryGuard(_hazards) || (owner.IsView && owner.IsClosed))
+        if (!owner.Handle.TryGuard(_hazards, _mark) || (owner.IsView && owner.IsClosed))
         {
             Refuse(_hazards, _mark, owner);
         }

@@ -43,10 +43,10 @@ internal sealed class Hazards
         Reclaim();
     }
 
+    /// <summary>Takes the current depth from the caller, who has it in a register.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public void Push(nint pointer)
+    public void Push(nint pointer, int depth)
     {
-        int depth = _depth;
         nint[] stack = _stack;
         if ((uint)depth < (uint)stack.Length)
         {

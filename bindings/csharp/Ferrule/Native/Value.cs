@@ -6,6 +6,8 @@ namespace Ferrule.Native;
 /// <summary>What a <see cref="Value"/> holds. From String on, that is a counted object.</summary>
 internal enum Tag
 {
+    /// <summary>Not native: marks an argument that has yet to be converted.</summary>
+    Pending = -1,
     None = 0,
     Bool = 1,
     Int = 2,
