@@ -1,0 +1,71 @@
+#include <cmath>
+
+#include "suite.hpp"
+
+using namespace std::string_literals;
+
+TEST_F(Suite, add) { EXPECT_EQ(call<int>("add", 40, 2), 42); }
+
+TEST_F(Suite, integer_limits) {
+  EXPECT_EQ(call<std::int8_t>("echo_int8", -128), -128);
+  EXPECT_EQ(call<std::int64_t>("echo_int64", INT64_MIN), INT64_MIN);
+  EXPECT_EQ(call<std::uint64_t>("echo_uint64", UINT64_MAX), UINT64_MAX);
+}
+
+TEST_F(Suite, integer_out_of_range) {
+  EXPECT_FAILS(call("echo_int32", 4294967301), "overflow", "argument 'value'");
+  EXPECT_FAILS(call("echo_uint8", -1), "overflow", "uint8");
+  EXPECT_FAILS(call<std::uint8_t>("echo_int32", 256), "overflow", "uint8");
+  EXPECT_FAILS(call<std::int64_t>("echo_uint64", UINT64_MAX), "overflow", "int64");
+}
+
+TEST_F(Suite, floats_round_trip) {
+  EXPECT_EQ(call<double>("echo_float64", 0.1), 0.1);
+  EXPECT_EQ(call<float>("echo_float64", 0.1), 0.1f);
+  EXPECT_TRUE(std::isnan(call<float>("echo_float32", NAN)));
+  EXPECT_TRUE(std::signbit(call<double>("echo_float64", -0.0)));
+  EXPECT_FAILS(call<float>("echo_float64", 1e300), "overflow", "float32");
+}
+
+TEST_F(Suite, strings_round_trip) {
+  for (const std::string& text : {""s, "a\0b"s, "\U0001F600"s})
+    EXPECT_EQ(call<std::string>("echo_string", text), text);
+}
+
+TEST_F(Suite, invalid_utf8) {
+  EXPECT_FAILS(call("echo_string", "\xFF"), "value", "UTF-8");
+  EXPECT_FAILS(call("decode", fr::Bytes("\xFF")), "value", "UTF-8");
+}
+
+TEST_F(Suite, bytes_round_trip) {
+  EXPECT_EQ(call<fr::Bytes>("echo_bytes", fr::Bytes("\0\xFF"s)).view(), "\0\xFF"s);
+}
+
+TEST_F(Suite, wrong_count) { EXPECT_FAILS(call("add", 1), "type", "'b' is missing"); }
+
+TEST_F(Suite, wrong_type) {
+  EXPECT_FAILS(call("add", 1, "2"), "type", "argument 'b': expected int64, got the string '2'");
+  EXPECT_FAILS(call<std::string>("add", 1, 2), "type", "expected string");
+}
+
+TEST_F(Suite, defaults) {
+  EXPECT_EQ(call<std::string>("greet", "C++", 2), "Hello, C++!Hello, C++!");
+}
+
+TEST_F(Suite, named_arguments) {
+  const fr::Value greeting =
+      fixture["greet"].call({fr::Value::of("C++")}, {{"greeting", fr::Value::of("Hi")}});
+  EXPECT_EQ(greeting.as<std::string>(), "Hi, C++!");
+}
+
+TEST_F(Suite, error_kinds) {
+  EXPECT_FAILS(call("fail", "invalid_argument"), "value", "bad argument");
+  EXPECT_FAILS(call("fail", "out_of_range"), "index", "bad index");
+  EXPECT_FAILS(call("fail", "bad_alloc"), "memory", "memory");
+  EXPECT_FAILS(call("fail", "custom"), "custom", "our own");
+  EXPECT_THROW(call("fail", "boom"), fr::Error);
+}
+
+TEST_F(Suite, foreign_exception) {
+  EXPECT_FAILS(call("fail", "integer"), "runtime", "no std::exception");
+}
