@@ -136,3 +136,12 @@ def test_wheel_tags_match_the_symbols_that_the_binaries_need(run, dist, tmp_path
                 assert "GLIBCXX" not in listing
                 needed += map(int, re.findall(r"Name: GLIBC_2\.(\d+)", listing))
         assert f"-manylinux_2_{max(needed)}_" in next(dist.rglob(pattern)).name
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("pattern", ["imaging-*.whl", "ferrule-*.whl"])
+def test_auditwheel_confirms_the_glibc_version(run, dist, pattern):
+    (wheel,) = dist.rglob(pattern)
+    report = run(sys.executable, "-m", "auditwheel", "show", wheel)
+    # It also counts libferrule.so, which the runtime's wheel provides, against a module's wheel.
+    assert re.findall(r"manylinux_2_\d+", report)[-1] in wheel.name

@@ -99,8 +99,8 @@ def test_a_config_file_is_read_from_its_own_folder(ferrule, small_module):
 
 def test_the_same_inputs_give_the_same_bytes(ferrule, small_module):
     ferrule("pack", small_module, "-o", "first")
-    shutil.copy(small_module, "copy.so")
-    output = ferrule("pack", "copy.so", "-o", "second", env={"TZ": "Asia/Tokyo"}, umask=0o077)
+    shutil.copy(small_module, "libother.so")
+    output = ferrule("pack", "libother.so", "-o", "second", env={"TZ": "Asia/Tokyo"}, umask=0o077)
     assert ", once" not in output
     assert {"maven", "nuget", "python"} <= tree("first").keys()
     assert tree("first") == tree("second")

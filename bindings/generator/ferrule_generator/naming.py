@@ -19,6 +19,7 @@ _Entry = TypeVar("_Entry", d.Field, d.Parameter, d.EnumValue)
 
 _SEGMENT = r"[A-Za-z][A-Za-z0-9_]*"
 _DOTTED = rf"{_SEGMENT}(\.{_SEGMENT})*"
+_TAKEN = r"(ferrule|ferrule_generator|dev\.ferrule|java|Ferrule|System)(\.|$)"
 _REGISTRY_NAME = r"[A-Za-z0-9]+([._-][A-Za-z0-9]+)*"
 
 
@@ -143,7 +144,7 @@ def _namespace(
     _require(chosen, pattern, option)
     if keywords := convention.keywords.intersection(chosen.split(".")):
         raise UserError(f"{option} cannot hold the {convention.title} keyword {min(keywords)!r}")
-    if re.match(r"(ferrule|ferrule_generator|dev\.ferrule|java)(\.|$)", chosen.lower()):
+    if re.match(_TAKEN, chosen):
         raise UserError(f"the name {chosen!r} is taken: choose another with --name or {option}")
     return chosen
 

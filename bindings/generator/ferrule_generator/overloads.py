@@ -17,7 +17,7 @@ def static_groups(overloads: Sequence[d.Function]) -> tuple[tuple[d.Function, ..
     Static types say nothing of an array's rank or device. A group of several overloads differs
     only in those, so its method lets the runtime choose among them.
     """
-    groups: dict[list[d.Function]] = {}
+    groups: dict[object, list[d.Function]] = {}
     for function in overloads:
         groups.setdefault(_static_form(function), []).append(function)
     return tuple(tuple(group) for group in groups.values())
@@ -25,7 +25,7 @@ def static_groups(overloads: Sequence[d.Function]) -> tuple[tuple[d.Function, ..
 
 def check(module: d.Module) -> None:
     """Refuses two overloads that a call in some language could not choose between."""
-    sets: dict[list[d.Function]] = {}
+    sets: dict[object, list[d.Function]] = {}
     for function in module.functions:
         sets.setdefault((function.name, function.role), []).append(function)
     for overloads in sets.values():

@@ -99,6 +99,8 @@ def _jobs(
     path: Path, options: settings.Settings, languages: Sequence[str], console: Console
 ) -> list[Job]:
     module = probe.describe(path)
+    if module.is_model and not probe.is_model(path):
+        raise UserError(f"{module.name} calls itself a model, but only an .onnx file packs as one")
     metadata = replace(
         options.metadata, description=options.metadata.description or _summary(module)
     )

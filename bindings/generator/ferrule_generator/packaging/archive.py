@@ -26,6 +26,12 @@ def write_zip(*sections: Files) -> bytes:
     return buffer.getvalue()
 
 
+def read_zip(data: bytes) -> Files:
+    """An archive's files, each checked against its checksum."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
 def element(
     tag: str, content: str | Iterable[ElementTree.Element] = "", /, **attributes: str
 ) -> ElementTree.Element:

@@ -17,9 +17,10 @@ from pathlib import Path
 
 from ..errors import UserError
 from ..files import Files, publish
-from .archive import write_zip
+from .archive import read_zip, write_zip
 
 _FORMAT = "v1"
+_MISSING_OR_DAMAGED = (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 def cached(name: str, inputs: Iterable[str | Files], build: Callable[[], Files]) -> Files:
@@ -28,12 +29,8 @@ def cached(name: str, inputs: Iterable[str | Files], build: Callable[[], Files])
     if folder is None:
         return build()
     entry = folder / f"{name}-{_key([_recipes(), *inputs])}.zip"
-    with (
-        contextlib.suppress(OSError, ValueError, EOFError, RuntimeError),
-        contextlib.suppress(zipfile.BadZipFile, zlib.error),
-        zipfile.ZipFile(entry) as archive,
-    ):
-        return {path: archive.read(path) for path in archive.namelist()}
+    with contextlib.suppress(*_MISSING_OR_DAMAGED):
+        return read_zip(entry.read_bytes())
     files = build()
     with contextlib.suppress(OSError, UserError):
         publish(folder, {entry.name: write_zip(files)})

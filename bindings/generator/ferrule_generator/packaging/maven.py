@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextlib
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from .. import compiler, installation
@@ -15,10 +16,12 @@ from ..files import Files, read_tree, under
 from ..settings import Metadata
 from ..versions import Version
 from . import natives
-from .archive import element, write_xml, write_zip
+from .archive import element, read_zip, write_xml, write_zip
 from .cache import cached
 from .jdk import Jdk
 from .job import Job, Output, runtime_metadata
+
+_GROUP = "dev.ferrule"
 
 
 @dataclass(frozen=True)
@@ -26,9 +29,13 @@ class _Artifact:
     group: str
     name: str
     metadata: Metadata
-    #: By what follows the version in each file's name.
-    jars: Files
-    dependency: _Artifact | None
+    sources: Files
+    binaries: Files = field(default_factory=dict)
+    dependency: _Artifact | None = None
+    #: For sources that have no module-info.java.
+    module_name: str | None = None
+    #: classes.jar and javadoc.jar.
+    compiled: Files = field(default_factory=dict)
 
     @property
     def closure(self) -> list[_Artifact]:
@@ -51,12 +58,11 @@ def build(job: Job, folder: Path, console: Console) -> Output:
     builder = _Builder(Jdk.find(), console)
     dependency = builder.runtime()
     if job.operators:
-        dependency = builder.plugin(job.operators, dependency)
+        dependency = builder.wrapper(job.operators, dependency)
     with console.step("Packing for Java"):
-        artifact = builder.wrapper(job, dependency)
-    files: Files = {}
-    for each in artifact.closure:
-        files |= _repository_files(each, folder)
+        files: Files = {}
+        for artifact in builder.wrapper(job, dependency).closure:
+            files |= _repository_files(artifact, folder)
     return Output(files, f"{job.package.distribution}:{job.metadata.version}")
 
 
@@ -66,73 +72,51 @@ class _Builder:
         self._console = console
 
     def runtime(self) -> _Artifact:
-        arrays = self._own(
-            "ferrule-ndarray",
-            runtime_metadata("Typed, sliceable n-dimensional arrays in pure Java."),
-            _shared_sources("ndarray"),
-            {},
-            None,
-        )
+        metadata = runtime_metadata("Typed, sliceable n-dimensional arrays in pure Java.")
+        sources = _shared_sources("ndarray")
+        arrays = self._compile(_Artifact(_GROUP, "ferrule-ndarray", metadata, sources))
         binaries = {natives.RUNTIME: natives.installed(natives.RUNTIME), **self._jni_library()}
-        return self._own(
+        runtime = _Artifact(
+            _GROUP,
             "ferrule",
             runtime_metadata("Ferrule's runtime for Java."),
             _shared_sources("runtime"),
             under(f"dev/ferrule/native/{installation.host_target()}", binaries),
             arrays,
         )
-
-    def plugin(self, job: Job, runtime: _Artifact) -> _Artifact:
-        return self._own(
-            job.package.distribution.partition(":")[2],
-            job.metadata,
-            job.sources(),
-            job.placed_binaries(),
-            runtime,
-            job.package.namespace,
-        )
+        return self._compile(runtime)
 
     def wrapper(self, job: Job, dependency: _Artifact) -> _Artifact:
         group, _, name = job.package.distribution.partition(":")
-        jars = self._jars(job.sources(), job.placed_binaries(), dependency, job.package.namespace)
-        return _Artifact(group, name, job.metadata, jars, dependency)
-
-    def _own(
-        self,
-        name: str,
-        metadata: Metadata,
-        sources: Files,
-        binaries: Files,
-        dependency: _Artifact | None,
-        module_name: str | None = None,
-    ) -> _Artifact:
-        def build_jars() -> Files:
-            with self._console.step(f"Building dev.ferrule:{name}, once"):
-                return self._jars(sources, binaries, dependency, module_name)
-
-        below = dependency.jars if dependency else {}
-        inputs = (self._jdk.version, sources, binaries, below, installation.notices())
-        return _Artifact(
-            "dev.ferrule", name, metadata, cached(name, inputs, build_jars), dependency
+        sources, binaries = job.sources(), job.placed_binaries()
+        return self._compile(
+            _Artifact(
+                group, name, job.metadata, sources, binaries, dependency, job.package.namespace
+            )
         )
 
-    def _jars(
-        self,
-        sources: Files,
-        binaries: Files,
-        dependency: _Artifact | None,
-        module_name: str | None,
-    ) -> Files:
-        """`module_name` is for sources that have no module-info.java."""
-        manifest = {"Automatic-Module-Name": module_name} if module_name else {}
-        class_path = [each.jars[".jar"] for each in dependency.closure] if dependency else []
-        notices = under("META-INF/licenses", installation.notices() if binaries else {})
-        classes = self._jdk.compile(sources, class_path)
-        return {
-            ".jar": write_zip(_manifest(manifest), notices, classes, binaries),
-            "-sources.jar": write_zip(_manifest({}), sources),
-            "-javadoc.jar": write_zip(_manifest({}), self._jdk.document(sources, class_path)),
-        }
+    def _compile(self, artifact: _Artifact) -> _Artifact:
+        class_path = [each.compiled["classes.jar"] for each in artifact.closure[1:]]
+
+        def build_jars() -> Files:
+            with ThreadPoolExecutor() as pool:
+                pages = pool.submit(self._jdk.document, artifact.sources, class_path)
+                classes = self._jdk.compile(artifact.sources, class_path)
+            return {
+                "classes.jar": write_zip(classes),
+                "javadoc.jar": write_zip(_manifest(None), pages.result()),
+            }
+
+        def build_once() -> Files:
+            with self._console.step(f"Building {_GROUP}:{artifact.name}, once"):
+                return build_jars()
+
+        if artifact.group != _GROUP:
+            return replace(artifact, compiled=build_jars())
+        inputs = [each.sources for each in artifact.closure]
+        return replace(
+            artifact, compiled=cached(artifact.name, [self._jdk.version, *inputs], build_once)
+        )
 
     def _jni_library(self) -> Files:
         folder = installation.part("share/ferrule/java/jni")
@@ -157,10 +141,10 @@ def _shared_sources(name: str) -> Files:
     return read_tree(installation.part(f"share/ferrule/java/{name}"))
 
 
-def _manifest(attributes: dict[str, str]) -> Files:
-    text = ""
-    for key, value in {"Manifest-Version": "1.0", **attributes}.items():
-        line = f"{key}: {value}"
+def _manifest(module_name: str | None) -> Files:
+    text = "Manifest-Version: 1.0\r\n"
+    if module_name:
+        line = f"Automatic-Module-Name: {module_name}"
         # A line holds 72 bytes, and continues after a space.
         text += "\r\n ".join(line[i : i + 69] for i in range(0, len(line), 69)) + "\r\n"
     return {"META-INF/MANIFEST.MF": f"{text}\r\n".encode()}
@@ -170,9 +154,17 @@ def _repository_files(artifact: _Artifact, repository: Path) -> Files:
     folder = f"{artifact.group.replace('.', '/')}/{artifact.name}"
     version = artifact.metadata.version
     stem = f"{folder}/{version}/{artifact.name}-{version}"
-    files = {stem + suffix: jar for suffix, jar in artifact.jars.items()}
-    files[f"{stem}.pom"] = _pom(artifact)
-    files[f"{folder}/maven-metadata.xml"] = _index(artifact, _versions(repository / folder))
+    notices = under("META-INF/licenses", installation.notices() if artifact.binaries else {})
+    classes = read_zip(artifact.compiled["classes.jar"])
+    files = {
+        f"{stem}.jar": write_zip(
+            _manifest(artifact.module_name), notices, classes, artifact.binaries
+        ),
+        f"{stem}-sources.jar": write_zip(_manifest(None), artifact.sources),
+        f"{stem}-javadoc.jar": artifact.compiled["javadoc.jar"],
+        f"{stem}.pom": _pom(artifact),
+        f"{folder}/maven-metadata.xml": _index(artifact, _versions(repository / folder)),
+    }
     return files | {
         f"{name}.{algorithm}": hashlib.new(algorithm, data, usedforsecurity=False)
         .hexdigest()

@@ -30,7 +30,7 @@ def missing_toolchain() -> str | None:
 
 def require_importable(package: Package) -> None:
     """Refuses a package that the standard library would hide."""
-    if package.namespace in sys.stdlib_module_names:
+    if package.namespace in {*sys.stdlib_module_names, "test"}:
         raise UserError(
             f"Python's standard library already has a module named {package.namespace!r}: "
             "choose another name, or give one with --python-package"
