@@ -1,66 +1,73 @@
-"""Writes small models in ONNX's text syntax."""
+"""Builds small graphs, and compares whole models with onnxruntime."""
 
 import ferrule
 import numpy as np
 import onnx
-import onnx.parser
-from onnx import numpy_helper
+from conformance import assert_same, load
+from onnx import helper, numpy_helper
+from operators import by_onnxruntime
 
 
-def parse(text, opset=18, **initializers):
-    """A model from a graph and its functions. It imports the ML domain and `local` too."""
-    imports = f'["" : {opset}, "ai.onnx.ml" : 3, "local" : 1]'
-    model = onnx.parser.parse_model(f"<ir_version: 10, opset_import: {imports}>\n{text}")
-    for name, value in initializers.items():
-        model.graph.initializer.append(numpy_helper.from_array(np.asarray(value), name))
-    return model
+class Graph:
+    """`g.Relu(x)` adds a node and returns its output's name. An array becomes an initializer."""
+
+    def __init__(self, opset=18):
+        self.opset, self.nodes, self.constants, self.feeds = opset, [], [], {}
+        self.rng = np.random.default_rng(5)
+
+    def random(self, *shape, low=-1.0, high=1.0):
+        return self.rng.uniform(low, high, shape).astype(np.float32)
+
+    def input(self, *shape):
+        name = f"x{len(self.feeds)}"
+        self.feeds[name] = self.random(*shape)
+        return name
+
+    def name_of(self, value):
+        if isinstance(value, str):
+            return value
+        array = np.asarray(value, np.float32 if isinstance(value, float) else None)
+        self.constants.append(numpy_helper.from_array(array, f"c{len(self.constants)}"))
+        return self.constants[-1].name
+
+    def __getattr__(self, op):
+        def add(*inputs, **attributes):
+            output = f"t{len(self.nodes)}"
+            names = [self.name_of(value) for value in inputs]
+            self.nodes.append(helper.make_node(op, names, [output], **attributes))
+            return output
+
+        return add
+
+    def model(self, *outputs):
+        ports = [
+            helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, x.shape)
+            for name, x in self.feeds.items()
+        ]
+        results = [onnx.ValueInfoProto(name=name) for name in outputs]
+        graph = helper.make_graph(self.nodes, "graph", ports, results, self.constants)
+        imports = [helper.make_opsetid("", self.opset)]
+        return helper.make_model(graph, opset_imports=imports, ir_version=10)
 
 
-def load(model, **options):
-    if isinstance(model, str):
-        model = parse(model)
-    return ferrule.load_bytes(model.SerializeToString(), **options)
-
-
-def plain(value):
-    """Results as nested lists."""
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    return np.asarray(value).tolist() if isinstance(value, ferrule.NDArray | np.ndarray) else value
-
-
-def run(model, **inputs):
-    return plain(load(model).run(inputs))
-
-
-def f32(*values):
-    return np.array(values, np.float32)
-
-
-def plugin():
-    return ferrule.lookup_function("ferrule.plugin")("onnx")
-
-
-def steps(model, **inputs):
+def operators_run(loaded, feeds):
     """The operators that a loaded model runs, in order."""
-    return [timing.operator for timing in plugin().profile(model, inputs)]
+    plugin = ferrule.lookup_function("ferrule.plugin")("onnx")
+    return [step.operator for step in plugin.profile(loaded, feeds)]
 
 
-def convolutional():
-    """A small network for float32[N, 1, 8, 8] `image`."""
-    random = np.random.default_rng(0)
-    shapes = {"w": (4, 1, 3, 3), "b": (4,), "dense": (10, 64), "bias": (10,)}
-    return parse(
-        """
-        digits (float[N, 1, 8, 8] image) => (float[N, 10] scores) {
-            c = Conv <pads = [1, 1, 1, 1]> (image, w, b)
-            r = Relu(c)
-            p = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> (r)
-            f = Flatten(p)
-            g = Gemm <transB = 1> (f, dense, bias)
-            scores = Softmax(g)
-        }""",
-        **{name: random.normal(size=shape).astype(np.float32) for name, shape in shapes.items()},
-    )
+def assert_outputs(actual, expected, rtol=1e-4, atol=1e-5):
+    """Compares Ferrule's results by name with a list of arrays, or of lists of maps."""
+    for got, want in zip(actual.values(), expected, strict=True):
+        if isinstance(want, list):
+            assert [set(row) for row in got] == [set(row) for row in want]
+            got, want = ([[row[key] for key in want[0]] for row in rows] for rows in (got, want))
+        assert_same(got, np.asarray(want), rtol, atol)
+
+
+def agree_on(model, *batches, rtol=1e-4, atol=1e-5, **options):
+    """Asserts that Ferrule and onnxruntime give the same results for each set of inputs."""
+    loaded = load(model.SerializeToString(), **options)
+    for feeds in batches:
+        assert_outputs(loaded.run(feeds), by_onnxruntime(model, feeds), rtol, atol)
+    return loaded

@@ -136,8 +136,9 @@ class Pool final : public Kernel {
 }  // namespace
 
 Divisor divisor_of(const Node& node) {
-  return node.get_bool("count_include_pad", false) ? Divisor::taps_with_padding
-                                                   : Divisor::taps_inside;
+  if (!node.get_bool("count_include_pad", false)) return Divisor::taps_inside;
+  // As in ONNX's reference, the overhang that ceil_mode allows is padding if no other is given.
+  return node.has("pads") ? Divisor::taps_with_padding : Divisor::all_taps;
 }
 
 void pool_channels_last(const Context& context, const Window& window, const ImageShape& image,

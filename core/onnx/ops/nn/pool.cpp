@@ -35,7 +35,7 @@ class Pooling {
     int64_t output;          // Its position in y.
     const int64_t* offsets;  // Where the lines of its taps start in x.
     int64_t lines, length, step;
-    int64_t with_padding;
+    int64_t divisor;
 
     int64_t count() const { return lines * length; }
     template <class Visit>
@@ -47,7 +47,7 @@ class Pooling {
   };
 
   template <class Reduce>
-  void for_each(const Reduce& reduce) {
+  void for_each(const Reduce& reduce, Divisor divisor = Divisor::taps_inside) {
     if (y.size() == 0) return;
     const int last_axis = window.rank() - 1;
     int64_t room = 1;
@@ -62,7 +62,7 @@ class Pooling {
     context_.parallel_for(y.size() / outputs, cost, [&](int64_t first, int64_t last, int thread) {
       Dims position(window.rank());
       for (int64_t i = first * outputs; i < last * outputs; ++i) {
-        reduce(locate(i, i / outputs * plane, position, memory + thread * room));
+        reduce(locate(i, i / outputs * plane, position, divisor, memory + thread * room));
         next_index(position, window.output);
       }
     });
@@ -74,15 +74,16 @@ class Pooling {
   Tensor& y;
 
  private:
-  Taps locate(int64_t output, int64_t plane_start, const Dims& position, int64_t* offsets) const {
+  Taps locate(int64_t output, int64_t plane_start, const Dims& position, Divisor divisor,
+              int64_t* offsets) const {
     const int last_axis = window.rank() - 1;
     Taps taps{output, offsets, 1, 0, window.dilations.back(), 1};
     offsets[0] = plane_start;
     int64_t stride = 1;
     for (int axis = last_axis; axis >= 0; stride *= window.input[axis--]) {
       const TapRange range = window.taps(axis, position[axis]);
-      taps.with_padding =
-          checked_multiply(taps.with_padding, window.taps(axis, position[axis], true).count());
+      taps.divisor =
+          checked_multiply(taps.divisor, window.taps(axis, position[axis], divisor).count());
       if (range.count() == 0) taps.lines = 0;
       if (axis == last_axis) taps.length = range.count();
       // Backwards, so that the lines so far are read before the first copy replaces them.
@@ -160,12 +161,15 @@ class AveragePool final : public Kernel {
     dispatch<Floats>(pool.x.dtype(), [&]<class T>() {
       const T* x = pool.x.data<T>();
       T* y = pool.y.data<T>();
-      pool.for_each([&](const Pooling::Taps& taps) {
-        double sum = 0;
-        taps.for_each([&](int64_t at) { sum += x[at]; });
-        const int64_t count = divisor_ == Divisor::taps_inside ? taps.count() : taps.with_padding;
-        y[taps.output] = static_cast<T>(sum / static_cast<double>(std::max<int64_t>(count, 1)));
-      });
+      pool.for_each(
+          [&](const Pooling::Taps& taps) {
+            double sum = 0;
+            taps.for_each([&](int64_t at) { sum += x[at]; });
+
+            y[taps.output] =
+                static_cast<T>(sum / static_cast<double>(std::max<int64_t>(taps.divisor, 1)));
+          },
+          divisor_);
     });
   }
 

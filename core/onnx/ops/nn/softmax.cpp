@@ -15,12 +15,16 @@ void transform_line(const T* x, T* y, int64_t count) {
     std::fill_n(y, count, T{});
     y[best] = 1;
   } else {
-    const T peak = *std::max_element(x, x + count);
-    double sum = 0;
-    for (int64_t i = 0; i < count; ++i) sum += std::exp(x[i] - peak);
-    const auto logarithm = static_cast<T>(std::log(sum));
+    const T* best = std::max_element(x, x + count);
+    const T peak = *best;
+    // The peak's own term is 1. Leaving it out keeps a logarithm near zero accurate.
+    double others = 0;
+    for (const T* item = x; item < x + count; ++item) {
+      if (item != best) others += std::exp(*item - peak);
+    }
+    const auto logarithm = static_cast<T>(std::log1p(others));
     for (int64_t i = 0; i < count; ++i) {
-      y[i] = kKind == Kind::soft ? static_cast<T>(std::exp(x[i] - peak) / sum)
+      y[i] = kKind == Kind::soft ? static_cast<T>(std::exp(x[i] - peak) / (1 + others))
                                  : x[i] - peak - logarithm;
     }
   }

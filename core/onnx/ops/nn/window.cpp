@@ -37,7 +37,9 @@ int64_t span_of(const Window& window, int axis) {
 
 }  // namespace
 
-TapRange Window::taps(int axis, int64_t position, bool with_padding) const {
+TapRange Window::taps(int axis, int64_t position, Divisor divisor) const {
+  if (divisor == Divisor::all_taps) return {0, kernel[axis]};
+  const bool with_padding = divisor == Divisor::taps_with_padding;
   const int64_t start = coordinate(axis, position, 0);
   const int64_t low = with_padding ? -pads_before[axis] : 0;
   const int64_t high = input[axis] + (with_padding ? pads_after[axis] : 0);
@@ -230,7 +232,7 @@ void for_each_window_run(const Context& context, Window window, int64_t batch,
           const int64_t count =
               divisor == Divisor::taps_inside
                   ? inside
-                  : window.taps(0, i, true).count() * window.taps(1, j, true).count();
+                  : window.taps(0, i, divisor).count() * window.taps(1, j, divisor).count();
           run.factor = 1.0f / static_cast<float>(std::max<int64_t>(count, 1));
         }
         kernel(run);

@@ -6,11 +6,13 @@
 
 namespace ferrule::onnx {
 
+/** What the sum over a window is divided by. A window may overhang even the padding. */
+enum class Divisor { none, taps_inside, taps_with_padding, all_taps };
+
 /** The taps from `first` up to `last` of one window along one axis. */
 struct TapRange {
   int64_t first, last;
   int64_t count() const { return last - first; }
-  bool operator==(const TapRange&) const = default;
 };
 
 /** Windows over the spatial axes of one image. Each list has an item for each of those axes. */
@@ -22,8 +24,8 @@ struct Window {
   int64_t coordinate(int axis, int64_t position, int64_t tap) const {
     return position * strides[axis] - pads_before[axis] + tap * dilations[axis];
   }
-  /** The taps of the window at `position` that are in the input, or in it and its padding. */
-  TapRange taps(int axis, int64_t position, bool with_padding = false) const;
+  /** The taps of the window at `position` that are in the input, or that `divisor` counts. */
+  TapRange taps(int axis, int64_t position, Divisor divisor = Divisor::taps_inside) const;
   /** The shape [batch, channels, output...], or the same with the channels last. */
   Dims output_shape(int64_t batch, int64_t channels, bool channels_last = false) const;
 };
@@ -89,9 +91,6 @@ void unfold(const T* image, int64_t channels, int64_t input_pixels, const int64_
     }
   }
 }
-
-/** What the sum over a window is divided by. */
-enum class Divisor { none, taps_inside, taps_with_padding };
 
 /**
  * Calls `kernel` on all pixels of channels-last images with one or two spatial axes. `whole` gives
