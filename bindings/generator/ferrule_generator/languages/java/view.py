@@ -12,7 +12,7 @@ from ...conventions import upper_snake
 from ...errors import UserError
 from ...naming import Package
 from ...overloads import static_groups
-from . import mapping
+from . import mapping, short_calls
 from .mapping import INSTANCE, NDARRAY, NONE, Mapping
 from .source import Doc, code, html, paragraphs
 
@@ -36,6 +36,8 @@ class Entry:
     constant: str
     name: str
     prototypes: tuple[str, ...]
+    #: The parameters as `Entry.asShort` takes them, if the function can be called that way.
+    kinds: str | None
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class Method:
     #: The statement that makes the call, as a chain of method calls and what ends it.
     chain: tuple[str, ...]
     end: str
+    #: For a call with all the arguments of a short function, the statement to use instead.
+    short: short_calls.Statement | None
     #: The arguments as plain values, for a call that has no entry.
     packed: tuple[str, ...]
 
@@ -177,7 +181,8 @@ class View:
         while constant in self._entries:
             number += 1
             constant = f"{stem}_{number}"
-        entry = Entry(constant, first.name, tuple(each.prototype for each in group))
+        prototypes = tuple(each.prototype for each in group)
+        entry = Entry(constant, first.name, prototypes, short_calls.kinds(self._module, first))
         return self._entries.setdefault(constant, entry)
 
     def _method(self, group: Sequence[d.Function], entry: Entry, count: int) -> Method:
@@ -210,6 +215,9 @@ class View:
             entry,
             (start, *adds, run),
             f"{end};",
+            short_calls.statement(function, f"{self.bindings}.{entry.constant}_short")
+            if entry.kinds is not None and params == function.explicit_params
+            else None,
             tuple(packed),
         )
 

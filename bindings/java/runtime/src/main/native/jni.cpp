@@ -21,6 +21,7 @@ jclass callbacks_class;
 jclass errors_class;
 jmethodID dispatch_method;
 jmethodID describe_method;
+jmethodID raise_method;
 jmethodID run_method;
 
 std::atomic<bool> shut_down{false};
@@ -154,6 +155,15 @@ void throw_new(JNIEnv* env, const char* class_name, const char* message) {
   if (jclass type = env->FindClass(class_name)) env->ThrowNew(type, message);
 }
 
+// Leaves an exception pending, for a short call that failed or gave an object.
+[[gnu::cold]] void throw_result(JNIEnv* env, ferrule_status status, ferrule_value* result) {
+  if (status == FERRULE_OK) {
+    ferrule_value_release(result);
+    ferrule_fail(FERRULE_KIND_TYPE, "the function's result is not a scalar", nullptr, result);
+  }
+  env->CallStaticObjectMethod(errors_class, raise_method, to_address(result->as.object));
+}
+
 jclass find_class(JNIEnv* env, const char* name) {
   jclass found = env->FindClass(name);
   return found ? static_cast<jclass>(env->NewGlobalRef(found)) : nullptr;
@@ -169,7 +179,9 @@ bool find_methods(JNIEnv* env) {
       env->GetStaticMethodID(callbacks_class, "dispatch", "(Ldev/ferrule/Callback;JIJ)V");
   if (!dispatch_method) return false;
   describe_method = env->GetStaticMethodID(errors_class, "describe", "(Ljava/lang/Throwable;)[B");
-  return describe_method != nullptr;
+  if (!describe_method) return false;
+  raise_method = env->GetStaticMethodID(errors_class, "raise", "(J)Ljava/lang/RuntimeException;");
+  return raise_method != nullptr;
 }
 
 // A process has one core, the first that was loaded, and another package may have brought it.
@@ -194,6 +206,28 @@ JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM* loader, void*) {
   const bool ready = vm->GetEnv(reinterpret_cast<void**>(&env), kJniVersion) == JNI_OK &&
                      check_core(env) && find_methods(env);
   return ready ? kJniVersion : JNI_ERR;
+}
+
+JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_callShort(JNIEnv* env, jclass, jlong function,
+                                                       jlong tags, jlong a, jlong b, jlong c,
+                                                       jlong d) {
+  const auto byte = [tags](int i) { return static_cast<uint8_t>(tags >> (8 * i)); };
+  // Field by field: an initialiser becomes overlapping stores, which stall the callee's loads.
+  ferrule_value args[4];
+  const auto set = [&](int i, jlong bits) {
+    args[i].tag = byte(i);
+    args[i].extra = 0;
+    args[i].as.integer = bits;
+  };
+  set(0, a);
+  set(1, b);
+  set(2, c);
+  set(3, d);
+  ferrule_value result;
+  const ferrule_status status = ferrule_function_call(
+      static_cast<ferrule_object*>(to_pointer(function)), args, byte(4), &result);
+  if (result.tag >= FERRULE_FIRST_OBJECT) throw_result(env, status, &result);
+  return result.as.integer;
 }
 
 JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_reference(JNIEnv* env, jclass, jobject object) {

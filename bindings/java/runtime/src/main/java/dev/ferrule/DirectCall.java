@@ -9,16 +9,14 @@ import dev.ferrule.spi.Call;
 
 /** The {@link Call} that writes to one frame, and is reused with it. */
 final class DirectCall implements Call {
-  private static final long NOBODY = 0;
+  // A call is out of reach while other code may run, so that one that was kept can do no harm.
+  private static final int OUT_OF_REACH = 0;
+  private static final int ADDING = 1;
+  private static final int SPENT = 2;
 
   private final Frame frame;
   private long function;
-
-  /**
-   * The thread that may add arguments; once it has run the function, the negative of that. It is
-   * NOBODY while other code may run, so that a call which was kept or shared can do no harm.
-   */
-  private long caller = NOBODY;
+  private int state = OUT_OF_REACH;
 
   DirectCall(Frame frame) {
     this.frame = frame;
@@ -26,9 +24,9 @@ final class DirectCall implements Call {
 
   /** Starts a call of a function that stays alive until {@link #close}. */
   Call begin(long function, long viewPositions) {
-    this.function = function;
-    this.caller = Thread.currentThread().getId();
     frame.allowViews(viewPositions);
+    this.function = function;
+    state = ADDING;
     return this;
   }
 
@@ -54,83 +52,71 @@ final class DirectCall implements Call {
 
   @Override
   public Call addObject(Object value) {
-    long thread = checkCaller();
-    long next = -thread;
-    caller = NOBODY;
+    checkAdding();
+    int next = SPENT;
+    state = OUT_OF_REACH;
     try {
       ValueWriter.push(frame, value);
-      next = thread;
+      next = ADDING;
       return this;
     } finally {
-      caller = next;
+      state = next;
     }
   }
 
   @Override
   public Object run() {
-    long thread = checkCaller();
-    caller = NOBODY;
+    checkAdding();
+    state = OUT_OF_REACH;
     try {
-      return ValueReader.result(frame, invoke());
+      return ValueReader.result(frame, frame.call(function));
     } finally {
-      caller = -thread;
+      state = SPENT;
     }
   }
 
   @Override
   public boolean runForBoolean() {
-    return runForBits(FERRULE_BOOL, FERRULE_BOOL) != 0;
+    return runForBits() != 0;
   }
 
   @Override
   public long runForLong() {
-    return runForBits(FERRULE_INT, FERRULE_UINT);
+    return runForBits();
   }
 
   @Override
   public double runForDouble() {
-    return Double.longBitsToDouble(runForBits(FERRULE_FLOAT, FERRULE_FLOAT));
+    return Double.longBitsToDouble(runForBits());
   }
 
   @Override
   public void close() {
-    if (Math.abs(caller) == Thread.currentThread().getId()) {
-      caller = NOBODY;
+    if (state != OUT_OF_REACH && frame.thread == Thread.currentThread()) {
+      state = OUT_OF_REACH;
       frame.close();
     }
   }
 
   private Call push(int tag, long bits) {
-    checkCaller();
+    checkAdding();
     frame.push(tag, 0, bits);
     return this;
   }
 
-  private long runForBits(int tag, int otherTag) {
-    long thread = checkCaller();
-    caller = NOBODY;
+  private long runForBits() {
+    checkAdding();
+    state = OUT_OF_REACH;
     try {
-      frame.check(invoke());
-      int actual = frame.resultTag();
-      if (actual != tag && actual != otherTag) {
-        throw new IllegalArgumentException("the function's result is of another type");
-      }
-      return frame.resultBits();
+      return ValueReader.scalar(frame, frame.call(function));
     } finally {
-      caller = -thread;
+      state = SPENT;
     }
   }
 
-  private int invoke() {
-    frame.guards.publish();
-    return Native.ferrule_function_call(function, frame.address(0), frame.size(), frame.result());
-  }
-
-  private long checkCaller() {
-    long thread = Thread.currentThread().getId();
-    if (caller != thread) {
+  private void checkAdding() {
+    if (state != ADDING || frame.thread != Thread.currentThread()) {
       throw new IllegalStateException("a call runs once, on the thread that began it");
     }
-    return thread;
   }
 }

@@ -5,7 +5,6 @@ import static dev.ferrule.AbiConstants.FERRULE_ARRAY_VIEW;
 import static dev.ferrule.AbiConstants.FERRULE_FIRST_OBJECT;
 import static dev.ferrule.AbiConstants.FERRULE_OK;
 
-import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -41,12 +40,16 @@ final class Frame implements AutoCloseable {
   private static final int MOST_VALUES = Integer.MAX_VALUE / VALUE_SIZE;
 
   final Guards guards = new Guards();
-  final DirectCall call = new DirectCall(this);
+  final DirectCall directCall = new DirectCall(this);
 
-  // Frames uses these to hand the frame to one caller at a time.
-  final AtomicBoolean lent = new AtomicBoolean();
-  WeakReference<Thread> thread;
+  /** Whether a frame of the pool is in use. It is null in a thread's own frame. */
+  final AtomicBoolean lent;
+
+  /** Whether a thread's own frame is in use. */
   boolean busy;
+
+  /** The only thread that may use this frame now. */
+  Thread thread;
 
   private final ByteBuffer memory = allocate(MEMORY_SIZE);
   private final long base = Jni.address(memory);
@@ -63,7 +66,8 @@ final class Frame implements AutoCloseable {
   /** Bit i is set if the value at position i may be an array view. */
   private long viewPositions;
 
-  Frame() {
+  Frame(boolean borrowed) {
+    lent = borrowed ? new AtomicBoolean(true) : null;
     resize(USUAL_VALUES);
   }
 
@@ -93,14 +97,23 @@ final class Frame implements AutoCloseable {
       if (temporaryCount != 0 || resultTag() >= FERRULE_FIRST_OBJECT || capacity > USUAL_VALUES) {
         tidy();
       }
-      guards.clear();
     } finally {
       size = 0;
       used = SCRATCH;
       viewPositions = 0;
+      closeUnused();
+    }
+  }
+
+  /** Closes a frame of which only the guards were used. */
+  void closeUnused() {
+    try {
+      guards.clear();
+    } finally {
       if (busy) {
         busy = false;
       } else {
+        thread = null;
         lent.setRelease(false);
       }
     }
@@ -276,6 +289,12 @@ final class Frame implements AutoCloseable {
     }
     Jni.copy(values, address(size), VALUE_SIZE * count);
     size += (int) count;
+  }
+
+  /** Calls a function with the whole stack, and gives its status. */
+  int call(long function) {
+    guards.publish();
+    return Native.ferrule_function_call(function, stackBase, size, base);
   }
 
   /** Says which positions may hold array views, as ferrule_function_info does. */

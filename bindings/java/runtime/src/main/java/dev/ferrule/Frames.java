@@ -1,6 +1,5 @@
 package dev.ferrule;
 
-import java.lang.ref.WeakReference;
 import java.util.Arrays;
 
 /**
@@ -8,18 +7,15 @@ import java.util.Arrays;
  * threads borrow from a pool, so frames number no more than threads plus calls in progress.
  */
 final class Frames {
-  /** Stands in for a virtual thread's own frame, and is always busy. */
-  private static final Frame NONE = new Frame();
-
+  /** Each thread's own frame; null for a virtual thread. */
   private static final ThreadLocal<Frame> OWN = ThreadLocal.withInitial(Frames::assign);
+
+  /** A cache of OWN by thread id, which takes fewer loads. Any entry may be stale. */
+  private static final Frame[] RECENT = new Frame[1024];
 
   // Both only ever grow, so a position in them is stable.
   private static volatile Frame[] all = {};
   private static volatile Frame[] pool = {};
-
-  static {
-    NONE.busy = true;
-  }
 
   private Frames() {}
 
@@ -28,19 +24,36 @@ final class Frames {
   }
 
   static Frame take() {
-    Frame own = OWN.get();
-    if (own.busy) {
-      return borrow();
+    Thread thread = Thread.currentThread();
+    Frame own = RECENT[hash(thread) & (RECENT.length - 1)];
+    if (own == null || own.thread != thread || own.busy) {
+      return takeSlowly(thread);
     }
     own.busy = true;
     return own;
   }
 
-  private static Frame borrow() {
+  private static Frame takeSlowly(Thread thread) {
+    Frame own = OWN.get();
+    if (own == null || own.busy) {
+      Frame borrowed = borrow(hash(thread));
+      borrowed.thread = thread;
+      return borrowed;
+    }
+    RECENT[hash(thread) & (RECENT.length - 1)] = own;
+    own.busy = true;
+    return own;
+  }
+
+  /** Only a hint, since a subclass of Thread may give any id. */
+  private static int hash(Thread thread) {
+    return (int) thread.getId();
+  }
+
+  private static Frame borrow(int start) {
     Frame[] frames = pool;
-    int start = System.identityHashCode(Thread.currentThread()) >>> 1;
     for (int i = 0; i < frames.length; i++) {
-      Frame frame = frames[(start + i) % frames.length];
+      Frame frame = frames[Math.floorMod((long) start + i, frames.length)];
       if (!frame.lent.get() && frame.lent.compareAndSet(false, true)) {
         return frame;
       }
@@ -49,8 +62,7 @@ final class Frames {
   }
 
   private static synchronized Frame growPool() {
-    Frame frame = new Frame();
-    frame.lent.set(true);
+    Frame frame = new Frame(true);
     all = append(all, frame);
     pool = append(pool, frame);
     return frame;
@@ -59,23 +71,23 @@ final class Frames {
   private static Frame assign() {
     // Thread.isVirtual is newer than Java 17.
     Thread thread = Thread.currentThread();
-    return thread.getClass().getName().endsWith("VirtualThread") ? NONE : assign(thread);
+    return thread.getClass().getName().endsWith("VirtualThread") ? null : assign(thread);
   }
 
   private static synchronized Frame assign(Thread thread) {
+    Frame spare = null;
     for (Frame frame : all) {
-      if (frame.thread != null) {
-        Thread owner = frame.thread.get();
-        // Some thread pools erase thread-locals between tasks, so a thread may ask twice.
-        if (owner == null || owner == thread || !owner.isAlive()) {
-          frame.thread = new WeakReference<>(thread);
-          return frame;
-        }
+      if (frame.lent == null && frame.thread == thread) {
+        return frame; // Some thread pools erase thread-locals between tasks.
+      } else if (frame.lent == null && spare == null && !frame.thread.isAlive()) {
+        spare = frame;
       }
     }
-    Frame frame = new Frame();
-    frame.thread = new WeakReference<>(thread);
-    all = append(all, frame);
+    Frame frame = spare == null ? new Frame(false) : spare;
+    frame.thread = thread;
+    if (spare == null) {
+      all = append(all, frame);
+    }
     return frame;
   }
 

@@ -31,7 +31,6 @@ final class Guards {
   // Numbers rather than handles, since storing a reference costs a collector's barrier.
   private volatile long[] ids = new long[16];
   private int count;
-  private boolean gathering;
 
   /** GATHERING, or how many of the ids are in use. */
   private volatile int published;
@@ -40,8 +39,7 @@ final class Guards {
 
   /** Gives the handle's address. Every close in the process waits until {@link #publish}. */
   long add(Handle handle) {
-    if (!gathering) {
-      gathering = true;
+    if (published != GATHERING) {
       published = GATHERING;
     }
     long object = handle.checkOpen();
@@ -53,10 +51,19 @@ final class Guards {
     return object;
   }
 
+  /** Guards up to four handles, of an unused frame. The caller then checks that each is open. */
+  void addAll(Handle a, Handle b, Handle c, Handle d) {
+    long[] slots = ids;
+    slots[3] = d == null ? 0 : d.id;
+    slots[2] = c == null ? 0 : c.id;
+    slots[1] = b == null ? 0 : b.id;
+    slots[0] = a == null ? 0 : a.id;
+    published = 4;
+  }
+
   /** Ends gathering, before anything that may take long. */
   void publish() {
-    if (gathering) {
-      gathering = false;
+    if (published == GATHERING) {
       PUBLISHED.setRelease(this, count);
       runDeferred();
     }
@@ -64,10 +71,13 @@ final class Guards {
 
   /** Gives up every handle. */
   void clear() {
-    if (gathering || count != 0) {
-      gathering = false;
+    if (published != 0) {
       count = 0;
-      PUBLISHED.setRelease(this, 0);
+      try {
+        PUBLISHED.setRelease(this, 0);
+      } catch (StackOverflowError e) {
+        published = 0; // A frame that was left gathering would hold up every release.
+      }
       runDeferred();
     }
   }

@@ -28,6 +28,13 @@ final class Jni {
 
   private Jni() {}
 
+  /**
+   * Calls a function with arguments in registers, and gives the bits of its scalar result.
+   *
+   * @param tags a byte for the tag of each of the four values, then one for how many are in use
+   */
+  static native long callShort(long function, long tags, long a, long b, long c, long d);
+
   /** Makes a context that keeps {@code object} alive until its deleter runs. */
   static native long reference(Object object);
 

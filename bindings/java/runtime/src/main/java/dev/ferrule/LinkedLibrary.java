@@ -4,6 +4,7 @@ import dev.ferrule.spi.Call;
 import dev.ferrule.spi.Codec;
 import dev.ferrule.spi.Entry;
 import dev.ferrule.spi.Library;
+import dev.ferrule.spi.ShortEntry;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -62,7 +63,7 @@ final class LinkedLibrary implements Library {
             subclass.isInstance(value) ? subclass.cast(value) : factory.apply(base.cast(value)));
   }
 
-  private void check() {
+  void check() {
     if (failure != null) {
       String kind =
           failure instanceof FerruleException e ? e.kind() : AbiConstants.FERRULE_KIND_RUNTIME;
@@ -76,7 +77,12 @@ final class LinkedLibrary implements Library {
     @Override
     public Call begin() {
       library.check();
-      return Frame.open().call.begin(function, viewPositions);
+      return Frame.open().directCall.begin(function, viewPositions);
+    }
+
+    @Override
+    public ShortEntry asShort(String kinds) {
+      return new ShortCall(library, function, viewPositions, ShortCall.tagsOf(kinds));
     }
   }
 }

@@ -77,10 +77,7 @@ public final class PackedFunc implements AutoCloseable {
           ValueWriter.push(frame, argument);
         }
       }
-      frame.guards.publish();
-      return ValueReader.result(
-          frame,
-          Native.ferrule_function_call(function, frame.address(0), frame.size(), frame.result()));
+      return ValueReader.result(frame, frame.call(function));
     }
   }
 

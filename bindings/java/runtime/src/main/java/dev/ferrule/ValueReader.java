@@ -46,6 +46,15 @@ final class ValueReader {
     };
   }
 
+  /** Throws the frame's error, or else gives the bits of its result. */
+  static long scalar(Frame frame, int status) {
+    frame.check(status);
+    if (frame.resultTag() >= AbiConstants.FERRULE_FIRST_OBJECT) {
+      throw new IllegalArgumentException("the function's result is not a scalar");
+    }
+    return frame.resultBits();
+  }
+
   /** Reads the value at a position of the frame's stack. */
   static Object read(Frame frame, int position) {
     int tag = frame.tag(position);

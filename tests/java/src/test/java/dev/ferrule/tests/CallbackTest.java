@@ -158,7 +158,9 @@ class CallbackTest {
   void endlessRecursion() throws InterruptedException {
     assertInstanceOf(FerruleException.class, failure(16 << 20, () -> triangle(-1)));
     for (int stack = 256 << 10; stack < 320 << 10; stack += 4 << 10) {
-      assertInstanceOf(StackOverflowError.class, failure(stack, () -> triangle(-1)));
+      // The runtime and the JVM each watch the stack, and either may be first.
+      Throwable thrown = failure(stack, () -> triangle(-1));
+      assertTrue(thrown instanceof FerruleException || thrown instanceof StackOverflowError);
       assertInstanceOf(
           StackOverflowError.class, failure(stack, () -> overflow(TFloat32.ofShape(1))));
     }

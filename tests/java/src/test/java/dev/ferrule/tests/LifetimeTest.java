@@ -15,9 +15,11 @@ import fixture.Ticker;
 import fixture.Tracker;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -75,6 +77,32 @@ class LifetimeTest {
           assertEquals(0, FixtureModule.ownersAlive());
         });
     assertEquals(0, FixtureModule.probesAlive());
+  }
+
+  @Test
+  void threadsThatClaimOneIdShareNothing() throws Exception {
+    List<FutureTask<Void>> tasks = new ArrayList<>();
+    for (int i = 0; i < 4; i++) {
+      String text = "thread " + i;
+      FutureTask<Void> task =
+          new FutureTask<>(
+              () -> {
+                for (int call = 0; call < 50_000; call++) {
+                  assertEquals(text, FixtureModule.echoString(text));
+                }
+                return null;
+              });
+      tasks.add(task);
+      new Thread(task) {
+        @Override
+        public long getId() {
+          return 7;
+        }
+      }.start();
+    }
+    for (FutureTask<Void> task : tasks) {
+      task.get();
+    }
   }
 
   @Test

@@ -11,6 +11,7 @@ import dev.ferrule.ndarray.Indices;
 import dev.ferrule.spi.Call;
 import dev.ferrule.spi.Entry;
 import dev.ferrule.spi.Library;
+import dev.ferrule.spi.ShortEntry;
 import fixture.FixtureModule;
 import fixture.Tracker;
 import java.lang.management.ManagementFactory;
@@ -65,6 +66,17 @@ class SpiTest {
     }
   }
 
+  @Test
+  void misusedShortCallDoesNoHarm() {
+    error(IllegalArgumentException.class, () -> entry("sum").asShort("a").call(1, 0, 0, 0));
+    error(IllegalArgumentException.class, () -> entry("ramp").asShort("i").call(1, 0, 0, 0));
+    error(IllegalArgumentException.class, () -> entry("add").asShort("iiiii"));
+    ShortEntry sum = entry("sum").asShort("a");
+    for (Object wrong : new Object[] {null, "text", new Tracker()}) {
+      error(IllegalArgumentException.class, () -> sum.call(wrong, null, null, null, 1, 0, 0, 0));
+    }
+  }
+
   /** Without the optimising compiler, so that this does not rest on escape analysis. */
   @Test
   void callsMakeNoGarbage() throws Exception {
@@ -84,6 +96,8 @@ class SpiTest {
           FixtureModule.add(i, 1000);
           FixtureModule.addInto(whole, view, whole);
           FixtureModule.sum(view);
+          FixtureModule.sum(whole);
+          FixtureModule.clamp(i);
           tracker.mean();
         }
         bytes += threads.getCurrentThreadAllocatedBytes();

@@ -4,4 +4,13 @@ package dev.ferrule.spi;
 public interface Entry {
   /** {@return a new call, which the caller must close} */
   Call begin();
+
+  /**
+   * Gives the faster way to call a function of few parameters.
+   *
+   * @param kinds a letter for each of up to four parameters: b for bool, i for an integer, u for
+   *     uint64, f for a float, a for an array, o for an instance
+   * @return the same function
+   */
+  ShortEntry asShort(String kinds);
 }

@@ -1,0 +1,61 @@
+"""Calls through `dev.ferrule.spi.ShortEntry`, whose arguments travel in registers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ... import description as d
+from .mapping import NONE, primitive
+from .source import use
+
+_PLACES = 4
+_DOUBLE = use("java.lang.Double")
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A call's arguments, and the text around them."""
+
+    before: str
+    arguments: tuple[str, ...]
+    after: str
+
+
+def kinds(module: d.Module, function: d.Function) -> str | None:
+    """A letter for each parameter, or None if the function is not short."""
+    letters = "".join(_kind(module, each.type) for each in function.params)
+    has_short_result = function.result == NONE or primitive(function.result)
+    return letters if has_short_result and len(letters) == len(function.params) <= _PLACES else None
+
+
+def statement(function: d.Function, entry: str) -> Statement:
+    """Calls a short function with all of its arguments."""
+    objects, scalars = ["null"] * _PLACES, ["0"] * _PLACES
+    for i, param in enumerate(function.params):
+        name = "this" if function.has_self and i == 0 else param.identifier
+        match primitive(param.type):
+            case None:
+                objects[i] = name
+            case "boolean":
+                scalars[i] = f"{name} ? 1 : 0"
+            case "float" | "double":
+                scalars[i] = f"{_DOUBLE}.doubleToRawLongBits({name})"
+            case _:
+                scalars[i] = name
+    arguments = (*objects, *scalars) if set(objects) != {"null"} else tuple(scalars)
+
+    result = primitive(function.result)
+    cast = f"({result}) " if result in ("byte", "short", "int", "float") else ""
+    if result in ("float", "double"):
+        return Statement(f"return {cast}{_DOUBLE}.longBitsToDouble({entry}.call(", arguments, "));")
+    before = f"return {cast}{entry}.call(" if result else f"{entry}.call("
+    return Statement(before, arguments, ") != 0;" if result == "boolean" else ");")
+
+
+def _kind(module: d.Module, type_: d.Type) -> str:
+    match type_:
+        case d.SimpleType(name) if primitive(type_):
+            return "u" if name == "uint64" else "i" if name in d.INTEGERS else name[0]
+        case d.NamedType(key) if isinstance(declared := module.declared(key), d.Class):
+            return "a" if declared.array else "o"
+    return "a" if isinstance(type_, d.ArrayType) else ""
