@@ -106,6 +106,7 @@ DType free_dtype(const Node& node, int index) {
       if (node.has(key)) return node.get_tensor(key).dtype();
     }
   }
+  if (node.is("LinearAttention")) return input_dtype(node, 0);
   if (node.domain == kMlDomain || index > 0) return DType::undefined;
   if (const DType named = dtype_from_attribute(node); named != DType::undefined) return named;
   if (node.is("ConstantOfShape") && node.has("value")) return node.get_tensor("value").dtype();
