@@ -7,7 +7,8 @@ set(cold_sources
   element.cpp error.cpp instance.cpp json.cpp layout.cpp loader.cpp lock.cpp module.cpp npy.cpp
   npy_header.cpp overloads.cpp platform_posix.cpp signature_read.cpp signature_text.cpp
   signature_write.cpp)
-set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS 
+  "$<$<CONFIG:Release>:-O2;-fno-tree-slp-vectorize>")
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
 add_library(ferrule_objects OBJECT ${hot_sources} ${cold_sources})

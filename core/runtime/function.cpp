@@ -48,6 +48,7 @@ class TypedFunction final : public CheckedFunction {
     inner_ = Ref<Function>::share(&inner);
     prototype_ = std::move(prototype);
     plan_ = prototype_->plan.get();
+    entry = enter_by_plan;
     context_ = Context(&inner, nullptr);
     code_ = [](void* function, const ferrule_value* args, size_t count, ferrule_value* result) {
       return static_cast<Function*>(function)->call(args, count, result);
@@ -99,10 +100,11 @@ constexpr int32_t kUnbound = -1;
 
 }  // namespace
 
-ferrule_status Function::call(const ferrule_value* args, size_t count, ferrule_value* result) {
+ferrule_status Function::enter_slowly(Function* self, const ferrule_value* args, size_t count,
+                                      ferrule_value* result) {
   return answer(result, [&] {
     require_argument_count(count);
-    return invoke({args, count});
+    return self->invoke({args, count});
   });
 }
 
@@ -113,6 +115,7 @@ void CheckedFunction::initialize(std::shared_ptr<const Prototype> prototype, fer
   plan_ = prototype_->plan.get();
   code_ = code;
   is_callback_ = is_callback;
+  entry = choose_entry();
   view_arguments = UINT64_MAX;
   // Waiting for a guard blocks, so a function that takes one is not quick.
   bool quick = prototype_->quick;
@@ -133,15 +136,57 @@ void CheckedFunction::pin_contents() {
   }
 }
 
-ferrule_status CheckedFunction::call(const ferrule_value* args, size_t count,
-                                     ferrule_value* result) {
-  ferrule_value ready[Plan::kCapacity];
-  if (!plan_->accept(args, count, ready)) return Function::call(args, count, result);
-  if (is_callback_) return answer(result, [&] { return run(ready); });
-  *result = {};
-  if (code_(context_.data(), ready, count, result) != FERRULE_OK) return settle_failure(result);
-  if (plan_->accept_result(*result)) return FERRULE_OK;
+[[gnu::noinline]] ferrule_status CheckedFunction::finish_slowly(ferrule_status status,
+                                                                ferrule_value* result) const {
+  if (status != FERRULE_OK) return settle_failure(result);
   return answer(result, [&] { return deliver(Value::adopt(*result)); });
+}
+
+[[gnu::always_inline]] inline ferrule_status CheckedFunction::run_directly(
+    const ferrule_value* ready, size_t count, ferrule_value* result) const {
+  *result = {};
+  const ferrule_status status = code_(context_.data(), ready, count, result);
+  if (likely(status == FERRULE_OK) && plan_->accept_result(*result)) return FERRULE_OK;
+  return finish_slowly(status, result);
+}
+
+[[gnu::noinline]] ferrule_status CheckedFunction::enter_by_plan(Function* self,
+                                                                const ferrule_value* args,
+                                                                size_t count,
+                                                                ferrule_value* result) {
+  const auto& function = static_cast<const CheckedFunction&>(*self);
+  ferrule_value ready[Plan::kCapacity];
+  if (!function.plan_->accept(args, count, ready)) return enter_slowly(self, args, count, result);
+  if (!function.is_callback_) return function.run_directly(ready, count, result);
+  return answer(result, [&] { return function.run(ready); });
+}
+
+template <size_t N, bool OnlyScalars>
+ferrule_status CheckedFunction::enter_unrolled(Function* self, const ferrule_value* args,
+                                               size_t count, ferrule_value* result) {
+  const auto& function = static_cast<const CheckedFunction&>(*self);
+  if constexpr (OnlyScalars) {
+    if (likely(count == N) && function.plan_->accept_scalars<N>(args))
+      return function.run_directly(args, N, result);
+  } else {
+    ferrule_value ready[N];
+    if (likely(count == N) && function.plan_->accept_objects<N>(args, ready))
+      return function.run_directly(ready, N, result);
+  }
+  return enter_by_plan(self, args, count, result);
+}
+
+Function::Entry CheckedFunction::choose_entry() const {
+  static constexpr Entry kUnrolled[][2] = {
+      {enter_by_plan, enter_unrolled<0, true>},
+      {enter_unrolled<1, false>, enter_unrolled<1, true>},
+      {enter_unrolled<2, false>, enter_unrolled<2, true>},
+      {enter_unrolled<3, false>, enter_unrolled<3, true>},
+      {enter_unrolled<4, false>, enter_unrolled<4, true>},
+  };
+  const size_t count = prototype_->params.size();
+  if (is_callback_ || count >= std::size(kUnrolled)) return enter_by_plan;
+  return kUnrolled[count][plan_->takes_only_scalars()];
 }
 
 Value CheckedFunction::invoke(const Arguments& arguments) {

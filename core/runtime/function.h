@@ -22,7 +22,9 @@ struct Function : ferrule_object {
   static bool holds(int32_t tag) { return tag == FERRULE_FUNCTION; }
 
   /// A call by position, which never throws. `result` is not null, nor are `args` if there are any.
-  virtual ferrule_status call(const ferrule_value* args, size_t count, ferrule_value* result);
+  ferrule_status call(const ferrule_value* args, size_t count, ferrule_value* result) {
+    return entry(this, args, count, result);
+  }
   /// Any call. It throws its error.
   virtual Value invoke(const Arguments& arguments) = 0;
 
@@ -30,6 +32,12 @@ struct Function : ferrule_object {
   /// Whether its calls already pass the checks of `prototype`.
   virtual bool is_checked_as(const Prototype& /*prototype*/) const { return false; }
 
+  using Entry = ferrule_status (*)(Function*, const ferrule_value*, size_t, ferrule_value*);
+  /// The entry that any call can take. A faster one comes here with the calls that it cannot.
+  static ferrule_status enter_slowly(Function* self, const ferrule_value* args, size_t count,
+                                     ferrule_value* result);
+
+  Entry entry = enter_slowly;
   uint32_t flags = 0;
   uint64_t view_arguments = 0;
 };
@@ -41,7 +49,6 @@ class CheckedFunction : public Function {
   void initialize(std::shared_ptr<const Prototype> prototype, ferrule_packed code, Context context,
                   bool is_callback);
 
-  ferrule_status call(const ferrule_value* args, size_t count, ferrule_value* result) override;
   Value invoke(const Arguments& arguments) override;
   std::vector<const Prototype*> prototypes() const override { return {prototype_.get()}; }
   bool is_checked_as(const Prototype& other) const override {
@@ -72,6 +79,9 @@ class CheckedFunction : public Function {
   };
 
  protected:
+  static ferrule_status enter_by_plan(Function* self, const ferrule_value* args, size_t count,
+                                      ferrule_value* result);
+
   const Plan* plan_ = nullptr;
   ferrule_packed code_ = nullptr;
   Context context_;
@@ -79,6 +89,16 @@ class CheckedFunction : public Function {
   std::shared_ptr<const Prototype> prototype_;
 
  private:
+  /// The entry for N scalars, or for N scalars and array objects.
+  template <size_t N, bool OnlyScalars>
+  static ferrule_status enter_unrolled(Function* self, const ferrule_value* args, size_t count,
+                                       ferrule_value* result);
+  Entry choose_entry() const;
+
+  /// `run` for a module's own function, without exceptions unless its result needs the Checker.
+  ferrule_status run_directly(const ferrule_value* ready, size_t count,
+                              ferrule_value* result) const;
+  ferrule_status finish_slowly(ferrule_status status, ferrule_value* result) const;
   /// Runs the code on checked arguments, and checks its result.
   Value run(const ferrule_value* ready) const;
   Value deliver(Value result) const;

@@ -7,14 +7,17 @@ namespace ferrule::runtime {
 namespace {
 
 struct Overloads final : Function {
-  ferrule_status call(const ferrule_value* args, size_t count, ferrule_value* result) override {
-    for (const Ref<CheckedFunction>& candidate : candidates) {
+  Overloads() { entry = enter; }
+
+  static ferrule_status enter(Function* self, const ferrule_value* args, size_t count,
+                              ferrule_value* result) {
+    for (const Ref<CheckedFunction>& candidate : static_cast<Overloads*>(self)->candidates) {
       if (candidate->plan().rules_out(args, count)) continue;
       ferrule_value ready[Plan::kCapacity];
       if (!candidate->plan().accept(args, count, ready)) break;
       return candidate->call(args, count, result);
     }
-    return Function::call(args, count, result);
+    return enter_slowly(self, args, count, result);
   }
 
   Value invoke(const Arguments& arguments) override {

@@ -109,9 +109,12 @@ void Plan::add_extent_rules(const Prototype& prototype) {
       const auto first = std::find_if(first_uses.begin(), first_uses.end(),
                                       [&](const auto& use) { return use.first == wanted.name; });
       if (wanted.size >= 0) {
-        extent_rules_.push_back({{argument, axis}, {}, wanted.size});
+        const Axis fixed{static_cast<uint32_t>(count_),
+                         static_cast<uint32_t>(fixed_extents_.size())};
+        fixed_extents_.push_back(wanted.size);
+        extent_rules_.push_back({{argument, axis}, fixed});
       } else if (first != first_uses.end()) {
-        extent_rules_.push_back({{argument, axis}, first->second, -1});
+        extent_rules_.push_back({{argument, axis}, first->second});
       } else if (!wanted.name.empty()) {
         first_uses.emplace_back(wanted.name, Axis{argument, axis});
       }
@@ -119,14 +122,16 @@ void Plan::add_extent_rules(const Prototype& prototype) {
   }
 }
 
-bool Plan::accept_other(const Slot& slot, const ferrule_value& arg, ferrule_value& ready) {
-  ready = {arg.tag, arg.extra, {arg.as.integer}};
-  if (arg.tag == FERRULE_NONE) return slot.is_optional;
-  if (arg.tag != slot.delivered_tag) return false;
+inline bool Plan::Slot::take_view(const ferrule_value& arg, ferrule_value& ready,
+                                  const int64_t*& shape) const {
+  ready = integer_value(arg.as.integer, arg.tag, arg.extra);
+  if (arg.tag == FERRULE_NONE) return is_optional;
+  if (arg.tag != delivered_tag) return false;
   switch (arg.tag) {
     case FERRULE_ARRAY_VIEW:
-      return is_plain(arg.as.tensor) &&
-             slot.fits(traits::of(*arg.as.tensor, arg.extra & FERRULE_ARRAY_READ_ONLY));
+      if (!is_plain(arg.as.tensor)) return false;
+      shape = arg.as.tensor->shape;
+      return fits(traits::of(*arg.as.tensor, arg.extra & FERRULE_ARRAY_READ_ONLY));
     case FERRULE_STRING_VIEW:
       return arg.as.data && find_invalid_utf8({arg.as.data, arg.extra}) == std::string_view::npos;
     case FERRULE_BYTES_VIEW:
@@ -134,6 +139,23 @@ bool Plan::accept_other(const Slot& slot, const ferrule_value& arg, ferrule_valu
     default:
       return arg.tag == FERRULE_UINT;
   }
+}
+
+bool Plan::accept(const ferrule_value* args, size_t count, ferrule_value* ready) const {
+  if (count != count_) return false;
+  const int64_t* shapes[kCapacity + 1];
+  for (size_t i = 0; i < count; ++i) {
+    const Slot& slot = slots_[i];
+    if (!slot.take_object(args[i], ready[i], shapes[i]) &&
+        !slot.take_view(args[i], ready[i], shapes[i]))
+      return false;
+  }
+  return extents_agree(shapes, count);
+}
+
+bool Plan::takes_only_scalars() const {
+  return std::all_of(slots_.begin(), slots_.end(),
+                     [](const Slot& slot) { return slot.scalar_tag == slot.delivered_tag; });
 }
 
 bool Plan::rules_out(const ferrule_value* args, size_t count) const {

@@ -8,6 +8,8 @@
 
 namespace ferrule::runtime {
 
+[[gnu::always_inline]] inline bool likely(bool condition) { return __builtin_expect(condition, 1); }
+
 class Plan {
  public:
   /// The most parameters that the fast path takes.
@@ -16,36 +18,39 @@ class Plan {
   explicit Plan(const Prototype& prototype);
 
   /// Whether the arguments pass as they are; if so, `ready` holds them as the callee gets them.
-  [[gnu::always_inline]] bool accept(const ferrule_value* args, size_t count,
-                                     ferrule_value* ready) const {
-    if (count != count_) return false;
-    const Slot* slots = slots_.data();
-    for (size_t i = 0; i < count; ++i) {
-      const Slot& slot = slots[i];
-      const int32_t tag = args[i].tag;
-      const uint64_t bits = args[i].as.unsigned_integer;
-      if (tag == slot.scalar_tag && slot.in_range(bits)) {
-        ready[i] = integer_value(static_cast<int64_t>(bits), slot.delivered_tag);
-      } else if (tag == FERRULE_ARRAY && slot.is_array) {
-        const Array* array = as<Array>(args[i].as.object);
-        if (!array || !slot.fits(array->traits)) return false;
-        ready[i] = slot.delivered_tag == FERRULE_ARRAY ? args[i] : array_view(*array);
-      } else if (!accept_other(slot, args[i], ready[i])) {
-        return false;
-      }
-    }
-    for (const ExtentRule& rule : extent_rules_) {
-      const int64_t wanted = rule.size >= 0 ? rule.size : extent(ready, rule.other);
-      if (extent(ready, rule.axis) != wanted) return false;
+  bool accept(const ferrule_value* args, size_t count, ferrule_value* ready) const;
+
+  /// Whether every parameter is a number or bool that the callee gets just as it is passed.
+  bool takes_only_scalars() const;
+
+  /// `accept` for a function that takes only scalars, N of them, which need no copy.
+  template <size_t N>
+  bool accept_scalars(const ferrule_value* args) const {
+#pragma GCC unroll 16
+    for (size_t i = 0; i != N; ++i) {
+      if (!likely(slots_[i].takes_scalar(args[i]))) return false;
     }
     return true;
   }
 
+  /// `accept` for N arguments that are scalars or array objects. It calls nothing, and so saves no
+  /// registers.
+  template <size_t N>
+  bool accept_objects(const ferrule_value* args, ferrule_value* ready) const {
+    const Slot* slots = slots_.data();
+    const int64_t* shapes[N + 1];
+#pragma GCC unroll 16
+    for (size_t i = 0; i != N; ++i) {
+      if (!slots[i].take_object(args[i], ready[i], shapes[i])) return false;
+    }
+    return extents_agree(shapes, N);
+  }
+
   /// Whether a result can be delivered as it is.
   bool accept_result(const ferrule_value& value) const {
-    if (value.tag != result_.delivered_tag) return false;
-    if (value.tag == result_.scalar_tag) return result_.in_range(value.as.unsigned_integer);
-    const Array* array = result_.is_array ? as<Array>(value) : nullptr;
+    if (likely(value.tag == result_.delivered_tag && result_.takes_scalar(value))) return true;
+    const Array* array =
+        result_.is_array && value.tag == FERRULE_ARRAY ? as<Array>(value) : nullptr;
     return array && result_.fits(array->traits);
   }
 
@@ -54,8 +59,25 @@ class Plan {
 
  private:
   struct Slot {
-    bool in_range(uint64_t bits) const { return (bits & mask) - low <= span; }
+    bool takes_scalar(const ferrule_value& value) const {
+      return value.tag == scalar_tag && (value.as.unsigned_integer & mask) - low <= span;
+    }
     bool fits(uint64_t traits) const { return (traits & mask) == low; }
+
+    [[gnu::always_inline]] bool take_object(const ferrule_value& arg, ferrule_value& ready,
+                                            const int64_t*& shape) const {
+      if (!likely(arg.tag == FERRULE_ARRAY)) {
+        ready = integer_value(arg.as.integer, delivered_tag);
+        return takes_scalar(arg);
+      }
+      Array* array = as<Array>(arg.as.object);
+      if (!likely(is_array && array && fits(array->traits))) return false;
+      ready =
+          likely(delivered_tag == FERRULE_ARRAY_VIEW) ? array_view(*array) : object_value(array);
+      shape = array->tensor.shape;
+      return true;
+    }
+    bool take_view(const ferrule_value& arg, ferrule_value& ready, const int64_t*& shape) const;
 
     /// A value with this tag passes if it is in range.
     int32_t scalar_tag = -1;
@@ -74,23 +96,21 @@ class Plan {
     uint32_t axis;
   };
 
-  /// An axis has a fixed `size`, or else that of an `other`.
+  /// Two extents that must be equal. Fixed extents are the axes of one argument past the last.
   struct ExtentRule {
     Axis axis;
     Axis other;
-    int64_t size;
   };
 
-  static int64_t extent(const ferrule_value* ready, Axis at) {
-    const ferrule_value& value = ready[at.argument];
-    const DLTensor* tensor = value.tag == FERRULE_ARRAY_VIEW
-                                 ? value.as.tensor
-                                 : &static_cast<const Array*>(value.as.object)->tensor;
-    return tensor->shape[at.axis];
+  bool extents_agree(const int64_t** shapes, size_t count) const {
+    shapes[count] = fixed_extents_.data();
+    for (const auto& [axis, other] : extent_rules_) {
+      if (shapes[axis.argument][axis.axis] != shapes[other.argument][other.axis]) return false;
+    }
+    return true;
   }
 
   static Slot make_slot(const Type& type);
-  static bool accept_other(const Slot& slot, const ferrule_value& arg, ferrule_value& ready);
   void add_extent_rules(const Prototype& prototype);
 
   /// The argument count, or SIZE_MAX if no call takes the fast path.
@@ -99,6 +119,7 @@ class Plan {
   Slot result_;
   std::vector<Slot> slots_;
   std::vector<ExtentRule> extent_rules_;
+  std::vector<int64_t> fixed_extents_;
 };
 
 }  // namespace ferrule::runtime

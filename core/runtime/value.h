@@ -43,7 +43,8 @@ inline ferrule_value object_value(ferrule_object* object) {
 /// Borrows text. It fails if the size does not fit a view.
 ferrule_value view_value(std::string_view data, int32_t tag = FERRULE_STRING_VIEW);
 
-/// Owns what a ferrule_value holds.
+/// Owns what a ferrule_value holds. It copies field by field: one 16-byte load of a value that was
+/// just stored in parts would stall the processor.
 class Value {
  public:
   Value() = default;
@@ -63,7 +64,7 @@ class Value {
 
   static Value adopt(const ferrule_value& raw) {
     Value value;
-    value.raw_ = raw;
+    value.raw_ = {raw.tag, raw.extra, {raw.as.integer}};
     return value;
   }
   /// An owned equal of a borrowed value, which is first checked to be well formed.
@@ -71,7 +72,9 @@ class Value {
 
   const ferrule_value& operator*() const { return raw_; }
   const ferrule_value* operator->() const { return &raw_; }
-  ferrule_value detach() { return std::exchange(raw_, {}); }
+  ferrule_value detach() {
+    return {std::exchange(raw_.tag, FERRULE_NONE), raw_.extra, {raw_.as.integer}};
+  }
 
  private:
   ferrule_value raw_{};

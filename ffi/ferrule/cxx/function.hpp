@@ -37,6 +37,14 @@ struct Callable {
   ferrule_deleter deleter;
 };
 
+/// Hands a value to a slot, field by field as Value does.
+inline void store(Value&& value, ferrule_value& slot) noexcept {
+  const ferrule_value raw = value.release();
+  slot.tag = raw.tag;
+  slot.extra = raw.extra;
+  slot.as.integer = raw.as.integer;
+}
+
 template <typename F, typename Indices, typename R, typename... A>
 struct Thunk;
 
@@ -61,8 +69,7 @@ struct Thunk<F, std::index_sequence<I...>, R, A...> {
       if constexpr (std::is_void_v<R>) {
         invoke(function, Parameter<A>(args[I]).get()...);
       } else {
-        *result =
-            Converter<Plain<R>>::to(invoke(function, Parameter<A>(args[I]).get()...)).release();
+        store(Converter<Plain<R>>::to(invoke(function, Parameter<A>(args[I]).get()...)), *result);
       }
       return FERRULE_OK;
     } catch (...) {
@@ -118,7 +125,7 @@ class Arguments {
   template <typename... A>
   const ferrule_value* fill(A&&... args) {
     [[maybe_unused]] ferrule_value* next = values_;
-    ((*next++ = Value::of(std::forward<A>(args)).release()), ...);
+    (store(Value::of(std::forward<A>(args)), *next++), ...);
     return values_;
   }
 

@@ -174,6 +174,17 @@ struct Parameter {
   T converted;
 };
 
+/// A View that is no item of a container always arrives as a view.
+template <typename P, typename T, int Rank>
+struct Parameter<P, View<T, Rank>, false> {
+  static constexpr const TypeInfo* kInfo = &Converter<View<T, Rank>>::kInfo;
+
+  explicit Parameter(const ferrule_value& value) : view(*value.as.tensor) {}
+  P get() { return static_cast<P>(view); }
+
+  View<T, Rank> view;
+};
+
 template <typename P, typename T>
 struct Parameter<P, T, true> {
   static constexpr const TypeInfo* kInfo =

@@ -51,10 +51,13 @@ class Value {
     return detail::Converter<std::decay_t<T>>::to(std::forward<T>(source));
   }
 
+  // Values are copied field by field here and below: one 16-byte load of what was just stored in
+  // parts stalls the processor for longer than a whole call takes.
+
   /// Takes over a value that the C interface handed out.
   static Value adopt(const ferrule_value& owned) noexcept {
     Value value;
-    value.raw_ = owned;
+    value.raw_ = {owned.tag, owned.extra, {owned.as.integer}};
     return value;
   }
 
@@ -72,7 +75,11 @@ class Value {
   /// The object, borrowed from this value, or null if it holds none.
   ferrule_object* handle() const noexcept { return is_object() ? raw_.as.object : nullptr; }
   /// Hands the value to the caller, and leaves none.
-  ferrule_value release() noexcept { return std::exchange(raw_, ferrule_value{}); }
+  ferrule_value release() noexcept {
+    const ferrule_value owned{raw_.tag, raw_.extra, {raw_.as.integer}};
+    raw_.tag = FERRULE_NONE;
+    return owned;
+  }
 
  private:
   bool is_object() const noexcept { return raw_.tag >= FERRULE_FIRST_OBJECT; }
