@@ -17,7 +17,6 @@ import dev.ferrule.ndarray.internal.Dense$Dtype$Array;
 import dev.ferrule.ndarray.ObjectArray;
 import dev.ferrule.ndarray.internal.DenseObjectArray;
 import dev.ferrule.ndarray.internal.Store;
-
 // #endif
 
 /** A tensor of $dtype$, whose elements Java holds in a {@code $type$}. */

@@ -110,7 +110,8 @@ class ArrayCompileTest {
           List.of(),
           compile(sample.group(2), sample.group(1), "-Xlint:all,-path", "-cp", classPath));
       List<Object> command = new ArrayList<>(Child.javaCommand(Child.JDK));
-      command.addAll(List.of("-cp", classPath, sample.group(2)));
+      command.addAll(
+          List.of("--enable-native-access=ALL-UNNAMED", "-cp", classPath, sample.group(2)));
       assertEquals(
           sample.group(3).lines().toList(), Child.start(command).output().lines().toList());
     }
