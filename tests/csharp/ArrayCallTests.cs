@@ -12,7 +12,8 @@ internal static unsafe class ArrayCallTests
         float[] values = [1, 2, 3];
         using NDArray<float> a = NDArray.Wrap(values);
         ulong address = (ulong)Unsafe.AsPointer(ref values[0]);
-        Assert.Items([address, address, address], [Address(a), ViewAddress(a), Files.Dynamic.Call<ulong>("view_address", a)]);
+        Assert.Items(
+            [address, address, address], [Address(a), ViewAddress(a), Files.Dynamic.Call<ulong>("view_address", a)]);
         Assert.Items([address + 8, address + 8], [Address(a[Slice.Flip]), ViewAddress(a[Slice.Flip])]);
     }
 
@@ -85,7 +86,8 @@ internal static unsafe class ArrayCallTests
 
     public static void EveryDtype()
     {
-        const string Names = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32 float64 complex64 complex128";
+        const string Names = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 "
+            + "float16 bfloat16 float32 float64 complex64 complex128";
         foreach (string name in Names.Split(' '))
         {
             using var scope = new Scope();
@@ -99,7 +101,8 @@ internal static unsafe class ArrayCallTests
         Assert.Equal((4f, 6f), SumComplex(NDArray.From([new Complex64(1, 2), new Complex64(3, 4)])));
     }
 
-    public static void StringArray() => Assert.Items(["😀!", "!"], Exclaim(NDArray.From(["a", "", "😀"])[Slice.Step(1.., -1)]));
+    public static void StringArray() =>
+        Assert.Items(["😀!", "!"], Exclaim(NDArray.From(["a", "", "😀"])[Slice.Step(1.., -1)]));
 
     public static void DeviceArray()
     {

@@ -10,7 +10,8 @@ internal static class CallbackTests
         Assert.Equal(42, Apply(x => 2 * x, 21));
         Assert.Equal(42, Files.Dynamic.Call<int>("apply", (int x) => 2 * x, 21));
         Assert.Equal((5, 6), (ApplyOptional(null, 5), ApplyOptional(x => x + 1, 5)));
-        Assert.Equal(new Peak(4, -5), VisitPeak((peak, border, text) => peak with { Row = text.Length, Height = (int)border }));
+        Assert.Equal(
+            new Peak(4, -5), VisitPeak((peak, border, text) => peak with { Row = text.Length, Height = (int)border }));
         Assert.Equal("a1", ApplyPacked(PackedFunc.From(new Variadic(args => $"{args[0]}{args.Length}")), "a"));
         Assert.Throws<ArgumentException>(() => Files.Dynamic.Call("apply", () => 1, 0), "0 arguments");
         Assert.Throws<ArgumentException>(() => Files.Dynamic.Call("apply", (long x) => $"{x}", 0), "int64", "string");
@@ -89,7 +90,8 @@ internal static class CallbackTests
     public static void NestedCallbacks()
     {
         using NDArray<float> a = Ramp(3);
-        long Down(long n) => n == 0 ? (long)Sum(a) : Files.Dynamic.Call<long>("apply", (Func<long, long>)Down, n - 1) + 1;
+        long Down(long n) =>
+            n == 0 ? (long)Sum(a) : Files.Dynamic.Call<long>("apply", (Func<long, long>)Down, n - 1) + 1;
         Assert.Equal(103, Down(100));
     }
 

@@ -20,7 +20,8 @@ internal static class InstanceTests
         using Instance dynamic = Files.Dynamic.Call<Instance>("Tracker");
         dynamic.Call("window", 7);
         dynamic.Call("push", new Named("sample", 2.5));
-        Assert.Equal(("fixture.Tracker", 7, 2.5), (dynamic.TypeKey, dynamic.Call<int>("window"), dynamic.Call<double>("mean")));
+        Assert.Equal(
+            ("fixture.Tracker", 7, 2.5), (dynamic.TypeKey, dynamic.Call<int>("window"), dynamic.Call<double>("mean")));
         Assert.Throws<FerruleException>(() => dynamic.Call("pop"), "Tracker.pop");
         Assert.Throws<ArgumentException>(() => Files.Dynamic.Call("tracker_count", new Probe()), "Tracker", "Probe");
     }
@@ -77,7 +78,9 @@ internal static class InstanceTests
         Assert.Equal(11, PixelSum(image));
         foreach (object? back in new[] { EchoImage(image), EchoArray(image), EchoAny(image), image.Retain() })
         {
-            Assert.Equal((ColorSpace.Gray, "cat", Address(image)), (((Image)back!).Space, ((Image)back).Caption, Address((Image)back)));
+            Assert.Equal(
+                (ColorSpace.Gray, "cat", Address(image)),
+                (((Image)back!).Space, ((Image)back).Caption, Address((Image)back)));
         }
 
         Assert.Equal(("vision.Image", "cat", null), (image.TypeKey, image.Call("caption"), image[..1].TypeKey));
@@ -92,7 +95,8 @@ internal static class InstanceTests
     public static void ArraySubclassClash()
     {
         Nothing();
-        Assert.Throws<FerruleException>(() => Module.Load(Files.Fixture("libfixture_clash.so")), "vision.Image", "fixture_clash");
+        Assert.Throws<FerruleException>(
+            () => Module.Load(Files.Fixture("libfixture_clash.so")), "vision.Image", "fixture_clash");
     }
 
     public static void DestructorMayJoinACallingThread()

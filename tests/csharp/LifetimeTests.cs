@@ -10,7 +10,14 @@ internal static class LifetimeTests
 {
     public static void CloseTwice()
     {
-        NativeObject[] objects = [Ramp(3), Ramp(3)[1..], new Tracker(), Files.Dynamic.Function("add"), Files.Dynamic.Retain()];
+        NativeObject[] objects =
+        [
+            Ramp(3),
+            Ramp(3)[1..],
+            new Tracker(),
+            Files.Dynamic.Function("add"),
+            Files.Dynamic.Retain(),
+        ];
         foreach (NativeObject each in objects)
         {
             each.Dispose();
@@ -98,7 +105,8 @@ internal static class LifetimeTests
             float[] values = GC.AllocateArray<float>(20_000, pinned: true);
             Array.Fill(values, 1);
             nint address = Marshal.UnsafeAddrOfPinnedArrayElement(values, 0);
-            NDArray<float> a = UnsafeArrays.Wrap<float>(address, [values.Length], release: () => Array.Fill(values, float.NaN));
+            NDArray<float> a = UnsafeArrays.Wrap<float>(
+                address, [values.Length], release: () => Array.Fill(values, float.NaN));
             int calls = 0;
             Threads.Run(8, thread => Assert.Throws<ObjectDisposedException>(() =>
             {
@@ -141,7 +149,8 @@ internal static class LifetimeTests
     public static void AbandonedArraysAreReclaimed() => Child.Run(FillAndDrop, "2");
 
     [Full]
-    public static void ThirtyAbandonedGigabytesStayUnderOne() => Child.Run(FillAndDrop, "30");
+    public static void ThirtyAbandonedGigabytesStayUnderOne() =>
+        Console.WriteLine($"     {Child.Run(FillAndDrop, "30")} MB resident at most");
 
     /// <summary>Eight threads share a few slots, so that most uses race with another's close.</summary>
     public static void Stress()

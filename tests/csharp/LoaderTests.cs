@@ -22,7 +22,8 @@ internal static class LoaderTests
         Assert.Equal("add", JsonDocument.Parse(add.Signature).RootElement[0].GetProperty("name").GetString());
     }
 
-    public static void TwoModules() => Assert.Equal((3L, "12"), (FixtureModule.Add(1, 2), FixturePeerModule.Add("1", "2")));
+    public static void TwoModules() =>
+        Assert.Equal((3L, "12"), (FixtureModule.Add(1, 2), FixturePeerModule.Add("1", "2")));
 
     public static void MissingFile()
     {
@@ -33,16 +34,19 @@ internal static class LoaderTests
 
     public static void NotAModule()
     {
-        Assert.Throws<FerruleException>(() => Module.Load(Files.Fixture("libfixture_no_module.so")), "libfixture_no_module.so", "module");
+        Assert.Throws<FerruleException>(
+            () => Module.Load(Files.Fixture("libfixture_no_module.so")), "libfixture_no_module.so", "module");
         using var folder = new TemporaryFolder();
         File.WriteAllText(folder["text.so"], "not a library");
         Assert.Throws<FerruleException>(() => Module.Load(folder["text.so"]), "text.so");
     }
 
-    public static void NewerAbi() => Assert.Throws<FerruleException>(() => Module.Load(Files.Fixture("libfixture_future.so")), "99", "1");
+    public static void NewerAbi() =>
+        Assert.Throws<FerruleException>(() => Module.Load(Files.Fixture("libfixture_future.so")), "99", "1");
 
     public static void MissingDependency() =>
-        Assert.Throws<FerruleException>(() => Module.Load(Files.Fixture("libfixture_orphan.so")), "libfixture_absent.so");
+        Assert.Throws<FerruleException>(
+            () => Module.Load(Files.Fixture("libfixture_orphan.so")), "libfixture_absent.so");
 
     public static void StaleWrapper()
     {
@@ -61,7 +65,8 @@ internal static class LoaderTests
     public static void NewerWrapperIsRefused()
     {
         Function add = Library.File(Library.Version + 1, Here, "libfixture").Function("add");
-        Assert.Throws<FerruleException>(() => add.Call([]), $"version {Library.Version + 1}", $"version {Library.Version}");
+        Assert.Throws<FerruleException>(
+            () => add.Call([]), $"version {Library.Version + 1}", $"version {Library.Version}");
     }
 
     public static void ApplicationLoadsFromAnOddFolder()
@@ -80,11 +85,14 @@ internal static class LoaderTests
     /// <summary>Copies this program, with its natives where NuGet would put them.</summary>
     private static string Install(string home)
     {
-        string natives = Path.Join(home, "runtimes", $"linux-{RuntimeInformation.ProcessArchitecture}".ToLowerInvariant(), "native");
+        string natives = Path.Join(
+            home, "runtimes", $"linux-{RuntimeInformation.ProcessArchitecture}".ToLowerInvariant(), "native");
         Directory.CreateDirectory(natives);
         foreach (string file in Directory.GetFiles(AppContext.BaseDirectory))
         {
-            File.Copy(file, Path.Join(file.EndsWith(".so", StringComparison.Ordinal) ? natives : home, Path.GetFileName(file)));
+            File.Copy(
+                file,
+                Path.Join(file.EndsWith(".so", StringComparison.Ordinal) ? natives : home, Path.GetFileName(file)));
         }
 
         return Path.Join(home, Path.GetFileName(Here.Location));
@@ -102,7 +110,8 @@ internal static class LoaderTests
             Assert.Equal(42L, module.GetMethod("Apply")!.Invoke(null, [(long x) => x + 2, 40]));
         }
 
-        IEnumerable<string> mapped = File.ReadLines("/proc/self/maps").Where(line => line.EndsWith("/libferrule.so", StringComparison.Ordinal));
+        IEnumerable<string> mapped = File.ReadLines("/proc/self/maps").Where(
+            line => line.EndsWith("/libferrule.so", StringComparison.Ordinal));
         Assert.Equal(1, mapped.Select(line => line[line.IndexOf('/')..]).Distinct().Count());
     }
 }

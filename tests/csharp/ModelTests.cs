@@ -1,3 +1,5 @@
+using System.Text.Json;
+using Ferrule.Interop;
 using Ferrule.Onnx;
 
 namespace Ferrule.Tests;
@@ -20,7 +22,8 @@ internal static class ModelTests
         using var scope = new Scope();
         using Module model = Load("affine");
         Assert.Items([1, 3], (NDArray<float>)model.Run(NDArrayTests.Counting(1, 2))["y"]!);
-        Assert.Items([1, 5, 3, 7], (NDArray<float>)model.Run(new Named("x", NDArrayTests.Counting(2, 2).Transpose()))["y"]!);
+        Assert.Items(
+            [1, 5, 3, 7], (NDArray<float>)model.Run(new Named("x", NDArrayTests.Counting(2, 2).Transpose()))["y"]!);
         Assert.Throws<ArgumentException>(() => model.Run(NDArrayTests.Counting(1, 3)), "x");
         Assert.Throws<ArgumentException>(() => model.Run(new Named("z", NDArrayTests.Counting(1, 2))), "z");
     }
@@ -37,6 +40,18 @@ internal static class ModelTests
 
         using Module plain = Load("pets", new Named("zipmap", false));
         Assert.Items([3, 1, 0, 2], (NDArray<float>)plain.Run(x)["scores"]!);
+    }
+
+    public static void WrapperChecksItsModelAndMayNameAPlugin()
+    {
+        using Module loaded = Load("affine");
+        JsonElement run = JsonDocument.Parse(loaded.Signature).RootElement.GetProperty("functions")[0];
+        LoadedModel Open(string file, string? plugin) =>
+            new(Library.Version, typeof(ModelTests).Assembly, file, plugin, $"{run.GetProperty("prototype")}", []);
+        using LoadedModel model = Open("affine.onnx", "libferrule_onnx");
+        Assert.Equal("x", model.Module.Retain().Inputs[0].Name);
+        Assert.Throws<FileNotFoundException>(() => Open("affine.onnx", "libaffine_onnx"), "libaffine_onnx.so");
+        Assert.Throws<FerruleException>(() => Open("pets.onnx", null), "input.1");
     }
 
     public static void RunnerWritesTheCallersBuffer()
@@ -93,7 +108,8 @@ internal static class ModelTests
         NDArray Shift(NDArray<float>[] inputs, IReadOnlyDictionary<string, long> attributes) => inputs[0].Shape[0] > 1
             ? throw failure
             : NDArray.From(inputs[0].Select(x => x + attributes["by"]).ToArray(), [.. inputs[0].Shape]);
-        using Module model = Load("custom", new Named("operators", new Dictionary<string, Delegate> { ["test::Shift"] = Shift }));
+        using Module model = Load(
+            "custom", new Named("operators", new Dictionary<string, Delegate> { ["test::Shift"] = Shift }));
         Assert.Items([3, 4], (NDArray<float>)model.Run(NDArrayTests.Counting(1, 2))["y"]!);
         Assert.Equal(failure, Assert.Throws<TimeoutException>(() => model.Run(NDArrayTests.Counting(2, 2))));
     }
@@ -135,5 +151,6 @@ internal static class ModelTests
         Assert.Items([1, 1], (NDArray<long>)Ops.TopK(x, NDArray.From([1L])).Item2);
     }
 
-    private static Module Load(string name, params Named[] options) => Module.Load(Files.Beside($"{name}.onnx"), options);
+    private static Module Load(string name, params Named[] options) =>
+        Module.Load(Files.Beside($"{name}.onnx"), options);
 }

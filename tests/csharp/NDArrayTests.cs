@@ -54,7 +54,8 @@ internal static class NDArrayTests
 
     public static void RandomSlicesAgreeWithNumPy()
     {
-        string[] cases = Child.Python(Path.Join(Files.Checkout, "tests/oracles/slices.py"), $"{Program.Seed}", "2000").Split('\n');
+        string[] cases = Child.Python(
+            Path.Join(Files.Checkout, "tests/oracles/slices.py"), $"{Program.Seed}", "2000").Split('\n');
         Assert.Equal(2000, cases.Length);
         foreach (string line in cases)
         {
@@ -160,7 +161,12 @@ internal static class NDArrayTests
     {
         Assert.Equal(1.5f, BFloat16.FromBits(0x3FC0));
         var random = new Random(Program.Seed);
-        float[] values = [1.00390625f, 1.01171875f, .. Enumerable.Range(0, 5000).Select(_ => BitConverter.Int32BitsToSingle((int)random.NextInt64()))];
+        float[] values =
+        [
+            1.00390625f,
+            1.01171875f,
+            .. Enumerable.Range(0, 5000).Select(_ => BitConverter.Int32BitsToSingle((int)random.NextInt64())),
+        ];
         Assert.Items([.. values.Select(value => (BFloat16)value)], NDArray.From(values).Cast<BFloat16>());
     }
 
@@ -269,7 +275,9 @@ internal static class NDArrayTests
             print(a.dtype, a.tolist())
             np.save(sys.argv[2], np.asfortranarray(a * 2).astype(">f8"))
             """;
-        Assert.Equal("float32 [[0.0, 3.0], [1.0, 4.0], [2.0, 5.0]]", Child.Python("-c", Script, folder["ours.npy"], folder["theirs.npy"]));
+        Assert.Equal(
+            "float32 [[0.0, 3.0], [1.0, 4.0], [2.0, 5.0]]",
+            Child.Python("-c", Script, folder["ours.npy"], folder["theirs.npy"]));
         Assert.Items([0, 6, 2, 8, 4, 10], NDArray.Load<double>(folder["theirs.npy"]));
         using NDArray<float> mapped = NDArray.Load<float>(folder["ours.npy"], mapped: true);
         Assert.Equal((true, 4f), (mapped.IsReadOnly, mapped[1, 1]));
@@ -283,7 +291,7 @@ internal static class NDArrayTests
 
     private static long[] Numbers(IEnumerable<string> texts) => [.. texts.Where(text => text != "").Select(long.Parse)];
 
-    private static NDArray<long> Apply(NDArray<long> array, string step) => step.Split(' ', StringSplitOptions.RemoveEmptyEntries) switch
+    private static NDArray<long> Apply(NDArray<long> array, string step) => step.Trim().Split(' ') switch
     {
         ["slice", .. string[] indices] => array[Array.ConvertAll(indices, ParseSlice)],
         ["transpose", .. string[] axes] => array.Transpose(Array.ConvertAll(axes, int.Parse)),

@@ -26,6 +26,18 @@ internal static unsafe class UnsafeArrayTests
         Assert.Equal(3, released);
     }
 
+    public static void BorrowedMemoryAddsNoPressure()
+    {
+        int before = GC.CollectionCount(2);
+        using var scope = new Scope();
+        for (int i = 0; i < 100; i++)
+        {
+            UnsafeArrays.Wrap<byte>(0x1000, [1L << 30]);
+        }
+
+        Assert.Equal(before, GC.CollectionCount(2));
+    }
+
     public static void ThrowingReleaseActionIsHarmless()
     {
         bool ran = false;
@@ -85,7 +97,16 @@ internal static unsafe class UnsafeArrayTests
     }
 
     private static Managed Describe(void* data, int rank, long* shape) =>
-        new() { Major = 1, Deleter = &Delete, Data = data, Device = Device.Cpu, Rank = rank, DType = DType.Of<int>(), Shape = shape };
+        new()
+        {
+            Major = 1,
+            Deleter = &Delete,
+            Data = data,
+            Device = Device.Cpu,
+            Rank = rank,
+            DType = DType.Of<int>(),
+            Shape = shape,
+        };
 
     [UnmanagedCallersOnly]
     private static void Delete(Managed* tensor) => s_deleted += tensor is null ? 100 : 1;

@@ -48,7 +48,15 @@ internal static class ValueTests
 
     public static void StringsRoundTrip()
     {
-        Check("string", EchoString, "", "a\0b", "café 😀", new string('é', 512), new string('é', 513), new string('x', 100_000));
+        Check(
+            "string",
+            EchoString,
+            "",
+            "a\0b",
+            "café 😀",
+            new string('é', 512),
+            new string('é', 513),
+            new string('x', 100_000));
         Assert.Equal(4, ByteCount("😀"));
         string half = new('x', 1023);
         Assert.Equal($"{half}é, {half}!", Greet(half, greeting: half + "é"));
@@ -112,7 +120,8 @@ internal static class ValueTests
         Assert.Equal("lookup", Assert.Throws<FerruleException>(() => Dynamic.Function("absent"), "absent").Kind);
     }
 
-    public static void ForeignException() => Assert.Equal("runtime", Assert.Throws<FerruleException>(() => Fail("integer")).Kind);
+    public static void ForeignException() =>
+        Assert.Equal("runtime", Assert.Throws<FerruleException>(() => Fail("integer")).Kind);
 
     public static void Optionals()
     {
@@ -132,8 +141,10 @@ internal static class ValueTests
 
     public static void Maps()
     {
-        Check<IReadOnlyDictionary<string, double>>("map", EchoMap, new Dictionary<string, double> { ["a"] = 1.5, ["b"] = -2 });
-        Check<IReadOnlyDictionary<long, string>>("int_map", EchoIntMap, new SortedDictionary<long, string> { [2] = "b", [-1] = "a" });
+        Check<IReadOnlyDictionary<string, double>>(
+            "map", EchoMap, new Dictionary<string, double> { ["a"] = 1.5, ["b"] = -2 });
+        Check<IReadOnlyDictionary<long, string>>(
+            "int_map", EchoIntMap, new SortedDictionary<long, string> { [2] = "b", [-1] = "a" });
     }
 
     public static void Tuples()
@@ -177,7 +188,8 @@ internal static class ValueTests
             Assert.Equal(value, EchoAny(value));
 
             IReadOnlyDictionary<string, IReadOnlyList<(long, double, string)?>> nested =
-                Map<IReadOnlyList<(long, double, string)?>>(() => Many<(long, double, string)?>(() => Coin() ? null : (Integer(), Real(), Text())));
+                Map<IReadOnlyList<(long, double, string)?>>(
+                    () => Many<(long, double, string)?>(() => Coin() ? null : (Integer(), Real(), Text())));
             Assert.Equal(nested, EchoNested(nested));
 
             var report = new Report(
@@ -189,12 +201,14 @@ internal static class ValueTests
         static object Fields(Report r) => (r.Title, r.Serial, r.Border, r.Best, r.Peaks, r.Groups, r.Flags, r.Blob);
         bool Coin() => random.Next(2) == 0;
         long Integer() => (random.NextInt64() << 1) >> random.Next(64);
-        double Real() => random.Next(8) == 0 ? double.NaN : Math.ScaleB(random.NextDouble() - 0.5, random.Next(-1080, 1030));
+        double Real() =>
+            random.Next(8) == 0 ? double.NaN : Math.ScaleB(random.NextDouble() - 0.5, random.Next(-1080, 1030));
         string Text() => string.Concat(Many(() => random.GetItems(["a", "\0", "é", "模", "😀", "\""], 1)[0]));
         byte[] Bytes() => Many(() => (byte)random.Next());
         Peak Peak() => new(Integer(), Real());
         T[] Many<T>(Func<T> make) => [.. Enumerable.Range(0, random.Next(4)).Select(_ => make())];
-        Dictionary<string, T> Map<T>(Func<T> make) => Enumerable.Range(0, random.Next(4)).ToDictionary(i => $"{i}{Text()}", _ => make());
+        Dictionary<string, T> Map<T>(Func<T> make) =>
+            Enumerable.Range(0, random.Next(4)).ToDictionary(i => $"{i}{Text()}", _ => make());
         object? Any(int depth) => random.Next(depth > 0 ? 12 : 7) switch
         {
             0 => null,
@@ -222,8 +236,14 @@ internal static class ValueTests
     {
         using var scope = new Scope();
         NDArray<float> x = NDArray.From([3f, 4]);
-        (NDArray Array, string Name)[] cases = [(x, "float32 vector"), (x.Reshape(1, 2), "float32 matrix"), (x.Cast<double>(), "float64 vector")];
-        Assert.Items([.. cases.Select(each => each.Name)], cases.Select(each => Dynamic.Call<string>("which", each.Array)));
+        (NDArray Array, string Name)[] cases =
+        [
+            (x, "float32 vector"),
+            (x.Reshape(1, 2), "float32 matrix"),
+            (x.Cast<double>(), "float64 vector"),
+        ];
+        Assert.Items(
+            [.. cases.Select(each => each.Name)], cases.Select(each => Dynamic.Call<string>("which", each.Array)));
         Assert.Items([.. cases.Select(each => each.Name)], [Which(x), Which(x.Reshape(1, 2)), Which(x.Cast<double>())]);
         Assert.Equal(("two arguments", 5, 5), (Which(x, 1), Norm(x), Norm(x.Cast<double>())));
         Assert.Throws<ArgumentException>(() => Which(x.Reshape(1, 1, 2)), "which");

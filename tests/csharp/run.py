@@ -11,12 +11,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import ferrule
 import numpy as np
 import onnx
-from onnx import TensorProto, helper, numpy_helper
-
-import ferrule
 from ferrule_generator import languages, naming, probe, signature
+from onnx import TensorProto, helper, numpy_helper
 
 HERE = Path(__file__).resolve().parent
 CHECKOUT = HERE.parents[1]

@@ -62,6 +62,9 @@ public sealed class Record : IEquatable<Record>
     public override int GetHashCode() => Fields.Aggregate(Declared.GetHashCode(), HashCode.Combine);
 
     /// <summary>The record as a C# record would print.</summary>
-    public override string ToString() =>
-        $"{Declared.Name} {{ {string.Join(", ", Declared.FieldNames.Zip(Fields, (name, value) => $"{name} = {value}"))} }}";
+    public override string ToString()
+    {
+        IEnumerable<string> fields = Declared.FieldNames.Zip(Fields, (name, value) => $"{name} = {value}");
+        return $"{Declared.Name} {{ {string.Join(", ", fields)} }}";
+    }
 }

@@ -42,6 +42,7 @@ public static unsafe class Runtime
     private static void Register(string name, nint function)
     {
         Value result;
-        Errors.Check(Imports.ferrule_function_register(Text.Terminated(name, nameof(name)), function, &result), &result);
+        int status = Imports.ferrule_function_register(Text.Terminated(name, nameof(name)), function, &result);
+        Errors.Check(status, &result);
     }
 }

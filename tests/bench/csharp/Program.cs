@@ -33,7 +33,11 @@ internal static class Program
         {
             long before = GC.GetAllocatedBytesForCurrentThread();
             loop();
-            Print($"{name}, garbage", "ferrule", "bytes", [(GC.GetAllocatedBytesForCurrentThread() - before) / (double)Calls]);
+            Print(
+                $"{name}, garbage",
+                "ferrule",
+                "bytes",
+                [(GC.GetAllocatedBytesForCurrentThread() - before) / (double)Calls]);
         }
     }
 

@@ -49,7 +49,8 @@ internal readonly struct SafeHandleArrays(Buffer a, Buffer b, Buffer c) : ISide
 
 internal readonly struct RawArrays(Buffer a, Buffer b, Buffer c) : ISide
 {
-    private readonly (nint A, nint B, nint C) _raw = (a.DangerousGetHandle(), b.DangerousGetHandle(), c.DangerousGetHandle());
+    private readonly (nint A, nint B, nint C) _raw = (
+        a.DangerousGetHandle(), b.DangerousGetHandle(), c.DangerousGetHandle());
 
     public double Expected => a.First + b.First + c.First;
 

@@ -28,7 +28,8 @@ internal static class Assert
         Equal(expected, [.. actual], context);
 
     public static void Contains(string text, params string[] parts) =>
-        Array.ForEach(parts, part => True(text.Contains(part, StringComparison.Ordinal), $"\"{part}\" is in \"{text}\""));
+        Array.ForEach(
+            parts, part => True(text.Contains(part, StringComparison.Ordinal), $"\"{part}\" is in \"{text}\""));
 
     /// <summary>Expects exactly this type of exception, with each of the words in its message.</summary>
     public static T Throws<T>(Action action, params string[] words)

@@ -72,7 +72,8 @@ internal static class Program
         {
             try
             {
-                (test.Invoke(null, BindingFlags.DoNotWrapExceptions, null, null, null) as Task)?.GetAwaiter().GetResult();
+                object? result = test.Invoke(null, BindingFlags.DoNotWrapExceptions, null, null, null);
+                (result as Task)?.GetAwaiter().GetResult();
             }
             catch (Exception exception)
             {

@@ -13,7 +13,8 @@ internal static class Files
 
     public static string Beside(string name) => Path.Join(AppContext.BaseDirectory, name);
 
-    public static string Fixture(string name) => Path.Join(Environment.GetEnvironmentVariable("FERRULE_FIXTURES"), name);
+    public static string Fixture(string name) =>
+        Path.Join(Environment.GetEnvironmentVariable("FERRULE_FIXTURES"), name);
 }
 
 internal sealed class TemporaryFolder : IDisposable
@@ -79,7 +80,13 @@ internal static class Child
         RunFrom(typeof(Child).Assembly.Location, body, args);
 
     public static string RunFrom(string program, Action<string[]> body, params string[] args) => Execute(
-        Environment.ProcessPath!, [program, "--child", $"{body.Method.DeclaringType!.FullName}:{body.Method.Name}", .. args]);
+        Environment.ProcessPath!,
+        [
+            program,
+            "--child",
+            $"{body.Method.DeclaringType!.FullName}:{body.Method.Name}",
+            .. args,
+        ]);
 
     public static string Python(params string[] args) =>
         Execute(Environment.GetEnvironmentVariable("FERRULE_PYTHON")!, args);

@@ -52,7 +52,9 @@ public readonly record struct DType(byte Code, byte Bits, ushort Lanes = 1)
     /// <summary>The dtype whose elements are of type T.</summary>
     /// <exception cref="ArgumentException">No array holds that type.</exception>
     public static DType Of<T>() =>
-        TryOf(typeof(T), out DType dtype) ? dtype : throw new ArgumentException($"No array has elements of type {typeof(T)}.");
+        TryOf(typeof(T), out DType dtype)
+            ? dtype
+            : throw new ArgumentException($"No array has elements of type {typeof(T)}.");
 
     /// <summary>The dtype with a NumPy-style name, such as <c>float32</c>.</summary>
     public static DType Parse(string name)

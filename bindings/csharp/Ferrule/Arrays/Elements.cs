@@ -20,7 +20,8 @@ public readonly record struct BFloat16 : IFormattable
         uint bits = BitConverter.SingleToUInt32Bits(value);
 
         // Rounding could carry a NaN's payload away and leave an infinity.
-        return new BFloat16((ushort)(float.IsNaN(value) ? (bits >> 16) | 0x40 : (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16));
+        return new BFloat16(
+            (ushort)(float.IsNaN(value) ? (bits >> 16) | 0x40 : (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16));
     }
 
     /// <summary>The value that has these bits.</summary>
@@ -36,7 +37,8 @@ public readonly record struct BFloat16 : IFormattable
     public override string ToString() => ToString(null, null);
 
     /// <inheritdoc/>
-    public string ToString(string? format, IFormatProvider? formatProvider) => ((float)this).ToString(format, formatProvider);
+    public string ToString(string? format, IFormatProvider? formatProvider) =>
+        ((float)this).ToString(format, formatProvider);
 }
 
 /// <summary>A complex number of two floats. <see cref="System.Numerics.Complex"/> is the one of two doubles.</summary>

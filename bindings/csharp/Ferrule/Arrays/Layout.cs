@@ -46,7 +46,8 @@ internal sealed unsafe class Layout
         int named = slices.Count(slice => slice.Kind is not (Slice.Form.NewAxis or Slice.Form.Ellipsis));
         if (named > Shape.Length)
         {
-            throw new ArgumentOutOfRangeException(nameof(slices), $"An array of rank {Shape.Length} got {named} indices.");
+            throw new ArgumentOutOfRangeException(
+                nameof(slices), $"An array of rank {Shape.Length} got {named} indices.");
         }
 
         if (slices.Count(slice => slice.Kind == Slice.Form.Ellipsis) > 1)

@@ -94,11 +94,26 @@ public unsafe partial class NDArray
 
     /// <summary>An owned array over memory that lasts until release runs, which it does on failure too.</summary>
     internal static Value Over(
-        void* data, DType dtype, Device device, long[] shape, long[]? strides, ArrayFlags flags, Action? release, nint stream = 0)
+        void* data,
+        DType dtype,
+        Device device,
+        long[] shape,
+        long[]? strides,
+        ArrayFlags flags,
+        Action? release,
+        nint stream = 0)
     {
         fixed (long* extents = shape, steps = strides)
         {
-            var tensor = new Tensor { Data = (byte*)data, Device = device, Rank = shape.Length, DType = dtype, Shape = extents, Strides = steps };
+            var tensor = new Tensor
+            {
+                Data = (byte*)data,
+                Device = device,
+                Rank = shape.Length,
+                DType = dtype,
+                Shape = extents,
+                Strides = steps,
+            };
             (nint owner, nint deleter) = release is null ? (0, 0) : (Contexts.Hold(release), Contexts.Deleter);
             Value result;
             return Errors.Check(Imports.ferrule_array_wrap(&tensor, flags, stream, owner, deleter, &result), &result);
@@ -132,7 +147,8 @@ public unsafe partial class NDArray
         DType dtype = DType.Of<T>();
         shape = ShapeOf(values.Length, shape);
         MemoryHandle pin = values.Pin();
-        return (NDArray<T>)Objects.Create(Over(pin.Pointer, dtype, Device.Cpu, shape, null, flags, pin.Dispose), Scope.Current);
+        return (NDArray<T>)Objects.Create(
+            Over(pin.Pointer, dtype, Device.Cpu, shape, null, flags, pin.Dispose), Scope.Current);
     }
 
     private static NDArray<T> Pinned<T>(Array values)
@@ -140,7 +156,8 @@ public unsafe partial class NDArray
         DType dtype = DType.Of<T>();
         long[] shape = ShapeOf(values);
         GCHandle pin = GCHandle.Alloc(values, GCHandleType.Pinned);
-        Value array = Over((void*)pin.AddrOfPinnedObject(), dtype, Device.Cpu, shape, null, ArrayFlags.Borrowed, pin.Free);
+        Value array = Over(
+            (void*)pin.AddrOfPinnedObject(), dtype, Device.Cpu, shape, null, ArrayFlags.Borrowed, pin.Free);
         return (NDArray<T>)Objects.Create(array, Scope.Current);
     }
 
@@ -156,9 +173,11 @@ public unsafe partial class NDArray
         shape = shape.Length == 0 ? [count] : [.. shape];
 
         // The product saturates, so that an overflow cannot come out right by chance.
-        Int128 size = shape.Aggregate(Int128.One, (product, extent) => Int128.Clamp(product * extent, 0, long.MaxValue));
+        Int128 size = shape.Aggregate(
+            Int128.One, (product, extent) => Int128.Clamp(product * extent, 0, long.MaxValue));
         return size == count && shape.Min() >= 0
             ? shape
-            : throw new ArgumentException($"The shape [{string.Join(", ", shape)}] does not fit {count} elements.", nameof(shape));
+            : throw new ArgumentException(
+                $"The shape [{string.Join(", ", shape)}] does not fit {count} elements.", nameof(shape));
     }
 }

@@ -98,7 +98,8 @@ public unsafe partial class NDArray : NativeObject
     {
         using Value array = ToOwned();
         Value result;
-        return ViewOf(Errors.Check(Imports.ferrule_array_reshape(array.Object, shape.Length, [.. shape], &result), &result));
+        int status = Imports.ferrule_array_reshape(array.Object, shape.Length, [.. shape], &result);
+        return ViewOf(Errors.Check(status, &result));
     }
 
     /// <summary>A view with its axes in this order, or reversed if none are given.</summary>
@@ -107,7 +108,8 @@ public unsafe partial class NDArray : NativeObject
         using Value array = ToOwned();
         Value result;
         int[]? order = axes.Length == 0 ? null : [.. axes];
-        return ViewOf(Errors.Check(Imports.ferrule_array_transpose(array.Object, axes.Length, order, &result), &result));
+        int status = Imports.ferrule_array_transpose(array.Object, axes.Length, order, &result);
+        return ViewOf(Errors.Check(status, &result));
     }
 
     /// <summary>A view that refuses writes.</summary>
@@ -148,15 +150,21 @@ public unsafe partial class NDArray : NativeObject
         Errors.Check(Imports.ferrule_array_save(array.Object, Text.Terminated(path, nameof(path)), &result), &result);
     }
 
-    /// <summary>Calls a method or property of the array's class, as <see cref="Instance.Call(string, object[])"/> does.</summary>
+    /// <summary>
+    /// Calls a method or property of the array's class, as <see cref="Instance.Call(string, object[])"/>
+    /// does.
+    /// </summary>
     public object? Call(string member, params object?[]? args) => Call<object?>(member, args);
 
     /// <summary>Calls a method or property of the array's class, and converts its result.</summary>
-    public TResult Call<TResult>(string member, params object?[]? args) => DeclaredType.Call<TResult>(this, member, args);
+    public TResult Call<TResult>(string member, params object?[]? args) =>
+        DeclaredType.Call<TResult>(this, member, args);
 
     /// <summary>The dtype and shape, such as <c>float32[2, 3]</c>.</summary>
     public override string ToString() =>
-        $"{DType}[{string.Join(", ", Layout.Shape)}]{(Device.IsCpu ? "" : $" on {Device}")}{(IsClosed ? " (closed)" : "")}";
+        $"{DType}[{string.Join(", ", Layout.Shape)}]"
+        + (Device.IsCpu ? "" : $" on {Device}")
+        + (IsClosed ? " (closed)" : "");
 
     internal sealed override Value ToOwned()
     {
@@ -168,7 +176,8 @@ public unsafe partial class NDArray : NativeObject
         using Guard guard = Guard();
         Value result;
         ArrayFlags flags = IsReadOnly ? ArrayFlags.ReadOnly : ArrayFlags.None;
-        int status = Imports.ferrule_array_view(guard.Pointer, Rank, Layout.Shape, Layout.Strides, Layout.Offset, flags, &result);
+        int status = Imports.ferrule_array_view(
+            guard.Pointer, Rank, Layout.Shape, Layout.Strides, Layout.Offset, flags, &result);
         return Errors.Check(status, &result);
     }
 

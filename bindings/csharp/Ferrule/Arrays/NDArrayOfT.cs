@@ -93,7 +93,9 @@ public class NDArray<T> : NDArray, IEnumerable<T>
 
     /// <summary>The element of an array that has exactly one, whatever its rank.</summary>
     public T ToScalar() =>
-        Size == 1 ? Read(Layout.Offset) : throw new InvalidOperationException($"The array has {Size} elements, not one.");
+        Size == 1
+            ? Read(Layout.Offset)
+            : throw new InvalidOperationException($"The array has {Size} elements, not one.");
 
     /// <summary>A copy of the elements in row-major order.</summary>
     public T[] ToArray()
@@ -145,7 +147,8 @@ public class NDArray<T> : NDArray, IEnumerable<T>
 
         fixed (byte* data = &Unsafe.As<T, byte>(ref MemoryMarshal.GetReference(source)))
         {
-            using Value from = Over(data, DType, Device.Cpu, Layout.Shape, null, ArrayFlags.Borrowed | ArrayFlags.ReadOnly, null);
+            using Value from = Over(
+                data, DType, Device.Cpu, Layout.Shape, null, ArrayFlags.Borrowed | ArrayFlags.ReadOnly, null);
             using Value target = ToOwned();
             Assign(target, from);
         }
@@ -157,14 +160,17 @@ public class NDArray<T> : NDArray, IEnumerable<T>
         using NDArray<T> one = Scalar(value);
         using Guard guard = one.Guard();
         Value result;
-        int status = Imports.ferrule_array_view(guard.Pointer, Rank, Layout.Shape, new long[Rank], 0, ArrayFlags.ReadOnly, &result);
+        int status = Imports.ferrule_array_view(
+            guard.Pointer, Rank, Layout.Shape, new long[Rank], 0, ArrayFlags.ReadOnly, &result);
         using Value broadcast = Errors.Check(status, &result);
         using Value target = ToOwned();
         Assign(target, broadcast);
     }
 
     /// <summary>Lends the elements of a contiguous, writable array as a span.</summary>
-    /// <exception cref="InvalidOperationException">The array is strided, read-only, too long or not on the CPU.</exception>
+    /// <exception cref="InvalidOperationException">
+    /// The array is strided, read-only, too long or not on the CPU.
+    /// </exception>
     public Lease<T> Lease()
     {
         RequireWritable();
@@ -197,11 +203,13 @@ public class NDArray<T> : NDArray, IEnumerable<T>
             return base.ToString();
         }
 
-        IEnumerable<string?> first = this.Take(PrintedElements).Select(each => Convert.ToString(each, CultureInfo.InvariantCulture));
+        IEnumerable<string?> first = this.Take(PrintedElements).Select(
+            each => Convert.ToString(each, CultureInfo.InvariantCulture));
         return $"{base.ToString()} {{{string.Join(", ", first)}{(Size > PrintedElements ? ", ..." : "")}}}";
     }
 
-    private protected sealed override NDArray View(Layout layout, bool readOnly) => new NDArray<T>(this, layout, readOnly);
+    private protected sealed override NDArray View(Layout layout, bool readOnly) =>
+        new NDArray<T>(this, layout, readOnly);
 
     // Nothing between a guard and its end can throw, so these two need no finally block.
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -254,7 +262,8 @@ public class NDArray<T> : NDArray, IEnumerable<T>
     {
         using Guard guard = Guard();
         Value result;
-        return Errors.Check(Imports.ferrule_array_view(guard.Pointer, 0, [], [], offset, ArrayFlags.None, &result), &result);
+        int status = Imports.ferrule_array_view(guard.Pointer, 0, [], [], offset, ArrayFlags.None, &result);
+        return Errors.Check(status, &result);
     }
 
     private unsafe LeasedMemory<T> Lend()
@@ -274,7 +283,8 @@ public class NDArray<T> : NDArray, IEnumerable<T>
 
     private int SpanLength() => Size <= int.MaxValue
         ? (int)Size
-        : throw new InvalidOperationException($"{Size} elements are too many for a span or a .NET array. Take a slice first.");
+        : throw new InvalidOperationException(
+            $"{Size} elements are too many for a span or a .NET array. Take a slice first.");
 
     private void RequireSize(int length, string parameter)
     {

@@ -36,7 +36,8 @@ public readonly struct Position
     }
 
     private static void ThrowOutOfRange(Position index, int axis, long extent) =>
-        throw new ArgumentOutOfRangeException(nameof(index), $"Index {index} is outside axis {axis}, of extent {extent}.");
+        throw new ArgumentOutOfRangeException(
+            nameof(index), $"Index {index} is outside axis {axis}, of extent {extent}.");
 }
 
 /// <summary>
@@ -95,7 +96,8 @@ public readonly struct Slice
     public static Slice Step(long step) => Step(.., step);
 
     /// <summary>Every step-th position of a range. A negative step starts from its last.</summary>
-    public static Slice Step(Range range, long step) => new() { Kind = Form.Range, Range = range, Stride = NonZero(step) };
+    public static Slice Step(Range range, long step) =>
+        new() { Kind = Form.Range, Range = range, Stride = NonZero(step) };
 
     /// <summary>
     /// NumPy's <c>start:stop:step</c>, with 64-bit bounds. A negative bound counts from the end,
@@ -131,6 +133,7 @@ public readonly struct Slice
         long high = Range.End.IsFromEnd ? extent - Range.End.Value : Range.End.Value;
         return low >= 0 && low <= high && high <= extent
             ? (low, high)
-            : throw new ArgumentOutOfRangeException($"Range {Range} is outside axis {axis}, of extent {extent}.", innerException: null);
+            : throw new ArgumentOutOfRangeException(
+                $"Range {Range} is outside axis {axis}, of extent {extent}.", innerException: null);
     }
 }

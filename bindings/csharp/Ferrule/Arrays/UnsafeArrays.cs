@@ -27,10 +27,13 @@ public static unsafe class UnsafeArrays
         nint stream = 0)
         where T : unmanaged
     {
-        if (shape is null || (strides is not null && strides.Length != shape.Length) || !DType.TryOf(typeof(T), out DType dtype))
+        if (shape is null
+            || (strides is not null && strides.Length != shape.Length)
+            || !DType.TryOf(typeof(T), out DType dtype))
         {
             release?.Invoke();
-            throw new ArgumentException($"An array of {typeof(T)} needs a dtype, a shape, and one stride for each axis or none.");
+            throw new ArgumentException(
+                $"An array of {typeof(T)} needs a dtype, a shape, and one stride for each axis or none.");
         }
 
         ArrayFlags flags = ArrayFlags.Borrowed | (readOnly ? ArrayFlags.ReadOnly : ArrayFlags.None);

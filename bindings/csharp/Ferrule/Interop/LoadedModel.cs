@@ -17,7 +17,8 @@ public sealed class LoadedModel : IDisposable
     /// <param name="ownPlugin">The package's own plug-in, such as libwine_onnx; null for the shared one.</param>
     /// <param name="prototype">The prototype that the model's run function must have.</param>
     /// <param name="options">The plug-in's options. One that is null keeps its default.</param>
-    public LoadedModel(int version, Assembly assembly, string file, string? ownPlugin, string prototype, Named[] options)
+    public LoadedModel(
+        int version, Assembly assembly, string file, string? ownPlugin, string prototype, Named[] options)
     {
         Library.RequireVersion(version, assembly);
         options = Array.FindAll(options, option => option.Value is not null);

@@ -20,5 +20,7 @@ public sealed record Port(string Name, string Type, DType? DType, IReadOnlyList<
         (string)port["name"]!,
         (string)port["type"]!,
         port["dtype"] is string dtype ? Ferrule.DType.Parse(dtype) : null,
-        port["shape"] is object?[] axes ? Array.ConvertAll(axes, axis => new Extent(axis as long?, axis as string)) : null);
+        port["shape"] is object?[] axes
+            ? Array.ConvertAll(axes, axis => new Extent(axis as long?, axis as string))
+            : null);
 }

@@ -32,7 +32,8 @@ internal static unsafe class Calls
             // Field by field, since a wide load would stall on the narrow stores that made it.
             Tag tag = arg.Value.Tag;
             *next++ = new Value(tag, arg.Value.Bits);
-            if (tag == Tag.Pending || (tag >= Tag.String && !Unsafe.As<NativeObject>(arg.Source!).Handle.TryGuard(hazards, depth++)))
+            if (tag == Tag.Pending
+                || (tag >= Tag.String && !Unsafe.As<NativeObject>(arg.Source!).Handle.TryGuard(hazards, depth++)))
             {
                 hazards.PopTo(mark);
                 return Call(function, viewArguments, args, []);
@@ -116,7 +117,9 @@ internal static unsafe class Calls
         {
             value = new Value(Tag.StringView, (long)space, (uint)used);
         }
-        else if (!mayView || arg.Source is not NDArray view || !view.TryDescribe(space, scratch.Length, out value, out used))
+        else if (!mayView
+            || arg.Source is not NDArray view
+            || !view.TryDescribe(space, scratch.Length, out value, out used))
         {
             return false;
         }

@@ -44,7 +44,8 @@ internal sealed unsafe class DelegateConverter : Converter
         Value result;
         nint call = (nint)(delegate* unmanaged<nint, Value*, nuint, Value*, int>)&Enter;
         nint context = Contexts.Hold(new Callback((Delegate)value, this));
-        return Errors.Check(Imports.ferrule_function_create(call, context, Contexts.Deleter, null, 0, &result), &result);
+        int status = Imports.ferrule_function_create(call, context, Contexts.Deleter, null, 0, &result);
+        return Errors.Check(status, &result);
     }
 
     [UnmanagedCallersOnly]
@@ -102,7 +103,8 @@ internal sealed unsafe class DelegateConverter : Converter
         Expression call = Expression.Invoke(
             Expression.Constant(new Func<PackedFunc, object?[], object?>(Forward)),
             function,
-            Expression.NewArrayInit(typeof(object), parameters.Select(each => Expression.Convert(each, typeof(object)))));
+            Expression.NewArrayInit(
+                typeof(object), parameters.Select(each => Expression.Convert(each, typeof(object)))));
         LambdaExpression bound = Expression.Lambda(Type, Expression.Convert(call, _resultType), parameters);
         return Expression.Lambda<Func<PackedFunc, Delegate>>(bound, function).Compile();
     }

@@ -115,7 +115,8 @@ internal abstract class FieldsConverter(Type type, Type[] fields) : Converter(ty
     {
         // A model's results are a map, in the order of the fields.
         int step = value.Tag == Tag.Map ? 2 : 1;
-        if (value.Tag is not (Tag.List or Tag.Tuple or Tag.Record or Tag.Map) || value.Items.Length != step * fields.Length)
+        if (value.Tag is not (Tag.List or Tag.Tuple or Tag.Record or Tag.Map)
+            || value.Items.Length != step * fields.Length)
         {
             throw Mismatch(value);
         }
