@@ -1,6 +1,7 @@
 // Element types, and dispatch over those that the build selects.
 #pragma once
 
+#include <bit>
 #include <complex>
 #include <string>
 
@@ -45,11 +46,37 @@ using BFloat16 = Encoded<DType::bfloat16, uint16_t>;
 template <DType kDType>
 using Float8 = Encoded<kDType, uint8_t>;
 
-/** Conversions of 16-bit floats. Narrowing rounds to the nearest, and ties to even. */
-float to_float(Float16 value);
-float to_float(BFloat16 value);
-Float16 to_float16(float value);
-BFloat16 to_bfloat16(float value);
+// Conversions of 16-bit floats. They have no branches, so that loops of them vectorise.
+
+/** Widens exactly. */
+inline float to_float(Float16 value) {
+  const uint32_t sign = (value.bits & 0x8000U) << 16;
+  const uint32_t magnitude = (value.bits & 0x7FFFU) << 13;
+  const uint32_t normal = magnitude + (magnitude >= 0x7C00U << 13 ? 224U << 23 : 112U << 23);
+  const auto subnormal = std::bit_cast<uint32_t>(static_cast<float>(value.bits & 0x3FF) * 0x1p-24F);
+  return std::bit_cast<float>(sign | (magnitude >= 0x0400U << 13 ? normal : subnormal));
+}
+inline float to_float(BFloat16 value) { return std::bit_cast<float>(uint32_t{value.bits} << 16); }
+
+/** Rounds to the nearest, and ties to even. */
+inline Float16 to_float16(float value) {
+  const uint32_t sign = std::bit_cast<uint32_t>(value) >> 16 & 0x8000U;
+  const int32_t magnitude = std::bit_cast<int32_t>(value) & 0x7FFFFFFF;
+  const int32_t normal = (magnitude - (112 << 23) + 0xFFF + (magnitude >> 13 & 1)) >> 13;
+  // Beside 0.5, a float's last place is a subnormal half's, so the addition does the rounding.
+  const int32_t subnormal =
+      std::bit_cast<int32_t>(std::bit_cast<float>(magnitude) + 0.5F) - std::bit_cast<int32_t>(0.5F);
+  const int32_t finite = magnitude < std::bit_cast<int32_t>(0x1p-14F) ? subnormal : normal;
+  const int32_t special = magnitude > 0x7F800000 ? 0x7E00 : 0x7C00;
+  return {static_cast<uint16_t>(sign |
+                                (magnitude < std::bit_cast<int32_t>(65536.0F) ? finite : special))};
+}
+inline BFloat16 to_bfloat16(float value) {
+  const auto bits = std::bit_cast<uint32_t>(value);
+  const bool is_nan = (bits & 0x7FFFFFFFU) > 0x7F800000U;
+  return {static_cast<uint16_t>((is_nan ? bits | 0x400000U : bits + 0x7FFFU + (bits >> 16 & 1U)) >>
+                                16)};
+}
 
 /** The dtype whose elements are `T`. */
 template <class T>

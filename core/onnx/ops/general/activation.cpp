@@ -8,10 +8,7 @@ namespace ferrule::onnx {
 namespace {
 
 constexpr auto kRelu = []<class T>(T x) { return x < 0 ? T(0) : x; };
-// It always multiplies, since a compiler will not vectorise a product that might not happen.
-constexpr auto kPRelu = []<class T>(T x, T slope) {
-  return kMultiply(x, is_negative(x) ? slope : T(1));
-};
+constexpr auto kPRelu = [](auto x, auto slope) { return is_negative(x) ? kMultiply(x, slope) : x; };
 constexpr auto kLeakyRelu = [](auto x, auto alpha, auto) { return kPRelu(x, alpha); };
 constexpr auto kThresholdedRelu = [](auto x, auto alpha, auto) { return x > alpha ? x : 0; };
 constexpr auto kShrink = [](auto x, auto lambda, auto bias) {
@@ -29,7 +26,12 @@ constexpr auto kHardSigmoid = []<class T>(T x, T alpha, T beta) {
 constexpr auto kHardSwish = []<class T>(T x) { return x * kHardSigmoid(x, T(1) / 6, T(0.5)); };
 constexpr auto kSoftsign = [](auto x) { return x / (1 + std::abs(x)); };
 constexpr auto kSoftplus = [](auto x) { return kRelu(x) + std::log1p(std::exp(-std::abs(x))); };
-constexpr auto kMish = [](auto x) { return x * std::tanh(kSoftplus(x)); };
+// tanh(log(1 + e)) is n / (n + 2), for n = e (e + 2). It is 1 long before n could overflow.
+constexpr auto kMish = []<class T>(T x) {
+  const T e = std::exp(std::min(x, T(40)));
+  const T n = e * (e + 2);
+  return x * (n / (n + 2));
+};
 constexpr auto kSigmoid = [](auto x) { return 1 / (1 + std::exp(-x)); };
 constexpr auto kSwish = [](auto x, auto alpha, auto) { return x * kSigmoid(alpha * x); };
 constexpr auto kGelu = [](double x) { return x / 2 * std::erfc(-x / std::numbers::sqrt2); };

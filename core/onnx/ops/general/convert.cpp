@@ -44,11 +44,13 @@ struct Destination {
   void put_minifloats(const From* source) const {
     if constexpr (std::is_same_v<From, float>) {
       if (to == DType::float16) {
-        std::transform(source, source + count, static_cast<Float16*>(target), to_float16);
+        for (int64_t i = 0; i < count; ++i)
+          static_cast<Float16*>(target)[i] = to_float16(source[i]);
         return;
       }
       if (to == DType::bfloat16) {
-        std::transform(source, source + count, static_cast<BFloat16*>(target), to_bfloat16);
+        for (int64_t i = 0; i < count; ++i)
+          static_cast<BFloat16*>(target)[i] = to_bfloat16(source[i]);
         return;
       }
     }

@@ -10,11 +10,14 @@ void log_softmax(const AxisView& view, double* scores) {
   for (int64_t line = 0; line < view.outer * view.inner; ++line) {
     const int64_t start = view.line_start(line);
     const int64_t end = start + view.extent * view.inner;
-    double peak = -HUGE_VAL;
-    for (int64_t i = start; i < end; i += view.inner) peak = std::max(peak, scores[i]);
-    double total = 0;
-    for (int64_t i = start; i < end; i += view.inner) total += std::exp(scores[i] - peak);
-    const double shift = std::log(total);
+    int64_t top = start;
+    for (int64_t i = start; i < end; i += view.inner) top = scores[i] > scores[top] ? i : top;
+    const double peak = scores[top];
+    // The peak's term, 1, stays out of the sum, where it would swamp a small loss.
+    double others = 0;
+    for (int64_t i = start; i < end; i += view.inner)
+      others += i == top ? 0 : std::exp(scores[i] - peak);
+    const double shift = std::log1p(others);
     for (int64_t i = start; i < end; i += view.inner) scores[i] = scores[i] - peak - shift;
   }
 }
@@ -41,7 +44,7 @@ class Loss final : public Kernel {
 
     Tensor scores = context.temporary(DType::float64, x.shape());
     convert_tensor(context, x, scores);
-    if (softmax_) log_softmax(view, scores.data<double>());
+    if (softmax_ && x.size() != 0) log_softmax(view, scores.data<double>());
     if (context.has_output(1)) context.set_output(1, converted(context, scores, x.dtype()));
 
     const auto* labels = elements_as<int64_t>(context, targets);

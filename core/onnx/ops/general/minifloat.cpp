@@ -94,14 +94,15 @@ bool is_minifloat(DType dtype) {
 }
 
 void decode_minifloats(DType dtype, const void* source, float* target, int64_t count) {
+  const auto widen = [&](const auto* halves) {
+    for (int64_t i = 0; i < count; ++i) target[i] = to_float(halves[i]);
+  };
+  if (dtype == DType::float16) return widen(static_cast<const Float16*>(source));
+  if (dtype == DType::bfloat16) return widen(static_cast<const BFloat16*>(source));
   const auto* bytes = static_cast<const uint8_t*>(source);
   const Format* format = format_of(dtype);
   for (int64_t i = 0; i < count; ++i) {
-    if (dtype == DType::float16) {
-      target[i] = to_float(static_cast<const Float16*>(source)[i]);
-    } else if (dtype == DType::bfloat16) {
-      target[i] = to_float(static_cast<const BFloat16*>(source)[i]);
-    } else if (format != nullptr) {
+    if (format != nullptr) {
       target[i] = decode(*format, bytes[i]);
     } else {
       target[i] =

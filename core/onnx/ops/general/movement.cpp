@@ -8,18 +8,37 @@ namespace {
 
 constexpr double kCostPerByte = 0.05;
 
+/** Transposes a few rows, as shuffles of channels and of pixels do. A fixed count vectorises. */
+template <int kRows>
+void interleave(const float* __restrict from, int64_t stride, float* __restrict to, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) {
+#pragma GCC unroll 4
+    for (int row = 0; row < kRows; ++row) to[i * kRows + row] = from[row * stride + i];
+  }
+}
+
+/** Copies a block of 4-byte elements, if it is a transposition that has a faster way. */
+bool transpose_block(const Block& block, const float* from, float* to) {
+  if (block.row_step[0] != 1 || block.step[0] <= 1 || block.step[1] != 1 || block.rows < 8)
+    return false;
+  if (block.columns >= 8) {
+    simd::gemm().transpose(from, block.step[0], to, block.row_step[1], block.columns, block.rows);
+    return true;
+  }
+  if (block.row_step[1] != block.columns || (block.columns != 2 && block.columns != 4))
+    return false;
+  (block.columns == 2 ? interleave<2> : interleave<4>)(from, block.step[0], to, block.rows);
+  return true;
+}
+
 /** Copies a block whose operand 0 is the source and 1 the target. */
 template <class T>
 void copy_block(const Block& block, const T* source, T* target) {
   const int64_t from_step = block.step[0];
   const int64_t to_step = block.step[1];
   if constexpr (sizeof(T) == sizeof(float)) {
-    if (block.row_step[0] == 1 && to_step == 1 && from_step > 1 &&
-        std::min(block.rows, block.columns) >= 8) {
-      return simd::gemm().transpose(reinterpret_cast<const float*>(source + block.offset[0]),
-                                    from_step, reinterpret_cast<float*>(target + block.offset[1]),
-                                    block.row_step[1], block.columns, block.rows);
-    }
+    const auto* from = reinterpret_cast<const float*>(source + block.offset[0]);
+    if (transpose_block(block, from, reinterpret_cast<float*>(target + block.offset[1]))) return;
   }
   const bool dense = to_step == 1 && from_step == 1 && block.columns > 4;
   // A transposition goes in strips, so that the cache lines that it reads are used up.

@@ -190,17 +190,17 @@ std::unique_ptr<Kernel> reduction(Node& node) {
 
 }  // namespace
 
-FERRULE_OPERATOR(ReduceSum, "Sums over axes.", reduction<sum>)
-FERRULE_OPERATOR(ReduceMean, "Averages over axes.", reduction<mean, Empty::undefined>)
-FERRULE_OPERATOR(ReduceProd, "Multiplies over axes.", reduction<product, Empty::one>)
-FERRULE_OPERATOR(ReduceMax, "Takes the maximum over axes.", reduction<maximum, Empty::lowest>)
-FERRULE_OPERATOR(ReduceMin, "Takes the minimum over axes.", reduction<minimum, Empty::highest>)
-FERRULE_OPERATOR(ReduceSumSquare, "Sums squares over axes.", reduction<sum_of_squares>)
-FERRULE_OPERATOR(ReduceL1, "Sums magnitudes over axes.", reduction<l1_norm>)
-FERRULE_OPERATOR(ReduceL2, "Takes the Euclidean norm over axes.", reduction<l2_norm>)
-FERRULE_OPERATOR(ReduceLogSum, "Takes the logarithm of the sum over axes.",
-                 reduction<log_sum, Empty::lowest>)
-FERRULE_OPERATOR(ReduceLogSumExp, "Takes the logarithm of the sum of exponentials over axes.",
-                 reduction<log_sum_exp, Empty::lowest>)
+FERRULE_MATH_OPERATOR(ReduceSum, "Sums over axes.", reduction<sum>)
+FERRULE_MATH_OPERATOR(ReduceMean, "Averages over axes.", reduction<mean, Empty::undefined>)
+FERRULE_MATH_OPERATOR(ReduceProd, "Multiplies over axes.", reduction<product, Empty::one>)
+FERRULE_MATH_OPERATOR(ReduceMax, "Takes the maximum over axes.", reduction<maximum, Empty::lowest>)
+FERRULE_MATH_OPERATOR(ReduceMin, "Takes the minimum over axes.", reduction<minimum, Empty::highest>)
+FERRULE_MATH_OPERATOR(ReduceSumSquare, "Sums squares over axes.", reduction<sum_of_squares>)
+FERRULE_MATH_OPERATOR(ReduceL1, "Sums magnitudes over axes.", reduction<l1_norm>)
+FERRULE_MATH_OPERATOR(ReduceL2, "Takes the Euclidean norm over axes.", reduction<l2_norm>)
+FERRULE_MATH_OPERATOR(ReduceLogSum, "Takes the logarithm of the sum over axes.",
+                      reduction<log_sum, Empty::lowest>)
+FERRULE_MATH_OPERATOR(ReduceLogSumExp, "Takes the logarithm of the sum of exponentials over axes.",
+                      reduction<log_sum_exp, Empty::lowest>)
 
 }  // namespace ferrule::onnx

@@ -67,8 +67,8 @@ class RoiAlign final : public Kernel {
         maximum_(node.get_choice("mode", {"avg", "max"}) == 1),
         centred_(node.since(16) && node.get_choice("coordinate_transformation_mode",
                                                    {"half_pixel", "output_half_pixel"}) == 0) {
-    require(bins_[0] > 0 && bins_[1] > 0 && ratio_ >= 0,
-            "the output's size must be positive, and sampling_ratio not negative");
+    require(bins_[0] > 0 && bins_[1] > 0, "the output's size must be positive, not ", bins_);
+    require(ratio_ >= 0 && ratio_ <= 256, "sampling_ratio must be from 0 to 256, not ", ratio_);
   }
 
   void run(Context& context) const override {
@@ -122,6 +122,7 @@ class RoiAlign final : public Kernel {
       for (const auto& column : columns) {
         if (row.low < 0 || column.low < 0) {
           if (maximum_) result = std::max(result, 0.0);
+          if (row.low < 0) break;
           continue;
         }
         const T* top = image + row.low * width;

@@ -19,6 +19,7 @@ template <class Element>
 void choose_block(const Block block, const uint8_t* conditions, const void* left, const void* right,
                   void* result) {
   using T = typename Carrier<Element>::Type;
+  constexpr bool kMasked = std::is_same_v<Element, Opaque<4>>;
   for (int64_t i = 0; i < block.rows; ++i) {
     const uint8_t* condition = conditions + block.start(0, i);
     const T* a = static_cast<const T*>(left) + block.start(1, i);
@@ -26,7 +27,7 @@ void choose_block(const Block block, const uint8_t* conditions, const void* left
     T* y = static_cast<T*>(result) + block.start(3, i);
     const auto choose = [&](auto condition_step, auto a_step, auto b_step) {
       for (int64_t j = 0; j < block.columns; ++j) {
-        if constexpr (std::is_integral_v<T>) {
+        if constexpr (kMasked) {
           const T mask = condition[j * condition_step] != 0 ? ~T(0) : T(0);
           y[j] = (a[j * a_step] & mask) | (b[j * b_step] & ~mask);
         } else {
@@ -36,7 +37,7 @@ void choose_block(const Block block, const uint8_t* conditions, const void* left
     };
     constexpr std::integral_constant<int64_t, 0> kScalar;
     constexpr std::integral_constant<int64_t, 1> kDense;
-    if constexpr (std::is_integral_v<T>) {
+    if constexpr (kMasked) {
       if (block.step[0] == 1 && block.step[1] + block.step[2] > 0) {
         if (block.step[1] == 0) {
           choose(kDense, kScalar, kDense);
@@ -139,8 +140,8 @@ class Trilu final : public Kernel {
 
 }  // namespace
 
-FERRULE_OPERATOR(Where, "Takes from one tensor where a condition holds, else from another.",
-                 make<where>)
+FERRULE_MATH_OPERATOR(Where, "Takes from one tensor where a condition holds, else from another.",
+                      make<where>)
 FERRULE_MATH_OPERATOR(Clip, "Limits each element to a range.", make<Clip>)
 FERRULE_OPERATOR(Trilu, "Keeps the upper or lower triangle of each matrix.", make<Trilu>)
 

@@ -47,6 +47,15 @@ void Walk::visit(int64_t first, int64_t last, BlockTask task) const {
     block.rows =
         block.columns < width ? 1 : std::min(height - at / width % height, (last - at) / width);
     task(block);
+    if (block.columns < width || block.rows < height || extents_.size() == 2) continue;
+    // Whole blocks follow each other along the third axis, and need no divisions.
+    const int64_t area = width * height;
+    for (int64_t i = at / area % extents_[2] + 1; i < extents_[2] && last - at - area >= area;
+         ++i) {
+      at += area;
+      for (int k = 0; k < operands_; ++k) block.offset[k] += strides_[k][2];
+      task(block);
+    }
   }
 }
 
