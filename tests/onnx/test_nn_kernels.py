@@ -79,6 +79,7 @@ def test_narrower_instruction_sets_pass_the_same_tests(isa):
 def parallel_model():
     g = Graph()
     x = g.Relu(g.Conv(g.input(1, 16, 40, 40), g.random(32, 16, 3, 3)))
+    x = g.Conv(x, g.random(16, 32, 3, 3))
     return g.model(g.MaxPool(x, kernel_shape=[3, 3])).SerializeToString(), g.feeds
 
 

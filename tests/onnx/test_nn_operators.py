@@ -178,6 +178,7 @@ def normalisations():
         row(op, [11, 13], X, axis=-2)
         row(op, 13, floats(2, 77) * 40)
     row("Softmax", 13, *doubles(X), axis=0)
+    row("Softmax", 13, floats(37, 2) * 40)
     row("Softmax", 13, f32([[0, -np.inf, 1], [3e38, -3e38, 0]]))
 
 

@@ -68,6 +68,26 @@ def test_a_fused_sum_broadcasts_either_way(swapped):
     assert "Add" not in optimised(g, g.Relu(g.Add(conv(g, wide, 8, 8, 1), other)))
 
 
+@pytest.mark.parametrize("activation", ["Relu", "Tanh"])
+@pytest.mark.parametrize(
+    ("shape", "pads"),
+    [((1, 1, 1), [1] * 4), ((3, 13, 22), [1] * 4), ((2, 9, 6), [0] * 4), ((1, 4, 7), [5, 0, 1, 2])],
+)
+def test_small_3x3_convolutions_use_winograd(shape, pads, activation):
+    g = Graph()
+    x = conv(g, g.input(shape[0], 3, *shape[1:]), 3, 48)
+    first, second = (g.Conv(x, g.random(80, 48, 3, 3) / 20, pads=pads) for _ in range(2))
+    y = getattr(g, activation)(g.Add(batch_norm(g, first, 80), second))
+    assert optimised(g, y) == ["FusedConv", "WinogradConv", "WinogradConv", "ToChannelsFirst"]
+
+
+@pytest.mark.parametrize("attributes", [{"strides": [1, 2]}, {"dilations": [2, 1]}, {"group": 2}])
+def test_other_3x3_convolutions_do_not(attributes):
+    g = Graph()
+    y = conv(g, conv(g, g.input(1, 3, 8, 8), 3, 32), 32, 32, **attributes)
+    assert "WinogradConv" not in optimised(g, y)
+
+
 def test_the_layout_lasts_through_pools_joins_and_elementwise_operators():
     g = Graph()
     x = conv(g, g.input(2, 3, 9, 8), 3, 6)

@@ -51,5 +51,6 @@ const MathKernels& math() { return FERRULE_BEST(kMath); }
 const RowKernels& row() { return FERRULE_BEST(kRow); }
 const GemmKernels& gemm() { return FERRULE_BEST(kGemm); }
 const WindowKernels& window() { return FERRULE_BEST(kWindow); }
+const WinogradKernels& winograd() { return FERRULE_BEST(kWinograd); }
 
 }  // namespace ferrule::onnx::simd

@@ -25,8 +25,8 @@ struct MathKernels {
 
 /** Operations on one row of `count` values. `y` may be `x`. */
 struct RowKernels {
-  /** y = softmax(x). Returns the largest x; if that is minus infinity, y is NaN. */
-  float (*softmax)(const float* x, float* y, int64_t count);
+  /** y = softmax(x), for each of `rows` rows. One of nothing but minus infinity gives NaN. */
+  void (*softmax)(const float* x, float* y, int64_t rows, int64_t count);
   /** Finds the mean, and the mean of the squared distances from it. */
   void (*moments)(const float* x, int64_t count, float* mean, float* variance);
   /** y = (x - mean) * factor * scale[i] + bias[i]. `scale` and `bias` may be null. */
@@ -105,10 +105,35 @@ struct WindowKernels {
   void (*interleave)(const float* x, float* y, int64_t pixels, int64_t groups, int64_t each);
 };
 
+/**
+ * Winograd's F(4x4, 3x3) evaluates polynomials at 0, at plus and minus these, and at infinity. They
+ * give smaller rounding errors than the usual 1 and 2.
+ */
+inline constexpr float kWinogradNear = 0.625f, kWinogradFar = 1.5f;
+
+/** The 36 transformed points of a patch, and the pixels of a channels-last image that they give. */
+struct WinogradPatch {
+  const float* points;
+  int64_t point_step, channels;
+  const float* bias;
+  const float* addend;  // Laid out like `y`, or null. May be `y`.
+  float* y;
+  int64_t row_step, rows, columns;  // At most four each way.
+  float low, high;
+};
+
+/** Winograd's transforms, for channels in multiples of 16. */
+struct WinogradKernels {
+  /** Transforms the 6x6 `pixels` into 36 points. */
+  void (*scatter)(const float* const* pixels, int64_t channels, float* points, int64_t point_step);
+  void (*gather)(const WinogradPatch&);
+};
+
 /** The kernels for this processor. */
 const MathKernels& math();
 const RowKernels& row();
 const GemmKernels& gemm();
 const WindowKernels& window();
+const WinogradKernels& winograd();
 
 }  // namespace ferrule::onnx::simd

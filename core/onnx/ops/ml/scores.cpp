@@ -22,31 +22,18 @@ double probit(double p) {
 }
 
 template <class T>
-void exponentiate(T* values, int64_t count) {
-  if constexpr (std::is_same_v<T, float>) {
-    simd::math().exp(values, values, count);
-  } else {
-    for (int64_t i = 0; i < count; ++i) values[i] = std::exp(values[i]);
-  }
-}
-
-/** Rows are short, so all are exponentiated in one go. */
-template <class T>
 void softmax(T* scores, int64_t rows, int64_t columns, bool keep_zeros) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (!keep_zeros) return simd::row().softmax(scores, scores, rows, columns);
+  }
   for (T* row = scores; row < scores + rows * columns; row += columns) {
-    T peak = row[0];
-    for (int64_t j = 1; j < columns; ++j) peak = std::max(peak, row[j]);
+    const T peak = *std::max_element(row, row + columns);
+    T sum = 0;
     for (int64_t j = 0; j < columns; ++j) {
       const bool zero = keep_zeros && std::abs(row[j]) <= T{1e-7f};
-      row[j] = zero ? -std::numeric_limits<T>::infinity() : row[j] - peak;
+      sum += row[j] = zero ? 0 : std::exp(row[j] - peak);
     }
-  }
-  exponentiate(scores, rows * columns);
-  for (T* row = scores; row < scores + rows * columns; row += columns) {
-    T sum = 0;
-    for (int64_t j = 0; j < columns; ++j) sum += row[j];
-    const T factor = sum == 0 ? 0 : 1 / sum;
-    for (int64_t j = 0; j < columns; ++j) row[j] *= factor;
+    for (int64_t j = 0; j < columns && sum != 0; ++j) row[j] /= sum;
   }
 }
 

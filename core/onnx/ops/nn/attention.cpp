@@ -184,7 +184,7 @@ class Attention final : public Kernel {
     if (sees_nothing) {
       std::fill_n(row, count, 0.0f);
     } else {
-      kernels.softmax(row, row, count);
+      kernels.softmax(row, row, 1, count);
     }
     stage(3);
   }

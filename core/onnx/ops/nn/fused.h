@@ -50,6 +50,9 @@ class FusedOutput {
 
 /** Conv, with an addend. */
 std::unique_ptr<Kernel> make_float_conv(Node& node);
+/** The same by Winograd's method, for a FusedConv node that suits_winograd. */
+std::unique_ptr<Kernel> make_winograd_conv(Node& node);
+bool suits_winograd(Node& node);
 /** A product with a constant matrix (transposed if `transB`), with a bias and an addend. */
 std::unique_ptr<Kernel> make_dense(Node& node);
 /** Whether make_dense can do the work of a MatMul or Gemm node. */

@@ -73,7 +73,7 @@ class FusedAttention final : public Kernel {
              } else {
                row.scale_add(values, values, keys, scale_, addend);
              }
-             row.softmax(values, values, keys);
+             row.softmax(values, values, 1, keys);
            });
   }
 

@@ -9,7 +9,7 @@ enum class Kind { soft, logarithmic, hard };
 template <Kind kKind, class T>
 void transform_line(const T* x, T* y, int64_t count) {
   if constexpr (kKind == Kind::soft && std::is_same_v<T, float>) {
-    simd::row().softmax(x, y, count);
+    simd::row().softmax(x, y, 1, count);
   } else if constexpr (kKind == Kind::hard) {
     const int64_t best = std::max_element(x, x + count) - x;
     std::fill_n(y, count, T{});
@@ -30,6 +30,16 @@ void transform_line(const T* x, T* y, int64_t count) {
   }
 }
 
+/** Threads take whole groups of rows, so that their number cannot change the rounding. */
+void softmax_rows(const Context& context, const float* x, float* y, int64_t rows, int64_t length) {
+  const int64_t group = length < 16 ? 16 : 1;
+  const double cost = 20 + static_cast<double>(group * length) / 2;
+  context.parallel_for((rows + group - 1) / group, cost, [&](int64_t first, int64_t last) {
+    const int64_t start = first * group * length;
+    simd::row().softmax(x + start, y + start, std::min(last * group, rows) - first * group, length);
+  });
+}
+
 template <Kind kKind>
 class Softmax final : public Kernel {
  public:
@@ -48,6 +58,10 @@ class Softmax final : public Kernel {
       if (y.size() == 0) return;
       const Lines lines{shape.product(0, axis), shape.product(axis, end),
                         shape.product(end, shape.size())};
+      if constexpr (kKind == Kind::soft && std::is_same_v<T, float>) {
+        if (lines.inner == 1)
+          return softmax_rows(context, values, y.data<T>(), lines.outer, lines.length);
+      }
       for_each_line(context, lines, values, y.data<T>(),
                     [&](const T* from, T* to) { transform_line<kKind>(from, to, lines.length); });
     });

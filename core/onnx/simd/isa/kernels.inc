@@ -4,12 +4,14 @@
 // copy of such a function, perhaps the one with instructions that this processor lacks.
 namespace ferrule::onnx::simd::FERRULE_ISA {
 
+// Each may use those before it.
+// clang-format off
 #include "simd/isa/vector.inc"
-
 #include "simd/isa/math.inc"
-
-#include "simd/isa/gemm.inc"
 #include "simd/isa/row.inc"
+#include "simd/isa/gemm.inc"
 #include "simd/isa/window.inc"
+#include "simd/isa/winograd.inc"
+// clang-format on
 
 }  // namespace ferrule::onnx::simd::FERRULE_ISA

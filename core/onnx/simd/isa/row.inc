@@ -1,7 +1,7 @@
 // Operations on one row. Each loop takes whole vectors, and then what is left.
 namespace {
 
-float softmax(const float* x, float* y, int64_t count) {
+void softmax_row(const float* x, float* y, int64_t count) {
   const int64_t rest = count % kLanes, whole = count - rest;
   const Vec lowest = splat(-kInfinity);
   const Vec last = rest == 0 ? lowest : first_lanes(rest) ? load(x + whole, rest) : lowest;
@@ -19,7 +19,33 @@ float softmax(const float* x, float* y, int64_t count) {
   const float factor = 1.0f / sum_of(sum);
   for (int64_t i = 0; i < whole; i += kLanes) store(y + i, load(y + i) * factor);
   if (rest != 0) store(y + whole, last_weights * factor, rest);
-  return peak;
+}
+
+/** Gives each of a vector of short rows a lane, rather than leave most lanes empty. */
+void softmax_across(const float* x, float* y, int64_t count) {
+  Vec columns[kLanes / 2];
+  auto* cells = reinterpret_cast<float*>(columns);
+  for (int64_t j = 0; j < count; ++j) {
+    FERRULE_UNROLL
+    for (int64_t i = 0; i < kLanes; ++i) cells[j * kLanes + i] = x[i * count + j];
+  }
+  Vec peak = splat(-kInfinity), sum{};
+  for (int64_t j = 0; j < count; ++j) peak = larger(columns[j], peak);
+  for (int64_t j = 0; j < count; ++j) sum += columns[j] = decay(columns[j] - peak);
+  const Vec factor = 1.0f / sum;
+  for (int64_t j = 0; j < count; ++j) {
+    columns[j] *= factor;
+    FERRULE_UNROLL
+    for (int64_t i = 0; i < kLanes; ++i) y[i * count + j] = cells[j * kLanes + i];
+  }
+}
+
+void softmax(const float* x, float* y, int64_t rows, int64_t count) {
+  int64_t row = 0;
+  for (; count <= kLanes / 2 && row + kLanes <= rows; row += kLanes) {
+    softmax_across(x + row * count, y + row * count, count);
+  }
+  for (; row < rows; ++row) softmax_row(x + row * count, y + row * count, count);
 }
 
 /**

@@ -3,12 +3,13 @@
 
 #include "simd/simd.h"
 
-#define FERRULE_DECLARE_TABLES(isa)    \
-  namespace ferrule::onnx::simd::isa { \
-  extern const MathKernels kMath;      \
-  extern const RowKernels kRow;        \
-  extern const GemmKernels kGemm;      \
-  extern const WindowKernels kWindow;  \
+#define FERRULE_DECLARE_TABLES(isa)       \
+  namespace ferrule::onnx::simd::isa {    \
+  extern const MathKernels kMath;         \
+  extern const RowKernels kRow;           \
+  extern const GemmKernels kGemm;         \
+  extern const WindowKernels kWindow;     \
+  extern const WinogradKernels kWinograd; \
   }
 
 FERRULE_DECLARE_TABLES(baseline)
