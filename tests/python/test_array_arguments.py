@@ -14,7 +14,7 @@ import ferrule
 
 DTYPES = [np.dtype(code) for code in "?bBhHiIlLqQefdFD"]
 DTYPES += [
-    np.dtype(getattr(ml_dtypes, name)) for name in ("bfloat16", "float8_e4m3fn", "float8_e5m2")
+    np.dtype(getattr(ml_dtypes, name)) for name in ("bfloat16", "float8_e4m3fnuz", "float8_e5m2")
 ]
 
 

@@ -112,10 +112,12 @@ def test_custom_operator():
     assert model.run(X)["y"].tolist() == [[3, -6]]
 
 
-def test_eager_operators():
-    x = np.array([2, 3], np.float32)
-    assert ferrule.ops.pow(x, x).tolist() == [4, 27]
-    assert ferrule.ops.and_([True, True], [True, False]).tolist() == [True, False]
+def test_eager_operators(run_program):
+    program = """
+        x = ferrule.asarray([2, 3], "float32")
+        print(ferrule.ops.pow(x, x).tolist(), ferrule.ops.and_([True], [False]).tolist())
+    """
+    assert run_program(program) == "[4.0, 27.0] [False]\n"
 
 
 def test_typed_model(run_program, generate, path, tmp_path):

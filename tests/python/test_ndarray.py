@@ -34,7 +34,7 @@ def test_bad_sizes():
             NDArray.zeros(shape)
     with pytest.raises(TypeError):
         NDArray.zeros(1.5)
-    with pytest.raises(ValueError, match="floating"):
+    with pytest.raises(TypeError, match="floating"):
         NDArray.zeros(1, "floating")
 
 

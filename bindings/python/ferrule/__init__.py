@@ -46,7 +46,6 @@ __all__ = [
 ]
 
 _native.connect(
-    array_class=NDArray,
     classes=_registry.classes,
     find_class=_registry.find_class,
     wrap_module=_module.wrap_module,
@@ -56,5 +55,5 @@ _native.connect(
 )
 
 # Tracebacks, help and pickles then show the public names.
-for _class in (Error, Live, Model, Module, NDArray, Object, UnknownNameError):
+for _class in (Error, Live, Model, Module, Object, UnknownNameError):
     _class.__module__ = __name__

@@ -113,7 +113,8 @@ def _from_numpy(array: Any, numpy: Any) -> NDArray:
         native = _runtime.parse_dtype(dtype)
     except (TypeError, ValueError):
         native = None
-    if native is None or native[1] != 8 * dtype.itemsize or dtype.char in "gG":
+    is_long_double = dtype.type in (numpy.longdouble, numpy.clongdouble)
+    if native is None or native[1] != 8 * dtype.itemsize or is_long_double:
         raise TypeError(f"arrays of dtype {dtype} cannot be passed to native code")
     if any(n > 1 and s % dtype.itemsize for n, s in zip(array.shape, array.strides, strict=True)):
         array = array.copy()

@@ -9,9 +9,11 @@ from . import _indexing, _native, _runtime
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
-    from typing import Any, SupportsIndex
+    from typing import Any, SupportsIndex, TypeVar
 
     from numpy.typing import NDArray as NumpyArray
+
+    _Class = TypeVar("_Class", bound=type)
 
 _CPU = (1, 0)
 _PICKLE_FORMAT = 1
@@ -19,14 +21,23 @@ _PICKLE_FORMAT = 1
 _EDGE, _SHOWN = 3, 1000
 
 
+def _merged_into_base(cls: _Class) -> _Class:
+    """Moves a class's members to its native base, whose instances are far cheaper to make."""
+    base: Any = cls.__base__
+    for name, member in vars(cls).items():
+        if name not in ("__dict__", "__module__"):
+            setattr(base, name, member)
+    merged: _Class = base
+    return merged
+
+
+@_merged_into_base
 class NDArray(_native.Array):
     """An n-dimensional array that native code, NumPy and any DLPack consumer can share.
 
     Indexing, `reshape`, `transpose` and `read_only` give views, which share its memory and are
     closed with it. A dtype is given by its name, or as a NumPy dtype.
     """
-
-    __slots__ = ("__weakref__",)
 
     def __init__(self, *args: object, **kwargs: object) -> None:
         raise TypeError(

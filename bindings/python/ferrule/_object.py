@@ -8,7 +8,7 @@ from . import _native
 class Object(_native.Handle):
     """An instance of a module's class. It is freed when closed or collected."""
 
-    __slots__ = ("__weakref__",)
+    __slots__ = ()
 
     def __init__(self, *args: object, **kwargs: object) -> None:
         raise TypeError(f"{type(self).__name__} has no constructor")

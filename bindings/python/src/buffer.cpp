@@ -168,15 +168,15 @@ ferrule_value import_buffer(PyObject* object) {
   return wrap_memory(layout.tensor, flags, std::move(view));
 }
 
-PyTypeObject* create_array_type() {
+void create_array_type() {
   PyType_Slot slots[] = {{Py_tp_doc, const_cast<char*>("Owns a native array.")},
                          {Py_tp_dealloc, reinterpret_cast<void*>(handle_type->tp_dealloc)},
                          {Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)},
                          {Py_bf_releasebuffer, reinterpret_cast<void*>(release_buffer)},
                          {}};
-  PyType_Spec spec{"ferrule._native.Array", sizeof(Handle), 0,
-                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
-  return create_handle_subtype(spec);
+  PyType_Spec spec{"ferrule.NDArray", sizeof(Handle), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+                   slots};
+  array_type = create_handle_subtype(spec);
 }
 
 }  // namespace ferrule::python

@@ -8,7 +8,7 @@ namespace ferrule::python {
 /// Gives an owned array over a buffer producer's memory.
 ferrule_value import_buffer(PyObject* object);
 
-/// Creates NDArray's base class: a handle that exports its array as a buffer.
-PyTypeObject* create_array_type();
+/// Creates array_type: a handle that exports its array as a buffer.
+void create_array_type();
 
 }  // namespace ferrule::python

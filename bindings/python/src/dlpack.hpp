@@ -1,13 +1,12 @@
-// DLPack: capsules in both directions, and the C exchange table that torch offers.
+// DLPack capsules, in both directions.
 #pragma once
 
 #include "tensor.hpp"
 
 namespace ferrule::python {
 
-/// Imports through the exchange table of the object's type: a view if the lender allows, else an
-/// owned array. False if there is no such table.
-bool import_exchanged(PyObject* object, Lender* lender, ferrule_value& value);
+/// Makes a capsule that owns `tensor`.
+Ref own_tensor(DLManagedTensorVersioned* tensor);
 
 /// Consumes a DLPack capsule of either kind, and gives an owned array.
 ferrule_value import_capsule(PyObject* capsule);

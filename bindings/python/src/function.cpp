@@ -6,6 +6,7 @@
 
 #include "callback.hpp"
 #include "errors.hpp"
+#include "numpy.hpp"
 #include "values.hpp"
 
 namespace ferrule::python {
@@ -22,6 +23,7 @@ struct Target {
     return target;
   }
 
+  bool takes_view(std::size_t i) const { return i < 64 && (info.view_arguments >> i & 1U) != 0; }
   bool is_quick() const { return (info.flags & FERRULE_FUNCTION_QUICK) != 0; }
 };
 
@@ -45,7 +47,8 @@ Py_NO_INLINE void blame(const Target& target, const Call& call, std::size_t inde
 }
 
 template <class Run>
-bool run_native(const Target& target, const ferrule_value& result, const Run& run) {
+[[gnu::always_inline]] inline bool run_native(const Target& target, const ferrule_value& result,
+                                              const Run& run) {
   ferrule_status status = FERRULE_OK;
   if (target.is_quick()) {
     status = run();
@@ -67,7 +70,7 @@ Py_NO_INLINE bool call_general(const Target& target, const Call& call, ferrule_v
   Values values(total + keyword_count);
   try {
     for (std::size_t i = 0; i < call.count; ++i) {
-      values.push(call.args[i], i < 64 && (views >> i & 1U) != 0 ? &lender : nullptr);
+      values.push(call.args[i], target.takes_view(i) ? &lender : nullptr);
     }
     // A keyword may stand for any of the parameters that are left.
     const bool none_kept = total <= 64 && (call.count == 64 || ~views >> call.count == 0);
@@ -90,17 +93,22 @@ Py_NO_INLINE bool call_general(const Target& target, const Call& call, ferrule_v
   });
 }
 
-// Calls with a few scalars leave nothing to clean up, and skip all that.
-inline PyObject* call_function(const Target& target, const Call& call) {
-  ferrule_value scalars[8];
-  std::size_t done = 0;
-  const bool is_short = call.keywords == nullptr && call.count <= std::size(scalars);
-  while (is_short && done < call.count && marshal_scalar(call.args[done], scalars[done])) ++done;
-
+// A few scalars and NumPy views leave nothing to clean up, so such a call skips all that.
+[[gnu::always_inline]] inline PyObject* call_function(const Target& target, const Call& call) {
+  ferrule_value values[Lender::kCapacity];
+  Lender lender(false);
+  bool is_simple = call.keywords == nullptr && call.count <= std::size(values);
+  for (std::size_t i = 0; is_simple && i < call.count; ++i) {
+    is_simple = is_exact_numpy_array(call.args[i])
+                    ? target.takes_view(i) && lend_numpy(call.args[i], lender, values[i])
+                    : marshal_scalar(call.args[i], values[i]);
+  }
   ferrule_value result;
-  const auto run = [&] { return ferrule_function_call(target.function, scalars, done, &result); };
-  const bool succeeded = is_short && done == call.count ? run_native(target, result, run)
-                                                        : call_general(target, call, result);
+  const auto run = [&] {
+    return ferrule_function_call(target.function, values, call.count, &result);
+  };
+  const bool succeeded =
+      is_simple ? run_native(target, result, run) : call_general(target, call, result);
   return succeeded ? take(result).release() : nullptr;
 }
 
@@ -177,7 +185,7 @@ PyObject* call_builtin(PyObject* self, PyObject* const* args, Py_ssize_t count,
                        PyObject* keywords) {
   return guarded<PyObject*>(nullptr, [&] {
     const Builtin& builtin = *builtin_of(self);
-    const Ref renamed = rename_keywords(builtin, keywords);
+    const Ref renamed = keywords != nullptr ? rename_keywords(builtin, keywords) : nullptr;
     return call_function(builtin.target, {args, static_cast<std::size_t>(count), renamed.get()});
   });
 }

@@ -1,5 +1,7 @@
 #include "handle.hpp"
 
+#include <structmember.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -66,6 +68,7 @@ void close_with_views(Handle* handle) {
 
 void deallocate(PyObject* self) {
   auto* handle = reinterpret_cast<Handle*>(self);
+  if (handle->weak_references != nullptr) PyObject_ClearWeakRefs(self);
   {
     [[maybe_unused]] const TreeLock lock;
     bequeath(handle, handle->parent);
@@ -139,11 +142,14 @@ void create_handle_type() {
       {"__exit__", exit_method, METH_VARARGS, nullptr},
       {"__reduce__", reduce_method, METH_NOARGS, nullptr},
       {}};
+  static PyMemberDef members[] = {
+      {"__weaklistoffset__", T_PYSSIZET, offsetof(Handle, weak_references), READONLY, nullptr}, {}};
   static PyGetSetDef properties[] = {
       {"closed", get_closed, nullptr, "Whether this wrapper has been closed.", nullptr}, {}};
   PyType_Slot slots[] = {{Py_tp_doc, const_cast<char*>("Owns a native object.")},
                          {Py_tp_dealloc, reinterpret_cast<void*>(deallocate)},
                          {Py_tp_methods, methods},
+                         {Py_tp_members, members},
                          {Py_tp_getset, properties},
                          {}};
   PyType_Spec spec{"ferrule._native.Handle", sizeof(Handle), 0,

@@ -21,6 +21,7 @@ struct Handle {
   /// kAdopted, kOpen, and a kUse for each Lease. Whoever brings it down to kAdopted releases.
   std::atomic<std::uint32_t> state;
   ferrule_value value;
+  PyObject* weak_references;
   /// A reference that outlasts close, for a consumer that never says when it is done.
   std::atomic<ferrule_object*> pin;
 
@@ -34,6 +35,9 @@ struct Handle {
 
 /// The base class of every wrapper.
 inline PyTypeObject* handle_type;
+
+/// ferrule.NDArray, whose methods the package's Python half adds.
+inline PyTypeObject* array_type;
 
 /// Creates handle_type.
 void create_handle_type();

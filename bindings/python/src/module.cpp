@@ -54,8 +54,8 @@ py::object derive_view(py::handle array, Function function, Arguments... argumen
 
 void connect(const py::kwargs& given) {
   const auto keep = [&](const char* name) { return Py_NewRef(py::object(given[name]).ptr()); };
-  hooks = {keep("array_class"), keep("classes"),        keep("find_class"),    keep("wrap_module"),
-           keep("adapt"),       keep("make_exception"), keep("blame_argument")};
+  hooks = {keep("classes"), keep("find_class"),     keep("wrap_module"),
+           keep("adapt"),   keep("make_exception"), keep("blame_argument")};
 }
 
 void define_modules(py::module_& module) {
@@ -227,9 +227,10 @@ void initialize(py::module_& module) {
   // returning an array.
   create_handle_type();
   create_function_type();
+  create_array_type();
   module.attr("Handle") = handle_of(handle_type);
   module.attr("PackedFunc") = handle_of(function_type);
-  module.attr("Array") = handle_of(create_array_type());
+  module.attr("Array") = handle_of(array_type);
 
   module.attr("READ_ONLY") = FERRULE_ARRAY_READ_ONLY;
   module.attr("CONTIGUOUS") = FERRULE_ARRAY_CONTIGUOUS;

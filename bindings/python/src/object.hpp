@@ -30,8 +30,15 @@ template <class... Arguments>
 
 /// Py_DECREF, behind a Shield.
 struct Decref {
-  Py_NO_INLINE void operator()(PyObject* object) const {
+  void operator()(PyObject* object) const {
     checkpoint();
+#ifndef Py_GIL_DISABLED
+    if (Py_REFCNT(object) > 1) return Py_DECREF(object);
+#endif
+    shielded(object);
+  }
+
+  Py_NO_INLINE static void shielded(PyObject* object) {
     const Shield shield;
     Py_DECREF(object);
   }
@@ -99,7 +106,6 @@ class Slots {
 
 /// What the package's Python half supplies on import. The references are never dropped.
 struct Hooks {
-  PyObject* array_class;     ///< ferrule.NDArray.
   PyObject* classes;         ///< A dict from ferrule_type to class: a cache for find_class.
   PyObject* find_class;      ///< (ferrule_type) -> class
   PyObject* wrap_module;     ///< (Handle) -> Module

@@ -1,10 +1,20 @@
 // What the three ways of importing an array share.
 #pragma once
 
+#include <cstring>
+
 #include "errors.hpp"
 #include "handle.hpp"
 
 namespace ferrule::python {
+
+/// Writes both in one store. A processor stalls on a load that spans two recent stores.
+inline void set_tag(ferrule_value& value, std::int32_t tag, std::uint32_t extra = 0) {
+  const std::uint64_t first = static_cast<std::uint32_t>(tag);
+  const std::uint64_t both =
+      PY_LITTLE_ENDIAN ? first | std::uint64_t{extra} << 32U : first << 32U | extra;
+  std::memcpy(&value, &both, sizeof both);
+}
 
 /// A tensor with room for its own shape and strides. They are always copied from the producer's,
 /// which another thread may replace during a call.
@@ -25,6 +35,7 @@ struct Layout {
 class Lender {
  public:
   static constexpr int kRank = 6;
+  static constexpr std::size_t kCapacity = 8;
 
   /// `undisturbed` means that no Python code is expected to run before the call returns.
   explicit Lender(bool undisturbed) : undisturbed_(undisturbed) {}
@@ -33,18 +44,17 @@ class Lender {
 
   /// The room for the next view, or null if it would not fit.
   Layout<kRank>* room(int rank) {
-    return rank <= kRank && used_ < layouts_.size() ? &layouts_[used_] : nullptr;
+    return rank <= kRank && used_ < kCapacity ? &layouts_[used_] : nullptr;
   }
 
   /// Makes `value` a view of the tensor in that room.
   void lend(std::uint32_t flags, ferrule_value& value) {
-    value.tag = FERRULE_ARRAY_VIEW;
-    value.extra = flags;
+    set_tag(value, FERRULE_ARRAY_VIEW, flags);
     value.as.tensor = &layouts_[used_++].tensor;
   }
 
  private:
-  std::array<Layout<kRank>, 8> layouts_;
+  std::array<Layout<kRank>, kCapacity> layouts_;
   std::size_t used_ = 0;
   bool undisturbed_;
 };

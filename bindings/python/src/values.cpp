@@ -3,8 +3,8 @@
 #include <limits>
 
 #include "callback.hpp"
-#include "dlpack.hpp"
 #include "errors.hpp"
+#include "exchange.hpp"
 #include "function.hpp"
 #include "numpy.hpp"
 
@@ -77,7 +77,7 @@ Ref class_of(ferrule_type type) {
 Ref wrap_typed(const ferrule_value& value) {
   const ferrule_type type = ferrule_object_type(value.as.object);
   if (type == 0 && value.tag == FERRULE_ARRAY) {
-    return wrap(reinterpret_cast<PyTypeObject*>(hooks.array_class), value);
+    return wrap(array_type, value);
   }
   Owned owned(value);
   if (PyObject* boxed = type == 0 ? python_owner(value.as.object) : nullptr) return share(boxed);
@@ -133,11 +133,17 @@ Ref text_to_python(const ferrule_value& value, PyObject* (*create)(const char*, 
 }  // namespace
 
 bool Values::marshal(PyObject* object, Lender* lender, ferrule_value& value) {
-  if (is_exact_numpy_array(object) && import_numpy(object, lender, value)) {
+  // The tests that cost one comparison come first.
+  const bool is_torch = Py_TYPE(object) == torch_tensor_type.load(std::memory_order_relaxed);
+  if ((is_exact_numpy_array(object) && import_numpy(object, lender, value)) ||
+      (is_torch && import_exchanged(object, lender, value))) {
     hold(value, value);
     return true;
   }
-  if (marshal_builtin(object, value)) return true;
+  if (PyFunction_Check(object) || PyMethod_Check(object) || PyCFunction_CheckExact(object)) {
+    hold(value, function_from_callable(object));
+    return true;
+  }
   if (PyObject_TypeCheck(object, handle_type)) {
     auto* handle = reinterpret_cast<Handle*>(object);
     begin_use(handle);
@@ -145,13 +151,10 @@ bool Values::marshal(PyObject* object, Lender* lender, ferrule_value& value) {
     holds_[hold_count_++] = {&value, handle};
     return true;
   }
+  if (marshal_builtin(object, value)) return true;
   if (import_exchanged(object, lender, value) ||
       (is_plain_numpy_array(object) && import_numpy(object, lender, value))) {
     hold(value, value);
-    return true;
-  }
-  if (PyFunction_Check(object) || PyMethod_Check(object) || PyCFunction_Check(object)) {
-    hold(value, function_from_callable(object));
     return true;
   }
   return marshal_declared(object, value) || marshal_adapted(object, value);

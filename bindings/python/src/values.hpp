@@ -8,9 +8,8 @@ namespace ferrule::python {
 
 /// Marshals None, a bool, an exact float, or an exact int of 64 bits. False for anything else.
 inline bool marshal_scalar(PyObject* object, ferrule_value& value) {
-  value.extra = 0;
   if (PyLong_CheckExact(object)) {
-    value.tag = FERRULE_INT;
+    set_tag(value, FERRULE_INT);
     auto* number = reinterpret_cast<PyLongObject*>(object);
 #if PY_VERSION_HEX >= 0x030C0000
     if (PyUnstable_Long_IsCompact(number) != 0) {
@@ -28,12 +27,12 @@ inline bool marshal_scalar(PyObject* object, ferrule_value& value) {
     return overflow == 0;
   }
   if (PyFloat_CheckExact(object)) {
-    value.tag = FERRULE_FLOAT;
+    set_tag(value, FERRULE_FLOAT);
     value.as.real = PyFloat_AS_DOUBLE(object);
     return true;
   }
   if (object != Py_None && !PyBool_Check(object)) return false;
-  value.tag = object == Py_None ? FERRULE_NONE : FERRULE_BOOL;
+  set_tag(value, object == Py_None ? FERRULE_NONE : FERRULE_BOOL);
   value.as.integer = object == Py_True ? 1 : 0;
   return true;
 }

@@ -1,0 +1,132 @@
+#include "exchange.hpp"
+
+#include <cstring>
+
+#include "dlpack.hpp"
+
+namespace ferrule::python {
+namespace {
+
+// A type's table, and the members of torch's tensors that make up for it: the table exports tensors
+// whose memory is not their value or whose changes autograd must see, and even its managed tensor
+// does not keep the memory once `tensor.data` is replaced. A member is null if the type lacks it.
+struct Producer {
+  const DLPackExchangeAPI* table;
+  PyObject* requires_grad;
+  PyObject* is_neg;
+  PyObject* is_conj;
+  PyObject* untyped_storage;
+};
+
+// Written once, before torch_tensor_type is.
+Producer torch_tensor;
+
+const DLPackExchangeAPI* find_table(PyTypeObject* type) {
+  PyObject* capsule = _PyType_Lookup(type, names.exchange_api);
+  if (capsule == nullptr) return nullptr;
+  const auto* header =
+      static_cast<DLPackExchangeAPIHeader*>(PyCapsule_GetPointer(capsule, "dlpack_exchange_api"));
+  if (header == nullptr) PyErr_Clear();
+  while (header != nullptr && header->version.major != DLPACK_MAJOR_VERSION) {
+    header = header->prev_api;
+  }
+  return reinterpret_cast<const DLPackExchangeAPI*>(header);
+}
+
+Producer find_producer(PyTypeObject* type) {
+  const DLPackExchangeAPI* table = find_table(type);
+  if (table == nullptr) return {};
+  const Producer producer{table, _PyType_Lookup(type, names.requires_grad),
+                          _PyType_Lookup(type, names.is_neg), _PyType_Lookup(type, names.is_conj),
+                          _PyType_Lookup(type, names.untyped_storage)};
+
+  static std::atomic<bool> remembered{false};
+  const bool is_torch = producer.is_neg != nullptr && std::strcmp(type->tp_name, "Tensor") == 0;
+  if (is_torch && !remembered.exchange(true)) {
+    for (PyObject* kept : {reinterpret_cast<PyObject*>(type), producer.requires_grad,
+                           producer.is_neg, producer.is_conj, producer.untyped_storage}) {
+      Py_XINCREF(kept);
+    }
+    torch_tensor = producer;
+    torch_tensor_type.store(type);
+  }
+  return producer;
+}
+
+// The result of a method, or the value of a property.
+Ref ask(PyObject* object, PyObject* member) {
+  if (member == nullptr) return nullptr;
+  if (Py_TYPE(member)->tp_call != nullptr) return invoke(member, object);
+  const descrgetfunc get = Py_TYPE(member)->tp_descr_get;
+  if (get == nullptr) return share(member);
+  return own(get(member, object, reinterpret_cast<PyObject*>(Py_TYPE(object))));
+}
+
+void refuse_if(PyObject* object, PyObject* member, const char* message) {
+  if (ask(object, member).get() == Py_True) fail(PyExc_TypeError, message);
+}
+
+// Asking lets other threads run, so it comes after the tensor's shape has been copied.
+void refuse_if_conjugated(const Producer& producer, PyObject* object, DLDataType dtype) {
+  if (dtype.code != kDLComplex) return;
+  refuse_if(object, producer.is_conj, "the tensor is lazily conjugated; call resolve_conj() first");
+}
+
+bool lend(const Producer& producer, PyObject* object, Lender& lender, ferrule_value& value) {
+  // A borrowed tensor has no read-only flag. torch, known by is_neg, has no read-only tensors.
+  const auto borrow = producer.table->dltensor_from_py_object_no_sync;
+  if (borrow == nullptr || producer.is_neg == nullptr) return false;
+  DLTensor tensor;
+  if (borrow(object, &tensor) != 0) throw Raised{};
+  auto* room = lender.room(tensor.ndim);
+  if (room == nullptr || tensor.device.device_type != kDLCPU) return false;
+  if (tensor.ndim < 0 || (tensor.ndim > 0 && tensor.strides == nullptr)) return false;
+  room->start(tensor.data, tensor.dtype, tensor.ndim).byte_offset = tensor.byte_offset;
+  for (int axis = 0; axis < tensor.ndim; ++axis) {
+    room->shape[axis] = tensor.shape[axis];
+    room->strides[axis] = tensor.strides[axis];
+  }
+  refuse_if_conjugated(producer, object, tensor.dtype);
+  lender.lend(0, value);
+  return true;
+}
+
+Py_NO_INLINE ferrule_value import_managed(const Producer& producer, PyObject* object) {
+  const DLPackExchangeAPI& table = *producer.table;
+  const Ref storage = ask(object, producer.untyped_storage);
+  DLManagedTensorVersioned* managed = nullptr;
+  if (table.managed_tensor_from_py_object_no_sync(object, &managed) != 0) throw Raised{};
+  const Ref capsule = own_tensor(managed);
+  // The runtime knows how to refuse a tensor whose layout is not the one that we know.
+  if (managed->version.major != DLPACK_MAJOR_VERSION) return import_capsule(capsule.get());
+
+  const DLTensor& tensor = managed->dl_tensor;
+  const DLDevice device = tensor.device;
+  void* stream = nullptr;
+  if (device.device_type != kDLCPU &&
+      table.current_work_stream(device.device_type, device.device_id, &stream) != 0) {
+    throw Raised{};
+  }
+  const bool read_only = (managed->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0;
+  Ref owner = own(PyTuple_Pack(2, capsule.get(), storage ? storage.get() : Py_None));
+  Owned array(
+      wrap_memory(tensor, read_only ? FERRULE_ARRAY_READ_ONLY : 0, std::move(owner), stream));
+  refuse_if_conjugated(producer, object, tensor.dtype);
+  return array.take();
+}
+
+}  // namespace
+
+bool import_exchanged(PyObject* object, Lender* lender, ferrule_value& value) {
+  PyTypeObject* type = Py_TYPE(object);
+  const Producer producer = type == torch_tensor_type.load() ? torch_tensor : find_producer(type);
+  if (producer.table == nullptr) return false;
+  refuse_if(object, producer.requires_grad, "the tensor requires grad; call detach() first");
+  refuse_if(object, producer.is_neg, "the tensor is lazily negated; call resolve_neg() first");
+  if (lender == nullptr || !lender->undisturbed() || !lend(producer, object, *lender, value)) {
+    value = import_managed(producer, object);
+  }
+  return true;
+}
+
+}  // namespace ferrule::python
