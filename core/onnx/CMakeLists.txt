@@ -38,8 +38,8 @@ target_link_libraries(ferrule_onnx_objects PUBLIC ferrule::headers Threads::Thre
 target_precompile_headers(ferrule_onnx_objects PRIVATE kernel/kernel.h)
 # Each function gets a section, so that the linker drops the operators that the table leaves out.
 target_compile_options(ferrule_onnx_objects PRIVATE
-  $<$<CONFIG:Release>:-O2> -ftree-vectorize -fno-math-errno -ffunction-sections -fdata-sections
-  -Wall -Wextra)
+  $<$<CONFIG:Release>:-O2> -ftree-vectorize -fno-math-errno -fno-trapping-math
+  -ffunction-sections -fdata-sections -Wall -Wextra)
 set_target_properties(ferrule_onnx_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
   CXX_SCAN_FOR_MODULES OFF)

@@ -3,8 +3,8 @@
 import ferrule
 import numpy as np
 import pytest
-from graphs import f32, load, parse, plain, run
 from operators import by_onnxruntime, floats
+from small_models import f32, load, parse, plain, run
 
 FUNCTION = '<domain: "local", opset_import: ["" : 18, "local" : 1]>'
 
@@ -49,8 +49,8 @@ def test_branch_that_would_fail_is_harmless_until_taken():
 @pytest.mark.parametrize("trips", [0, 1, 2, 5, 100])
 def test_loop_carries_swaps_and_gathers(opset, trips):
     text = """
-        g (int64 n, bool go, float[1] a0, float[1] b0) => (float[1] a9, float[1] b9, float[N, 1] all)
-          <float[1] limit = {1000}> {
+        g (int64 n, bool go, float[1] a0, float[1] b0)
+          => (float[1] a9, float[1] b9, float[N, 1] all) <float[1] limit = {1000}> {
             a9, b9, all = Loop(n, go, a0, b0) <
                 body = f (int64 i, bool c, float[1] a, float[1] b)
                       => (bool[1] more, float[1] same, float[1] sum, float[1] old) {
@@ -92,14 +92,17 @@ def test_scan(opset, attributes):
 
 @pytest.mark.parametrize("direction", [0, 1])
 def test_scan_at_opset_8_has_a_batch_and_lengths(direction):
-    text = f"""g (int64[2] n, float[2, 2] s0, float[2, 3, 2] x) => (float[2, 2] s9, float[2, 3, 2] y) {{
+    text = f"""g (int64[2] n, float[2, 2] s0, float[2, 3, 2] x)
+      => (float[2, 2] s9, float[2, 3, 2] y) {{
         s9, y = Scan(n, s0, x) <num_scan_inputs = 1, directions = [{direction}], {SCAN_BODY}>
     }}"""
     agrees(parse(text, 8), n=np.array([3, 2]), s0=floats(2, 2), x=floats(2, 3, 2))
 
 
 def test_scan_of_nothing():
-    text = f"g (float[2] s0, float[N, 2] x) => (s9, y) {{ s9, y = Scan(s0, x) <num_scan_inputs = 1, {SCAN_BODY}> }}"
+    text = f"""g (float[2] s0, float[N, 2] x) => (s9, y) {{
+        s9, y = Scan(s0, x) <num_scan_inputs = 1, {SCAN_BODY}>
+    }}"""
     results = load(text).run(f32(1, 2), floats(0, 2))
     assert plain(results["s9"]) == [1, 2]
     assert results["y"].shape == (0, 2)
@@ -142,7 +145,8 @@ def test_function_overloads():
     text = """
         g (float[1] x) => (a, b) { a = local.F:one(x) b = local.F:two(x) }
         <domain: "local", overload: "one", opset_import: ["" : 18]> F (x) => (y) { y = Neg(x) }
-        <domain: "local", overload: "two", opset_import: ["" : 18]> F (x) => (y) { y = Add(x, x) }"""
+        <domain: "local", overload: "two", opset_import: ["" : 18]> F (x) => (y) { y = Add(x, x) }
+        """
     assert run(text, x=f32(3)) == {"a": [-3], "b": [6]}
 
 

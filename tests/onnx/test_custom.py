@@ -3,7 +3,7 @@
 import ferrule
 import numpy as np
 import pytest
-from graphs import f32, load, plain
+from small_models import f32, load, plain
 
 ONE = "g (float[2] x) => (y) { t = com.example.Mine(x) y = Neg(t) }"
 

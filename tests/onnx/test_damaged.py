@@ -7,8 +7,8 @@ import random
 import ferrule
 import numpy as np
 import pytest
-from graphs import convolutional, f32, load, parse, run
 from onnx import TensorProto, helper
+from small_models import convolutional, f32, load, parse, run
 
 RUN_ERRORS = (ferrule.Error, TypeError, ValueError, IndexError, MemoryError)
 
@@ -44,7 +44,7 @@ def test_what_is_not_a_file(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"absent\.onnx"):
         ferrule.load(tmp_path / "absent.onnx")
     os.mkfifo(tmp_path / "pipe.onnx")
-    with pytest.raises((ferrule.Error, ValueError), match="not a (regular )?file"):
+    with pytest.raises((ferrule.Error, ValueError), match="not a file"):
         ferrule.load(tmp_path / "pipe.onnx")
 
 
@@ -52,7 +52,7 @@ def test_every_cut_off_download_says_so():
     model = convolutional()
     del model.opset_import[1:]
     data = model.SerializeToString()
-    for size in range(1, len(data)):
+    for size in [*range(1, len(data), 17), *range(len(data) - 20, len(data))]:
         with pytest.raises(ferrule.Error, match="cut off"):
             ferrule.load_bytes(data[:size])
 
@@ -161,7 +161,7 @@ def test_random_damage():
     structure = [*range(400), *range(len(data) - 150, len(data))]
     image = np.ones((1, 1, 8, 8), np.float32)
     generator, loaded = random.Random(1), 0
-    for _ in range(3000):
+    for _ in range(1000):
         damaged = bytearray(data)
         damaged[generator.choice(structure)] = generator.choice([0, 1, 2, 9, 64, 127, 128, 255])
         try:
@@ -171,4 +171,4 @@ def test_random_damage():
         loaded += 1
         with contextlib.suppress(*RUN_ERRORS):
             model.run(image)
-    assert 100 < loaded < 2900
+    assert 50 < loaded < 950

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from graphs import f32, plain, plugin
 from operators import floats
+from small_models import f32, plain, plugin
 
 ops = plugin().ops()
 

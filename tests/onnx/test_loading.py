@@ -6,8 +6,8 @@ import ferrule
 import numpy as np
 import onnx
 import pytest
-from graphs import f32, load, parse, plain, plugin, run, steps
 from onnx import TensorProto, helper, numpy_helper
+from small_models import f32, load, parse, plain, plugin, run, steps
 
 ADD = "g (float[3] x) => (float[3] y) { y = Add(x, w) }"
 DTYPES = [

@@ -7,8 +7,8 @@ import ferrule
 import numpy as np
 import onnx
 import pytest
-from graphs import convolutional, f32, parse
 from operators import by_onnxruntime, floats
+from small_models import convolutional, f32, parse
 
 NATIVE = Path(__file__).parent / "native"
 PREFIX = Path(ferrule.__file__).parent

@@ -5,7 +5,7 @@ import threading
 import ferrule
 import numpy as np
 import pytest
-from graphs import f32, load, plain
+from small_models import f32, load, plain
 
 MODEL = """
     g (float[N] a, float[N] b) => (float[N] sum, float[N] same, int64[1, M] found) {

@@ -11,8 +11,8 @@ import onnx
 import pytest
 import registrations
 from ferrule_generator.onnx import select
-from graphs import convolutional, parse
 from operators import by_onnxruntime, floats
+from small_models import convolutional, parse
 
 PREFIX = Path(ferrule.__file__).parent
 CONFIGURE = [sys.executable, "-B", registrations.ROOT / "tools" / "configure.py"]

@@ -8,7 +8,7 @@ import operator_table
 import pytest
 import registrations
 import schemas
-from graphs import plugin
+from small_models import plugin
 
 TOOLS = registrations.ROOT / "tools"
 

@@ -1,6 +1,7 @@
 // Tensors, and the other values that flow through a graph.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 

@@ -27,7 +27,7 @@ struct Scope;
 
 // An attribute that a call passes to a function, with the scope in which it was written.
 struct Binding {
-  std::string_view message;
+  AttributeSummary summary;
   const Scope* scope;
 };
 
@@ -193,13 +193,13 @@ class Reader {
   // A node's attributes, with references to those of the enclosing function followed.
   static ByName<Binding> bind_attributes(std::string_view node, const Scope& scope) {
     ByName<Binding> bindings;
-    for (const std::string_view attribute : all_of(node, NodeProto::attribute)) {
-      const std::string_view name = find_bytes(attribute, AttributeProto::name);
-      const std::string_view reference = find_bytes(attribute, AttributeProto::ref_attr_name);
-      if (reference.empty()) {
-        bindings[name] = {attribute, &scope};
-      } else if (const auto found = scope.bindings.find(reference); found != scope.bindings.end()) {
-        bindings[name] = found->second;
+    for (const std::string_view message : all_of(node, NodeProto::attribute)) {
+      const AttributeSummary summary = summarize_attribute(message);
+      if (summary.reference.empty()) {
+        bindings[summary.name] = {summary, &scope};
+      } else if (const auto found = scope.bindings.find(summary.reference);
+                 found != scope.bindings.end()) {
+        bindings[summary.name] = found->second;
       }
     }
     return bindings;
@@ -251,18 +251,15 @@ class Reader {
   }
 
   void read_attribute(std::string_view key, const Binding& binding, Node& node, Scope& scope) {
+    const AttributeSummary& summary = binding.summary;
     // A function may pass one attribute to many nodes, and each reads it anew.
-    tensors_.charge(sizeof(Attribute) + (binding.scope != &scope ? binding.message.size() : 0));
-    Attribute attribute{std::string(key), {}, nullptr};
-    const std::string_view graph = find_bytes(binding.message, AttributeProto::g);
-    if (graph.data() != nullptr) {
-      attribute.graph = read_subgraph(graph, *binding.scope, node, scope.level);
+    tensors_.charge(sizeof(Attribute) + (binding.scope != &scope ? summary.message.size() : 0));
+    Attribute attribute{std::string(key), {}, nullptr, !summary.inner.empty()};
+    if (summary.field == AttributeProto::g) {
+      attribute.graph = read_subgraph(summary.inner, *binding.scope, node, scope.level);
     } else {
       try {
-        attribute.tensor = tensors_.attribute(binding.message);
-        attribute.is_tensor =
-            find_bytes(binding.message, AttributeProto::t).data() != nullptr ||
-            find_bytes(binding.message, AttributeProto::sparse_tensor).data() != nullptr;
+        attribute.tensor = tensors_.attribute(summary);
       } catch (const Error& error) {
         problems_.add(text(describe_node(node.op_type, node.name), ": attribute '", key, "'"),
                       error);
@@ -311,7 +308,8 @@ class Reader {
     read_opsets(function, FunctionProto::opset_import, opsets);
     Scope scope{caller.level, nullptr, opsets, attributes};
     for (const std::string_view fallback : all_of(function, FunctionProto::attribute_proto)) {
-      attributes.emplace(find_bytes(fallback, AttributeProto::name), Binding{fallback, &scope});
+      const AttributeSummary summary = summarize_attribute(fallback);
+      attributes.emplace(summary.name, Binding{summary, &scope});
     }
     for (size_t i = 0; i < formal_inputs.size(); ++i) {
       scope.edges[formal_inputs[i]] = i < inputs.size() ? inputs[i] : nullptr;

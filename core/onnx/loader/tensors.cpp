@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <charconv>
+#include <cstring>
 
 #include "engine/arena.h"
 #include "loader/fields.h"
@@ -41,21 +42,32 @@ uint32_t data_field_of(DType dtype) {
   }
 }
 
-// The bytes that the fields with that number decode to.
+// The bytes that one field of a repeated value decodes to.
+size_t decoded_size(const Field& field, Field::Encoding encoding, size_t item) {
+  if (encoding == Field::kBytes) return item;
+  const std::string_view items = field.items(encoding);
+  if (encoding != Field::kVarint) return items.size();
+  if (!field.is_packed()) return item;
+  const auto ends_one = [](char byte) { return static_cast<uint8_t>(byte) < 0x80; };
+  return item * std::count_if(items.begin(), items.end(), ends_one);
+}
+
 size_t decoded_size(std::string_view message, uint32_t number, DType dtype) {
   const Field::Encoding encoding = encoding_of(dtype);
-  size_t count = 0;
+  const size_t item = size_of(dtype);
+  size_t size = 0;
   for (Field field(message); field.next();) {
-    if (field.number() != number) continue;
-    if (encoding == Field::kBytes) {
-      ++count;
-    } else if (encoding == Field::kVarint) {
-      for (const char byte : field.items(encoding)) count += static_cast<uint8_t>(byte) < 0x80;
-    } else {
-      count += field.items(encoding).size();
-    }
+    if (field.number() == number) size += decoded_size(field, encoding, item);
   }
-  return encoding == Field::kBytes || encoding == Field::kVarint ? count * size_of(dtype) : count;
+  return size;
+}
+
+// The dtype of an attribute's field of numbers or strings.
+DType dtype_of_field(uint32_t number) {
+  using Proto = AttributeProto;
+  if (number == Proto::i || number == Proto::ints) return DType::int64;
+  if (number == Proto::f || number == Proto::floats) return DType::float32;
+  return number == Proto::s || number == Proto::strings ? DType::string : DType::undefined;
 }
 
 Dims read_dims(std::string_view message, uint32_t number) {
@@ -117,13 +129,19 @@ Tensor TensorReader::from_fields(std::string_view message, uint32_t number, DTyp
   Tensor result = allocate(dtype, shape);
   const Field::Encoding encoding = encoding_of(dtype);
   const size_t item = size_of(dtype);
+  if (dtype == DType::string) charge(message.size());
   char* out = static_cast<char*>(result.raw());
   for (Field field(message); field.next();) {
     if (field.number() != number) continue;
     if (encoding == Field::kBytes) {
-      charge(field.bytes().size());
       *reinterpret_cast<std::string*>(out) = field.bytes();
       out += item;
+    } else if (dtype == DType::int64 && !field.is_packed()) {
+      *reinterpret_cast<int64_t*>(out) = field.integer();
+      out += sizeof(int64_t);
+    } else if (encoding == Field::kFixed32 && !field.is_packed()) {
+      std::memcpy(out, field.items(encoding).data(), sizeof(float));
+      out += sizeof(float);
     } else if (encoding == Field::kVarint) {
       for (std::string_view items = field.items(encoding); !items.empty(); out += item) {
         uint64_t value = take_varint(items);
@@ -194,31 +212,48 @@ Tensor TensorReader::sparse_tensor(std::string_view message) {
   return dense;
 }
 
-Tensor TensorReader::attribute(std::string_view message) {
+AttributeSummary summarize_attribute(std::string_view message) {
   using Proto = AttributeProto;
-  // The oldest files have no type, and proto3 writers leave out a value that is zero or empty.
-  uint32_t number = 0;
+  AttributeSummary summary;
+  summary.message = message;
+  size_t counts[Proto::strings + 1] = {};
   int64_t type = 0;
   for (Field field(message); field.next();) {
-    if (field.number() == Proto::type) type = field.integer();
-    const bool is_value = field.number() >= Proto::f && field.number() <= Proto::strings;
-    if (is_value || field.number() == Proto::sparse_tensor) number = field.number();
+    const uint32_t number = field.number();
+    if (const DType dtype = dtype_of_field(number); dtype != DType::undefined) {
+      counts[number] += decoded_size(field, encoding_of(dtype), 1);
+      summary.field = number;
+    } else if (number == Proto::t || number == Proto::g || number == Proto::sparse_tensor) {
+      summary.inner = field.bytes();
+      summary.field = number;
+    } else if (number == Proto::name) {
+      summary.name = field.bytes();
+    } else if (number == Proto::ref_attr_name) {
+      summary.reference = field.bytes();
+    } else if (number == Proto::type) {
+      type = field.integer();
+    }
   }
-  if (type != 0) number = Proto::field_of_type(type);
+  // The oldest files have no type, and proto3 writers leave out a value that is zero or empty.
+  if (type != 0) summary.field = Proto::field_of_type(type);
+  if (const DType dtype = dtype_of_field(summary.field); dtype != DType::undefined) {
+    const size_t count = counts[summary.field];
+    summary.count = static_cast<int64_t>(dtype == DType::float32 ? count / sizeof(float) : count);
+  }
+  return summary;
+}
 
-  if (number == Proto::t) return tensor(find_bytes(message, number));
-  if (number == Proto::sparse_tensor) return sparse_tensor(find_bytes(message, number));
-  DType dtype = DType::undefined;
-  if (number == Proto::f || number == Proto::floats) dtype = DType::float32;
-  if (number == Proto::i || number == Proto::ints) dtype = DType::int64;
-  if (number == Proto::s || number == Proto::strings) dtype = DType::string;
+Tensor TensorReader::attribute(const AttributeSummary& summary) {
+  if (summary.field == AttributeProto::t) return tensor(summary.inner);
+  if (summary.field == AttributeProto::sparse_tensor) return sparse_tensor(summary.inner);
+  const DType dtype = dtype_of_field(summary.field);
   if (dtype == DType::undefined) return {};
-
-  const auto count = static_cast<int64_t>(decoded_size(message, number, dtype) / size_of(dtype));
-  if (number >= Proto::floats) return from_fields(message, number, dtype, {count});
-  require(count <= 1, "it has ", count, " values instead of one");
-  Tensor scalar = from_fields(message, number, dtype, {});
-  if (count == 0) scalar.zero();
+  if (summary.field >= AttributeProto::floats) {
+    return from_fields(summary.message, summary.field, dtype, {summary.count});
+  }
+  require(summary.count <= 1, "it has ", summary.count, " values instead of one");
+  Tensor scalar = from_fields(summary.message, summary.field, dtype, {});
+  if (summary.count == 0) scalar.zero();
   return scalar;
 }
 

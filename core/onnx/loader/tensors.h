@@ -6,6 +6,21 @@
 
 namespace ferrule::onnx {
 
+/** What one pass over an AttributeProto finds. Its lists may have millions of fields. */
+struct AttributeSummary {
+  std::string_view message;
+  std::string_view name;
+  /** The attribute of the enclosing function that it stands for, if any. */
+  std::string_view reference;
+  /** The field that holds its value. */
+  uint32_t field = 0;
+  /** The message of its tensor or graph, or else the count of its numbers or strings. */
+  std::string_view inner;
+  int64_t count = 0;
+};
+
+AttributeSummary summarize_attribute(std::string_view message);
+
 /** Decodes tensors, and keeps all that a load allocates in proportion to the size of its files. */
 class TensorReader {
  public:
@@ -15,7 +30,7 @@ class TensorReader {
   /** Gives the dense form. */
   Tensor sparse_tensor(std::string_view message);
   /** An attribute's number, string, list or tensor; an undefined tensor for any other kind. */
-  Tensor attribute(std::string_view message);
+  Tensor attribute(const AttributeSummary& summary);
 
   /** Counts memory or work. Past the limit, the model is taken to be damaged. */
   void charge(size_t bytes);
