@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 COMMAND = [sys.executable, "-m", "ferrule_generator"]
+ENTRY = "#include <ferrule/ferrule.h>\nconst ferrule_module_info* ferrule_module_entry(void)"
 
 
 def test_a_compile_error_shows_the_compilers_message_and_keeps_the_old_file(ferrule):
@@ -32,9 +33,19 @@ def test_a_missing_symbol_fails_the_build_and_not_the_consumer(ferrule):
 def test_flags_reach_the_compiler_unchanged(ferrule):
     Path("a b").mkdir()
     Path("a b/found.h").write_text('_Static_assert(sizeof TEXT == 7 && LATE == 2, "flags");')
-    Path("-m.c").write_text('#include "found.h"\n')
+    Path("-m.c").write_text(f'#include "found.h"\n{ENTRY} {{ return 0; }}')
     ferrule("build", "./-m.c", "-I", "a b", '-DTEXT="$x; *y"', "-o", "out/m.so", "--", "-DLATE=2")
     assert Path("out/m.so").read_bytes().startswith(b"\x7fELF")
+
+
+def test_headers_and_archives_are_inputs_too(ferrule):
+    Path("m.c").write_text(ENTRY + " { return 0; }")
+    Path("m.h").write_text("#error A header is not compiled by itself.")
+    flags = shlex.split(ferrule("config", "--cflags").out)
+    subprocess.run(["cc", "-c", "-fPIC", *flags, "m.c"], check=True)
+    subprocess.run(["ar", "rc", "m.a", "m.o"], check=True)
+    ferrule("build", "m.h", "m.a", "-o", "libm.so")
+    assert b"ferrule_module_entry" in Path("libm.so").read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -43,6 +54,7 @@ def test_flags_reach_the_compiler_unchanged(ferrule):
         ([], 2, "COMMAND"),
         (["build", "absent.cpp", "-o", "x.so"], 1, "absent.cpp does not exist"),
         (["build", "notes.txt", "-o", "x.so"], 1, "notes.txt is not a source file"),
+        (["build", "m.cpp", "-o", "x.so"], 1, "no source has FERRULE_MODULE"),
         (["build", "m.cpp", "-o", "m.cpp"], 1, "-o names the module"),
         (["build", "m.cpp", "-o", "x.so", "-O0"], 2, "go after --"),
         (["inspect", "."], 1, "is not a file"),
@@ -130,7 +142,7 @@ def test_config_builds_a_c_program_that_runs(ferrule):
 
 
 def test_progress_is_plain_lines_in_a_log_and_live_on_a_terminal(ferrule):
-    Path("[m].c").write_text("int x;\n")
+    Path("[m].c").write_text(ENTRY + " { return 0; }")
     arguments = ["build", "[m].c", "-o", "libm.so"]
     assert ferrule(*arguments).err == "Compiling [m].c\n"
 

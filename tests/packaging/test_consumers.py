@@ -48,6 +48,13 @@ print(values[1], imaging.ramp(4)[3], results.label[0], results.scores_raw_0[0, 1
     assert consumer.python(dist, ["imaging==1.2.0rc3", "wine"], program) == "6.0 3.0 1 30.0"
 
 
+def test_the_runtimes_wheel_has_the_command_and_says_what_that_needs(consumer, run, dist, model):
+    consumer.python(dist, ["ferrule"], "import ferrule")
+    command = consumer.folder / "venv/bin/ferrule"
+    assert "model wine" in run(command, "inspect", model, env={})
+    assert "pip install 'ferrule[command]'" in run(command, "pack", model, env={}, status=1)
+
+
 def test_java(consumer, dist):
     statements = """
 try (TFloat32 values = TFloat32.vectorOf(1, 2); wine.Model model = new wine.Model()) {

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import tempfile
 import venv
 from pathlib import Path
 
@@ -15,10 +16,10 @@ IMAGING = Path(__file__).parent / "sources/imaging.cpp"
 JAVA_AND_DOTNET = ("java", "jar", "jdeps", "jlink", "jmod", "jshell", "mvn", "dotnet")
 
 
-@pytest.fixture
-def checkout(run, tmp_path):
+@pytest.fixture(scope="module")
+def snapshot(run, tmp_path_factory):
     """The working tree without its ignored files, as a git repository."""
-    copy = tmp_path / "checkout"
+    copy = tmp_path_factory.mktemp("snapshot")
     listing = run(
         "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=CHECKOUT
     )
@@ -33,10 +34,19 @@ def checkout(run, tmp_path):
 
 
 @pytest.fixture
+def checkout(snapshot, tmp_path):
+    return shutil.copytree(snapshot, tmp_path / "checkout")
+
+
+@pytest.fixture
 def fresh_env():
     """The environment of someone who has not set up this checkout."""
     env = {key: value for key, value in os.environ.items() if not key.startswith("FERRULE_")}
     env.pop("PYTHONPATH", None)
+    if ccache := shutil.which("ccache"):
+        # These tests compile the same files, each in a folder of its own.
+        env.setdefault("CMAKE_CXX_COMPILER_LAUNCHER", ccache)
+        env |= {"CCACHE_BASEDIR": tempfile.gettempdir(), "CCACHE_NOHASHDIR": "1"}
     return {**env, "DOTNET_CLI_TELEMETRY_OPTOUT": "1"}
 
 

@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The interpreter flushes again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
-    except (UserError, OSError) as error:
+    except (UserError, OSError, ModuleNotFoundError) as error:
         print(f"ferrule: error: {_message(error)}", file=sys.stderr)
         # From diff, 1 means that something breaks.
         return 2 if arguments.command == "diff" else 1
@@ -60,6 +60,8 @@ def _prepare_process() -> None:
 
 
 def _message(error: Exception) -> str:
+    if isinstance(error, ModuleNotFoundError):
+        return f"this command needs {error.name}: pip install 'ferrule[{installation.EXTRA}]'"
     if isinstance(error, OSError) and error.strerror and error.filename:
         return f"{error.filename2 or error.filename}: {error.strerror}"
     return str(error)

@@ -7,18 +7,22 @@ import platform
 import shlex
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import installation, tools
 from .console import Console
 from .errors import UserError
 from .files import Files, read_tree, require_file, scratch
+from .packaging import elf
 
 _CXX_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")
 _LINKED_SUFFIXES = (".o", ".a")
-#: What `build` takes.
-SOURCE_SUFFIXES = (*_CXX_SUFFIXES, ".c", *_LINKED_SUFFIXES)
+_HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx")
+#: What `build` takes. Headers are passed over, so that `src/*` works.
+SOURCE_SUFFIXES = (*_CXX_SUFFIXES, ".c", *_LINKED_SUFFIXES, *_HEADER_SUFFIXES)
+_ENTRY = "ferrule_module_entry"
+_LINKER_FLAGS = ("-Wl,", "-L", "-l")
 
 
 @dataclass(frozen=True)
@@ -59,14 +63,27 @@ def identity() -> list[str | Files]:
     return [*command, version, *system, read_tree(installation.part("include"))]
 
 
-def build_library(
-    sources: Sequence[Path], options: BuildOptions, console: Console, exports: Path | None = None
-) -> bytes:
-    """Compiles and links. `exports` is a linker version script, by default a module's."""
-    for source in sources:
+def build_module(inputs: Sequence[Path], options: BuildOptions, console: Console) -> bytes:
+    """Compiles and links a module."""
+    for source in inputs:
         require_file(source)
         if source.suffix not in SOURCE_SUFFIXES:
             raise UserError(f"{source} is not a source file ({', '.join(SOURCE_SUFFIXES)})")
+    sources = [source for source in inputs if source.suffix not in _HEADER_SUFFIXES]
+    # The entry point may be in an archive, from which nothing else would pull it.
+    options = replace(options, flags=(*options.flags, f"-Wl,-u,{_ENTRY}"))
+    library = build_library(
+        sources, options, console, installation.part("share/ferrule/module.map")
+    )
+    if not elf.exports(library, _ENTRY):
+        raise UserError(f"no source has FERRULE_MODULE(name, m) {{ ... }}, or in C, {_ENTRY}()")
+    return library
+
+
+def build_library(
+    sources: Sequence[Path], options: BuildOptions, console: Console, exports: Path
+) -> bytes:
+    """Compiles and links. `exports` is a linker version script."""
     with scratch() as work, ThreadPoolExecutor(os.cpu_count()) as pool:
         objects = list(
             pool.map(
@@ -81,9 +98,7 @@ def build_library(
             *("-o", str(work / "module.so")),
             # With a private C++ runtime and an export list, only C crosses the library's edge.
             *("-static-libstdc++", "-static-libgcc", "-pthread"),
-            *_linker(
-                f"--version-script={exports or installation.part('share/ferrule/module.map')}"
-            ),
+            *_linker(f"--version-script={exports}"),
             *("-Wl,--gc-sections", "-Wl,--as-needed", "-Wl,-z,defs", "-Wl,-rpath,$ORIGIN"),
             *(f"-L{installation.part('lib')}", "-lferrule"),
         ]
@@ -116,10 +131,10 @@ def _compile(source: Path, output: Path, options: BuildOptions, console: Console
         return name
     if source.suffix in _CXX_SUFFIXES:
         language = [*_compiler("CXX"), "-std=c++17", "-fvisibility-inlines-hidden"]
-        flags = list(options.flags)
+        unwanted = (*_LINKER_FLAGS, *(f"-std={c}{n}" for c in ("c", "gnu") for n in range(10)))
     else:
         language = _compiler("CC")
-        flags = [flag for flag in options.flags if not flag.startswith(("-std=c++", "-std=gnu++"))]
+        unwanted = (*_LINKER_FLAGS, "-std=c++", "-std=gnu++")
     folders = (*options.include_dirs, source.parent, Path.cwd(), installation.prefix())
     command = [
         *language,
@@ -129,7 +144,7 @@ def _compile(source: Path, output: Path, options: BuildOptions, console: Console
         *(f"-I{folder}" for folder in options.include_dirs),
         *compile_flags(),
         *(f"-D{define}" for define in options.defines),
-        *flags,
+        *(flag for flag in options.flags if not flag.startswith(unwanted)),
         *("-c", name, "-o", str(output)),
     ]
     with console.step(f"Compiling {source}"):

@@ -14,6 +14,8 @@ from .files import Files, read_tree
 
 #: Every platform that has a name.
 TARGETS = ("linux-x64", "linux-arm64", "win-x64", "osx-arm64")
+#: The extra of the runtime's wheel in `dist` that brings what the command needs.
+EXTRA = "command"
 
 
 @functools.cache
@@ -49,5 +51,7 @@ def host_target() -> str:
 
 def notices() -> Files:
     """The licences of what is compiled into Ferrule's binaries, by file name."""
-    others = read_tree(prefix() / "share/ferrule/licenses")
-    return {"DLPack.txt": part("include/dlpack/LICENSE").read_bytes(), **others}
+    files = read_tree(prefix() / "share/ferrule/licenses")
+    if (dlpack := prefix() / "include/dlpack/LICENSE").exists():
+        files["DLPack.txt"] = dlpack.read_bytes()
+    return files

@@ -14,9 +14,9 @@ def main(arguments: argparse.Namespace) -> None:
     """Compiles sources into one module."""
     options = settings.resolve(vars(arguments))
     output = options.output
-    if output.is_dir() or output.suffix in (*compiler.SOURCE_SUFFIXES, ".h", ".hpp"):
+    if output.is_dir() or output.suffix in compiler.SOURCE_SUFFIXES:
         raise UserError(f"-o names the module to write, such as libNAME.so, and not {output}")
     require_folder_or_nothing(output.parent)
     with open_console() as console:
-        library = compiler.build_library(options.inputs, options.build, console)
+        library = compiler.build_module(options.inputs, options.build, console)
     publish(output.parent, {output.name: library})

@@ -91,7 +91,7 @@ def _module_file(options: settings.Settings, work: Path, console: Console) -> Pa
     if not _is_source(options.inputs[0]):
         return options.inputs[0]
     path = work / f"lib{options.inputs[0].stem}.so"
-    path.write_bytes(compiler.build_library(options.inputs, options.build, console))
+    path.write_bytes(compiler.build_module(options.inputs, options.build, console))
     return path
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from elftools.elf.dynamic import DynamicSection
 from elftools.elf.elffile import ELFFile
 from elftools.elf.gnuversions import GNUVerNeedSection
+from elftools.elf.sections import SymbolTableSection
 
 #: The libraries that a package may leave to any glibc system.
 SYSTEM_LIBRARY = re.compile(
@@ -47,6 +48,13 @@ def has_symbols(data: bytes) -> bool:
     """Whether a binary has sections that only a debugger reads."""
     sections = ELFFile(io.BytesIO(data)).iter_sections()
     return any(section.name.startswith((".symtab", ".debug")) for section in sections)
+
+
+def exports(data: bytes, name: str) -> bool:
+    """Whether a shared library defines a symbol for others."""
+    table = ELFFile(io.BytesIO(data)).get_section_by_name(".dynsym")
+    symbols = table.get_symbol_by_name(name) if isinstance(table, SymbolTableSection) else None
+    return any(symbol["st_shndx"] != "SHN_UNDEF" for symbol in symbols or ())
 
 
 def needs(data: bytes) -> Needs:

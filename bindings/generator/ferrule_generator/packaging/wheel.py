@@ -6,6 +6,7 @@ import base64
 import csv
 import hashlib
 import importlib.machinery
+import importlib.metadata
 import io
 import re
 import sys
@@ -15,7 +16,7 @@ from pathlib import Path
 from .. import installation
 from ..console import Console
 from ..errors import UserError
-from ..files import Files, under
+from ..files import Files, read_tree, under
 from ..naming import Package
 from ..settings import Metadata
 from . import elf, natives
@@ -46,15 +47,11 @@ def build(job: Job, folder: Path, console: Console) -> Output:
             job.metadata,
             "py3-none",
             job.sources() | job.placed_binaries(),
-            f"ferrule>={installation.version()}",
+            [("Requires-Dist", f"ferrule>={installation.version()}")],
+            {},
         )
-        major, minor = sys.version_info[:2]
-        runtime_name, runtime = _wheel(
-            "ferrule",
-            runtime_metadata("Ferrule's runtime for Python, without the ferrule command."),
-            f"cp{major}{minor}-cp{major}{minor}{sys.abiflags}",
-            _runtime_files(),
-        )
+        runtime_name, runtime = _runtime_wheel()
+    major, minor = sys.version_info[:2]
     return Output(
         {name: data, runtime_name: runtime},
         f"{name}, with the runtime for Python {major}.{minor} only",
@@ -62,27 +59,51 @@ def build(job: Job, folder: Path, console: Console) -> Output:
     )
 
 
-def _runtime_files() -> Files:
-    """The installed package, less what only building needs.
+def _runtime_wheel() -> tuple[str, bytes]:
+    """Ferrule as it is installed, with its requirements as an extra.
 
-    The command and its dependencies stay behind, so a consumer installs without an index.
+    Only the command needs those, so a consumer installs without an index. The command itself is
+    there so that an author loses nothing when pip puts this wheel in place of their own Ferrule.
     """
-    prefix = installation.prefix()
-    extension = importlib.machinery.EXTENSION_SUFFIXES[0]
-    files = {f"lib/{path.name}": natives.installed(path.name) for path in prefix.glob("lib/*.so")}
-    for path in prefix.rglob("*"):
-        name = path.relative_to(prefix).as_posix()
-        if name.startswith(("include/", "lib/", "share/")):
-            continue
-        if name.endswith(extension):
-            files[name] = natives.stripped(path.read_bytes())
-        elif name.endswith((".py", ".pyi", "py.typed")):
-            files[name] = path.read_bytes()
-    return under("ferrule", files)
+    files = {}
+    for root in (installation.prefix(), Path(__file__).parent.parent):
+        for name, data in under(root.name, read_tree(root)).items():
+            if name.endswith(".so"):
+                # A checkout may hold extensions for other versions of Python.
+                if "/lib/" in name or name.endswith(importlib.machinery.EXTENSION_SUFFIXES[0]):
+                    files[name] = natives.stripped(data)
+            elif "__pycache__" not in name:
+                files[name] = data
+    requirements = map(_optional, importlib.metadata.requires("ferrule") or [])
+    python = "cp{}{}".format(*sys.version_info[:2])
+    return _wheel(
+        "ferrule",
+        runtime_metadata(importlib.metadata.metadata("ferrule")["Summary"]),
+        f"{python}-{python}{sys.abiflags}",
+        files,
+        [
+            ("Provides-Extra", installation.EXTRA),
+            *(("Requires-Dist", each) for each in requirements),
+        ],
+        {"entry_points.txt": b"[console_scripts]\nferrule = ferrule_generator.cli:main\n"},
+    )
+
+
+def _optional(requirement: str) -> str:
+    name, _, marker = requirement.partition(";")
+    if "extra ==" in marker:
+        return requirement
+    condition = f"({marker.strip()}) and " if marker else ""
+    return f'{name.strip()}; {condition}extra == "{installation.EXTRA}"'
 
 
 def _wheel(
-    distribution: str, metadata: Metadata, python: str, files: Files, *requirements: str
+    distribution: str,
+    metadata: Metadata,
+    python: str,
+    files: Files,
+    requirements: list[tuple[str, str]],
+    more_info: Files,
 ) -> tuple[str, bytes]:
     platform = elf.platform_tag(files.values())
     stem = f"{re.sub(r'[-_.]+', '_', distribution).lower()}-{metadata.version.python}"
@@ -95,7 +116,7 @@ def _wheel(
         ("License", metadata.license),
         ("Project-URL", metadata.url and f"Homepage, {metadata.url}"),
         ("Requires-Python", ">=3.10"),
-        *(("Requires-Dist", each) for each in requirements),
+        *requirements,
         ("Description-Content-Type", "text/plain"),
     )
     info = under(
@@ -108,6 +129,7 @@ def _wheel(
                 ("Root-Is-Purelib", "true" if platform == "any" else "false"),
                 ("Tag", f"{python}-{platform}"),
             ),
+            **more_info,
             **under("licenses", {} if platform == "any" else installation.notices()),
         },
     )
