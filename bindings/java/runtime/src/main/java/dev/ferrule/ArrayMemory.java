@@ -1,6 +1,7 @@
 package dev.ferrule;
 
 import static dev.ferrule.AbiConstants.FERRULE_ARRAY;
+import static dev.ferrule.AbiConstants.FERRULE_ARRAY_BORROWED;
 import static dev.ferrule.AbiConstants.FERRULE_ARRAY_READ_ONLY;
 
 import dev.ferrule.ndarray.Shape;
@@ -64,9 +65,8 @@ final class ArrayMemory {
   private Store<?> borrowed;
   private int accesses;
 
-  /** Takes over a reference to a native array. */
-  ArrayMemory(long array, boolean prompt) {
-    this.prompt = prompt;
+  /** Takes over a reference to a native array, which may be imported from another library. */
+  ArrayMemory(long array, boolean imported) {
     try (Frame frame = Frame.open()) {
       long info = frame.scratch(INFO_SIZE);
       long tensor = frame.scratch(TENSOR_SIZE);
@@ -75,7 +75,10 @@ final class ArrayMemory {
         throw new AssertionError("the handle is no array");
       }
       Jni.copy(frame.getLong(info + INFO_TENSOR), tensor, TENSOR_SIZE);
-      readOnly = (frame.getInt(info + INFO_FLAGS) & FERRULE_ARRAY_READ_ONLY) != 0;
+      int flags = frame.getInt(info + INFO_FLAGS);
+      readOnly = (flags & FERRULE_ARRAY_READ_ONLY) != 0;
+      // Borrowed memory counts as no bytes, so nothing would bring the collection that unpins it.
+      prompt = imported || (flags & FERRULE_ARRAY_BORROWED) != 0;
       nativeBytes = frame.getLong(info + INFO_NATIVE_BYTES);
       type = frame.getInt(info + INFO_TYPE);
       data = frame.getLong(tensor);

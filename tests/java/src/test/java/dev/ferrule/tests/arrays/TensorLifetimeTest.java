@@ -179,9 +179,12 @@ class TensorLifetimeTest {
     bytes = null;
     System.gc();
     assertFalse(buffer.refersTo(null));
-    assertEquals(3, tensor.getFloat());
+    for (int i = 0; i < MANY; i++) {
+      assertEquals(3, tensor.getFloat());
+    }
     assertEquals(0, Ferrule.live().bytes());
     tensor.close();
+    assertEquals(NOTHING, Ferrule.live());
     assertTrue(NoLeaks.collectUntil(() -> buffer.refersTo(null)));
   }
 
