@@ -10,6 +10,9 @@ namespace Ferrule;
 /// </remarks>
 public abstract class NativeObject : IDisposable
 {
+    /// <summary>The native object, for use under a guard. A view has none of its own.</summary>
+    internal readonly Value Borrowed;
+
     private protected NativeObject(Reference reference, Tag tag)
     {
         if (reference.Tag != tag)
@@ -32,9 +35,6 @@ public abstract class NativeObject : IDisposable
     public bool IsClosed => !IsOpen;
 
     internal Handle Handle { get; }
-
-    /// <summary>The native object, for use under a guard. A view has none of its own.</summary>
-    internal Value Borrowed { get; }
 
     internal bool IsView => Borrowed.Tag == Tag.Pending;
 

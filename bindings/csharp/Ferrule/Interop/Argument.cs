@@ -23,27 +23,33 @@ public readonly struct Scalar
 /// <summary>One argument of a generated call. The default is none.</summary>
 public readonly struct Argument
 {
-    internal readonly Value Value;
+    // Not a nested Value, which the JIT would copy through memory.
+    internal readonly Tag Tag;
+    internal readonly long Bits;
 
     // What a pending value is to be made of; or the NativeObject to guard, if the value is an object.
     internal readonly object? Source;
 
-    private Argument(Value value, object? source = null)
+    private Argument(Tag tag, long bits, object? source = null)
     {
-        Value = value;
+        Tag = tag;
+        Bits = bits;
         Source = source;
     }
 
-    private static Value Pending => new(Tag.Pending, 0);
+    internal Value Value => new(Tag, Bits);
 
     /// <summary>Passes an array, instance, function or module.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static Argument Handle(NativeObject? value) => value is null ? default : new(value.Borrowed, value);
+    public static Argument Handle(NativeObject? value) =>
+        value is null ? default : new(value.Borrowed.Tag, value.Borrowed.Bits, value);
 
     /// <summary>Passes a value of any supported type, converting it as T says.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static Argument Of<T>(T value) =>
-        Value.TryFromScalar(value, out Value scalar) ? new Argument(scalar) : Boxed(value, Converter<T>.Instance);
+        Value.TryFromScalar(value, out Value scalar)
+            ? new Argument(scalar.Tag, scalar.Bits)
+            : Boxed(value, Converter<T>.Instance);
 
     /// <summary>Passes a value, or none.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -54,8 +60,8 @@ public readonly struct Argument
     {
         null => default,
         NativeObject handle => Handle(handle),
-        string => new(Pending, value),
-        _ => new(Pending, new Converted(value, converter)),
+        string => new(Tag.Pending, 0, value),
+        _ => new(Tag.Pending, 0, new Converted(value, converter)),
     };
 
     internal Value ToOwned() => Source switch

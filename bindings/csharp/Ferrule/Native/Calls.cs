@@ -11,33 +11,28 @@ internal static unsafe class Calls
     private const int ScratchSize = 1024;
 
     /// <summary>The most arguments on the quick path.</summary>
-    private const int QuickCount = 8;
+    private const int QuickCount = 6;
 
     /// <summary>Calls with scalars and whole objects, and leaves anything else to the general path.</summary>
+    /// <remarks>Unrolled, so that once inlined it has code for just the arguments that there are.</remarks>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static Value Call(nint function, ulong viewArguments, ReadOnlySpan<Argument> args)
     {
-        if (args.Length > QuickCount)
-        {
-            return Call(function, viewArguments, args, []);
-        }
-
         Unsafe.SkipInit(out QuickValues storage);
         Value* values = (Value*)&storage;
         Hazards hazards = Hazards.Current;
         int mark = hazards.Depth;
-        int depth = mark;
-        Value* next = values;
-        foreach (ref readonly Argument arg in args)
+        bool ready = args.Length <= QuickCount
+            && (args.Length <= 0 || TryPass(args[0], values, hazards, mark))
+            && (args.Length <= 1 || TryPass(args[1], values + 1, hazards, mark + 1))
+            && (args.Length <= 2 || TryPass(args[2], values + 2, hazards, mark + 2))
+            && (args.Length <= 3 || TryPass(args[3], values + 3, hazards, mark + 3))
+            && (args.Length <= 4 || TryPass(args[4], values + 4, hazards, mark + 4))
+            && (args.Length <= 5 || TryPass(args[5], values + 5, hazards, mark + 5));
+        if (!ready)
         {
-            // Field by field, since a wide load would stall on the narrow stores that made it.
-            Tag tag = arg.Value.Tag;
-            *next++ = new Value(tag, arg.Value.Bits);
-            if (tag == Tag.Pending
-                || (tag >= Tag.String && !Unsafe.As<NativeObject>(arg.Source!).Handle.TryGuard(hazards, depth++)))
-            {
-                hazards.PopTo(mark);
-                return Call(function, viewArguments, args, []);
-            }
+            hazards.PopTo(mark);
+            return Call(function, viewArguments, args, []);
         }
 
         Value result;
@@ -96,6 +91,20 @@ internal static unsafe class Calls
 
             hazards.PopTo(mark);
         }
+    }
+
+    /// <summary>Passes an argument that needs no conversion.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static bool TryPass(in Argument arg, Value* value, Hazards hazards, int depth)
+    {
+        *value = arg.Value;
+
+        // A scalar is pushed too, to keep the depths constant. One that looks like an address only
+        // puts off that object's release until the call ends.
+        hazards.Push((nint)arg.Bits, depth);
+        return arg.Tag >= Tag.String
+            ? Unsafe.As<NativeObject>(arg.Source!).Handle.Admits(hazards)
+            : arg.Tag != Tag.Pending;
     }
 
     /// <summary>Passes an argument without making a native object, if there is a way.</summary>

@@ -57,6 +57,13 @@ internal sealed class Handle : SafeHandle
     public bool TryGuard(Hazards hazards, int depth)
     {
         hazards.Push(handle, depth);
+        return Admits(hazards);
+    }
+
+    /// <summary>Whether a thread that has just pushed this object may use it.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public bool Admits(Hazards hazards)
+    {
         long state = Volatile.Read(ref _state);
         return state == hazards.Id || state == Shared || TryShare(state);
     }
