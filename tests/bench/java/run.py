@@ -1,4 +1,5 @@
-"""Times calls through a generated Java wrapper beside hand-written JNI, SWIG's proxies and JNA.
+"""Times calls through a generated Java wrapper beside hand-written JNI, SWIG's proxies and JNA,
+and a model beside ONNX Runtime's Java binding.
 
 Prints one JSON object a line. Each round runs every side in a JVM of its own, so they interleave.
 """
@@ -13,9 +14,14 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
 BUILD = ROOT / "build" / "bench" / "java"
+MODEL = BUILD / "mlp.onnx"
 
 CASES = {
     "Add": "add",
@@ -23,12 +29,36 @@ CASES = {
     "ThreeLargeArrays": "three arrays of 1 GB",
     "SharedArrays": "three arrays, two threads sharing one",
     "Callback": "callback",
+    "Model": "MLP 64-100-10, batch of {rows}",
 }
 SIDES = {"jni": "hand-written JNI", "swig": "SWIG proxies", "jna": "JNA"}
 
 
 def run(*command):
     subprocess.run([str(each) for each in command], check=True, cwd=ROOT, stdout=sys.stderr)
+
+
+def write_model():
+    """A classifier of scikit-learn's default shape, with random weights."""
+    random = np.random.default_rng(0)
+    shapes = {"w1": (64, 100), "b1": (100,), "w2": (100, 10), "b2": (10,)}
+    weights = [
+        numpy_helper.from_array(np.float32(random.normal(0, 0.1, shape)), name)
+        for name, shape in shapes.items()
+    ]
+    nodes = [
+        helper.make_node("Gemm", ["x", "w1", "b1"], ["sums"]),
+        helper.make_node("Relu", ["sums"], ["hidden"]),
+        helper.make_node("Gemm", ["hidden", "w2", "b2"], ["logits"]),
+        helper.make_node("Softmax", ["logits"], ["scores"]),
+    ]
+    x, scores = (
+        helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["N", width])
+        for name, width in (("x", 64), ("scores", 10))
+    )
+    graph = helper.make_graph(nodes, "mlp", [x], [scores], weights)
+    opsets = [helper.make_opsetid("", 17)]
+    onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), MODEL)
 
 
 def build():
@@ -39,15 +69,17 @@ def build():
     (sources / "proxies").mkdir(parents=True)
 
     maven = ("mvn", "-B", "-q")
-    run(*maven, "-pl", "bindings/java/runtime", "-am", "-DskipTests", "package")
+    run(*maven, "-pl", "bindings/java/onnx", "-am", "-DskipTests", "package")
     listing = BUILD / "classpath.txt"
     run(*maven, "-f", HERE, "dependency:build-classpath", f"-Dmdep.outputFile={listing}")
-    jars = [*ROOT.glob("bindings/java/[nr]*/target/*.jar"), listing.read_text()]
+    jars = [*ROOT.glob("bindings/java/*/target/*.jar"), listing.read_text()]
     class_path = os.pathsep.join(map(str, [classes, *jars]))
 
     ferrule = (sys.executable, "-m", "ferrule_generator")
     run(*ferrule, "build", HERE / "native/module.cpp", "-o", BUILD / "libcalls.so")
-    run(*ferrule, "gen", BUILD / "libcalls.so", "--lang", "java", "-o", sources)
+    write_model()
+    for module in (BUILD / "libcalls.so", MODEL):
+        run(*ferrule, "gen", module, "--lang", "java", "-o", sources)
 
     swig = ("swig", "-c++", "-java", "-package", "proxies", "-outdir", sources / "proxies")
     run(*swig, "-o", BUILD / "proxies.cpp", HERE / "native/peers.i")
@@ -68,7 +100,7 @@ def measure(class_path, pattern, milliseconds):
     report = BUILD / "round.json"
     run(
         *("java", f"-Djava.library.path={BUILD}", f"-Djna.library.path={BUILD}"),
-        *("-cp", class_path, "org.openjdk.jmh.Main", pattern),
+        *(f"-Dbench.model={MODEL}", "-cp", class_path, "org.openjdk.jmh.Main", pattern),
         *("-bm", "avgt", "-tu", "ns", "-f", 1, "-foe", "true", "-prof", "gc", "-v", "SILENT"),
         *("-wi", 3, "-w", f"{milliseconds}ms", "-i", 3, "-r", f"{milliseconds}ms"),
         *("-rf", "json", "-rff", report),
@@ -88,9 +120,9 @@ def main():
     for _ in range(options.rounds):
         for result in measure(class_path, options.only, options.milliseconds):
             owner, method = re.fullmatch(r"bench\.(\w+)\.(\w+)", result["benchmark"]).groups()
-            case, side = CASES[owner], SIDES.get(method, method)
+            case, side = CASES[owner].format(**result.get("params", {})), SIDES.get(method, method)
             samples[case, side, "ns"] += result["primaryMetric"]["rawData"][0]
-            if side == "ferrule":
+            if side == "ferrule" and owner not in ("Callback", "Model"):
                 garbage = result["secondaryMetrics"]["gc.alloc.rate.norm"]["rawData"][0]
                 samples[f"{case}, garbage", side, "B"] += [round(each, 2) for each in garbage]
     for (case, side, unit), values in samples.items():

@@ -92,12 +92,14 @@ def _fill(text: str, width: int, hang: str) -> list[str]:
 
 
 def listed(items: Iterable[str], before: str, after: str, indent: int = 0) -> str:
-    """Items between commas: on one line if they fit, else one to a line."""
+    """Items between commas: on this line if they fit, else on the next, else one to a line."""
     items = list(items)
     margin = " " * indent
     line = f"{margin}{before}{', '.join(items)}{after}"
     if _fits(line) or not items:
         return line
+    if _fits(continued := f"{margin}    {', '.join(items)}{after}"):
+        return f"{margin}{before}\n{continued}"
     return f"{margin}{before}" + ",".join(f"\n{margin}    {each}" for each in items) + after
 
 

@@ -24,9 +24,8 @@ public final class SampleModule {
    * @param factor {@code float32}
    */
   public static void scale(TFloat32 image, float factor) {
-    try (Call _call = SampleModuleBindings.SCALE.begin()) {
-      _call.addObject(image).add(factor).run();
-    }
+    SampleModuleBindings.SCALE_short.call(
+        image, null, null, null, 0, Double.doubleToRawLongBits(factor), 0, 0);
   }
 
   /**
@@ -65,9 +64,7 @@ public final class SampleModule {
    * @return {@code int64}
    */
   public static long add(long a, long b) {
-    try (Call _call = SampleModuleBindings.ADD.begin()) {
-      return _call.add(a).add(b).runForLong();
-    }
+    return SampleModuleBindings.ADD_short.call(a, b, 0, 0);
   }
 
   /**
@@ -77,9 +74,8 @@ public final class SampleModule {
    * @return {@code float64}
    */
   public static double norm(Float32Array x) {
-    try (Call _call = SampleModuleBindings.NORM.begin()) {
-      return _call.addObject(x).runForDouble();
-    }
+    return Double.longBitsToDouble(SampleModuleBindings.NORM_short.call(
+        x, null, null, null, 0, 0, 0, 0));
   }
 
   /**
@@ -89,9 +85,8 @@ public final class SampleModule {
    * @return {@code float64}
    */
   public static double norm(Float64Array x) {
-    try (Call _call = SampleModuleBindings.NORM_2.begin()) {
-      return _call.addObject(x).runForDouble();
-    }
+    return Double.longBitsToDouble(SampleModuleBindings.NORM_2_short.call(
+        x, null, null, null, 0, 0, 0, 0));
   }
 
   /**

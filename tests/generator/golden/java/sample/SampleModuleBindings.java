@@ -6,6 +6,7 @@ import dev.ferrule.NDArray;
 import dev.ferrule.spi.Codec;
 import dev.ferrule.spi.Entry;
 import dev.ferrule.spi.Library;
+import dev.ferrule.spi.ShortEntry;
 import java.util.function.Predicate;
 
 /** Loads the module, and checks that each function is still the one that was wrapped. */
@@ -26,25 +27,25 @@ final class SampleModuleBindings {
 
   static final Entry SCALE =
       library.function(
-          "scale",
-          "scale(image: array<float32, 2, writable>, factor: float32) -> none");
+          "scale", "scale(image: array<float32, 2, writable>, factor: float32) -> none");
+  static final ShortEntry SCALE_short = SCALE.asShort("af");
 
   static final Entry MATMUL =
       library.function(
-          "matmul",
-          "matmul(a: array<float64, 2>, b: array<float64, 2>) -> array<float64, 2>");
+          "matmul", "matmul(a: array<float64, 2>, b: array<float64, 2>) -> array<float64, 2>");
 
   static final Entry ADD =
       library.function("add", "add(a: int64, b: int64) -> int64");
+  static final ShortEntry ADD_short = ADD.asShort("ii");
 
   static final Entry NORM =
       library.function(
-          "norm",
-          "norm(x: array<float32, 1>) -> float64",
-          "norm(x: array<float32, 2>) -> float64");
+          "norm", "norm(x: array<float32, 1>) -> float64", "norm(x: array<float32, 2>) -> float64");
+  static final ShortEntry NORM_short = NORM.asShort("a");
 
   static final Entry NORM_2 =
       library.function("norm", "norm(x: array<float64, 1>) -> float64");
+  static final ShortEntry NORM_2_short = NORM_2.asShort("a");
 
   static final Entry FIND_PEAKS =
       library.function(
@@ -64,19 +65,21 @@ final class SampleModuleBindings {
 
   static final Entry TRACKER_LARGEST_WINDOW =
       library.function("Tracker.largest_window", "Tracker.largest_window() -> int32");
+  static final ShortEntry TRACKER_LARGEST_WINDOW_short = TRACKER_LARGEST_WINDOW.asShort("");
 
   static final Entry TRACKER_PUSH =
       library.function(
-          "Tracker.push",
-          "Tracker.push(self: sample.Tracker, frame: sample.Image) -> none");
+          "Tracker.push", "Tracker.push(self: sample.Tracker, frame: sample.Image) -> none");
+  static final ShortEntry TRACKER_PUSH_short = TRACKER_PUSH.asShort("oa");
 
   static final Entry TRACKER_THRESHOLD =
       library.function("Tracker.threshold", "Tracker.threshold(self: sample.Tracker) -> float64");
+  static final ShortEntry TRACKER_THRESHOLD_short = TRACKER_THRESHOLD.asShort("o");
 
   static final Entry TRACKER_THRESHOLD_SETTER =
       library.function(
-          "Tracker.threshold",
-          "Tracker.threshold(self: sample.Tracker, value: float64) -> none");
+          "Tracker.threshold", "Tracker.threshold(self: sample.Tracker, value: float64) -> none");
+  static final ShortEntry TRACKER_THRESHOLD_SETTER_short = TRACKER_THRESHOLD_SETTER.asShort("of");
 
   static final Entry IMAGE_COLOUR_SPACE =
       library.function("Image.colour_space", "Image.colour_space(self: sample.Image) -> string");

@@ -55,9 +55,7 @@ public final class Tracker extends Instance {
    * @return {@code int32}
    */
   public static int largestWindow() {
-    try (Call _call = SampleModuleBindings.TRACKER_LARGEST_WINDOW.begin()) {
-      return (int) _call.runForLong();
-    }
+    return (int) SampleModuleBindings.TRACKER_LARGEST_WINDOW_short.call(0, 0, 0, 0);
   }
 
   /**
@@ -66,9 +64,7 @@ public final class Tracker extends Instance {
    * @param frame {@code Image}
    */
   public void push(Image frame) {
-    try (Call _call = SampleModuleBindings.TRACKER_PUSH.begin()) {
-      _call.addObject(this).addObject(frame).run();
-    }
+    SampleModuleBindings.TRACKER_PUSH_short.call(this, frame, null, null, 0, 0, 0, 0);
   }
 
   /**
@@ -77,9 +73,8 @@ public final class Tracker extends Instance {
    * @return {@code float64}
    */
   public double threshold() {
-    try (Call _call = SampleModuleBindings.TRACKER_THRESHOLD.begin()) {
-      return _call.addObject(this).runForDouble();
-    }
+    return Double.longBitsToDouble(SampleModuleBindings.TRACKER_THRESHOLD_short.call(
+        this, null, null, null, 0, 0, 0, 0));
   }
 
   /**
@@ -88,9 +83,8 @@ public final class Tracker extends Instance {
    * @param value {@code float64}
    */
   public void setThreshold(double value) {
-    try (Call _call = SampleModuleBindings.TRACKER_THRESHOLD_SETTER.begin()) {
-      _call.addObject(this).add(value).run();
-    }
+    SampleModuleBindings.TRACKER_THRESHOLD_SETTER_short.call(
+        this, null, null, null, 0, Double.doubleToRawLongBits(value), 0, 0);
   }
 
   @Override

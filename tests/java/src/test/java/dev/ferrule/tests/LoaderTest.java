@@ -8,10 +8,12 @@ import dev.ferrule.ndarray.Indices;
 import fixture.FixtureModule;
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -42,19 +44,42 @@ class LoaderTest {
 
   static final class Siblings {
     public static void main(String[] args) throws Exception {
-      List<URL> path = new ArrayList<>();
-      for (String entry : System.getProperty("java.class.path").split(File.pathSeparator)) {
-        path.add(Path.of(entry).toUri().toURL());
-      }
       for (int i = 0; i < 3; i++) {
-        try (URLClassLoader loader =
-            new URLClassLoader(path.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
-          Object add = loader.loadClass(Add.class.getName()).getConstructor().newInstance();
-          System.out.print(((Callable<?>) add).call());
-        }
-        System.gc();
+        addInNewLoader(System.getProperty("java.class.path"));
       }
     }
+  }
+
+  /** Gives two class loaders different builds of the core, and prints how many got loaded. */
+  static final class MixedBuilds {
+    public static void main(String[] args) throws Exception {
+      String core = "dev/ferrule/native/" + platform() + "/libferrule.so";
+      for (int build = 0; build < 2; build++) {
+        Path root = Path.of(System.getProperty("java.io.tmpdir"), "build" + build);
+        Files.createDirectories(root.resolve(core).getParent());
+        try (InputStream original = ClassLoader.getSystemResourceAsStream(core)) {
+          Files.copy(original, root.resolve(core));
+        }
+        Files.write(root.resolve(core), new byte[build], StandardOpenOption.APPEND);
+        addInNewLoader(root + File.pathSeparator + System.getProperty("java.class.path"));
+      }
+      List<String> mapped = Files.readAllLines(Path.of("/proc/self/maps"));
+      Stream<String> cores = mapped.stream().filter(line -> line.endsWith("/libferrule.so"));
+      System.out.print(" " + cores.map(line -> line.replaceAll(".* /", "")).distinct().count());
+    }
+  }
+
+  private static void addInNewLoader(String classPath) throws Exception {
+    List<URL> urls = new ArrayList<>();
+    for (String entry : classPath.split(File.pathSeparator)) {
+      urls.add(Path.of(entry).toUri().toURL());
+    }
+    try (URLClassLoader loader =
+        new URLClassLoader(urls.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+      Object add = loader.loadClass(Add.class.getName()).getConstructor().newInstance();
+      System.out.print(((Callable<?>) add).call());
+    }
+    System.gc();
   }
 
   private Child start(Class<?> main, Path temporary, String... options) throws IOException {
@@ -79,6 +104,11 @@ class LoaderTest {
     List<Path> extracted = files(folder);
     assertEquals("333", start(Siblings.class, folder).output());
     assertEquals(extracted, files(folder));
+  }
+
+  @Test
+  void differentBuildsOfTheRuntimeShareOneCore() throws Exception {
+    assertEquals("33 1", start(MixedBuilds.class, folder).output());
   }
 
   @Test
