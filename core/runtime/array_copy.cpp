@@ -68,6 +68,10 @@ class Transfer {
     const Axis& axis = axes_[depth];
     if (depth == rank_ - 1) return row(source, target, axis);
     const Axis& inner = axes_[depth + 1];
+    // With a short last axis, such as an image's channels, the rows run along the one before it.
+    if (depth == rank_ - 2 && inner.extent < kTile / 4 && axis.extent > inner.extent) {
+      return tiles(source, target, inner, axis);
+    }
     if (depth == rank_ - 2 && (std::abs(inner.source) > std::abs(axis.source) ||
                                std::abs(inner.target) > std::abs(axis.target))) {
       return tiles(source, target, axis, inner);

@@ -10,15 +10,25 @@
 namespace ferrule::runtime {
 namespace {
 
+[[gnu::cold]] ferrule_status refuse_callback(const Context& context, int depth,
+                                             ferrule_value* result) {
+  return answer(result, [&]() -> Value {
+    if (is_retired(context.deleter())) {
+      fail(FERRULE_KIND_RUNTIME, {"the callback cannot run: its host has shut down"});
+    }
+    fail(FERRULE_KIND_RUNTIME, {"callbacks are nested too deeply: ", depth,
+                                " are in progress on this thread; is the recursion endless?"});
+  });
+}
+
 /// Runs code that a host may have supplied.
-Value run_callback(ferrule_packed code, const Context& context, const ferrule_value* args,
-                   size_t count) {
-  if (is_retired(context.deleter())) {
-    fail(FERRULE_KIND_RUNTIME, {"the callback cannot run: its host has shut down"});
-  }
+inline ferrule_status run_callback(ferrule_packed code, const Context& context,
+                                   const ferrule_value* args, size_t count, ferrule_value* result) {
   const CallbackFrame frame;
-  ferrule_value result{};
-  return unwrap(code(context.data(), args, count, &result), result);
+  if (!frame.fits() || is_retired(context.deleter()))
+    return refuse_callback(context, frame.outer(), result);
+  *result = {};
+  return code(context.data(), args, count, result);
 }
 
 /// Code without a signature.
@@ -33,8 +43,16 @@ struct PlainFunction final : Function {
       if (is_well_formed(arguments.values[i])) continue;
       fail(FERRULE_KIND_TYPE, {"argument ", i, " is ", describe(arguments.values[i])});
     }
-    Value result = run_callback(code, owned, arguments.values, arguments.count);
+    ferrule_value slot;
+    Value result = unwrap(run(this, arguments.values, arguments.count, &slot), slot);
     return is_view(*result) ? Value::share(*result) : std::move(result);
+  }
+
+  /// For a caller that has checked the arguments, and will check the result.
+  static ferrule_status run(void* self, const ferrule_value* args, size_t count,
+                            ferrule_value* result) {
+    const auto& function = *static_cast<PlainFunction*>(self);
+    return run_callback(function.code, function.owned, args, count, result);
   }
 
   ferrule_packed code = nullptr;
@@ -46,21 +64,21 @@ class TypedFunction final : public CheckedFunction {
  public:
   void wrap(Function& inner, std::shared_ptr<const Prototype> prototype) {
     inner_ = Ref<Function>::share(&inner);
-    prototype_ = std::move(prototype);
-    plan_ = prototype_->plan.get();
-    entry = enter_by_plan;
-    context_ = Context(&inner, nullptr);
-    code_ = [](void* function, const ferrule_value* args, size_t count, ferrule_value* result) {
-      return static_cast<Function*>(function)->call(args, count, result);
-    };
-    // A host's function counts itself. Counting these too bounds a long chain of wrappers.
-    is_callback_ = typeid(inner) == typeid(TypedFunction);
     origin_ = inner.context();
+    const bool is_plain = typeid(inner) == typeid(PlainFunction);
+    // A host's function counts itself. Counting wrappers of others bounds a long chain of them.
+    attach(std::move(prototype), is_plain ? PlainFunction::run : call_inner,
+           Context(&inner, nullptr), typeid(inner) == typeid(TypedFunction));
   }
 
   const Context* context() const override { return origin_; }
 
  private:
+  static ferrule_status call_inner(void* inner, const ferrule_value* args, size_t count,
+                                   ferrule_value* result) {
+    return static_cast<Function*>(inner)->call(args, count, result);
+  }
+
   Ref<Function> inner_;
   const Context* origin_ = nullptr;
 };
@@ -108,14 +126,19 @@ ferrule_status Function::enter_slowly(Function* self, const ferrule_value* args,
   });
 }
 
-void CheckedFunction::initialize(std::shared_ptr<const Prototype> prototype, ferrule_packed code,
-                                 Context context, bool is_callback) {
+void CheckedFunction::attach(std::shared_ptr<const Prototype> prototype, ferrule_packed code,
+                             Context context, bool is_callback) {
   context_ = std::move(context);
   prototype_ = std::move(prototype);
   plan_ = prototype_->plan.get();
   code_ = code;
   is_callback_ = is_callback;
   entry = choose_entry();
+}
+
+void CheckedFunction::initialize(std::shared_ptr<const Prototype> prototype, ferrule_packed code,
+                                 Context context, bool is_callback) {
+  attach(std::move(prototype), code, std::move(context), is_callback);
   view_arguments = UINT64_MAX;
   // Waiting for a guard blocks, so a function that takes one is not quick.
   bool quick = prototype_->quick;
@@ -195,9 +218,10 @@ Value CheckedFunction::invoke(const Arguments& arguments) {
 
 Value CheckedFunction::run(const ferrule_value* ready) const {
   const size_t count = prototype_->params.size();
-  if (is_callback_) return deliver(run_callback(code_, context_, ready, count));
   ferrule_value result{};
-  return deliver(unwrap(code_(context_.data(), ready, count, &result), result));
+  const ferrule_status status = is_callback_ ? run_callback(code_, context_, ready, count, &result)
+                                             : code_(context_.data(), ready, count, &result);
+  return deliver(unwrap(status, result));
 }
 
 Value CheckedFunction::deliver(Value result) const {

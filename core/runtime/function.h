@@ -79,29 +79,32 @@ class CheckedFunction : public Function {
   };
 
  protected:
-  static ferrule_status enter_by_plan(Function* self, const ferrule_value* args, size_t count,
-                                      ferrule_value* result);
-
-  const Plan* plan_ = nullptr;
-  ferrule_packed code_ = nullptr;
-  Context context_;
-  bool is_callback_ = false;
-  std::shared_ptr<const Prototype> prototype_;
+  /// `initialize`, but with no hints for hosts.
+  void attach(std::shared_ptr<const Prototype> prototype, ferrule_packed code, Context context,
+              bool is_callback);
 
  private:
+  static ferrule_status enter_by_plan(Function* self, const ferrule_value* args, size_t count,
+                                      ferrule_value* result);
   /// The entry for N scalars, or for N scalars and array objects.
   template <size_t N, bool OnlyScalars>
   static ferrule_status enter_unrolled(Function* self, const ferrule_value* args, size_t count,
                                        ferrule_value* result);
   Entry choose_entry() const;
 
-  /// `run` for a module's own function, without exceptions unless its result needs the Checker.
+  /// `run` for code that is no callback, without exceptions unless its result needs the Checker.
   ferrule_status run_directly(const ferrule_value* ready, size_t count,
                               ferrule_value* result) const;
   ferrule_status finish_slowly(ferrule_status status, ferrule_value* result) const;
   /// Runs the code on checked arguments, and checks its result.
   Value run(const ferrule_value* ready) const;
   Value deliver(Value result) const;
+
+  const Plan* plan_ = nullptr;
+  ferrule_packed code_ = nullptr;
+  Context context_;
+  bool is_callback_ = false;
+  std::shared_ptr<const Prototype> prototype_;
 };
 
 /// A function without a signature.

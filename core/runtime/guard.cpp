@@ -22,7 +22,6 @@ constexpr auto kReaderCourtesy = 50ms;
 constexpr size_t kStackReserve = size_t{96} * 1024;
 
 thread_local const Guards* innermost_guards = nullptr;
-thread_local int callback_depth = 0;
 std::atomic<int32_t> waiting_threads{0};
 
 bool try_take(Guard& guard, bool writes) {
@@ -92,7 +91,7 @@ void Guards::wait_for(const Claim& claim, std::string_view function) const {
   if (outer && (outer->writes || claim.writes)) {
     refuse("is in use by an outer call on this thread; re-entry is allowed only among readers");
   }
-  const bool nested = outer_ || callback_depth > 0;
+  const bool nested = outer_ || CallbackFrame::depth > 0;
   const auto start = std::chrono::steady_clock::now();
   const Count waiting(waiting_threads, 1);
   const Count writer(guard.waiting_writers, claim.writes ? 1 : 0);
@@ -118,12 +117,8 @@ void Guards::leave() {
   if (waiting_threads.load() > 0) Lock().notify_all();
 }
 
-CallbackFrame::CallbackFrame() : depth_(callback_depth) {
-  if (depth_ >= FERRULE_MAX_CALL_DEPTH || (depth_ > 0 && platform::stack_left() < kStackReserve)) {
-    fail(FERRULE_KIND_RUNTIME, {"callbacks are nested too deeply: ", depth_,
-                                " are in progress on this thread; is the recursion endless?"});
-  }
-  ++depth_;
+bool CallbackFrame::fits_nested() const {
+  return depth_ <= FERRULE_MAX_CALL_DEPTH && platform::stack_left() >= kStackReserve;
 }
 
 }  // namespace ferrule::runtime

@@ -52,15 +52,24 @@ class Guards {
   const Guards* outer_ = nullptr;
 };
 
-/// Counts a callback in progress on this thread, and fails if they nest too deeply.
+/// Counts a callback in progress on this thread.
 class CallbackFrame {
  public:
-  CallbackFrame();
+  CallbackFrame() : depth_(depth) { ++depth_; }
   CallbackFrame(const CallbackFrame&) = delete;
   CallbackFrame& operator=(const CallbackFrame&) = delete;
   ~CallbackFrame() { --depth_; }
 
+  /// Whether the limit and the stack allow this one.
+  bool fits() const { return depth_ == 1 || fits_nested(); }
+  /// The callbacks that were in progress before this one.
+  int outer() const { return depth_ - 1; }
+
+  static inline thread_local int depth = 0;
+
  private:
+  bool fits_nested() const;
+
   int& depth_;
 };
 

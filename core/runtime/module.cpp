@@ -17,6 +17,13 @@ auto read_checked(const Read& read) {
   }
 }
 
+bool is_permanent(const Signature& signature) {
+  for (const auto& [key, value] : signature.metadata) {
+    if (key == "lifetime" && value == "process") return true;
+  }
+  return !signature.types.empty();
+}
+
 Value find_overload(const Module& module, const char* name, std::string_view wanted) {
   std::string present;
   if (const auto entry = module.entries.find(name); entry != module.entries.end()) {
@@ -72,10 +79,8 @@ Ref<Module> create_module(std::string_view json, std::vector<Implementation> imp
     entry.function = entry.overloads.size() > 1 ? make_overloads(entry.overloads)
                                                 : Ref<Function>::share(entry.overloads[0].get());
   }
-  if (!module->signature.types.empty()) {
-    publish_types(module->signature, module.get());
-    pin(module.get());
-  }
+  publish_types(module->signature, module.get());
+  if (is_permanent(module->signature)) pin(module.get());
   return module;
 }
 

@@ -4,15 +4,9 @@ namespace ferrule::runtime {
 
 std::atomic<int64_t> live_objects{0};
 std::atomic<int64_t> live_bytes{0};
+std::atomic<const Retired*> retired{nullptr};
 
 namespace {
-
-struct Retired {
-  ferrule_deleter deleter;
-  const Retired* next;
-};
-
-std::atomic<const Retired*> retired{nullptr};
 
 void destroy(ferrule_object* object) {
   object->~ferrule_object();
@@ -55,12 +49,6 @@ void retire(ferrule_deleter deleter) {
   auto* entry = new Retired{deleter, retired.load()};
   while (!retired.compare_exchange_weak(entry->next, entry)) {
   }
-}
-
-bool is_retired(ferrule_deleter deleter) {
-  const Retired* entry = retired.load(std::memory_order_acquire);
-  while (entry && entry->deleter != deleter) entry = entry->next;
-  return entry != nullptr;
 }
 
 void release(ferrule_object* object) {

@@ -10,9 +10,20 @@
 
 namespace ferrule::runtime {
 
+struct Retired {
+  ferrule_deleter deleter;
+  const Retired* next;
+};
+extern std::atomic<const Retired*> retired;
+
 /// Marks the host that uses `deleter` as shut down: its deleters and functions never run again.
 void retire(ferrule_deleter deleter);
-bool is_retired(ferrule_deleter deleter);
+
+inline bool is_retired(ferrule_deleter deleter) {
+  const Retired* entry = retired.load(std::memory_order_acquire);
+  while (entry && entry->deleter != deleter) entry = entry->next;
+  return entry != nullptr;
+}
 
 /// Owns a caller's context, and runs its deleter once.
 class Context {

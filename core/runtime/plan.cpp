@@ -20,7 +20,7 @@ bool has_extent_rules(const ArraySpec& spec) {
 }
 
 /// Whether a view is in the form that a callee gets, so that traits::of describes it.
-bool is_plain(const DLTensor* tensor) {
+[[gnu::always_inline]] inline bool is_plain(const DLTensor* tensor) {
   if (!tensor || static_cast<uint32_t>(tensor->ndim) > FERRULE_MAX_RANK || !tensor->data ||
       !tensor->shape || !tensor->strides || tensor->byte_offset != 0 ||
       tensor->device.device_type != kDLCPU || tensor->dtype.code == FERRULE_DTYPE_STRING) {
@@ -38,6 +38,7 @@ Plan::Plan(const Prototype& prototype) : count_(prototype.params.size()) {
   slots_.reserve(count_);
   for (const Parameter& param : prototype.params) {
     slots_.push_back(make_slot(param.type));
+    only_scalars_ &= slots_.back().scalar_tag == slots_.back().delivered_tag;
     if (!param.default_value) required_ = slots_.size();
   }
   if (count_ > kCapacity) {
@@ -122,8 +123,9 @@ void Plan::add_extent_rules(const Prototype& prototype) {
   }
 }
 
-inline bool Plan::Slot::take_view(const ferrule_value& arg, ferrule_value& ready,
-                                  const int64_t*& shape) const {
+[[gnu::always_inline]] inline bool Plan::Slot::take_view(const ferrule_value& arg,
+                                                         ferrule_value& ready,
+                                                         const int64_t*& shape) const {
   ready = integer_value(arg.as.integer, arg.tag, arg.extra);
   if (arg.tag == FERRULE_NONE) return is_optional;
   if (arg.tag != delivered_tag) return false;
@@ -151,11 +153,6 @@ bool Plan::accept(const ferrule_value* args, size_t count, ferrule_value* ready)
       return false;
   }
   return extents_agree(shapes, count);
-}
-
-bool Plan::takes_only_scalars() const {
-  return std::all_of(slots_.begin(), slots_.end(),
-                     [](const Slot& slot) { return slot.scalar_tag == slot.delivered_tag; });
 }
 
 bool Plan::rules_out(const ferrule_value* args, size_t count) const {

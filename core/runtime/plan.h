@@ -21,7 +21,7 @@ class Plan {
   bool accept(const ferrule_value* args, size_t count, ferrule_value* ready) const;
 
   /// Whether every parameter is a number or bool that the callee gets just as it is passed.
-  bool takes_only_scalars() const;
+  bool takes_only_scalars() const { return only_scalars_; }
 
   /// `accept` for a function that takes only scalars, N of them, which need no copy.
   template <size_t N>
@@ -116,6 +116,7 @@ class Plan {
   /// The argument count, or SIZE_MAX if no call takes the fast path.
   size_t count_;
   size_t required_ = 0;
+  bool only_scalars_ = true;
   Slot result_;
   std::vector<Slot> slots_;
   std::vector<ExtentRule> extent_rules_;

@@ -36,7 +36,11 @@ class Value {
   Value(const Value& other) noexcept : raw_(other.raw_) {
     if (is_object()) ferrule_object_retain(raw_.as.object);
   }
-  Value(Value&& other) noexcept : raw_(other.release()) {}
+  Value(Value&& other) noexcept {
+    raw_.tag = std::exchange(other.raw_.tag, FERRULE_NONE);
+    raw_.extra = other.raw_.extra;
+    raw_.as.integer = other.raw_.as.integer;
+  }
   Value& operator=(Value other) noexcept {
     std::swap(raw_, other.raw_);
     return *this;
