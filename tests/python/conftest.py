@@ -8,12 +8,11 @@ import sys
 import textwrap
 from pathlib import Path
 
-import pytest
-from hypothesis import HealthCheck, settings
-
 import ferrule
+import pytest
 from ferrule_generator import naming, signature
 from ferrule_generator.languages import python
+from hypothesis import HealthCheck, settings
 
 settings.register_profile(
     "seeded",

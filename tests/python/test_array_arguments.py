@@ -6,11 +6,10 @@ import gc
 import mmap
 import weakref
 
+import ferrule
 import ml_dtypes
 import numpy as np
 import pytest
-
-import ferrule
 
 DTYPES = [np.dtype(code) for code in "?bBhHiIlLqQefdFD"]
 DTYPES += [

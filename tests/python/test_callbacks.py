@@ -7,9 +7,8 @@ import threading
 import traceback
 import weakref
 
-import pytest
-
 import ferrule
+import pytest
 
 
 def test_callback(fx):

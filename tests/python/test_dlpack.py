@@ -3,10 +3,9 @@
 import ctypes
 from ctypes import POINTER, c_int32, c_int64, c_uint8, c_uint16, c_uint32, c_uint64, c_void_p
 
+import ferrule
 import numpy as np
 import pytest
-
-import ferrule
 
 READ_ONLY, COPIED = 1, 2
 Deleter = ctypes.CFUNCTYPE(None, c_void_p)

@@ -2,9 +2,8 @@
 
 import pickle
 
-import pytest
-
 import ferrule
+import pytest
 
 
 def test_error_kinds(fx):

@@ -5,10 +5,9 @@ import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import ferrule
 import numpy as np
 import pytest
-
-import ferrule
 
 
 def on_threads(count, work):

@@ -10,10 +10,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import ferrule
 import numpy as np
 import pytest
-
-import ferrule
 
 
 def resident_mib():

@@ -3,11 +3,10 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import ferrule
 import numpy as np
 import pytest
 from onnx import TensorProto, helper
-
-import ferrule
 
 X = np.array([[1, -2]], np.float32)
 

@@ -3,9 +3,8 @@
 import json
 import shutil
 
-import pytest
-
 import ferrule
+import pytest
 
 
 def test_signature(module):

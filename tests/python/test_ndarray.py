@@ -5,14 +5,13 @@ import hashlib
 import io
 import pickle
 
+import ferrule
 import numpy as np
 import pytest
+from ferrule import NDArray
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
-
-import ferrule
-from ferrule import NDArray
 
 
 def grid():

@@ -4,9 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 import ferrule
+import pytest
 
 IMPORT_FAILURE = """
     try:
@@ -28,7 +27,7 @@ def test_functions_look_hand_written(run_program, wrapper_root):
         assert str(inspect.signature(fixture.Tracker().absorb)) == "(other)"
         assert "\n    image: writable float32[?, ?]" in fixture.scale.__doc__
         assert "\nArgs:\n    samples: float32[?]" in fixture.Tracker.push.__doc__
-        assert '*/ " <b> & \\u0041 \\ {@code x} café 😀'.replace('"', '"' * 3) in fixture.default.__doc__
+        assert fixture.default.__doc__.endswith('"' * 3 + " <b> & \\u0041 \\ {@code x} café 😀")
         print(fixture.default(lambda_=2, in_=5), fixture.Border.WRAP.value)
     """
     assert run_program(program, wrapper_root) == "3 -5\n"

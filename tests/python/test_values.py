@@ -78,7 +78,7 @@ def test_wrong_count(fx):
     for arguments in ((1,), (1, 2, 3), range(2000)):
         with pytest.raises((TypeError, ValueError), match="argument"):
             fx.add(*arguments)
-    with pytest.raises(TypeError, match="add.*'b'"):
+    with pytest.raises(TypeError, match=r"add.*'b'"):
         fx.add(1)
 
 
@@ -86,9 +86,9 @@ def test_wrong_type(fx):
     for value in ("2", 2.0, None, True, [2]):
         with pytest.raises(TypeError, match="add: argument 'b': expected int64"):
             fx.add(1, value)
-    with pytest.raises(TypeError, match="add: argument 'b': .*type set"):
+    with pytest.raises(TypeError, match=r"add: argument 'b': .*type set"):
         fx.add(1, {2})
-    with pytest.raises(TypeError, match="add: argument 'a': .*type object"):
+    with pytest.raises(TypeError, match=r"add: argument 'a': .*type object"):
         fx.add(b=1, a=object())
 
 

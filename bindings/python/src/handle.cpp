@@ -153,7 +153,7 @@ void create_handle_type() {
                          {Py_tp_getset, properties},
                          {}};
   PyType_Spec spec{"ferrule._native.Handle", sizeof(Handle), 0,
-                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
+                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE, slots};
   handle_type = reinterpret_cast<PyTypeObject*>(own(PyType_FromSpec(&spec)).release());
 }
 
