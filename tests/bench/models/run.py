@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import ferrule
+import numpy as np
 import onnxruntime
 
 HERE = Path(__file__).resolve().parent
@@ -126,16 +127,20 @@ def peak_megabytes():
     return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
-def print_peak(side, name, path, first_input, label):
+def print_peak(side, path, inputs):
     """How far a new process's peak rises to load a model and run it twice."""
-    feeds = inputs_of(name, first_input)[label]
+    feeds = dict(np.load(inputs))
     Path("/proc/self/clear_refs").write_text("5")
     before = peak_megabytes()
     timer(side, load(side, path, 1), feeds, time.perf_counter)(2)
     print(peak_megabytes() - before)
 
 
-def measure_peaks(case, *arguments):
+def measure_peaks(case, path, feeds):
+    # Making the inputs in that process would leave free memory behind, for the model to reuse.
+    arguments = path, BUILD / "inputs.npz"
+    BUILD.mkdir(parents=True, exist_ok=True)
+    np.savez(arguments[1], **feeds)
     command = [sys.executable, __file__, "--peak"]
     samples = {s: [float(subprocess.check_output([*command, s, *arguments]))] for s in SIDES}
     report(f"{case}, peak memory", "MB", samples)
@@ -156,7 +161,7 @@ def main():
         help="count the calling thread's time, for one thread on a busy machine",
     )
     parser.add_argument("--models", nargs="+", default=ESTIMATORS + NETWORKS)
-    parser.add_argument("--peak", nargs=5, help=argparse.SUPPRESS)
+    parser.add_argument("--peak", nargs=3, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.peak:
         return print_peak(*options.peak)
@@ -173,9 +178,9 @@ def main():
                     time_runs(case, models, feeds, threads, options)
         if wanted(f"{name}, load"):
             time_loads(name, path, options)
-        for label in inputs_of(name, first_input):
+        for label, feeds in inputs_of(name, first_input).items():
             if wanted(f"{name}, {label}, peak memory"):
-                measure_peaks(f"{name}, {label}", name, path, first_input, label)
+                measure_peaks(f"{name}, {label}", path, feeds)
 
 
 if __name__ == "__main__":

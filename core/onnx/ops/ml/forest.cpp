@@ -10,6 +10,8 @@ using Aggregate = TreeList::Aggregate;
 
 /** The walks that go side by side, to overlap their loads. */
 constexpr int kLanes = 8;
+/** The same for one row, whose walks are in different trees and miss the cache more. */
+constexpr int kRowLanes = 16;
 /** The rows that go through one tree while it is in the cache. They are stored by feature. */
 constexpr int64_t kBlockRows = 128;
 constexpr int64_t kMostFeatures = int64_t{1} << 24;
@@ -249,14 +251,14 @@ class ForestOf final : public Forest {
   }
 
   /** Walks down from the positions `at`. The lanes are rows of a block, or else share one row. */
-  template <bool kExceptions, bool kBlock>
-  [[gnu::always_inline]] void descend(size_t (&at)[kLanes], int height, const T* x) const {
+  template <bool kExceptions, bool kBlock, int kCount>
+  [[gnu::always_inline]] void descend(size_t (&at)[kCount], int height, const T* x) const {
     constexpr int kStepsPerCheck = 4;
     const Slot* slots = slots_.data();
     for (;;) {
       for (int step = std::min(height, kStepsPerCheck); step > 0; --step) {
-#pragma GCC unroll 8
-        for (int lane = 0; lane < kLanes; ++lane) {
+#pragma GCC unroll 16
+        for (int lane = 0; lane < kCount; ++lane) {
           const Slot& slot = slot_at(slots, at[lane]);
           const T value = kBlock ? x[size_t{slot.column} + lane] : x[slot.column / kBlockRows];
           const bool second = kExceptions ? takes_second(at[lane], value) : value > slot.threshold;
@@ -266,7 +268,7 @@ class ForestOf final : public Forest {
       height -= kStepsPerCheck;
       if (height <= 0) return;
       size_t moving = 0;
-#pragma GCC unroll 8
+#pragma GCC unroll 16
       for (const size_t position : at) moving |= slot_at(slots, position).children ^ position;
       if (moving == 0) return;
     }
@@ -286,16 +288,16 @@ class ForestOf final : public Forest {
   void predict_row(const T* x, T* sums) const {
     const bool exceptions =
         irregular_ || std::any_of(x, x + features_, [](T value) { return std::isnan(value); });
-    for (size_t first = 0; first < trees_.size(); first += kLanes) {
-      size_t at[kLanes];
+    for (size_t first = 0; first < trees_.size(); first += kRowLanes) {
+      size_t at[kRowLanes];
       int height = 0;
-      for (int lane = 0; lane < kLanes; ++lane) {
+      for (int lane = 0; lane < kRowLanes; ++lane) {
         const Tree& tree = trees_[std::min(first + lane, trees_.size() - 1)];
         at[lane] = tree.root;
         height = std::max(height, tree.height);
       }
       exceptions ? descend<true, false>(at, height, x) : descend<false, false>(at, height, x);
-      for (size_t lane = 0; lane < kLanes && first + lane < trees_.size(); ++lane) {
+      for (size_t lane = 0; lane < kRowLanes && first + lane < trees_.size(); ++lane) {
         const int64_t target = trees_[first + lane].target;
         if (target >= 0) {
           sums[target] += slot_at(slots_.data(), at[lane]).weight;
