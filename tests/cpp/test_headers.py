@@ -1,0 +1,71 @@
+"""What only a compiler can show about the headers, and what the built runtime exports."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import ferrule
+import pytest
+
+HERE = Path(__file__).parent
+PREFIX = Path(ferrule.__file__).parent
+
+
+def output(*command, **options):
+    return subprocess.run(command, capture_output=True, text=True, check=True, **options).stdout
+
+
+@pytest.mark.parametrize(
+    ("definition", "message"),
+    [
+        ("[](float*) {}", "cannot be a parameter or a result"),
+        ("[](std::set<int>) {}", "cannot be a parameter or a result"),
+        ("[] { return 1.0L; }", "cannot be a parameter or a result"),
+        ("[](fr::View<char, 1>) {}", "an array's elements must be"),
+        ("[](fr::View<float, 1> x) { return x; }", "a View owns no memory"),
+        ("[](std::function<void(fr::View<float, 1>)>) {}", "a View owns no memory"),
+        ("[](std::function<std::string_view()>) {}", "must own its contents"),
+        ("[](std::vector<int>&) {}", "would be lost"),
+        ('[](int, int) {}, fr::arg("a")', "one fr::arg for each parameter"),
+    ],
+)
+def test_misuse_is_one_static_assert(definition, message):
+    source = (
+        "#include <ferrule/ferrule.hpp>\n#include <set>\nnamespace fr = ferrule;\n"
+        f'FERRULE_MODULE(bad, m) {{ m.def("f", {definition}); }}\n'
+    )
+    command = ["c++", "-std=c++17", "-fsyntax-only", f"-I{PREFIX / 'include'}", "-xc++", "-"]
+    done = subprocess.run(command, input=source, capture_output=True, text=True)
+    (error,) = re.findall(r"error: .*", done.stderr)
+    assert "Ferrule: " in error
+    assert message in error
+
+
+def declarations():
+    header = (PREFIX / "include/ferrule/ferrule.h").read_text()
+    return re.findall(r"/\*\*((?:(?!\*/).)*)\*/\nFERRULE_API [^(]*?(\w+)\(", header, re.DOTALL)
+
+
+def test_the_runtime_exports_just_the_header():
+    symbols = output("nm", "-D", "--defined-only", PREFIX / "lib/libferrule.so").split()[2::3]
+    assert sorted(symbols) == sorted(name for _, name in declarations())
+
+
+def test_each_declaration_states_its_owner_and_threads():
+    for comment, name in declarations():
+        assert re.search(r"(?i)own|borrow|retain|reference", comment), name
+        assert re.search(r"(?i)thread", comment), name
+
+
+def test_the_runtime_is_small_and_self_contained(tmp_path):
+    output("strip", "-o", tmp_path / "stripped.so", PREFIX / "lib/libferrule.so")
+    assert (tmp_path / "stripped.so").stat().st_size <= 400_000
+    assert "libstdc++" not in output("readelf", "-d", tmp_path / "stripped.so")
+
+
+@pytest.mark.parametrize(("suite", "opening"), [("c", "CASE("), ("cpp", "TEST_F(Suite, ")])
+def test_shared_cases_are_all_there(suite, opening):
+    shared = re.findall(r"^\w+$", (HERE.parent / "cases.txt").read_text(), re.MULTILINE)
+    sources = "".join(path.read_text() for path in (HERE.parent / suite).glob(f"*.{suite}"))
+    assert shared
+    assert [name for name in shared if f"{opening}{name})" not in sources] == []
