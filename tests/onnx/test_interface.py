@@ -11,7 +11,10 @@ import pytest
 from operators import by_onnxruntime, floats
 from small_models import convolutional, f32, load, parse, plain, plugin, run
 
-PAIR = "g (float[N, 3] a, float[N, ?] b) => (float[N, 3] y, z, float[N, 3] y) { y = Neg(a) z = Shape(b) }"
+PAIR = """
+    g (float[N, 3] a, float[N, ?] b) => (float[N, 3] y, z, float[N, 3] y) {
+        y = Neg(a) z = Shape(b)
+    }"""
 SCORES = """
     g (float[N, 2] x) => (seq(map(string, float)) scores) {
         scores = ai.onnx.ml.ZipMap <classlabels_strings = ["cat", "dog"]> (x)

@@ -1,5 +1,8 @@
 """Choosing operators with Kconfig, and what is built from the choice."""
 
+import contextlib
+import os
+import pty
 import re
 import subprocess
 import sys
@@ -80,6 +83,26 @@ def test_a_mistake_in_the_file_stops_the_build(tmp_path, line):
     done = configure(tmp_path, line + "\n")
     assert done.returncode == 1
     assert line.removeprefix("CONFIG_").split("=")[0] in done.stderr
+
+
+def test_menuconfig_edits_the_file(tmp_path):
+    config = tmp_path / "onnx.config"
+    keyboard, terminal = pty.openpty()
+    command = [*CONFIGURE, tmp_path, "--config", config, "--menu"]
+    environment = {**os.environ, "TERM": "vt100"}
+    with subprocess.Popen(command, stdin=terminal, stdout=terminal, env=environment) as menu:
+        os.close(terminal)
+        screen = b""
+        while b"ONNX plug-in" not in screen:
+            screen += os.read(keyboard, 4096)
+        os.write(keyboard, b" Qy")  # Toggle the first option, quit, and agree to save.
+        with contextlib.suppress(OSError):
+            while os.read(keyboard, 4096):
+                pass
+    os.close(keyboard)
+    assert menu.returncode == 0
+    assert "# CONFIG_ONNX_EVERYTHING is not set" in config.read_text()
+    assert operators_with(tmp_path, config.read_text()) == set()
 
 
 def test_size_of_the_full_plugin(tmp_path):

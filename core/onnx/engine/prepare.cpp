@@ -117,6 +117,7 @@ void Compiler::fold(Graph& graph, Node& node) {
   Graph single;
   std::vector<Edge*> inputs;
   std::vector<Edge*> outputs;
+  inputs.reserve(node.inputs.size());
   for (const Edge* edge : node.inputs) {
     inputs.push_back(edge != nullptr ? single.add_constant(edge->name, *edge->constant) : nullptr);
   }

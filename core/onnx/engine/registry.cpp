@@ -3,6 +3,8 @@
 namespace ferrule::onnx {
 namespace {
 
+constexpr bool kHasDomain[] = {CONFIG_ONNX_DOMAIN_DEFAULT != 0, CONFIG_ONNX_DOMAIN_ML != 0};
+
 bool is_implemented(std::string_view op_type) {
   for (std::string_view words = kImplemented; !words.empty();) {
     if (next_word(words) == op_type) return true;
@@ -58,7 +60,7 @@ void resolve(Node& node) {
   const bool is_standard = is_ml || node.domain.empty();
   const Operator* op = is_standard ? find_operator(node.op_type) : nullptr;
   if (op == nullptr && is_standard && is_implemented(node.op_type)) {
-    const bool has_domain = is_ml ? bool{CONFIG_ONNX_DOMAIN_ML} : bool{CONFIG_ONNX_DOMAIN_DEFAULT};
+    const bool has_domain = kHasDomain[is_ml ? 1 : 0];
     fail("operator ", node.op_type, " is not supported by this build: enable ",
          has_domain ? "" : option_name("DOMAIN", is_ml ? "ml" : "default") + " and ",
          option_name("OP", node.op_type));

@@ -124,8 +124,8 @@ Tensor TensorReader::from_raw(std::string_view raw, DType dtype, const Dims& sha
   return result;
 }
 
-Tensor TensorReader::from_fields(std::string_view message, uint32_t number, DType dtype,
-                                 const Dims& shape) {
+[[gnu::flatten]] Tensor TensorReader::from_fields(std::string_view message, uint32_t number,
+                                                  DType dtype, const Dims& shape) {
   Tensor result = allocate(dtype, shape);
   const Field::Encoding encoding = encoding_of(dtype);
   const size_t item = size_of(dtype);
@@ -212,7 +212,7 @@ Tensor TensorReader::sparse_tensor(std::string_view message) {
   return dense;
 }
 
-AttributeSummary summarize_attribute(std::string_view message) {
+[[gnu::flatten]] AttributeSummary summarize_attribute(std::string_view message) {
   using Proto = AttributeProto;
   AttributeSummary summary;
   summary.message = message;

@@ -1,5 +1,7 @@
 #include "loader/types.h"
 
+#include <algorithm>
+
 #include "loader/fields.h"
 #include "loader/wire.h"
 

@@ -1,5 +1,6 @@
 #include "plugin/ffi.h"
 
+#include <algorithm>
 #include <new>
 
 #include "loader/wire.h"

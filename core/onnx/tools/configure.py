@@ -15,7 +15,7 @@ from pathlib import Path
 
 import eager
 import interface
-import kconfiglib
+import kconfiglib  # type: ignore[import-untyped]
 import registrations
 from registrations import Operator, Sources
 from schemas import DEFAULT_DOMAIN, DTYPES, ML_DOMAIN, OLDEST_OPSET, Parameter, Schema
@@ -118,7 +118,7 @@ def registry(sources: Sources, chosen: Sources, values: Mapping[str, str], name:
         "format": 1,
         "name": "ops",
         "doc": "ONNX's operators, called directly on arrays.",
-        "metadata": {"kind": "operators", "plugin": "onnx"},
+        "metadata": {"kind": "operators", "plugin": "onnx", "lifetime": "process"},
         "functions": functions,
     }
     implemented = " ".join(op.name for op in sources.operators)
@@ -198,7 +198,7 @@ def main() -> None:
     sources = registrations.scan()
     tree = load_tree(sources, arguments.output)
     if arguments.menu:
-        import menuconfig
+        import menuconfig  # type: ignore[import-untyped]
 
         os.environ["KCONFIG_CONFIG"] = arguments.config
         menuconfig.menuconfig(tree)

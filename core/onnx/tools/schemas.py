@@ -135,7 +135,7 @@ def _line(schema: Any) -> str:
     def attribute(formal: Any) -> str:
         head = f"{formal.name}:{formal.type.name.lower()}"
         if formal.required or not formal.default_value.type:
-            return head + "!" * formal.required
+            return head + "!" if formal.required else head
 
         default = onnx.helper.get_attribute_value(formal.default_value)
         if isinstance(default, float):
