@@ -247,9 +247,9 @@ void initialize(py::module_& module) {
 
 PYBIND11_MODULE(_native, module, py::mod_gil_not_used()) {
   using ferrule::python::Raised;
-  py::register_local_exception_translator([](std::exception_ptr thrown) {  // NOLINT(performance-*)
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
-      std::rethrow_exception(thrown);
+      std::rethrow_exception(std::move(thrown));
     } catch (const Raised&) {
       return;
     }

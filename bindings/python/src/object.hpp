@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstddef>
+#include <exception>
 #include <memory>
 #include <new>
 #include <type_traits>
@@ -19,7 +20,7 @@
 namespace ferrule::python {
 
 /// Thrown once a Python exception has been set.
-struct Raised {};
+struct Raised : std::exception {};
 
 /// Sets a Python exception, with a message as for PyErr_Format, and throws Raised.
 template <class... Arguments>

@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(python_bench LANGUAGES C CXX)
 set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 
