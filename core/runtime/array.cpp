@@ -58,7 +58,7 @@ Ref<Array> lay_out(const DLTensor& layout, int64_t count, size_t extra = 0, bool
   const auto rank = static_cast<size_t>(layout.ndim);
   Ref<Array> array = make<Array>(2 * rank * sizeof(int64_t) + extra, zeroed);
   DLTensor& tensor = array->tensor = layout;
-  tensor.shape = reinterpret_cast<int64_t*>(array.get() + 1);
+  tensor.shape = trailing<int64_t>(array.get());
   tensor.strides = tensor.shape + rank;
   int64_t dense = 1;
   for (size_t axis = rank; axis-- > 0;) {

@@ -74,7 +74,7 @@ struct Array final : ferrule_object {
   const Array& storage() const { return root ? *root : *this; }
 
   uint64_t traits = 0;
-  DLTensor tensor{};
+  DLTensor tensor{nullptr, {kDLCPU, 0}};
   int64_t count = 0;
   Reach reach;
   uint32_t flags = 0;

@@ -17,7 +17,7 @@ Value live(Args /*args*/) {
 Value type(Args args) {
   const Declared* found = find_declared(static_cast<ferrule_type>(args[0].as.integer));
   if (!found) fail(FERRULE_KIND_LOOKUP, {"there is no type ", args[0].as.integer});
-  const Declared& declared = definition_of(*found);
+  const Declared& declared = *definition_of(found);
   return make_tuple({*parse_json(to_json(declared)), object_value(declared.module)});
 }
 

@@ -63,12 +63,12 @@ const Declared* find_declared(ferrule_type id) {
   return found == shared.by_id.end() ? nullptr : found->second;
 }
 
-const Declared& definition_of(const Declared& type) {
-  if (!type.external) return type;
+const Declared* definition_of(const Declared* type) {
+  if (!type->external) return type;
   const Table& shared = table();
   const Lock lock;
-  const auto found = shared.by_key.find(type.key);
-  return found != shared.by_key.end() && found->second->admits(type) ? *found->second : type;
+  const auto found = shared.by_key.find(type->key);
+  return found != shared.by_key.end() && found->second->admits(*type) ? found->second : type;
 }
 
 }  // namespace ferrule::runtime

@@ -49,6 +49,6 @@ void publish_types(const Signature& signature, ferrule_object* module);
 const Declared* find_declared(ferrule_type id);
 
 /// The class that an external one stands for, if its module is loaded; else `type` itself.
-const Declared& definition_of(const Declared& type);
+const Declared* definition_of(const Declared* type);
 
 }  // namespace ferrule::runtime

@@ -23,7 +23,7 @@ Managed* share(Array& array) {
   if (array.holds_strings()) {
     fail(FERRULE_KIND_TYPE, {"a string array cannot be exported: DLPack has no string dtype"});
   }
-  auto* managed = new Managed{};
+  auto* managed = new Managed;
   managed->dl_tensor = array.tensor;
   managed->manager_ctx = Ref<Array>::share(&array).detach();
   managed->deleter = [](Managed* self) {

@@ -14,7 +14,7 @@ const Declared& find_class(ferrule_type id, Declared::Form form) {
   if (!type || type->form != form) {
     fail(FERRULE_KIND_TYPE, {"type ", id, " is no ", Declared::kFormNames[form]});
   }
-  return definition_of(*type);
+  return *definition_of(type);
 }
 
 }  // namespace

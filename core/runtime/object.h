@@ -127,6 +127,12 @@ class Ref {
   T* object_ = nullptr;
 };
 
+/// The bytes that `make` put after an object.
+template <typename Item, typename T>
+Item* trailing(const T* object) {
+  return reinterpret_cast<Item*>(reinterpret_cast<char*>(const_cast<T*>(object)) + sizeof(T));
+}
+
 /// Makes an object with `extra` bytes after it, in one allocation. T's constructor must not throw.
 template <typename T>
 Ref<T> make(size_t extra = 0, bool zeroed = false) {

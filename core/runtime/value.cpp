@@ -20,7 +20,7 @@ Value make_blob(std::string_view data) {
   auto blob = make<Tagged<Blob, Tag>>(data.size() + 1);
   blob->leaf = true;
   blob->size = data.size();
-  char* target = reinterpret_cast<char*>(blob.get() + 1);
+  char* target = trailing<char>(blob.get());
   std::copy(data.begin(), data.end(), target);
   target[data.size()] = '\0';
   return blob;
@@ -30,7 +30,7 @@ template <int32_t Tag>
 Value make_filled(const ferrule_value* items, size_t count) {
   if (count > PTRDIFF_MAX / sizeof(ferrule_value)) throw std::bad_alloc();
   auto made = make<Tagged<Items, Tag>>(count * sizeof(ferrule_value));
-  auto* target = reinterpret_cast<ferrule_value*>(made.get() + 1);
+  auto* target = trailing<ferrule_value>(made.get());
   for (size_t i = 0; i < count; ++i) {
     target[i] = Value::share(items[i]).detach();
     ++made->size;

@@ -85,7 +85,7 @@ struct Blob : ferrule_object {
   using ferrule_object::ferrule_object;
   static bool holds(int32_t tag) { return tag == FERRULE_STRING || tag == FERRULE_BYTES; }
 
-  std::string_view contents() const { return {reinterpret_cast<const char*>(this + 1), size}; }
+  std::string_view contents() const { return {trailing<char>(this), size}; }
 
   size_t size = 0;
 };
@@ -97,7 +97,7 @@ struct Items : ferrule_object {
   static bool holds(int32_t tag) { return tag == FERRULE_LIST || tag == FERRULE_MAP; }
   void pin_contents() override;
 
-  const ferrule_value* begin() const { return reinterpret_cast<const ferrule_value*>(this + 1); }
+  const ferrule_value* begin() const { return trailing<ferrule_value>(this); }
   const ferrule_value* end() const { return begin() + size; }
   const ferrule_value& operator[](size_t index) const { return begin()[index]; }
   /// A map's value under a string key, or null.

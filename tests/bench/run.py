@@ -1,7 +1,7 @@
 """Runs each folder's benchmark, and prints Ferrule's figures beside its peers'.
 
-A figure is the median, with half of the interquartile range as its spread. A ratio is Ferrule's over
-the peer's, so less than 1 is better. The samples are kept in build/bench.
+A figure is the median, with half of the interquartile range as its spread. A ratio is Ferrule's
+over the peer's, so less than 1 is better. The samples are kept in build/bench.
 """
 
 import argparse

@@ -95,7 +95,7 @@ CASE(read_only_array) {
 }
 
 CASE(every_dtype) {
-  for (uint8_t code = kDLInt; code <= kDLFloat4_e2m1fn; ++code) {
+  for (uint8_t code = kDLInt; code <= (uint8_t)kDLFloat4_e2m1fn; ++code) {
     const DLDataType dtype = {code,
                               code == kDLFloat4_e2m1fn   ? 4
                               : code >= kDLFloat6_e2m3fn ? 6

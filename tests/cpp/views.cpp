@@ -25,7 +25,7 @@ struct Model {
         kept.insert(kept.end(), run, run + inner);
       }
     }
-    elements = kept;
+    elements = std::move(kept);
     shape[axis] = static_cast<std::int64_t>(positions.size());
   }
 
@@ -36,7 +36,7 @@ struct Model {
     for (std::int64_t j = 0; j < rest; ++j) {
       for (std::int64_t i = 0; i < shape[0]; ++i) moved.push_back(elements[i * rest + j]);
     }
-    elements = moved;
+    elements = std::move(moved);
     std::rotate(shape.begin(), shape.begin() + 1, shape.end());
   }
 

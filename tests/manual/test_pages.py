@@ -1,4 +1,4 @@
-"""Runs the samples of the pages that all languages share. A trailing comment is a line of output."""
+"""Runs the samples of the pages for every language. A trailing comment is a line of output."""
 
 import re
 import shlex

@@ -245,12 +245,14 @@ class Array : public NDArray {
   }
   /// The first element. The rest follow it densely only if the array is contiguous.
   T* data() const noexcept { return view_.data(); }
-  /// The extent of an axis.
-  std::int64_t shape(int axis) const noexcept { return view_.shape(axis); }
   /// The step along an axis, in elements.
   std::int64_t stride(int axis) const noexcept { return view_.stride(axis); }
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): the same answers, but inline.
+  /// The extent of an axis.
+  std::int64_t shape(int axis) const noexcept { return view_.shape(axis); }
   /// The number of elements.
   std::int64_t size() const noexcept { return view_.size(); }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
   /// Borrows the memory, for as long as this array lives.
   const View<T, Rank>& view() const noexcept { return view_; }

@@ -251,7 +251,7 @@ struct Converter<std::function<R(A...)>> : Owning {
 
   /// The runtime checks this function's results, so they are only read here.
   struct Call {
-    R operator()(A... args) const {
+    R operator()(A&&... args) const {
       static_assert(!std::is_reference_v<R> && !Converter<Plain<R>>::kBorrows,
                     "Ferrule: a callback's result must own its contents");
       static_assert(

@@ -1,7 +1,7 @@
 """Times the compilation of one ten-function module with Ferrule, nanobind and tvm-ffi.
 
-Each side has the optimisation level that its own build tool gives a module, and nanobind's library is
-not counted. It prints one JSON object a line, in processor time.
+Each side has the optimisation level that its own build tool gives a module, and nanobind's library
+is not counted. It prints one JSON object a line, in processor time.
 """
 
 import argparse

@@ -20,7 +20,7 @@ int64_t add(int64_t a, int64_t b) { return a + b; }
 double mix(double a, double b, double t) { return a + (b - a) * t; }
 bool is_even(int32_t n) { return n % 2 == 0; }
 ffi::String greet(const ffi::String& name) { return "Hello, " + name; }
-int64_t or_zero(ffi::Optional<int64_t> value) { return value.value_or(0); }
+int64_t or_zero(const ffi::Optional<int64_t>& value) { return value.value_or(0); }
 double apply(const ffi::TypedFunction<double(double)>& f, double x) { return f(x); }
 
 ffi::Array<int64_t> count_up(int64_t n) {
