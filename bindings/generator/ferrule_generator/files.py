@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import os
 import shutil
 import tempfile
@@ -67,21 +66,23 @@ def publish(root: Path, files: Files, obsolete: Iterable[Path] = ()) -> None:
     process that has the old one mapped keeps it.
     """
     require_folder_or_nothing(root)
-    with contextlib.ExitStack() as cleanup, contextlib.ExitStack() as undo_folders:
-        _make_folder(root, undo_folders)
-        stage = Path(tempfile.mkdtemp(prefix=".ferrule-", dir=root))
-        cleanup.callback(shutil.rmtree, stage, ignore_errors=True)
-        undo_folders.callback(shutil.rmtree, stage, ignore_errors=True)
-        changes: dict[Path, Path | None] = dict.fromkeys(obsolete)
-        for number, (name, data) in enumerate(files.items()):
-            staged = changes[root / name] = stage / f"new-{number}"
-            staged.write_bytes(data)
-        with contextlib.ExitStack() as undo:
-            for number, (path, new) in enumerate(changes.items()):
-                _make_folder(path.parent, undo)
-                _swap(path, new, stage / f"old-{number}", undo)
-            undo.pop_all()
-        undo_folders.pop_all()
+    with contextlib.ExitStack() as undo:
+        _make_folder(root, undo)
+        with tempfile.TemporaryDirectory(prefix=".ferrule-", dir=root) as stage:
+            _swap_all(root, files, obsolete, Path(stage))
+        undo.pop_all()
+
+
+def _swap_all(root: Path, files: Files, obsolete: Iterable[Path], stage: Path) -> None:
+    changes: dict[Path, Path | None] = dict.fromkeys(obsolete)
+    for number, (name, data) in enumerate(files.items()):
+        staged = changes[root / name] = stage / f"new-{number}"
+        staged.write_bytes(data)
+    with contextlib.ExitStack() as undo:
+        for number, (path, new) in enumerate(changes.items()):
+            _make_folder(path.parent, undo)
+            _swap(path, new, stage / f"old-{number}", undo)
+        undo.pop_all()
 
 
 def _make_folder(folder: Path, undo: contextlib.ExitStack) -> None:
@@ -106,7 +107,7 @@ def _swap(path: Path, new: Path | None, backup: Path, undo: contextlib.ExitStack
             shutil.copy2(path, backup, follow_symlinks=False)
         undo.callback(backup.replace, path)
     else:
-        undo.callback(functools.partial(path.unlink, missing_ok=True))
+        undo.callback(path.unlink, missing_ok=True)
     if new:
         new.replace(path)
     else:

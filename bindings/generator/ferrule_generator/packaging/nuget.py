@@ -102,7 +102,14 @@ class _Sdk:
             write_tree(work, {**_projects(), **files, "global.json": b"{}"})
             command = [
                 *(str(self.dotnet), "build", f"{project}/{project}.csproj"),
-                *("-c", "Release", "-o", "out", "-v:q", "-clp:NoSummary", "-noAutoResponse"),
+                *(
+                    "-c",
+                    "Release",
+                    "-p:OutDir=../out/",
+                    "-v:q",
+                    "-clp:NoSummary",
+                    "-noAutoResponse",
+                ),
                 "--disable-build-servers",
                 "-p:ImportDirectoryBuildProps=false",
                 "-p:ImportDirectoryBuildTargets=false",
