@@ -35,12 +35,12 @@ Isa detect() {
 }
 
 template <class Table>
-const Table& choose(const Table& baseline, const Table& avx2, const Table& avx512) {
+const Table* choose(const Table* baseline, const Table* avx2, const Table* avx512) {
   static const Isa isa = detect();
   return isa == Isa::kAvx512 ? avx512 : isa == Isa::kAvx2 ? avx2 : baseline;
 }
 
-#define FERRULE_BEST(table) choose(baseline::table, avx2::table, avx512::table)
+#define FERRULE_BEST(table) (*choose(&baseline::table, &avx2::table, &avx512::table))
 #else
 #define FERRULE_BEST(table) baseline::table
 #endif

@@ -144,7 +144,9 @@ void transpose(const float* x, int64_t x_stride, float* y, int64_t y_stride, int
 }
 
 /** Widths that this instruction set lacks are never called, so they repeat one that it has. */
-constexpr int width(int vectors) { return vectors < kTileVectors ? vectors : kTileVectors; }
+constexpr int width(int vectors) noexcept {
+  return vectors < kTileVectors ? vectors : kTileVectors;
+}
 
 }  // namespace
 
