@@ -57,6 +57,10 @@
         <plugin>
           <artifactId>maven-resources-plugin</artifactId>
           <version>3.3.1</version>
+          <configuration>
+            <!-- An installed library keeps its build's time, which may be older than the last copy. -->
+            <overwrite>true</overwrite>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>

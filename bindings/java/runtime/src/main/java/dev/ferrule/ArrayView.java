@@ -167,7 +167,6 @@ final class ArrayView {
           offset(),
           readOnly);
     } else {
-      frame.guards.publish();
       frame.push(FERRULE_ARRAY, 0, object(frame));
     }
   }

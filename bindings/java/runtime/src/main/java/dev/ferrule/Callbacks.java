@@ -18,7 +18,6 @@ final class Callbacks {
     if (returned != null) {
       try (Frame frame = Frame.open()) {
         ValueWriter.push(frame, returned);
-        frame.guards.publish();
         frame.check(Native.ferrule_value_retain(frame.address(0), frame.result()));
         frame.giveResult(result);
       }

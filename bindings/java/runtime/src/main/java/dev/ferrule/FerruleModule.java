@@ -55,7 +55,6 @@ public final class FerruleModule implements AutoCloseable {
     Plugins.addFor(path);
     try (Frame frame = Frame.open()) {
       ValueWriter.push(frame, options.isEmpty() ? null : options);
-      frame.guards.publish();
       frame.check(Native.ferrule_module_load(file, frame.bits(0), frame.result()));
       return new FerruleModule(frame.takeObject());
     }

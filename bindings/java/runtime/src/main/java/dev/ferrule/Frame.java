@@ -77,9 +77,7 @@ final class Frame implements AutoCloseable {
 
   /** The handle's address, which is valid until this frame closes. Throws if it is closed. */
   long guard(Handle handle) {
-    long object = guards.add(handle);
-    guards.publish();
-    return object;
+    return guards.add(handle);
   }
 
   /** Releases an owned object when this frame closes, and gives it back. */
@@ -105,6 +103,12 @@ final class Frame implements AutoCloseable {
     }
   }
 
+  /** Whether this was left open, as a stack overflow can leave it, by a thread that has ended. */
+  boolean isAbandoned() {
+    Thread user = thread;
+    return user != null && !user.isAlive();
+  }
+
   /** Closes a frame of which only the guards were used. */
   void closeUnused() {
     try {
@@ -120,7 +124,6 @@ final class Frame implements AutoCloseable {
   }
 
   private void tidy() {
-    guards.publish();
     Native.ferrule_value_release(base);
     while (temporaryCount > 0) {
       Native.ferrule_object_release(temporaries[--temporaryCount]);
@@ -277,7 +280,7 @@ final class Frame implements AutoCloseable {
     stack.putLong(offset, (long) extra << Integer.SIZE | tag).putLong(offset + PAYLOAD, bits);
   }
 
-  /** Pushes a handle's object, guarded. Nothing slow may follow before {@link Guards#publish}. */
+  /** Pushes a handle's object, guarded. */
   void push(Handle handle) {
     push(handle.tag, 0, guards.add(handle));
   }
@@ -293,7 +296,6 @@ final class Frame implements AutoCloseable {
 
   /** Calls a function with the whole stack, and gives its status. */
   int call(long function) {
-    guards.publish();
     return Native.ferrule_function_call(function, stackBase, size, base);
   }
 

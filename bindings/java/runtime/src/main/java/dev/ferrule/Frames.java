@@ -79,7 +79,7 @@ final class Frames {
     for (Frame frame : all) {
       if (frame.lent == null && frame.thread == thread) {
         return frame; // Some thread pools erase thread-locals between tasks.
-      } else if (frame.lent == null && spare == null && !frame.thread.isAlive()) {
+      } else if (frame.lent == null && spare == null && !frame.thread.isAlive() && !frame.busy) {
         spare = frame;
       }
     }

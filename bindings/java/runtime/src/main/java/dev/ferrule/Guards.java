@@ -8,20 +8,19 @@ import java.util.Arrays;
  * The handles that one frame is using, published so that a close on any thread leaves them alive.
  *
  * <p>These are hazard pointers: a call writes only to its own frame, so threads that share an array
- * do not contend. The usual fence for each pointer is replaced by one for the whole call. The frame
- * announces that it is gathering before it reads any handle, and a closer marks its handle before
- * it reads any frame. So either the frame sees the handle closed, or the closer sees the frame
- * gathering or holding the handle, and leaves the release to it.
+ * do not contend. A frame publishes a handle before it checks that it is open, and a closer marks
+ * its handle before it reads any frame. So either the frame sees the handle closed, or the closer
+ * sees the frame holding it, and leaves the release to that frame.
  */
 final class Guards {
-  private static final int GATHERING = -1;
-  private static final VarHandle PUBLISHED;
+  private static final int USUAL = 16;
+  private static final VarHandle COUNT;
   private static final VarHandle DEFERRED;
 
   static {
     try {
       MethodHandles.Lookup lookup = MethodHandles.lookup();
-      PUBLISHED = lookup.findVarHandle(Guards.class, "published", int.class);
+      COUNT = lookup.findVarHandle(Guards.class, "count", int.class);
       DEFERRED = lookup.findVarHandle(Guards.class, "deferred", NativeReference.class);
     } catch (ReflectiveOperationException e) {
       throw new AssertionError(e);
@@ -29,79 +28,64 @@ final class Guards {
   }
 
   // Numbers rather than handles, since storing a reference costs a collector's barrier.
-  private volatile long[] ids = new long[16];
-  private int count;
+  private volatile long[] ids = new long[USUAL];
 
-  /** GATHERING, or how many of the ids are in use. */
-  private volatile int published;
+  /** How many of the ids are in use. */
+  volatile int count;
 
   private volatile NativeReference deferred;
 
-  /** Gives the handle's address. Every close in the process waits until {@link #publish}. */
+  /** Guards a handle and gives its address, or throws if it is closed. */
   long add(Handle handle) {
-    if (published != GATHERING) {
-      published = GATHERING;
+    int position = count;
+    if (position == ids.length) {
+      ids = Arrays.copyOf(ids, 2 * position);
     }
-    long object = handle.checkOpen();
-    long[] slots = ids;
-    if (count == slots.length) {
-      ids = slots = Arrays.copyOf(slots, 2 * count);
-    }
-    slots[count++] = handle.id;
-    return object;
+    ids[position] = handle.id;
+    count = position + 1;
+    return handle.checkOpen();
   }
 
-  /** Guards up to four handles, of an unused frame. The caller then checks that each is open. */
+  /** Guards an unused frame's handles with one fence. The caller then checks that each is open. */
   void addAll(Handle a, Handle b, Handle c, Handle d) {
     long[] slots = ids;
     slots[3] = d == null ? 0 : d.id;
     slots[2] = c == null ? 0 : c.id;
     slots[1] = b == null ? 0 : b.id;
     slots[0] = a == null ? 0 : a.id;
-    published = 4;
-  }
-
-  /** Ends gathering, before anything that may take long. */
-  void publish() {
-    if (published == GATHERING) {
-      PUBLISHED.setRelease(this, count);
-      runDeferred();
-    }
+    count = 4;
   }
 
   /** Gives up every handle. */
   void clear() {
-    if (published != 0) {
-      count = 0;
-      try {
-        PUBLISHED.setRelease(this, 0);
-      } catch (StackOverflowError e) {
-        published = 0; // A frame that was left gathering would hold up every release.
-      }
-      runDeferred();
+    int held = count;
+    COUNT.setRelease(this, 0);
+    if (held > USUAL) {
+      ids = new long[USUAL];
     }
+    runDeferred();
   }
 
   /** Whether the frame may be using a handle that has just ended. For any thread. */
-  boolean mayHold(long id) {
-    int size = published;
+  boolean holds(long id) {
+    int size = count;
     long[] slots = ids;
-    for (int i = 0; i < size; i++) {
+    for (int i = Math.min(size, slots.length) - 1; i >= 0; i--) {
       if (slots[i] == id) {
         return true;
       }
     }
-    return size == GATHERING;
+    return false;
   }
 
-  /** Has the frame run {@code reference} when it next gives something up. For any thread. */
+  /** Has the frame run {@code reference} when it is cleared. For any thread. */
   void defer(NativeReference reference) {
     NativeReference head;
     do {
       head = deferred;
       reference.next = head;
     } while (!DEFERRED.compareAndSet(this, head, reference));
-    if (!mayHold(reference.id)) {
+    if (!holds(reference.id)) {
       runDeferred();
     } else if (head == null) {
       // The frame looks for deferred work without a fence, and so can just miss this.

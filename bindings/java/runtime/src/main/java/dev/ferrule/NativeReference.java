@@ -28,9 +28,9 @@ final class NativeReference implements Runnable {
   @Override
   public void run() {
     for (Frame[] frames = Frames.all(); nextFrame < frames.length; nextFrame++) {
-      Guards guards = frames[nextFrame].guards;
-      if (guards.mayHold(id)) {
-        guards.defer(this);
+      Frame frame = frames[nextFrame];
+      if (frame.guards.holds(id) && !frame.isAbandoned()) {
+        frame.guards.defer(this);
         return;
       }
     }

@@ -68,7 +68,7 @@ public final class PackedFunc implements AutoCloseable {
    */
   public Object call(Object... arguments) {
     try (Frame frame = Frame.open()) {
-      long function = frame.guards.add(handle);
+      long function = frame.guard(handle);
       frame.allowViews(viewPositions);
       if (arguments == null) {
         ValueWriter.push(frame, null); // What the compiler makes of call(null).
@@ -109,7 +109,6 @@ public final class PackedFunc implements AutoCloseable {
       entries.forEach(entry -> ValueWriter.push(frame, entry.getValue()));
       int count = frame.size();
       entries.forEach(entry -> ValueWriter.push(frame, entry.getKey()));
-      frame.guards.publish();
       long names = frame.address(count);
       return ValueReader.result(
           frame,

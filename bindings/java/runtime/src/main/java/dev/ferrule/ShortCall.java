@@ -76,6 +76,9 @@ record ShortCall(LinkedLibrary library, long function, long viewPositions, long 
       frame.guards.addAll(first, second, third, fourth);
       return Jni.callShort(
           function, tags, bits(first, a), bits(second, b), bits(third, c), bits(fourth, d));
+    } catch (StackOverflowError e) {
+      frame.guards.count = 0; // There may be no room for the call below either.
+      throw e;
     } finally {
       frame.closeUnused();
     }

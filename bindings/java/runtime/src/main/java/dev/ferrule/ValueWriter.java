@@ -22,14 +22,11 @@ import java.util.Optional;
 final class ValueWriter {
   private ValueWriter() {}
 
-  /** Pushes one argument. The frame's guards may be left gathering. */
+  /** Pushes one argument. Only an argument, not an item, may be a view of an array. */
   static void push(Frame frame, Object value) {
     if (value instanceof NDArray array) {
       array.pushTo(frame);
-    } else if (value instanceof Instance instance) {
-      frame.push(instance.handle);
     } else {
-      frame.guards.publish();
       push(frame, value, 0);
     }
   }
@@ -48,11 +45,11 @@ final class ValueWriter {
     } else if (value instanceof NDArray array) {
       frame.push(FERRULE_ARRAY, 0, frame.temporary(array.newHandle()));
     } else if (value instanceof Instance instance) {
-      pushHandle(frame, instance.handle);
+      frame.push(instance.handle);
     } else if (value instanceof PackedFunc function) {
-      pushHandle(frame, function.handle);
+      frame.push(function.handle);
     } else if (value instanceof FerruleModule module) {
-      pushHandle(frame, module.handle);
+      frame.push(module.handle);
     } else if (value instanceof TypedArray<?, ?> array) {
       frame.push(FERRULE_ARRAY, 0, frame.temporary(NDArray.newHandleOf(array)));
     } else if (value instanceof Callback callback) {
@@ -65,10 +62,6 @@ final class ValueWriter {
     } else {
       pushContainer(frame, value, depth + 1);
     }
-  }
-
-  private static void pushHandle(Frame frame, Handle handle) {
-    frame.push(handle.tag, 0, frame.guard(handle));
   }
 
   private static void pushNumber(Frame frame, Number number) {

@@ -48,7 +48,8 @@ class DocsTest {
   }
 
   private void compile(String classPath) throws IOException {
-    List<String> arguments = new ArrayList<>(List.of("-Xlint:all", "-Werror", "-cp", classPath));
+    List<String> arguments =
+        new ArrayList<>(List.of("-Xlint:all,-path", "-Werror", "-cp", classPath));
     try (Stream<Path> files = Files.walk(folder)) {
       files.map(Path::toString).filter(name -> name.endsWith(".java")).forEach(arguments::add);
     }

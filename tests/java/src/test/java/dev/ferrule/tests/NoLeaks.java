@@ -14,6 +14,9 @@ public final class NoLeaks implements AfterEachCallback {
   /** Nothing alive. */
   public static final Ferrule.Live NOTHING = new Ferrule.Live(0, 0);
 
+  /** A leak that has failed one test does not fail all those after it. */
+  private static Ferrule.Live reported = NOTHING;
+
   /** Makes the extension. */
   public NoLeaks() {}
 
@@ -24,8 +27,12 @@ public final class NoLeaks implements AfterEachCallback {
 
   /** Fails unless a collection leaves nothing alive. */
   public static void check() {
-    collectUntil(() -> Ferrule.live().equals(NOTHING));
-    assertEquals(NOTHING, Ferrule.live());
+    Ferrule.Live expected = reported;
+    collectUntil(() -> Ferrule.live().equals(NOTHING) || Ferrule.live().equals(expected));
+    reported = Ferrule.live();
+    if (!reported.equals(NOTHING)) {
+      assertEquals(expected, reported);
+    }
   }
 
   /** Collects garbage until something is true, and tells whether it came true. */
