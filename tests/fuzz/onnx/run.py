@@ -63,7 +63,7 @@ def main():
             f"-max_total_time={arguments.seconds}",
             f"-max_len={LARGEST_INPUT}",
             f"-artifact_prefix={folder}/failures/{target}-",
-            *("-timeout=60", "-verbosity=0", "-print_final_stats=1"),
+            *("-timeout=60", "-verbosity=0", "-print_funcs=0", "-print_final_stats=1"),
         ]
         subprocess.run([folder / target, corpus, folder / "seeds", *options], check=True)
 
