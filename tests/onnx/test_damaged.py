@@ -44,7 +44,7 @@ def test_what_is_not_a_file(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"absent\.onnx"):
         ferrule.load(tmp_path / "absent.onnx")
     os.mkfifo(tmp_path / "pipe.onnx")
-    with pytest.raises((ferrule.Error, ValueError), match="not a file"):
+    with pytest.raises((ferrule.Error, ValueError), match="not a regular file"):
         ferrule.load(tmp_path / "pipe.onnx")
 
 
