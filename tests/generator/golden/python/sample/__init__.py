@@ -61,7 +61,7 @@ class Tracker(ferrule.Object):
         [
             "Tracker(window: int32) -> sample.Tracker",
         ],
-        """Creates a ``Tracker``.""",
+        """Creates a new ``Tracker``.""",
     )
 
     push = _binder.method(

@@ -44,7 +44,7 @@ class Tracker(ferrule.Object):
     """Follows peaks over frames."""
 
     def __init__(self, window: int = 8) -> None:
-        """Creates a ``Tracker``."""
+        """Creates a new ``Tracker``."""
 
     def push(self, frame: Image) -> None:
         """Adds a frame."""
