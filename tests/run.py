@@ -36,7 +36,8 @@ JOBS = {
     "test-full": {
         "packaging": "pytest -q -m full tests/packaging",
         "fuzz": "python tests/fuzz/run.py",
-        "onnx": "pytest -q -m full tests/onnx",
+        "onnx": "pytest -q -m full tests/onnx"
+        " && FERRULE_FUZZ_ROUNDS=60 pytest -q tests/onnx/test_operator_errors.py",
         "tsan": native("tsan", "thread"),
         "python": "pytest -q -m full tests/python",
         "java": f"{MAVEN} verify -Pfull -Dgroups=full",

@@ -1,15 +1,16 @@
-# libFuzzer targets for the ONNX plug-in. run.py configures this with Clang.
+# libFuzzer targets for each parser. run.py configures this with Clang.
 cmake_minimum_required(VERSION 3.22)
-project(ferrule_onnx_fuzz LANGUAGES C CXX)
+project(ferrule_fuzz LANGUAGES C CXX)
 
 string(APPEND CMAKE_CXX_FLAGS
   " -O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
   " -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION")
 set(FERRULE_ONNX_STATIC ON CACHE BOOL "")
-add_subdirectory(../../.. ferrule EXCLUDE_FROM_ALL)
+add_subdirectory(../.. ferrule EXCLUDE_FROM_ALL)
 
-foreach(target reader loader)
-  add_executable(${target} ${target}.cpp)
+foreach(source runtime/signature runtime/npy onnx/reader onnx/loader)
+  cmake_path(GET source FILENAME target)
+  add_executable(${target} ${source}.cpp)
   target_compile_features(${target} PRIVATE cxx_std_20)
   target_include_directories(${target} PRIVATE
     $<TARGET_PROPERTY:ferrule_onnx_objects,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -1,22 +1,26 @@
-"""Builds the ONNX plug-in's fuzzers with Clang, and runs each from ONNX's node cases.
+"""Builds a fuzzer for each of Ferrule's parsers with Clang, and runs it from valid inputs.
 
 An input that fails is kept in the build folder's `failures`.
 """
 
 import argparse
+import io
+import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[2]
+ROOT = HERE.parents[1]
 LARGEST_INPUT = 4096
 
 
 def find_clang():
-    names = ["clang++", *(f"clang++-{version}" for version in range(30, 15, -1))]
+    names = [*(f"clang++-{version}" for version in range(30, 15, -1)), "clang++"]
     found = next(filter(None, map(shutil.which, names)), None)
     if found is None:
         sys.exit("fuzzing needs Clang 16 or later, with libFuzzer")
@@ -33,39 +37,57 @@ def build(folder):
     ]
     subprocess.run(["cmake", "-S", HERE, "-B", folder, "-GNinja", *options], check=True)
     jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", str(os.cpu_count()))
-    subprocess.run(["cmake", "--build", folder, "-j", jobs], check=True)
+    subprocess.run(["cmake", "--build", folder, "-j", jobs, "--", "--quiet"], check=True)
 
 
-def write_seeds(folder):
+def signatures():
+    """The generator's sample, cut down to one function at a time."""
+    sample = json.loads((ROOT / "tests/generator/sample.json").read_text(encoding="utf-8"))
+    for function in sample["functions"]:
+        small = {**sample, "functions": [{**function, "name": "f"}]}
+        yield json.dumps(small, separators=(",", ":")).encode()
+
+
+def arrays():
+    for dtype in "<f4", ">i8", "?", ">c8", "<U3", "S2":
+        for version in 1, 2, 3:
+            file = io.BytesIO()
+            array = np.arange(6).astype(dtype).reshape(2, 3, order="CF"[version % 2])
+            np.lib.format.write_array(file, array, (version, 0))
+            yield file.getvalue()
+
+
+def models():
     sys.path.insert(0, str(ROOT / "tests" / "onnx"))
     import conformance
 
-    folder.mkdir()
-    for case in conformance.cases():
-        if len(case.model) <= LARGEST_INPUT:
-            (folder / case.name).write_bytes(case.model)
+    return (case.model for case in conformance.cases())
+
+
+SEEDS = {"signature": signatures, "npy": arrays, "reader": models, "loader": models}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=30, help="for each target")
-    parser.add_argument("--build", type=Path, default=ROOT / "build" / "fuzz-onnx")
+    parser.add_argument("--build", type=Path, default=ROOT / "build" / "fuzz")
     arguments = parser.parse_args()
     folder = arguments.build
     build(folder)
-    if not (folder / "seeds").exists():
-        write_seeds(folder / "seeds")
     (folder / "failures").mkdir(exist_ok=True)
-    for target in "reader", "loader":
+    for target, seeds in SEEDS.items():
         corpus = folder / f"{target}-corpus"
         corpus.mkdir(exist_ok=True)
+        for number, seed in enumerate(seeds()):
+            if len(seed) <= LARGEST_INPUT:
+                (corpus / f"seed-{number}").write_bytes(seed)
         options = [
             f"-max_total_time={arguments.seconds}",
             f"-max_len={LARGEST_INPUT}",
             f"-artifact_prefix={folder}/failures/{target}-",
             *("-timeout=60", "-verbosity=0", "-print_funcs=0", "-print_final_stats=1"),
         ]
-        subprocess.run([folder / target, corpus, folder / "seeds", *options], check=True)
+        subprocess.run([folder / target, corpus, *options], check=True)
 
 
 if __name__ == "__main__":
