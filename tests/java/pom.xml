@@ -16,10 +16,8 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
-    <maven.jar.skipIfEmpty>true</maven.jar.skipIfEmpty>
     <wrappers>${project.build.directory}/generated-test-sources/wrappers</wrappers>
     <models>${project.build.directory}/models</models>
-    <ferrule.stressSeconds>2</ferrule.stressSeconds>
   </properties>
 
   <dependencies>
@@ -81,6 +79,12 @@
         </executions>
       </plugin>
       <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <skipIfEmpty>true</skipIfEmpty>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <argLine>-Xcheck:jni "-Djava.library.path=${env.FERRULE_FIXTURES}${path.separator}${models}"</argLine>
@@ -91,7 +95,6 @@
             <ferrule.root>${project.basedir}/../..</ferrule.root>
             <ferrule.python>${ferrule.python}</ferrule.python>
             <ferrule.models>${models}</ferrule.models>
-            <ferrule.stressSeconds>${ferrule.stressSeconds}</ferrule.stressSeconds>
           </systemPropertyVariables>
         </configuration>
       </plugin>
