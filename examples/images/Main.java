@@ -12,7 +12,8 @@ final class Main {
         Image original = new Image(pixels.reshape(1, 1, 3), ColorSpace.RGB);
         Image image = original.swapped()) {
       TUInt8 plain = image;
-      System.out.println(image.space() + " " + plain.getInt(0, 0, 0) + " " + ImagesModule.totalRed(image));
+      System.out.println(
+          image.space() + " " + plain.getInt(0, 0, 0) + " " + ImagesModule.totalRed(image));
     }
   }
 }
