@@ -37,6 +37,10 @@ endif()
 
 install(TARGETS ferrule_python LIBRARY DESTINATION .)
 
+# Packages ship the licence of what is compiled into the extension.
+file(GLOB licence "${pybind11_DIR}/../../../../pybind11-*.dist-info/licenses/LICENSE")
+install(FILES ${licence} DESTINATION share/ferrule/licenses RENAME pybind11.txt)
+
 if(FERRULE_ONNX)
   install(CODE "execute_process(
     COMMAND [[${Python_EXECUTABLE}]] -B [[${CMAKE_CURRENT_SOURCE_DIR}/write_ops.py]]

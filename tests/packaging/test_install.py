@@ -47,6 +47,7 @@ def fresh_env():
         # These tests compile the same files, each in a folder of its own.
         env.setdefault("CMAKE_CXX_COMPILER_LAUNCHER", ccache)
         env |= {"CCACHE_BASEDIR": tempfile.gettempdir(), "CCACHE_NOHASHDIR": "1"}
+        env["CCACHE_SLOPPINESS"] = "pch_defines,time_macros,include_file_ctime,include_file_mtime"
     return {**env, "DOTNET_CLI_TELEMETRY_OPTOUT": "1"}
 
 
