@@ -6,7 +6,8 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-MAVEN = "mvn -B -q"
+# Maven prints its test counts only along with everything else.
+MAVEN = "mvn -B {} | grep -E 'Tests run:|ERROR|BUILD'"
 
 
 def native(folder, sanitizers):
@@ -25,7 +26,7 @@ JOBS = {
     "test": {
         "packaging": "pytest -q tests/packaging",
         "asan": native("asan", "address,undefined"),
-        "java": f"{MAVEN} verify",
+        "java": MAVEN.format("verify"),
         "generator": "pytest -q tests/generator",
         "onnx": "pytest -q tests/onnx",
         "csharp": "python tests/csharp/run.py",
@@ -40,7 +41,7 @@ JOBS = {
         " && FERRULE_FUZZ_ROUNDS=60 pytest -q tests/onnx/test_operator_errors.py",
         "tsan": native("tsan", "thread"),
         "python": "pytest -q -m full tests/python",
-        "java": f"{MAVEN} verify -Pfull -Dgroups=full",
+        "java": MAVEN.format("verify -Pfull -Dgroups=full"),
         "csharp": "python tests/csharp/run.py --full",
         "native": "pytest -q -m full tests/cpp",
     },
@@ -49,7 +50,7 @@ JOBS = {
         "csharp": "dotnet format Ferrule.sln --verify-no-changes"
         " && dotnet format whitespace --folder --verify-no-changes --include examples",
         "abi": "bash ffi/check-abi.sh",
-        "java": f"{MAVEN} -N spotless:check",
+        "java": MAVEN.format("-N spotless:check"),
         "mypy": "mypy",
         "ruff": "ruff check && ruff format --check",
         "clang-format": "git ls-files -z '*.[ch]' '*.[ch]pp' '*.cu'"
