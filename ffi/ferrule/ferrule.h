@@ -385,7 +385,7 @@ FERRULE_API ferrule_status ferrule_array_extend(ferrule_object* array, ferrule_t
 FERRULE_API ferrule_status ferrule_array_from_dlpack(DLManagedTensorVersioned* tensor,
                                                      ferrule_value* result);
 
-/** As ferrule_array_from_dlpack, for the struct from before DLPack 1.0. Thread-safe. */
+/** Makes an owned array that owns `tensor`, the struct from before DLPack 1.0. Thread-safe. */
 FERRULE_API ferrule_status ferrule_array_from_dlpack_legacy(DLManagedTensor* tensor,
                                                             ferrule_value* result);
 
