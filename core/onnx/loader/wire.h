@@ -65,7 +65,7 @@ class Field {
     }
     const uint64_t size = encoding_ == kBytes ? take_varint(rest_) : encoding_ == kFixed32 ? 4 : 8;
     if (size > rest_.size()) cut_off();
-    payload_ = {rest_.data(), size};
+    payload_ = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return true;
   }

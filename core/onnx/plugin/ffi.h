@@ -3,6 +3,7 @@
 
 #include <ferrule/ferrule.h>
 
+#include <exception>
 #include <span>
 #include <utility>
 #include <vector>
@@ -39,7 +40,9 @@ class Owned {
 };
 
 /** An error of the runtime's or of a callback's, on its way back to the caller unchanged. */
-struct ForeignError {
+struct ForeignError : std::exception {
+  explicit ForeignError(Owned error) : error(std::move(error)) {}
+
   Owned error;
 };
 
@@ -47,7 +50,7 @@ struct ForeignError {
 template <class Function, class... Arguments>
 Owned invoke(Function function, Arguments... arguments) {
   ferrule_value result;
-  if (function(arguments..., &result) != FERRULE_OK) throw ForeignError{Owned(result)};
+  if (function(arguments..., &result) != FERRULE_OK) throw ForeignError(Owned(result));
   return Owned(result);
 }
 
