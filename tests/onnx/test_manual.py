@@ -19,10 +19,11 @@ def test_samples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for sample in samples("python"):
         exec(sample, {})
-    for sample in samples("c"):
-        source = tmp_path / "sample.c"
-        source.write_text(sample)
-        subprocess.run([build(["cc", "-std=c99"], source, tmp_path / "sample")], check=True)
+    for language, compiler in {"c": ["cc", "-std=c99"], "cpp": ["c++", "-std=c++17"]}.items():
+        for sample in samples(language):
+            source = tmp_path / f"sample.{language}"
+            source.write_text(sample)
+            subprocess.run([build(compiler, source, tmp_path / "sample")], check=True)
 
 
 def test_cmake_sample_is_what_the_static_test_builds():
