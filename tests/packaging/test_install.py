@@ -123,7 +123,7 @@ def test_dotnet_pack(run, checkout, fresh_env, consumer, small_module, tmp_path)
     run("dotnet", "pack", "-o", feed, "--disable-build-servers", cwd=checkout, env=fresh_env)
     shutil.rmtree(checkout)
     (package,) = feed.glob("Ferrule.[0-9]*.nupkg")
-    statements = f'Console.WriteLine(Module.Load("{small_module}")["answer"].Call());'
+    statements = f'Console.WriteLine(Module.Load("{small_module}").Call("answer"));'
     assert consumer.csharp(feed.parent, [package.stem.replace(".", ":", 1)], statements) == "42"
 
 

@@ -16,7 +16,7 @@ def dist(ferrule, tmp_path_factory):
     folder = tmp_path_factory.mktemp("versions")
     later = folder / "site/ferrule-99.0.0.dist-info"
     later.mkdir(parents=True)
-    (later / "METADATA").write_text("Metadata-Version: 2.1\nName: ferrule\nVersion: 99.0.0\n")
+    (later / "METADATA").write_text("Name: ferrule\nVersion: 99.0.0\nSummary: A later one.\n")
     (folder / "vendor.c").write_text("int vendor_answer(void) { return 42; }\n")
     for name, env in (("one", {}), ("two", {"PYTHONPATH": str(later.parent)})):
         ferrule("pack", ANSWER, "vendor.c", f'-DNAME="{name}"', cwd=folder, env=env)

@@ -126,7 +126,7 @@ class _Sdk:
 
 
 def _projects() -> Files:
-    return read_tree(installation.part("share/ferrule/csharp"))
+    return read_tree(installation.part("share/ferrule/.csharp"))
 
 
 def _runtime(sdk: _Sdk, console: Console) -> _Package:
