@@ -97,9 +97,6 @@ def report(case, unit, samples):
 
 
 def time_runs(case, models, feeds, threads, options):
-    assert_outputs(
-        models["ferrule"].run(feeds), models["onnxruntime"].run(None, feeds), rtol=1e-3, atol=1e-4
-    )
     timers = {side: timer(side, models[side], feeds, options.clock) for side in SIDES}
     counts = {side: max(1, int(options.seconds / timers[side](2))) for side in SIDES}
     samples = {side: [] for side in SIDES}
@@ -169,12 +166,16 @@ def main():
     wanted = re.compile(options.only).search
     for name in options.models:
         path = path_of(name)
+        # With more threads onnxruntime sums a forest in another order, and breaks ties otherwise.
+        reference = load("onnxruntime", path, 1)
         for threads in options.threads:
             models = {side: load(side, path, threads) for side in SIDES}
             first_input = models["ferrule"].inputs[0].name
             for label, feeds in inputs_of(name, first_input).items():
                 case = f"{name}, {label}, {threads} thread{'s' * (threads > 1)}"
                 if wanted(case):
+                    expected = reference.run(None, feeds)
+                    assert_outputs(models["ferrule"].run(feeds), expected, rtol=1e-3, atol=1e-4)
                     time_runs(case, models, feeds, threads, options)
         if wanted(f"{name}, load"):
             time_loads(name, path, options)
