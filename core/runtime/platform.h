@@ -41,6 +41,12 @@ bool is_library(const InputFile& file);
 /// newer ABI may be loaded only so far that its version can be read.
 const ferrule_module_info* load_entry(const std::string& path, const InputFile& file);
 
+/// The absolute path of the running program.
+std::string program_path();
+
+/// The absolute path of the library or program that holds an address.
+std::string library_at(const void* address);
+
 /// Where a library of this name would be in the runtime's own folder.
 std::string sibling_library(std::string_view name);
 

@@ -1,6 +1,7 @@
 // Loading shared libraries on ELF systems.
 #include <dlfcn.h>
 #include <elf.h>
+#include <link.h>
 
 #include <climits>
 #include <cstdlib>
@@ -94,6 +95,17 @@ const ferrule_module_info* load_entry(const std::string& path, const InputFile& 
   const bool lacks = mentions("cannot open shared object file") || mentions("undefined symbol");
   fail(FERRULE_KIND_RUNTIME,
        {"cannot load '", path, "'", lacks ? ", which lacks a dependency: " : ": ", reason});
+}
+
+std::string library_at(const void* address) {
+  Dl_info info{};
+  link_map* image = nullptr;
+  if (!dladdr1(address, &info, reinterpret_cast<void**>(&image), RTLD_DL_LINKMAP)) {
+    fail(FERRULE_KIND_VALUE, {"no library holds the address"});
+  }
+  if (!*image->l_name) return program_path();
+  char resolved[PATH_MAX];
+  return realpath(image->l_name, resolved) ? resolved : image->l_name;
 }
 
 std::string sibling_library(std::string_view name) {

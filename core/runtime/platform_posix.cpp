@@ -131,6 +131,12 @@ void write_atomically(const std::string& path, std::string_view header, std::str
   }
 }
 
+std::string program_path() {
+  char resolved[PATH_MAX];
+  if (!realpath("/proc/self/exe", resolved)) fail_file("find", "/proc/self/exe", errno);
+  return resolved;
+}
+
 size_t stack_left() {
   thread_local const StackBounds bounds = find_stack_bounds();
   const uintptr_t left = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - bounds.low;
