@@ -10,11 +10,11 @@ import ferrule
 
 from . import compiler, installation, onnx, signature
 from . import description as d
+from .cache import cached
 from .console import Console
 from .errors import UserError
 from .files import Files, read_tree, require_file, scratch
 from .packaging import natives
-from .packaging.cache import cached
 
 
 def plugin() -> ferrule.Module:

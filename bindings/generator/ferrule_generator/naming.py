@@ -55,10 +55,12 @@ class Package:
     version: str
     #: The file that the wrapper loads: `libimaging.so`, as Linux names it, or `wine.onnx`.
     payload: str
-    #: Files that must lie beside the payload, such as the libraries that it needs.
+    #: The files in a library's resource folder.
     resources: tuple[str, ...] = ()
-    #: The one of `resources` that loads a model, in place of the shared ONNX plug-in.
+    #: The package's own plug-in, which loads its models in place of the shared one.
     plugin: str | None = None
+    #: The formats whose shared plug-ins must be registered before a library loads.
+    shared_plugins: tuple[str, ...] = ()
 
 
 def name_packages(

@@ -10,14 +10,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from .. import compiler, installation
+from ..archive import element, read_zip, write_xml, write_zip
+from ..cache import cached
 from ..console import Console, SilentConsole
 from ..errors import UserError
 from ..files import Files, read_tree, under
 from ..settings import Metadata
 from ..versions import Version
 from . import natives
-from .archive import element, read_zip, write_xml, write_zip
-from .cache import cached
 from .jdk import Jdk
 from .job import Job, Output, runtime_metadata
 

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import installation, tools
+from ..archive import element, write_xml, write_zip
+from ..cache import cached
 from ..console import Console
 from ..errors import UserError
 from ..files import Files, read_tree, scratch, under, write_tree
 from ..settings import Metadata
 from . import natives
-from .archive import element, write_xml, write_zip
-from .cache import cached
 from .job import Job, Output, runtime_metadata
 
 _OLDEST_SDK = 8

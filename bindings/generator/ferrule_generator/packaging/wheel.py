@@ -14,13 +14,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .. import installation
+from ..archive import write_zip
 from ..console import Console
 from ..errors import UserError
 from ..files import Files, read_tree, under
 from ..naming import Package
 from ..settings import Metadata
 from . import elf, natives
-from .archive import write_zip
 from .job import Job, Output, runtime_metadata
 
 

@@ -7,28 +7,31 @@ has checksums, so neither a concurrent nor an interrupted `pack` can leave one t
 from __future__ import annotations
 
 import contextlib
-import functools
 import hashlib
+import inspect
 import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from ..errors import UserError
-from ..files import Files, publish
+from . import installation
 from .archive import read_zip, write_zip
+from .errors import UserError
+from .files import Files, publish
 
 _FORMAT = "v1"
 _MISSING_OR_DAMAGED = (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 def cached(name: str, inputs: Iterable[str | Files], build: Callable[[], Files]) -> Files:
-    """What `build` gives, which must follow from `inputs` alone."""
+    """What the function `build` gives, which must follow from `inputs` and its own file."""
     folder = _folder()
     if folder is None:
         return build()
-    entry = folder / f"{name}-{_key([_recipes(), *inputs])}.zip"
+    # The code that builds an entry is as much an input as the sources are.
+    recipe = Path(inspect.getfile(build)).read_bytes()
+    entry = folder / f"{name}-{_key([installation.version(), {'': recipe}, *inputs])}.zip"
     with contextlib.suppress(*_MISSING_OR_DAMAGED):
         return read_zip(entry.read_bytes())
     files = build()
@@ -47,15 +50,6 @@ def _folder() -> Path | None:
     except (OSError, RuntimeError):
         return None
     return folder if status.st_uid == os.getuid() and not status.st_mode & 0o022 else None
-
-
-@functools.cache
-def _recipes() -> Files:
-    """The code that builds entries, which is as much an input as the sources are."""
-    here = Path(__file__).parent
-    return {
-        path.name: path.read_bytes() for path in (*here.glob("*.py"), here.parent / "compiler.py")
-    }
 
 
 def _key(inputs: Iterable[str | Files]) -> str:

@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterable
 from xml.etree import ElementTree
 
-from ..files import Files
+from .files import Files
 
 _TIME = (1980, 2, 1, 0, 0, 0)
 _UNIX = 3
