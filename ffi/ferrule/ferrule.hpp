@@ -3,3 +3,4 @@
 
 #include "cxx/builder.hpp"
 #include "cxx/module.hpp"
+#include "cxx/runtime.hpp"

@@ -309,6 +309,29 @@ struct Converter<std::pair<A, B>>
 
 namespace ferrule {
 
+inline Value Value::operator[](std::string_view key) const {
+  if (tag() != FERRULE_MAP) detail::raise(FERRULE_KIND_TYPE, {"only a map has items by name"});
+  const detail::Items items(raw_);
+  for (const ferrule_value* pair = items.begin(); pair != items.end(); pair += 2) {
+    if (pair->tag == FERRULE_STRING && detail::contents(*pair) == key) return retain(pair[1]);
+  }
+  std::string keys;
+  for (const ferrule_value* pair = items.begin(); pair != items.end(); pair += 2) {
+    if (pair->tag != FERRULE_STRING) continue;
+    keys.append(keys.empty() ? "; there are: " : ", ").append(detail::contents(*pair));
+  }
+  detail::raise(FERRULE_KIND_LOOKUP, {"there is no item '", key, "'", keys});
+}
+
+inline Value Value::operator[](std::size_t index) const {
+  if (tag() != FERRULE_LIST && tag() != FERRULE_TUPLE && tag() != FERRULE_RECORD) {
+    detail::raise(FERRULE_KIND_TYPE, {"only a list, tuple or record has items by position"});
+  }
+  const detail::Items items(raw_);
+  if (index >= items.size) detail::raise(FERRULE_KIND_INDEX, {"no such item"});
+  return retain(items.first[index]);
+}
+
 template <typename T>
 T Value::as() const {
   using Converter = detail::Converter<T>;

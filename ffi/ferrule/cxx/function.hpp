@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "registered.hpp"
+#include "options.hpp"
 
 namespace ferrule {
 namespace detail {
@@ -133,6 +133,23 @@ class Arguments {
   ferrule_value values_[Count > 0 ? Count : 1] = {};
 };
 
+/// Whether no argument by position follows one by name.
+template <typename... A>
+constexpr bool keywords_come_last() {
+  bool named = false;
+  return ((kIsKeyword<A> ? (named = true) : !named) && ...);
+}
+
+template <typename A>
+void add_argument(Collector& values, Collector& names, A&& argument) {
+  if constexpr (kIsKeyword<A>) {
+    names.add(Keyword::name(argument));
+    values.add(Keyword::value(argument));
+  } else {
+    values.add(Value::of(std::forward<A>(argument)));
+  }
+}
+
 }  // namespace detail
 
 /// A function of any signature, from any language. It may be kept, and called from any thread.
@@ -149,15 +166,25 @@ class PackedFunc {
     return PackedFunc(detail::create_function(detail::BinderOf<F>::bind(std::move(function))));
   }
 
-  /// Calls it. Throws Error.
+  /// Calls it. The last arguments may go by name, as `fr::arg("factor") = 3`. Throws Error.
   template <typename... A>
   Value operator()(A&&... args) const {
-    detail::Arguments<sizeof...(A)> arguments;
-    return detail::checked(ferrule_function_call, handle(),
-                           arguments.fill(std::forward<A>(args)...), sizeof...(A));
+    constexpr std::size_t kNamed = (0 + ... + detail::kIsKeyword<A>);
+    if constexpr (kNamed == 0) {
+      detail::Arguments<sizeof...(A)> arguments;
+      return detail::checked(ferrule_function_call, handle(),
+                             arguments.fill(std::forward<A>(args)...), sizeof...(A));
+    } else {
+      static_assert(detail::keywords_come_last<A...>(), "Ferrule: arguments by name come last");
+      detail::Collector values(sizeof...(A));
+      detail::Collector names(kNamed);
+      (detail::add_argument(values, names, std::forward<A>(args)), ...);
+      return detail::checked(ferrule_function_call_named, handle(), values.data(), sizeof...(A),
+                             names.data(), kNamed);
+    }
   }
 
-  /// Calls it with arguments by position, and then by name. Throws Error.
+  /// Calls it with arguments whose number or names are known only at run time. Throws Error.
   template <typename Args = std::vector<Value>,
             typename Named = std::vector<std::pair<std::string, Value>>>
   Value call(const Args& args, const Named& named = {}) const {

@@ -33,24 +33,16 @@ class Module {
   Value value_;
 };
 
-/// Loads a module's shared library, or a model with its options. Throws Error.
-template <typename Options = std::map<std::string, Value>>
-Module load(const std::string& path, const Options& options = {}) {
-  return Module(
-      detail::checked(ferrule_module_load, detail::c_text(path), Value::of(options).handle()));
-}
-
-/// What is alive in the runtime, apart from loaded libraries.
-struct Live {
-  std::int64_t objects;
-  std::int64_t bytes;
-};
-
-/// Counts the objects alive, and the bytes of array memory that they own.
-inline Live live() {
-  const Value counts = detail::call_runtime("ferrule.live", {});
-  const detail::Items items(counts.raw());
-  return {items.first[0].as.integer, items.first[1].as.integer};
+/// Loads a module's shared library, or a model. Options go by name: `fr::arg("threads") = 1`.
+/// Throws Error.
+template <typename... Options>
+Module load(const std::string& path, const Options&... options) {
+  static_assert((detail::kIsKeyword<Options> && ...),
+                "Ferrule: give each option as fr::arg(name) = value");
+  detail::Collector items(2 * sizeof...(Options));
+  (detail::add_argument(items, items, options), ...);
+  return Module(detail::checked(ferrule_module_load, detail::c_text(path),
+                                items.finish(FERRULE_MAP).handle()));
 }
 
 template <>

@@ -7,9 +7,11 @@ namespace ferrule {
 
 namespace detail {
 class Definition;
-}
+struct Keyword;
+}  // namespace detail
 
-/// Names a parameter. Give one for each parameter, in order: `fr::arg("factor") = 2.0f`.
+/// Names a parameter. Give one for each parameter, in order: `fr::arg("factor") = 2.0f`. In a call,
+/// that same form is an argument by name.
 class arg {
  public:
   /// The text must last until the definition that it is passed to returns.
@@ -51,6 +53,7 @@ class arg {
 
  private:
   friend class detail::Definition;
+  friend struct detail::Keyword;
 
   const char* name_;
   const char* doc_;
@@ -72,6 +75,20 @@ struct key {
 };
 
 namespace detail {
+
+template <typename T>
+constexpr bool kIsKeyword = std::is_same_v<Plain<T>, arg>;
+
+/// Reads `fr::arg(name) = value` as an argument.
+struct Keyword {
+  static Value name(const arg& keyword) { return Value::of(keyword.name_); }
+  static Value value(const arg& keyword) {
+    if (!keyword.has_default_) {
+      raise(FERRULE_KIND_TYPE, {"the argument '", contents(name(keyword).raw()), "' has no value"});
+    }
+    return keyword.default_;
+  }
+};
 
 /// One trailing argument of a definition: a doc, or one of the markers above.
 struct Option {

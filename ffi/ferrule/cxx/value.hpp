@@ -72,6 +72,11 @@ class Value {
   template <typename T>
   T as() const;
 
+  /// The item of a map, such as a model's results, under a text key. Throws Error.
+  Value operator[](std::string_view key) const;
+  /// The item of a list, tuple or record at a position. Throws Error.
+  Value operator[](std::size_t index) const;
+
   /// FERRULE_NONE, FERRULE_INT and so on.
   std::int32_t tag() const noexcept { return raw_.tag; }
   /// The value for the C interface, borrowed from this one.
