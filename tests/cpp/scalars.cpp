@@ -56,6 +56,36 @@ TEST_F(Suite, named_arguments) {
   const fr::Value greeting =
       fixture["greet"].call({fr::Value::of("C++")}, {{"greeting", fr::Value::of("Hi")}});
   EXPECT_EQ(greeting.as<std::string>(), "Hi, C++!");
+  EXPECT_EQ(call<std::string>("greet", "C++", fr::arg("greeting") = "Hi"), "Hi, C++!");
+  EXPECT_EQ(call<int>("add", fr::arg("b") = 1, fr::arg("a") = 2), 3);
+  EXPECT_FAILS(call("add", 1, fr::arg("c") = 2), "type", "'c'");
+  EXPECT_FAILS(call("add", 1, fr::arg("b")), "type", "'b' has no value");
+}
+
+TEST_F(Suite, items_of_a_value) {
+  using Lists = std::map<std::string, std::vector<int>>;
+  const auto lists = fr::Value::of(Lists{{"a", {1}}, {"b", {2, 3}}});
+  EXPECT_EQ(lists["b"][1].as<int>(), 3);
+  EXPECT_EQ(fr::Value::of(std::tuple(1, "x"))[1].as<std::string>(), "x");
+  EXPECT_FAILS(lists["c"], "lookup", "no item 'c'; there are: a, b");
+  EXPECT_FAILS(lists["a"][1], "index", "no such item");
+  EXPECT_FAILS(lists[0], "type", "by position");
+  EXPECT_FAILS(fr::Value()["a"], "type", "by name");
+}
+
+TEST_F(Suite, paths) {
+  using Path = std::filesystem::path;
+  const auto name_of = fr::PackedFunc::from([](const Path& path) { return path.filename(); });
+  // Characters of one to four bytes.
+  const std::string name = "m\xc3\xb6 \xe6\xa8\xa1\xf0\x9f\x99\x82";
+  EXPECT_EQ(name_of("folder/" + name).as<std::string>(), name);
+  EXPECT_EQ(name_of(Path("a") / "b").as<Path>(), "b");
+  EXPECT_EQ(fr::detail::widen<std::u16string>(name), u"m\u00f6 \u6a21\U0001f642");
+  EXPECT_FAILS(name_of(std::string("a\0b", 3)), "value", "NUL");
+
+  const auto size_of = fr::PackedFunc::from([](const Path& path) { return file_size(path); });
+  EXPECT_FAILS(size_of(folder / "absent"), "not_found", "absent");
+  EXPECT_FAILS(size_of(folder), "runtime", "");
 }
 
 TEST_F(Suite, error_kinds) {

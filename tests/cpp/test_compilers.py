@@ -1,7 +1,9 @@
 """A module built by Clang with libc++, on the GCC-built runtime and beside libstdc++ modules."""
 
 import os
+import re
 import subprocess
+import sys
 from pathlib import Path
 
 import ferrule
@@ -30,3 +32,23 @@ def test_the_suites_pass_on_a_libcxx_fixture(tmp_path):
     for suite in ("c_suite", "cpp_suite"):
         env = {**os.environ, "FERRULE_FIXTURES": str(tmp_path)}
         subprocess.run([BUILD / "tests" / suite], env=env, cwd=tmp_path, check=True)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("target", "refused"), [("x86_64-windows-gnu", True), ("aarch64-macos", False)]
+)
+def test_long_is_refused_where_it_has_32_bits(tmp_path, target, refused):
+    (tmp_path / "module.cpp").write_text(
+        "#include <ferrule/ferrule.hpp>\n#include <filesystem>\n"
+        "FERRULE_MODULE(sizes, m) {\n"
+        '  m.def("f", [](std::filesystem::path path, std::size_t, int) { return path; });\n'
+        '  m.def("g", [](long) {});\n'
+        "}\n"
+    )
+    command = [sys.executable, "-m", "ziglang", "c++", "-target", target, "-std=c++17", "-c"]
+    command += [f"-I{PREFIX / 'include'}", "module.cpp"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    errors = re.findall(r"error: .*", done.stderr)
+    assert ["long differs between platforms" in error for error in errors] == [True] * refused
+    assert bool(done.returncode) == refused

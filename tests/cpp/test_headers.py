@@ -26,6 +26,7 @@ def output(*command, **options):
         ("[](std::function<void(fr::View<float, 1>)>) {}", "a View owns no memory"),
         ("[](std::function<std::string_view()>) {}", "must own its contents"),
         ("[](std::vector<int>&) {}", "would be lost"),
+        ('[](fr::PackedFunc f) { f(fr::arg("a") = 1, 2); }', "arguments by name come last"),
         ('[](int, int) {}, fr::arg("a")', "one fr::arg for each parameter"),
     ],
 )

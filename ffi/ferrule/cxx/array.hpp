@@ -8,6 +8,7 @@
 #include "view.hpp"
 
 namespace ferrule {
+namespace detail {
 
 /// A borrowed list of extents, indices or axes, for use as a parameter: `{2, 3}` or a vector.
 template <typename T>
@@ -30,6 +31,8 @@ class ListOf {
   std::int32_t size_;
 };
 
+}  // namespace detail
+
 template <typename T, int Rank>
 class Array;
 
@@ -37,7 +40,10 @@ class Array;
 /// keep it alive. Every operation throws Error on bad input.
 class NDArray {
  public:
-  using Indices = ListOf<std::int64_t>;
+  /// Extents or indices as a parameter: `{2, 3}` or a vector.
+  using Indices = detail::ListOf<std::int64_t>;
+  /// Axes as a parameter, likewise.
+  using Axes = detail::ListOf<std::int32_t>;
 
   /// No array. It can only be assigned to.
   NDArray() = default;
@@ -120,7 +126,7 @@ class NDArray {
   /// A view with the axes reversed.
   NDArray transpose() const { return make(ferrule_array_transpose, handle(), 0, nullptr); }
   /// A view with the axes in this order.
-  NDArray transpose(ListOf<std::int32_t> axes) const {
+  NDArray transpose(Axes axes) const {
     return make(ferrule_array_transpose, handle(), axes.size(), axes.data());
   }
   /// A view that cannot be written.
@@ -191,6 +197,7 @@ struct Extents {
                                                             (std::is_integral_v<Extent> && ...)>>
   Extents(Extent... extent) noexcept : sizes{static_cast<std::int64_t>(extent)...} {}
 
+  /// The extents, in the order of the axes.
   std::int64_t sizes[Rank > 0 ? Rank : 1];
 };
 
@@ -256,6 +263,7 @@ class Array : public NDArray {
 
   /// Borrows the memory, for as long as this array lives.
   const View<T, Rank>& view() const noexcept { return view_; }
+  /// An array goes wherever a view of its type does.
   template <typename U,
             typename = std::enable_if_t<std::is_same_v<U, T> || std::is_same_v<const T, U>>>
   operator View<U, Rank>() const noexcept {

@@ -229,8 +229,8 @@ class ModuleBuilder {
 
 namespace detail {
 
-FERRULE_COLD inline ferrule_status define_module(const char* name, void (*body)(ModuleBuilder&),
-                                                 ferrule_value* result) noexcept {
+FERRULE_COLD_ inline ferrule_status define_module(const char* name, void (*body)(ModuleBuilder&),
+                                                  ferrule_value* result) noexcept {
   try {
     Definition definition(name);
     ModuleBuilder builder(definition);
@@ -248,7 +248,7 @@ FERRULE_COLD inline ferrule_status define_module(const char* name, void (*body)(
 /// Defines this library's module. The block that follows lists its contents through `builder`.
 // NOLINTBEGIN(bugprone-macro-parentheses): `builder` names a parameter.
 #define FERRULE_MODULE(name, builder)                                                  \
-  FERRULE_COLD static void ferrule_module_body(::ferrule::ModuleBuilder& builder);     \
+  FERRULE_COLD_ static void ferrule_module_body(::ferrule::ModuleBuilder& builder);    \
   const ferrule_module_info* ferrule_module_entry() {                                  \
     static constexpr ferrule_module_info info{                                         \
         sizeof(ferrule_module_info), FERRULE_ABI_VERSION, [](ferrule_value* result) {  \

@@ -159,6 +159,44 @@ struct Converter<const char*> : Converter<std::string_view> {
   }
 };
 
+/// Valid UTF-8 as the UTF-16 of a Windows path.
+template <typename Wide>
+Wide widen(std::string_view text) {
+  using Unit = typename Wide::value_type;
+  Wide wide;
+  for (std::size_t i = 0; i < text.size();) {
+    std::uint32_t code = static_cast<std::uint8_t>(text[i++]);
+    int rest = (code >= 0xC0) + (code >= 0xE0) + (code >= 0xF0);
+    if (rest > 0) code &= 0x3FU >> rest;
+    for (; rest > 0; --rest) code = code << 6 | (static_cast<std::uint8_t>(text[i++]) & 0x3FU);
+    if (code > 0xFFFF) {
+      wide.push_back(static_cast<Unit>(0xD800 | (code - 0x10000) >> 10));
+      code = 0xDC00 | (code & 0x3FF);
+    }
+    wide.push_back(static_cast<Unit>(code));
+  }
+  return wide;
+}
+
+/// std::filesystem::path, without its header. It travels as a string.
+template <typename Path>
+struct Converter<Path, std::void_t<decltype(Path::preferred_separator),
+                                   decltype(std::declval<Path>().u8string())>>
+    : Converter<std::string> {
+  static Path from(const ferrule_value& value) {
+    const std::string text(contents(value));
+    if constexpr (sizeof(typename Path::value_type) == 1) {
+      return Path(c_text(text));
+    } else {
+      return Path(widen<typename Path::string_type>(c_text(text)));
+    }
+  }
+  static Value to(const Path& path) {
+    const auto text = path.u8string();
+    return checked(ferrule_string_create, reinterpret_cast<const char*>(text.data()), text.size());
+  }
+};
+
 template <>
 struct Converter<Bytes> : Owning {
   static constexpr TypeInfo kInfo{TypeInfo::kSimple, R"("bytes")"};

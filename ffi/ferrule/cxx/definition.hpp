@@ -31,7 +31,7 @@ class Definition {
   Definition(const Definition&) = delete;
   Definition& operator=(const Definition&) = delete;
 
-  FERRULE_COLD ~Definition() {
+  FERRULE_COLD_ ~Definition() {
     while (code_) {
       if (!handed_over_) code_->implementation.deleter(code_->implementation.context);
       delete std::exchange(code_, code_->next);
@@ -39,10 +39,10 @@ class Definition {
     while (types_) delete std::exchange(types_, types_->next);
   }
 
-  FERRULE_COLD void set_doc(const char* doc) { doc_ = doc; }
+  FERRULE_COLD_ void set_doc(const char* doc) { doc_ = doc; }
 
-  FERRULE_COLD void add_function(const char* name, Role role, const Callable& callable,
-                                 Options options) {
+  FERRULE_COLD_ void add_function(const char* name, Role role, const Callable& callable,
+                                  Options options) {
     *code_end_ = new Code{
         {sizeof(ferrule_implementation), callable.call, callable.context, callable.deleter},
         nullptr};
@@ -58,8 +58,8 @@ class Definition {
     }
   }
 
-  FERRULE_COLD TypeEntry& add_type(Registration& type, const char* kind, const char* name,
-                                   const char* members_key, Options options) {
+  FERRULE_COLD_ TypeEntry& add_type(Registration& type, const char* kind, const char* name,
+                                    const char* members_key, Options options) {
     TypeEntry** end = &types_;
     for (; *end; end = &(*end)->next) {
       if (&(*end)->registration != &type) continue;
@@ -83,7 +83,7 @@ class Definition {
   }
 
   /// Another module may use a class only if it agrees on all this.
-  FERRULE_COLD static void set_layout(TypeEntry& entry, std::size_t size, std::size_t alignment) {
+  FERRULE_COLD_ static void set_layout(TypeEntry& entry, std::size_t size, std::size_t alignment) {
 #if defined(_LIBCPP_VERSION)
     constexpr const char* kLibrary = "libc++";
 #elif defined(__GLIBCXX__)
@@ -96,14 +96,14 @@ class Definition {
     (entry.heading << " align ").literal(integer(static_cast<std::int64_t>(alignment))) << "\"";
   }
 
-  FERRULE_COLD static void add_value(TypeEntry& entry, const char* name, std::int64_t value,
-                                     const char* doc) {
+  FERRULE_COLD_ static void add_value(TypeEntry& entry, const char* name, std::int64_t value,
+                                      const char* doc) {
     (entry.members.comma() << "{").member("name", name).member("doc", doc) << R"(,"value":)";
     entry.members.literal(integer(value)) << "}";
   }
 
-  FERRULE_COLD static void add_field(TypeEntry& entry, const char* name, Field* field,
-                                     const TypeInfo& type, const char* doc) {
+  FERRULE_COLD_ static void add_field(TypeEntry& entry, const char* name, Field* field,
+                                      const TypeInfo& type, const char* doc) {
     Field** end = &entry.registration.fields;
     while (*end) end = &(*end)->next;
     *end = field;
@@ -112,7 +112,7 @@ class Definition {
     entry.members << "}";
   }
 
-  FERRULE_COLD Value finish() {
+  FERRULE_COLD_ Value finish() {
     Json json;
     (json << R"({"format":1)").member("name", name_).member("doc", doc_.c_str()) << R"(,"types":[)";
     for (const TypeEntry* entry = types_; entry; entry = entry->next) {
@@ -146,8 +146,8 @@ class Definition {
     Code* next;
   };
 
-  FERRULE_COLD void write_function(const char* name, Role role, const TypeInfo* const* types,
-                                   Options options) {
+  FERRULE_COLD_ void write_function(const char* name, Role role, const TypeInfo* const* types,
+                                    Options options) {
     Json& json = functions_;
     (json.comma() << "{").member("name", name).member("role", role.name);
     if (role.owner) (json << R"(,"owner":)").key(role.owner->registration);
@@ -167,7 +167,7 @@ class Definition {
     json << "]}";
   }
 
-  FERRULE_COLD void write_parameter(const arg& parameter, const TypeInfo& type) {
+  FERRULE_COLD_ void write_parameter(const arg& parameter, const TypeInfo& type) {
     Json& json = functions_;
     const ArrayOptions& array = parameter.array_;
     (json.comma() << "{").member("name", parameter.name_).member("doc", parameter.doc_);

@@ -8,6 +8,7 @@ namespace ferrule {
 namespace detail {
 class Definition;
 struct Keyword;
+struct Option;
 }  // namespace detail
 
 /// Names a parameter. Give one for each parameter, in order: `fr::arg("factor") = 2.0f`. In a call,
@@ -69,9 +70,15 @@ struct quick {};
 struct thread_safe {};
 
 /// Gives a type a process-wide key in place of "MODULE.NAME".
-struct key {
-  explicit key(const char* text) noexcept : text(text) {}
-  const char* text;
+class key {
+ public:
+  /// The text must last until the definition that it is passed to returns.
+  explicit key(const char* text) noexcept : text_(text) {}
+
+ private:
+  friend struct detail::Option;
+
+  const char* text_;
 };
 
 namespace detail {
@@ -97,7 +104,7 @@ struct Option {
   Option(const arg& parameter) noexcept : parameter(&parameter) {}
   Option(quick /*marker*/) noexcept : is_quick(true) {}
   Option(thread_safe /*marker*/) noexcept : is_thread_safe(true) {}
-  Option(const ferrule::key& key) noexcept : key(key.text) {}
+  Option(const ferrule::key& key) noexcept : key(key.text_) {}
 
   const char* doc = nullptr;
   const char* key = nullptr;

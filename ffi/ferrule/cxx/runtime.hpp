@@ -22,7 +22,7 @@ inline Live live() {
 
 /// The path, in UTF-8, of a file or folder that is packed with the calling module. It may be called
 /// inside FERRULE_MODULE. Throws Error, of the kind "not_found" if there is none.
-FERRULE_PER_MODULE inline std::string resource(std::string_view name) {
+FERRULE_PER_MODULE_ inline std::string resource(std::string_view name) {
   // The runtime finds the library by this address. Were this function shared between libraries, all
   // of them would get the resources of the first.
   static const char anchor = 0;

@@ -44,10 +44,10 @@ constexpr std::string_view spelled_name(std::string_view spelling) {
 }
 
 template <typename T>
-FERRULE_PER_MODULE inline Registration registration{spelling<T>};
+FERRULE_PER_MODULE_ inline Registration registration{spelling<T>};
 
 /// The module that this library defines, once it has been made.
-FERRULE_PER_MODULE inline ferrule_object* this_module = nullptr;
+FERRULE_PER_MODULE_ inline ferrule_object* this_module = nullptr;
 
 struct TypeInfo {
   enum Kind : std::uint8_t {
@@ -88,8 +88,8 @@ struct ArrayOptions {
 };
 
 /// Calls one of the runtime's own functions.
-FERRULE_COLD inline Value call_runtime(const char* name,
-                                       std::initializer_list<ferrule_value> args) {
+FERRULE_COLD_ inline Value call_runtime(const char* name,
+                                        std::initializer_list<ferrule_value> args) {
   const Value function = checked(ferrule_function_lookup, name);
   return checked(ferrule_function_call, function.handle(), args.begin(), args.size());
 }
@@ -102,33 +102,33 @@ inline ferrule_value integer(std::int64_t number, std::int32_t tag = FERRULE_INT
 /// A signature's JSON, as it is written.
 class Json {
  public:
-  FERRULE_COLD Json& operator<<(std::string_view text) {
+  FERRULE_COLD_ Json& operator<<(std::string_view text) {
     text_ += text;
     return *this;
   }
   Json& operator<<(const char* text) { return *this << std::string_view(text); }
-  FERRULE_COLD Json& operator<<(const Json& other) { return *this << other.text_; }
+  FERRULE_COLD_ Json& operator<<(const Json& other) { return *this << other.text_; }
 
   /// A comma, unless this is the first item of a list or object.
-  FERRULE_COLD Json& comma() {
+  FERRULE_COLD_ Json& comma() {
     return text_.empty() || text_.back() == '[' || text_.back() == '{' ? *this : *this << ",";
   }
 
-  FERRULE_COLD Json& literal(const ferrule_value& value) {
+  FERRULE_COLD_ Json& literal(const ferrule_value& value) {
     return *this << contents(call_runtime("ferrule.literal", {value}).raw());
   }
 
-  FERRULE_COLD Json& quoted(std::string_view text) {
+  FERRULE_COLD_ Json& quoted(std::string_view text) {
     return literal(checked(ferrule_string_create, text.data(), text.size()).raw());
   }
 
   /// `"key":"text"`, after a comma if it needs one. Null text is left out.
-  FERRULE_COLD Json& member(const char* key, const char* text) {
+  FERRULE_COLD_ Json& member(const char* key, const char* text) {
     return text ? (comma() << "\"" << key << "\":").quoted(text) : *this;
   }
 
   /// Writes a type, and returns whether it has an array for `options` to apply to.
-  FERRULE_COLD bool type(const TypeInfo& info, const ArrayOptions& options = {}) {
+  FERRULE_COLD_ bool type(const TypeInfo& info, const ArrayOptions& options = {}) {
     bool has_array = false;
     switch (info.kind) {
       case TypeInfo::kSimple:
@@ -169,14 +169,14 @@ class Json {
 
   /// A type may be used before it is registered, so its key is written as a mark and the address
   /// of its Registration. JSON has no control characters of its own.
-  FERRULE_COLD Json& key(const Registration& type) {
+  FERRULE_COLD_ Json& key(const Registration& type) {
     const auto address = reinterpret_cast<std::uintptr_t>(&type);
     return *this << std::string_view(&kMark, 1)
                  << std::string_view(reinterpret_cast<const char*>(&address), sizeof address);
   }
 
   /// The text, with each type's key filled in.
-  FERRULE_COLD std::string finish() const {
+  FERRULE_COLD_ std::string finish() const {
     Json out;
     std::string_view rest = text_;
     for (std::size_t mark = 0; (mark = rest.find(kMark)) != std::string_view::npos;) {
@@ -188,7 +188,7 @@ class Json {
     return (out << rest).text_;
   }
 
-  FERRULE_COLD static const std::string& key_of(const Registration& type) {
+  FERRULE_COLD_ static const std::string& key_of(const Registration& type) {
     if (!type.key) {
       raise(FERRULE_KIND_RUNTIME, {"the C++ type ", spelled_name(type.spelling()),
                                    " is not registered; use m.enum_, m.record or m.class_"});
@@ -199,18 +199,18 @@ class Json {
  private:
   static constexpr char kMark = '\x01';
 
-  FERRULE_COLD void types(const TypeInfo* const* items) {
+  FERRULE_COLD_ void types(const TypeInfo* const* items) {
     for (*this << "["; *items; ++items) comma().type(**items);
     *this << "]";
   }
 
-  FERRULE_COLD void dtype(DLDataType dtype) {
+  FERRULE_COLD_ void dtype(DLDataType dtype) {
     literal(call_runtime("ferrule.dtype_name",
                          {integer(dtype.code), integer(dtype.bits), integer(dtype.lanes)})
                 .raw());
   }
 
-  FERRULE_COLD void array(const TypeInfo& info, const ArrayOptions& options) {
+  FERRULE_COLD_ void array(const TypeInfo& info, const ArrayOptions& options) {
     if (info.dtype.bits && (options.dtype.bits || options.flags & TypeInfo::kWritable)) {
       raise(FERRULE_KIND_RUNTIME, {"dtype() and writable() are for NDArray parameters only"});
     }
@@ -239,7 +239,7 @@ class Json {
   }
 
   /// Writes the extents of "m, 3, _" and counts them.
-  FERRULE_COLD int extents(const char* shape) {
+  FERRULE_COLD_ int extents(const char* shape) {
     int rank = 0;
     for (const char* end = shape; *end;) {
       const char* start = end;
@@ -263,7 +263,7 @@ class Json {
 };
 
 /// `value` after the runtime's check against a type.
-FERRULE_COLD inline Value cast(const Value& value, const TypeInfo& info) {
+FERRULE_COLD_ inline Value cast(const Value& value, const TypeInfo& info) {
   Json json;
   json.type(info);
   const std::string text = json.finish();

@@ -8,17 +8,19 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <type_traits>
 #include <utility>
 
+// Names that end in an underscore are private, like ferrule::detail.
 #if defined(__GNUC__)
 // Code that runs once or on failure is kept small, and out of its callers, so modules build fast.
-#define FERRULE_COLD __attribute__((cold, noinline))
+#define FERRULE_COLD_ __attribute__((cold, noinline))
 // State that each module must have a copy of, however it is linked.
-#define FERRULE_PER_MODULE __attribute__((visibility("hidden")))
+#define FERRULE_PER_MODULE_ __attribute__((visibility("hidden")))
 #else
-#define FERRULE_COLD
-#define FERRULE_PER_MODULE
+#define FERRULE_COLD_
+#define FERRULE_PER_MODULE_
 #endif
 
 namespace ferrule {
@@ -33,6 +35,7 @@ class Value {
  public:
   /// None.
   Value() noexcept = default;
+  /// A copy shares the object, and a move leaves none behind.
   Value(const Value& other) noexcept : raw_(other.raw_) {
     if (is_object()) ferrule_object_retain(raw_.as.object);
   }
@@ -101,7 +104,7 @@ class Value {
 class Error : public std::exception {
  public:
   /// `kind` is one of the FERRULE_KIND_ names, or any other text.
-  FERRULE_COLD Error(const char* kind, const std::string& message) {
+  FERRULE_COLD_ Error(const char* kind, const std::string& message) {
     ferrule_value made;
     ferrule_fail(kind, message.c_str(), nullptr, &made);
     value_ = Value::adopt(made);
@@ -128,12 +131,12 @@ class Error : public std::exception {
 
 namespace detail {
 
-[[noreturn]] FERRULE_COLD inline void raise(const ferrule_value& error) {
+[[noreturn]] FERRULE_COLD_ inline void raise(const ferrule_value& error) {
   throw Error(Value::adopt(error));
 }
 
-[[noreturn]] FERRULE_COLD inline void raise(const char* kind,
-                                            std::initializer_list<std::string_view> parts) {
+[[noreturn]] FERRULE_COLD_ inline void raise(const char* kind,
+                                             std::initializer_list<std::string_view> parts) {
   std::string message;
   for (const std::string_view part : parts) message += part;
   throw Error(kind, message);
@@ -148,7 +151,7 @@ Value checked(ferrule_status (*function)(Params...), Args... args) {
 }
 
 /// Puts the exception being handled in `result`.
-FERRULE_COLD inline ferrule_status report_exception(ferrule_value* result) noexcept {
+FERRULE_COLD_ inline ferrule_status report_exception(ferrule_value* result) noexcept {
   try {
     throw;
   } catch (const Error& error) {
@@ -160,6 +163,10 @@ FERRULE_COLD inline ferrule_status report_exception(ferrule_value* result) noexc
     return ferrule_fail(FERRULE_KIND_INDEX, error.what(), nullptr, result);
   } catch (const std::bad_alloc&) {
     return ferrule_fail(FERRULE_KIND_MEMORY, "out of memory", nullptr, result);
+  } catch (const std::system_error& error) {
+    const bool missing = error.code() == std::errc::no_such_file_or_directory;
+    return ferrule_fail(missing ? FERRULE_KIND_NOT_FOUND : FERRULE_KIND_RUNTIME, error.what(),
+                        nullptr, result);
   } catch (const std::exception& error) {
     return ferrule_fail(FERRULE_KIND_RUNTIME, error.what(), nullptr, result);
   } catch (...) {

@@ -42,6 +42,9 @@ constexpr std::uint8_t dtype_code() {
   if constexpr (std::is_same_v<T, bool>) {
     return kDLBool;
   } else if constexpr (kIsInteger<T>) {
+    // One wrapper serves every platform, so a type must have the same width on each.
+    static_assert(sizeof(long) == 8 || !std::is_same_v<std::make_signed_t<T>, long>,
+                  "Ferrule: long differs between platforms; use std::int32_t or std::int64_t");
     return std::is_signed_v<T> ? kDLInt : kDLUInt;
   } else if constexpr (kIsFloat<T> || std::is_same_v<T, Float16>) {
     return kDLFloat;
