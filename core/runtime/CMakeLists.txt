@@ -5,19 +5,26 @@ set(hot_sources
 set(cold_sources
   array_lists.cpp builtins.cpp check_array.cpp declared.cpp describe.cpp dlpack.cpp dtype.cpp
   element.cpp error.cpp instance.cpp json.cpp layout.cpp loader.cpp lock.cpp module.cpp npy.cpp
-  npy_header.cpp overloads.cpp platform_posix.cpp signature_read.cpp signature_text.cpp
-  signature_write.cpp)
-set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS 
-  "$<$<CONFIG:Release>:-O2;-fno-tree-slp-vectorize>")
-set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+  npy_header.cpp overloads.cpp platform_binary.cpp platform_posix.cpp platform_windows.cpp
+  signature_read.cpp signature_text.cpp
+  signature_write.cpp plugins.cpp resources.cpp serial_read.cpp serial_write.cpp weak.cpp)
+# The static runtime has platform_static.cpp in their place.
+set(loader_sources platform_dll.cpp platform_dlopen.cpp)
+set(hot_flags -O2 -fno-tree-slp-vectorize)
+set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS
+  "$<$<CONFIG:Release>:${hot_flags}>")
+set_source_files_properties(${cold_sources} ${loader_sources} PROPERTIES COMPILE_OPTIONS
+  $<$<CONFIG:Release>:-Os>)
 
 add_library(ferrule_objects OBJECT ${hot_sources} ${cold_sources})
 
-add_library(ferrule SHARED $<TARGET_OBJECTS:ferrule_objects> platform_elf.cpp)
+add_library(ferrule SHARED $<TARGET_OBJECTS:ferrule_objects> ${loader_sources})
 target_link_libraries(ferrule PRIVATE ${CMAKE_DL_LIBS})
 ferrule_seal_library(ferrule "${PROJECT_SOURCE_DIR}/ffi/runtime.map")
-# Hosts' threads and modules' destructors may call into the runtime until the process ends.
-target_link_options(ferrule PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  # Hosts' threads and modules' destructors may call into the runtime until the process ends.
+  target_link_options(ferrule PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+endif()
 
 add_library(ferrule_static STATIC $<TARGET_OBJECTS:ferrule_objects> platform_static.cpp)
 set_target_properties(ferrule_static PROPERTIES EXPORT_NAME static)
@@ -34,3 +41,20 @@ endforeach()
 add_library(ferrule::ferrule ALIAS ferrule)
 add_library(ferrule::static ALIAS ferrule_static)
 install(TARGETS ferrule ferrule_static EXPORT ferrule DESTINATION lib)
+
+# Builds for other platforms start from these sources, and this list of their flags.
+list(JOIN hot_flags [[", "]] hot_flags)
+set(entries)
+foreach(source ${hot_sources})
+  list(APPEND entries "\"${source}\": [\"${hot_flags}\"]")
+endforeach()
+foreach(source ${cold_sources} ${loader_sources})
+  list(APPEND entries "\"${source}\": [\"-Os\"]")
+endforeach()
+list(JOIN entries ",\n" entries)
+file(CONFIGURE OUTPUT sources.json CONTENT "{\n${entries}\n}\n")
+file(GLOB headers CONFIGURE_DEPENDS *.h)
+install(
+  FILES ${hot_sources} ${cold_sources} ${loader_sources} ${headers}
+        "${CMAKE_CURRENT_BINARY_DIR}/sources.json" "${PROJECT_SOURCE_DIR}/ffi/runtime.map"
+  DESTINATION share/ferrule/runtime)

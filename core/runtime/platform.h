@@ -1,4 +1,5 @@
 // What the runtime needs from the operating system. Paths are UTF-8, and failures are thrown.
+// A source for one system is empty on the others.
 #pragma once
 
 #include <cstdint>
@@ -21,13 +22,21 @@ class InputFile {
   /// Reads exactly `count` bytes.
   void read(uint64_t offset, void* target, size_t count) const;
   /// Up to `count` bytes from the start.
-  std::string head(size_t count) const;
+  std::string head(size_t count) const {
+    std::string bytes(count < size_ ? count : size_, '\0');
+    read(0, bytes.data(), bytes.size());
+    return bytes;
+  }
   /// Maps the whole file read-only, for as long as `owner` lives.
   const char* map(Context& owner) const;
 
  private:
   std::string path_;
+#ifdef _WIN32
+  void* descriptor_;
+#else
   int descriptor_;
+#endif
   uint64_t size_ = 0;
 };
 
@@ -37,8 +46,7 @@ void write_atomically(const std::string& path, std::string_view header, std::str
 /// Whether a file starts like a shared library of any platform.
 bool is_library(const InputFile& file);
 
-/// Loads a library for good, and gives its module's entry, or null if it has none. A library for a
-/// newer ABI may be loaded only so far that its version can be read.
+/// Loads a library for good, and gives its module's entry, or null if it has none.
 const ferrule_module_info* load_entry(const std::string& path, const InputFile& file);
 
 /// The absolute path of the running program.

@@ -1,16 +1,20 @@
-// Files and threads on POSIX systems.
+// Files and threads on Linux and macOS.
+#ifndef _WIN32
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#endif
 
 #include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
-#include <memory>
 
 #include "error.h"
 #include "platform.h"
@@ -49,12 +53,17 @@ struct StackBounds {
 
 StackBounds find_stack_bounds() {
   StackBounds bounds;
+#ifdef __APPLE__
+  bounds.size = pthread_get_stacksize_np(pthread_self());
+  bounds.low = reinterpret_cast<uintptr_t>(pthread_get_stackaddr_np(pthread_self())) - bounds.size;
+#else
   pthread_attr_t attributes;
   if (pthread_getattr_np(pthread_self(), &attributes) != 0) return bounds;
   void* low = nullptr;
   pthread_attr_getstack(&attributes, &low, &bounds.size);
   pthread_attr_destroy(&attributes);
   bounds.low = reinterpret_cast<uintptr_t>(low);
+#endif
   return bounds;
 }
 
@@ -83,12 +92,6 @@ void InputFile::read(uint64_t offset, void* target, size_t count) const {
     if (got < 0 && errno != EINTR) fail_file("read", path_, errno);
     if (got > 0) done += got;
   }
-}
-
-std::string InputFile::head(size_t count) const {
-  std::string bytes(std::min<uint64_t>(count, size_), '\0');
-  read(0, bytes.data(), bytes.size());
-  return bytes;
 }
 
 const char* InputFile::map(Context& owner) const {
@@ -132,8 +135,15 @@ void write_atomically(const std::string& path, std::string_view header, std::str
 }
 
 std::string program_path() {
+#ifdef __APPLE__
+  char path[PATH_MAX] = "";
+  uint32_t capacity = sizeof path;
+  _NSGetExecutablePath(path, &capacity);
+#else
+  const char* path = "/proc/self/exe";
+#endif
   char resolved[PATH_MAX];
-  if (!realpath("/proc/self/exe", resolved)) fail_file("find", "/proc/self/exe", errno);
+  if (!realpath(path, resolved)) fail_file("find", path, errno);
   return resolved;
 }
 
@@ -149,3 +159,4 @@ void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
 }
 
 }  // namespace ferrule::runtime::platform
+#endif

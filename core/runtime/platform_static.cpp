@@ -4,8 +4,6 @@
 
 namespace ferrule::runtime::platform {
 
-bool is_library(const InputFile& file) { return file.head(4) == "\177ELF"; }
-
 const ferrule_module_info* load_entry(const std::string& path, const InputFile& /*file*/) {
   fail(FERRULE_KIND_RUNTIME, {"cannot load '", path, "': this runtime is linked statically"});
 }
