@@ -71,6 +71,12 @@ struct Array final : ferrule_object {
   bool packed() const {
     return tensor.dtype.bits * tensor.dtype.lanes % 8 && !(flags & kArrayPadded);
   }
+  /// The bytes that the elements take when they are contiguous.
+  size_t dense_size() const {
+    const auto items = static_cast<size_t>(count);
+    return packed() ? (items * tensor.dtype.bits * tensor.dtype.lanes + 7) / 8
+                    : items * item_size(tensor.dtype);
+  }
   const Array& storage() const { return root ? *root : *this; }
 
   uint64_t traits = 0;

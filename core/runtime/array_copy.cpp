@@ -178,7 +178,7 @@ Ref<Array> copy_array(const Array& array, DLDataType dtype) {
   Ref<Array> copy = create_array(dtype, tensor.ndim, tensor.shape, false);
   copy->flags = array.flags & kArrayPadded;
   if (whole_bytes) {
-    std::copy_n(array.data(), (array.count * dtype.bits * dtype.lanes + 7) / 8, copy->data());
+    std::copy_n(array.data(), array.dense_size(), copy->data());
   } else {
     Transfer(array, *copy).run();
   }

@@ -1,7 +1,9 @@
 // Functions under process-wide names: those that hosts register, and the runtime's own.
 #include "json.h"
-#include "loader.h"
+#include "plugins.h"
 #include "registry.h"
+#include "resources.h"
+#include "serial.h"
 
 namespace ferrule::runtime {
 namespace {
@@ -54,7 +56,9 @@ Value with_stream(Args args) {
   return view;
 }
 
-Value plugin(Args args) { return require_plugin(contents(args[0])); }
+Value plugin(Args args) { return Ref<Module>::share(&require_plugin(contents(args[0]))); }
+
+Value maker(Args args) { return Ref<Module>::share(&plugin_of(*as<Module>(args[0]))); }
 
 Value add(Args args) {
   add_plugin(contents(args[0]), *as<Module>(args[1]));
@@ -64,6 +68,19 @@ Value add(Args args) {
 Value retire_host(Args args) {
   retire(reinterpret_cast<ferrule_deleter>(args[0].as.unsigned_integer));
   return {};
+}
+
+Value resource(Args args) {
+  const auto* address = reinterpret_cast<const void*>(args[0].as.unsigned_integer);
+  return make_string(find_resource(address, contents(args[1])));
+}
+
+Value store(Args args) { return serialize(args[0]); }
+
+Value restore(Args args) {
+  const DLTensor& data = *args[0].as.tensor;
+  return deserialize({static_cast<const char*>(data.data), static_cast<size_t>(data.shape[0])},
+                     as<Module>(args[1]));
 }
 
 struct Builtin {
@@ -91,8 +108,16 @@ constexpr Builtin kBuiltins[] = {
      R"({"name":"array","type":{"kind":"array","device":null}},{"name":"stream","type":"uint64"})",
      with_stream},
     {"plugin", R"({"name":"format","type":"string"})", plugin},
+    {"plugin_of", R"({"name":"model","type":"module"})", maker},
     {"add_plugin", R"({"name":"format","type":"string"},{"name":"module","type":"module"})", add},
     {"retire", R"({"name":"deleter","type":"uint64"})", retire_host},
+    {"resource", R"({"name":"address","type":"uint64"},{"name":"name","type":"string"})", resource},
+    {"serialize", R"({"name":"value","type":"any"})", store},
+    {"deserialize",
+     R"({"name":"data","type":{"kind":"array","dtype":"uint8","shape":[null],"contiguous":true,)"
+     R"("view":true}},)"
+     R"({"name":"provider","type":{"kind":"optional","item":"module"},"default":null})",
+     restore},
 };
 
 ferrule_status run_builtin(void* builtin, Args args, size_t /*count*/, ferrule_value* result) {

@@ -291,6 +291,18 @@ Value check_calls(Function& inner, std::shared_ptr<const Prototype> prototype) {
   return typed;
 }
 
+Value call_by_name(Function& function, std::vector<ferrule_value> positional, const Items* named) {
+  std::vector<ferrule_value> names;
+  for (size_t i = 0; named && i < named->size; i += 2) {
+    names.push_back((*named)[i]);
+    positional.push_back((*named)[i + 1]);
+  }
+  ferrule_value result{};
+  return unwrap(ferrule_function_call_named(&function, positional.data(), positional.size(),
+                                            names.data(), names.size(), &result),
+                result);
+}
+
 Value make_plain_function(ferrule_packed code, Context context) {
   Ref<PlainFunction> function = make<PlainFunction>();
   function->code = code;

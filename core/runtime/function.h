@@ -6,6 +6,8 @@
 
 namespace ferrule::runtime {
 
+struct Module;
+
 /// The arguments of a call. The last `name_count` of them go by name.
 struct Arguments {
   size_t positional() const { return count - name_count; }
@@ -40,6 +42,8 @@ struct Function : ferrule_object {
   Entry entry = enter_slowly;
   uint32_t flags = 0;
   uint64_t view_arguments = 0;
+  /// The module that it belongs to, if that lives as long as it does.
+  Module* module = nullptr;
 };
 
 /// Code with a signature.
@@ -58,6 +62,7 @@ class CheckedFunction : public Function {
   void pin_contents() override;
 
   const Prototype& prototype() const { return *prototype_; }
+  ferrule_packed code() const { return code_; }
   const Plan& plan() const { return *plan_; }
 
   /// A call whose arguments have passed the Checker.
@@ -106,6 +111,9 @@ class CheckedFunction : public Function {
   bool is_callback_ = false;
   std::shared_ptr<const Prototype> prototype_;
 };
+
+/// Calls with `positional` arguments, and then those of a map, if there is one, by name.
+Value call_by_name(Function& function, std::vector<ferrule_value> positional, const Items* named);
 
 /// A function without a signature.
 Value make_plain_function(ferrule_packed code, Context context);

@@ -1,23 +1,18 @@
 #include "loader.h"
 
-#include <algorithm>
-
+#include "lock.h"
 #include "platform.h"
-#include "registry.h"
+#include "plugins.h"
+#include "resources.h"
 
 namespace ferrule::runtime {
 namespace {
-
-Registry& plugins() {
-  static auto* const registry = new Registry;
-  return *registry;
-}
 
 /// One loaded library. Its lock is held while it makes its module, which may load others.
 struct Library {
   std::recursive_mutex mutex;
   bool creating = false;
-  Value module;
+  Module* module = nullptr;
 };
 
 Library& library_of(const ferrule_module_info* info) {
@@ -26,120 +21,96 @@ Library& library_of(const ferrule_module_info* info) {
   return (*libraries)[info];
 }
 
-Value instantiate(const ferrule_module_info& info) {
+/// The Lock guards it.
+std::vector<LoadedLibrary>& loaded() {
+  static auto* const list = new std::vector<LoadedLibrary>;
+  return *list;
+}
+
+void apply_options(const std::string& library, const Items& options) {
+  for (size_t i = 0; i < options.size; i += 2) {
+    if (!is_string(options[i]) || contents(options[i]) != "resources" ||
+        !is_string(options[i + 1])) {
+      fail(FERRULE_KIND_TYPE, {"a library takes no options but 'resources', a folder's path"});
+    }
+    set_resource_folder(library, contents(options[i + 1]));
+  }
+}
+
+Module& instantiate(const ferrule_module_info& info, const Items* options) {
   if (info.abi_version > FERRULE_ABI_VERSION) {
     fail(FERRULE_KIND_RUNTIME,
          {"it needs ABI version ", info.abi_version, ", but this runtime has ", "version ",
           FERRULE_ABI_VERSION, "; upgrade Ferrule"});
   }
   if (info.size < sizeof info || !info.create) fail(FERRULE_KIND_RUNTIME, {"its entry is damaged"});
+  const std::string path = platform::library_at(reinterpret_cast<const void*>(info.create));
+  if (options) apply_options(path, *options);
   Library& library = library_of(&info);
   const std::lock_guard hold(library.mutex);
   if (library.creating) fail(FERRULE_KIND_RUNTIME, {"it loads itself while it is being loaded"});
-  if (library.module->tag == FERRULE_NONE) {
+  if (!library.module) {
     ferrule_value result{};
     library.creating = true;
     const ferrule_status status = info.create(&result);
     library.creating = false;
-    Value made = unwrap(status, result);
+    const Value made = unwrap(status, result);
     if (!as<Module>(*made)) fail(FERRULE_KIND_RUNTIME, {"its entry gave no module"});
-    pin(made->as.object);
-    library.module = std::move(made);
+    pin(library.module = as<Module>(*made));
+    const Lock lock;
+    loaded().push_back({library.module, path});
   }
-  return library.module;
+  return *library.module;
 }
 
-Value load_library(const std::string& path, const platform::InputFile& file) {
+Module& load_library(const std::string& path, const platform::InputFile& file,
+                     const Items* options) {
   const ferrule_module_info* info = platform::load_entry(path, file);
   if (!info) {
     fail(FERRULE_KIND_RUNTIME,
          {"'", path, "' is not a Ferrule module: it exports no ferrule_module_entry"});
   }
   try {
-    return instantiate(*info);
+    return instantiate(*info, options);
   } catch (const Failure& failure) {
     fail_within({"cannot load '", path, "': "}, failure);
   }
-}
-
-std::string lower_case(std::string_view text) {
-  std::string out(text);
-  for (char& c : out) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return out;
-}
-
-/// The plug-in for a lower-case format, or none.
-Value find_plugin(const std::string& format) {
-  if (Registry::Entry added = plugins().find(format)) return added;
-  if (format.empty() ||
-      format.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789") != format.npos) {
-    return {};
-  }
-  const std::string path = platform::sibling_library("ferrule_" + format);
-  std::optional<platform::InputFile> file;
-  try {
-    file.emplace(path);
-  } catch (const Failure& failure) {
-    if (failure.error->kind != FERRULE_KIND_NOT_FOUND) throw;
-    return {};
-  }
-  Value plugin = load_library(path, *file);
-  plugins().set(format, plugin->as.object);
-  return plugin;
 }
 
 Value load(const std::string& path, const ferrule_object* options) {
   const Items* pairs =
       options ? as_map(object_value(const_cast<ferrule_object*>(options))) : nullptr;
   if (options && !pairs) fail_handle(options, "a map of options");
-  const size_t option_count = pairs ? pairs->size / 2 : 0;
 
   const platform::InputFile file(path);
-  if (platform::is_library(file)) {
-    if (option_count)
-      fail(FERRULE_KIND_TYPE, {"'", path, "' is a library, which takes no options"});
-    return load_library(path, file);
-  }
-  const size_t dot = path.find_last_of("./\\");
-  const std::string format =
-      dot != path.npos && path[dot] == '.' ? lower_case(path.substr(dot + 1)) : "";
-  const Value plugin = find_plugin(format);
-  if (plugin->tag == FERRULE_NONE) {
+  if (platform::is_library(file)) return Ref<Module>::share(&load_library(path, file, pairs));
+  const std::string format = format_of(path);
+  const std::vector<Module*> plugins = find_plugins(format);
+  if (plugins.empty()) {
     fail(FERRULE_KIND_RUNTIME,
          {"'", path, "' is not a Ferrule module: it is no shared library, and ",
           "no plug-in for '.", format, "' files is installed"});
   }
-  std::vector<ferrule_value> args{view_value(path)};
-  std::vector<ferrule_value> names;
-  for (size_t i = 0; i < option_count; ++i) {
-    names.push_back((*pairs)[2 * i]);
-    args.push_back((*pairs)[2 * i + 1]);
-  }
-  Function* loader = as<Module>(*plugin)->entry("load").function.get();
-  ferrule_value result{};
-  Value module = unwrap(ferrule_function_call_named(loader, args.data(), args.size(), names.data(),
-                                                    names.size(), &result),
-                        result);
-  if (!as<Module>(*module)) fail(FERRULE_KIND_RUNTIME, {"the ", format, " plug-in gave no module"});
-  return module;
+  return load_model(plugins, "load", {view_value(path)}, pairs);
 }
 
 }  // namespace
 
-Value require_plugin(std::string_view format) {
-  Value plugin = find_plugin(lower_case(format));
-  if (plugin->tag == FERRULE_NONE) {
-    fail(FERRULE_KIND_RUNTIME, {"no plug-in for '.", format, "' files is installed"});
-  }
-  return plugin;
+std::vector<LoadedLibrary> loaded_libraries() {
+  const Lock lock;
+  return loaded();
 }
 
-void add_plugin(std::string_view format, Module& plugin) {
-  plugin.entry("load");
-  pin(&plugin);
-  plugins().set(lower_case(format), &plugin);
+Module* load_if_present(const std::string& path) {
+  std::optional<platform::InputFile> file;
+  try {
+    file.emplace(path);
+  } catch (const Failure& failure) {
+    if (failure.error->kind != FERRULE_KIND_NOT_FOUND) throw;
+    return nullptr;
+  }
+  if (!platform::is_library(*file)) fail(FERRULE_KIND_RUNTIME, {"'", path, "' is no library"});
+  return &load_library(path, *file, nullptr);
 }
 
 }  // namespace ferrule::runtime

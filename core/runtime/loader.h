@@ -1,13 +1,19 @@
-// Modules from files: shared libraries, and the plug-ins that read other formats.
+// Modules from shared libraries. They are never unloaded, so a pointer to one stays good.
 #pragma once
 
 #include "module.h"
 
 namespace ferrule::runtime {
 
-/// The plug-in for a file extension. It fails, saying what to install, if there is none.
-Value require_plugin(std::string_view format);
+struct LoadedLibrary {
+  Module* module;
+  std::string path;
+};
 
-void add_plugin(std::string_view format, Module& plugin);
+/// The libraries so far, in the order of their loading.
+std::vector<LoadedLibrary> loaded_libraries();
+
+/// The module of the library at `path`, or null if there is no such file.
+Module* load_if_present(const std::string& path);
 
 }  // namespace ferrule::runtime

@@ -17,19 +17,45 @@ auto read_checked(const Read& read) {
   }
 }
 
-bool is_permanent(const Signature& signature) {
+std::string_view metadata(const Signature& signature, std::string_view wanted) {
   for (const auto& [key, value] : signature.metadata) {
-    if (key == "lifetime" && value == "process") return true;
+    if (key == wanted) return value;
   }
-  return !signature.types.empty();
+  return {};
 }
 
-Value find_overload(const Module& module, const char* name, std::string_view wanted) {
+bool is_permanent(const Signature& signature) {
+  return metadata(signature, "lifetime") == "process" || !signature.types.empty();
+}
+
+/// A model's function in a caller's hands. It keeps the model's module, which the module's own
+/// function could not do without a cycle.
+struct ModelFunction final : Function {
+  void bind(Module& model, Function& function) {
+    owner = Ref<Module>::share(module = &model);
+    inner = &function;
+    flags = function.flags;
+    view_arguments = function.view_arguments;
+    entry = [](Function* self, const ferrule_value* args, size_t count, ferrule_value* result) {
+      return static_cast<ModelFunction*>(self)->inner->call(args, count, result);
+    };
+  }
+
+  Value invoke(const Arguments& arguments) override { return inner->invoke(arguments); }
+  std::vector<const Prototype*> prototypes() const override { return inner->prototypes(); }
+  bool is_checked_as(const Prototype& other) const override { return inner->is_checked_as(other); }
+  const Context* context() const override { return inner->context(); }
+
+  Ref<Module> owner;
+  Function* inner = nullptr;
+};
+
+Function& find_overload(const Module& module, std::string_view name, std::string_view wanted) {
   std::string present;
   if (const auto entry = module.entries.find(name); entry != module.entries.end()) {
     for (const Ref<CheckedFunction>& overload : entry->second.overloads) {
       const std::string text = prototype_text(overload->prototype());
-      if (text == wanted) return overload;
+      if (text == wanted) return *overload;
       append(present, {"\n  but it has: ", text});
     }
   }
@@ -42,10 +68,26 @@ Value find_overload(const Module& module, const char* name, std::string_view wan
 }  // namespace
 
 void Module::pin_contents() {
+  const auto adopt = [this](Function& function) {
+    function.module = this;
+    pin(&function);
+  };
   for (auto& [name, entry] : entries) {
-    pin(entry.function.get());
-    for (const Ref<CheckedFunction>& overload : entry.overloads) pin(overload.get());
+    adopt(*entry.function);
+    for (const Ref<CheckedFunction>& overload : entry.overloads) adopt(*overload);
   }
+}
+
+std::string_view Module::format(std::string_view kind) const {
+  return metadata(signature, "kind") == kind ? metadata(signature, "format") : "";
+}
+
+Value Module::function(std::string_view name, const char* prototype) {
+  Function& found = prototype ? find_overload(*this, name, prototype) : *entry(name).function;
+  if (found.module || format("model").empty()) return Ref<Function>::share(&found);
+  Ref<ModelFunction> bound = make<ModelFunction>();
+  bound->bind(*this, found);
+  return bound;
 }
 
 const Module::Entry& Module::entry(std::string_view name) const {
@@ -126,10 +168,9 @@ ferrule_status ferrule_module_create(const char* signature,
 
 ferrule_status ferrule_module_function(const ferrule_object* module, const char* name,
                                        const char* prototype, ferrule_value* result) {
-  return answer(result, [&]() -> Value {
-    const Module& source = expect<Module>(module);
-    required(name, "name");
-    return prototype ? find_overload(source, name, prototype) : source.entry(name).function;
+  return answer(result, [&] {
+    Module& source = expect<Module>(module);
+    return source.function(required(name, "name"), prototype);
   });
 }
 

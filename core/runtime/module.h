@@ -21,6 +21,11 @@ struct Module final : ferrule_object {
   /// Fails, naming the functions that there are, if none has this name.
   const Entry& entry(std::string_view name) const;
 
+  /// A function for a caller to keep: the overload with `prototype`, or if that is null, any.
+  Value function(std::string_view name, const char* prototype);
+  /// The file format of a module of the `kind` "model" or "plugin". For other modules it is empty.
+  std::string_view format(std::string_view kind) const;
+
   Signature signature;
   std::map<std::string_view, Entry> entries;
 };

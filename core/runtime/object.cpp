@@ -1,5 +1,7 @@
 #include "object.h"
 
+#include "weak.h"
+
 namespace ferrule::runtime {
 
 std::atomic<int64_t> live_objects{0};
@@ -53,9 +55,10 @@ void retire(ferrule_deleter deleter) {
 
 void release(ferrule_object* object) {
   // The sole owner needs no atomic write: nobody else can be adding a reference.
-  if (object->references.load(std::memory_order_acquire) != 1 &&
-      object->references.fetch_sub(1, std::memory_order_acq_rel) != 1) {
-    return;
+  if (object->references.load(std::memory_order_acquire) != 1) {
+    const uintptr_t before = object->references.fetch_sub(1, std::memory_order_acq_rel);
+    if ((before & ~kWeaklyListed) != 1) return;
+    if (before & kWeaklyListed) unlist(*object);
   }
   object->leaf ? destroy(object) : destroy_with_contents(object);
 }

@@ -83,6 +83,10 @@ struct ferrule_object {
 
 namespace ferrule::runtime {
 
+/// A bit of the reference count: the object is weakly listed, so that even its sole owner must
+/// allow for another thread adding a reference.
+constexpr uintptr_t kWeaklyListed = ~(UINTPTR_MAX >> 1);
+
 inline void retain(ferrule_object* object) {
   object->references.fetch_add(1, std::memory_order_relaxed);
 }

@@ -12,6 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import ferrule
 import numpy as np
 
 HERE = Path(__file__).resolve().parent
@@ -57,6 +58,12 @@ def arrays():
             yield file.getvalue()
 
 
+def values():
+    arrays = [np.arange(6).astype(dtype).reshape(2, 3) for dtype in ("f4", "i8", "?", "c8", "U3")]
+    for value in [*arrays, None, [1, 2.5, (True, "é", b"\0")], {"a": {"b": arrays}}]:
+        yield bytes(np.asarray(ferrule.lookup_function("ferrule.serialize")(value)))
+
+
 def models():
     sys.path.insert(0, str(ROOT / "tests" / "onnx"))
     import conformance
@@ -64,7 +71,13 @@ def models():
     return (case.model for case in conformance.cases())
 
 
-SEEDS = {"signature": signatures, "npy": arrays, "reader": models, "loader": models}
+SEEDS = {
+    "signature": signatures,
+    "npy": arrays,
+    "serial": values,
+    "reader": models,
+    "loader": models,
+}
 
 
 def main():

@@ -1,0 +1,94 @@
+#include "plugins.h"
+
+#include "loader.h"
+#include "platform.h"
+#include "registry.h"
+
+namespace ferrule::runtime {
+namespace {
+
+/// Each format's main plug-in. They are all pinned.
+Registry& main_plugins() {
+  static auto* const registry = new Registry;
+  return *registry;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string out(text);
+  for (char& c : out) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return out;
+}
+
+Module* find_main_plugin(const std::string& format) {
+  if (const Registry::Entry added = main_plugins().find(format)) return as<Module>(added.get());
+  if (format.empty() ||
+      format.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789") != format.npos) {
+    return nullptr;
+  }
+  Module* plugin = load_if_present(platform::sibling_library("ferrule_" + format));
+  if (plugin) main_plugins().set(format, plugin);
+  return plugin;
+}
+
+}  // namespace
+
+std::string format_of(std::string_view path) {
+  const size_t dot = path.find_last_of("./\\");
+  return dot != path.npos && path[dot] == '.' ? lower_case(path.substr(dot + 1)) : "";
+}
+
+void add_plugin(std::string_view format, Module& plugin) {
+  plugin.entry("load");
+  pin(&plugin);
+  main_plugins().set(lower_case(format), &plugin);
+}
+
+Module& require_plugin(std::string_view format) {
+  Module* plugin = find_main_plugin(lower_case(format));
+  if (!plugin) fail(FERRULE_KIND_RUNTIME, {"no plug-in for '.", format, "' files is installed"});
+  return *plugin;
+}
+
+std::vector<Module*> find_plugins(std::string_view format) {
+  std::vector<Module*> plugins;
+  Module* main = find_main_plugin(lower_case(format));
+  if (main) plugins.push_back(main);
+  for (const auto& [module, path] : loaded_libraries()) {
+    if (module != main && !format.empty() && module->format("plugin") == format) {
+      plugins.push_back(module);
+    }
+  }
+  return plugins;
+}
+
+Module& plugin_of(const Module& model) {
+  const std::string_view format = model.format("model");
+  if (format.empty() || model.entries.empty()) {
+    fail(FERRULE_KIND_TYPE, {"module '", model.signature.name, "' is not a model"});
+  }
+  const ferrule_packed code = model.entries.begin()->second.overloads[0]->code();
+  const std::string library = platform::library_at(reinterpret_cast<const void*>(code));
+  for (const auto& [module, path] : loaded_libraries()) {
+    if (path == library && module->format("plugin") == format) return *module;
+  }
+  return require_plugin(format);  // One that is linked into a program or a module.
+}
+
+Value load_model(const std::vector<Module*>& plugins, std::string_view function,
+                 const std::vector<ferrule_value>& positional, const Items* named) {
+  Ref<Error> first;
+  for (const Module* plugin : plugins) {
+    try {
+      Value model = call_by_name(*plugin->entry(function).function, positional, named);
+      if (as<Module>(*model)) return model;
+      fail(FERRULE_KIND_RUNTIME, {"the plug-in '", plugin->signature.name, "' gave no module"});
+    } catch (const Failure& failure) {
+      if (!first) first = failure.error;
+    }
+  }
+  throw Failure(first);
+}
+
+}  // namespace ferrule::runtime
