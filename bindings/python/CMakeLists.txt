@@ -14,9 +14,10 @@ find_package(pybind11 3 CONFIG REQUIRED HINTS "${pybind11_from_pip}")
 
 pybind11_add_module(ferrule_python NO_EXTRAS
   src/buffer.cpp src/callback.cpp src/dlpack.cpp src/errors.cpp src/exchange.cpp
-  src/function.cpp src/gil.cpp src/handle.cpp src/module.cpp src/numpy.cpp src/values.cpp)
+  src/function.cpp src/gil.cpp src/handle.cpp src/module.cpp src/numpy.cpp src/torch.cpp
+  src/values.cpp)
 target_compile_features(ferrule_python PRIVATE cxx_std_17)
-target_link_libraries(ferrule_python PRIVATE ferrule::ferrule)
+target_link_libraries(ferrule_python PRIVATE ferrule::ferrule ${CMAKE_DL_LIBS})
 set_target_properties(ferrule_python PROPERTIES OUTPUT_NAME _native VISIBILITY_INLINES_HIDDEN ON)
 
 if(NOT MSVC)
@@ -27,6 +28,8 @@ endif()
 
 if(APPLE)
   set_target_properties(ferrule_python PROPERTIES INSTALL_RPATH "@loader_path/lib")
+  target_link_options(ferrule_python PRIVATE "LINKER:-dead_strip"
+    "LINKER:-exported_symbol,_PyInit__native")
 elseif(UNIX)
   set_target_properties(ferrule_python PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
   target_compile_options(ferrule_python PRIVATE -fno-plt)

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "dlpack.hpp"
+#include "torch.hpp"
 
 namespace ferrule::python {
 namespace {
@@ -16,6 +17,7 @@ struct Producer {
   PyObject* is_neg;
   PyObject* is_conj;
   PyObject* untyped_storage;
+  NegationReader negation;
 };
 
 // Written once, before torch_tensor_type is.
@@ -33,7 +35,8 @@ const DLPackExchangeAPI* find_table(PyTypeObject* type) {
   return reinterpret_cast<const DLPackExchangeAPI*>(header);
 }
 
-Producer find_producer(PyTypeObject* type) {
+Py_NO_INLINE Producer find_producer(PyObject* object) {
+  PyTypeObject* type = Py_TYPE(object);
   const DLPackExchangeAPI* table = find_table(type);
   if (table == nullptr) return {};
   const Producer producer{table, _PyType_Lookup(type, names.requires_grad),
@@ -48,6 +51,7 @@ Producer find_producer(PyTypeObject* type) {
       Py_XINCREF(kept);
     }
     torch_tensor = producer;
+    torch_tensor.negation = NegationReader::find(object, *table);
     torch_tensor_type.store(type);
   }
   return producer;
@@ -118,11 +122,13 @@ Py_NO_INLINE ferrule_value import_managed(const Producer& producer, PyObject* ob
 }  // namespace
 
 bool import_exchanged(PyObject* object, Lender* lender, ferrule_value& value) {
-  PyTypeObject* type = Py_TYPE(object);
-  const Producer producer = type == torch_tensor_type.load() ? torch_tensor : find_producer(type);
+  const bool is_torch = Py_TYPE(object) == torch_tensor_type.load();
+  const Producer producer = is_torch ? torch_tensor : find_producer(object);
   if (producer.table == nullptr) return false;
   refuse_if(object, producer.requires_grad, "the tensor requires grad; call detach() first");
-  refuse_if(object, producer.is_neg, "the tensor is lazily negated; call resolve_neg() first");
+  if (!producer.negation.rules_out(object)) {
+    refuse_if(object, producer.is_neg, "the tensor is lazily negated; call resolve_neg() first");
+  }
   if (lender == nullptr || !lender->undisturbed() || !lend(producer, object, *lender, value)) {
     value = import_managed(producer, object);
   }

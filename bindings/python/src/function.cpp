@@ -47,8 +47,7 @@ Py_NO_INLINE void blame(const Target& target, const Call& call, std::size_t inde
 }
 
 template <class Run>
-[[gnu::always_inline]] inline bool run_native(const Target& target, const ferrule_value& result,
-                                              const Run& run) {
+FERRULE_INLINE bool run_native(const Target& target, const ferrule_value& result, const Run& run) {
   ferrule_status status = FERRULE_OK;
   if (target.is_quick()) {
     status = run();
@@ -93,23 +92,63 @@ Py_NO_INLINE bool call_general(const Target& target, const Call& call, ferrule_v
   });
 }
 
-// A few scalars and NumPy views leave nothing to clean up, so such a call skips all that.
-[[gnu::always_inline]] inline PyObject* call_function(const Target& target, const Call& call) {
-  ferrule_value values[Lender::kCapacity];
-  Lender lender(false);
-  bool is_simple = call.keywords == nullptr && call.count <= std::size(values);
-  for (std::size_t i = 0; is_simple && i < call.count; ++i) {
-    is_simple = is_exact_numpy_array(call.args[i])
-                    ? target.takes_view(i) && lend_numpy(call.args[i], lender, values[i])
-                    : marshal_scalar(call.args[i], values[i]);
+FERRULE_INLINE PyObject* call_ready(const Target& target, const ferrule_value* values,
+                                    std::size_t count) {
+  ferrule_value result;
+  const auto run = [&] { return ferrule_function_call(target.function, values, count, &result); };
+  return run_native(target, result, run) ? take(result).release() : nullptr;
+}
+
+// The arguments that need none of Values' books: scalars, NumPy views and Python functions.
+class SimpleValues {
+ public:
+  static constexpr std::size_t kCapacity = Lender::kCapacity;
+
+  SimpleValues() = default;
+  SimpleValues(const SimpleValues&) = delete;
+  SimpleValues& operator=(const SimpleValues&) = delete;
+  ~SimpleValues() {
+    for (const ferrule_value* value = values_; owned_ != 0; ++value, owned_ >>= 1U) {
+      if ((owned_ & 1U) != 0) release_inert(value->as.object);
+    }
+  }
+
+  bool set(std::size_t i, PyObject* object, bool takes_view) {
+    if (is_exact_numpy_array(object)) return takes_view && lend_numpy(object, lender_, values_[i]);
+    if (!PyFunction_Check(object)) return marshal_scalar(object, values_[i]);
+    values_[i] = create_callback(object);
+    owned_ |= 1U << i;
+    return true;
+  }
+
+  const ferrule_value* data() const { return values_; }
+
+ private:
+  ferrule_value values_[kCapacity];
+  Lender lender_{false};
+  unsigned owned_ = 0;
+};
+
+Py_NO_INLINE PyObject* call_with_objects(const Target& target, const Call& call) {
+  if (call.keywords == nullptr && call.count <= SimpleValues::kCapacity) {
+    SimpleValues values;
+    std::size_t i = 0;
+    while (i < call.count && values.set(i, call.args[i], target.takes_view(i))) ++i;
+    if (i == call.count) return call_ready(target, values.data(), i);
   }
   ferrule_value result;
-  const auto run = [&] {
-    return ferrule_function_call(target.function, values, call.count, &result);
-  };
-  const bool succeeded =
-      is_simple ? run_native(target, result, run) : call_general(target, call, result);
-  return succeeded ? take(result).release() : nullptr;
+  return call_general(target, call, result) ? take(result).release() : nullptr;
+}
+
+// A call takes the first of three paths that can marshal its arguments. This one is for scalars.
+FERRULE_INLINE PyObject* call_function(const Target& target, const Call& call) {
+  ferrule_value values[SimpleValues::kCapacity];
+  if (call.keywords == nullptr && call.count <= std::size(values)) {
+    std::size_t i = 0;
+    while (i < call.count && marshal_scalar(call.args[i], values[i])) ++i;
+    if (i == call.count) return call_ready(target, values, i);
+  }
+  return call_with_objects(target, call);
 }
 
 // ---- PackedFunc ----
@@ -152,7 +191,7 @@ PyObject* get_signature(PyObject* self, void* /*closure*/) {
 
 // ---- Builtins ----
 
-// A builtin's `self` is a module of its own with this as its state, because Python names, shows and
+// A builtin's `self` is a module of its own that owns this, because Python names, shows and
 // pickles a builtin as a plain function only if its `self` is a module.
 struct Builtin {
   Target target;
@@ -163,11 +202,30 @@ struct Builtin {
   PyMethodDef definition;
 };
 
-Builtin*& builtin_of(PyObject* module) {
-  return *static_cast<Builtin**>(PyModule_GetState(module));
+// The subclass of ModuleType that has a pointer to a Builtin after the base's fields.
+PyTypeObject* holder_type;
+Py_ssize_t holder_offset;
+
+Builtin*& builtin_of(PyObject* holder) {
+  return *reinterpret_cast<Builtin**>(reinterpret_cast<char*>(holder) + holder_offset);
 }
 
-void free_builtin(void* module) { delete builtin_of(static_cast<PyObject*>(module)); }
+void deallocate_holder(PyObject* holder) {
+  const std::unique_ptr<Builtin> builtin(builtin_of(holder));
+  PyTypeObject* type = Py_TYPE(holder);
+  PyModule_Type.tp_dealloc(holder);
+  Py_DECREF(type);
+}
+
+void create_holder_type() {
+  holder_offset = PyModule_Type.tp_basicsize;
+  PyType_Slot slots[] = {{Py_tp_dealloc, reinterpret_cast<void*>(deallocate_holder)}, {}};
+  PyType_Spec spec{"ferrule._native.Holder", static_cast<int>(holder_offset + sizeof(void*)), 0,
+                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE, slots};
+  auto* base = reinterpret_cast<PyObject*>(&PyModule_Type);
+  holder_type =
+      reinterpret_cast<PyTypeObject*>(own(PyType_FromSpecWithBases(&spec, base)).release());
+}
 
 Ref rename_keywords(const Builtin& builtin, PyObject* keywords) {
   if (keywords == nullptr) return nullptr;
@@ -181,12 +239,17 @@ Ref rename_keywords(const Builtin& builtin, PyObject* keywords) {
   return renamed;
 }
 
+Py_NO_INLINE PyObject* call_renamed(const Builtin& builtin, const Call& call) {
+  const Ref renamed = rename_keywords(builtin, call.keywords);
+  return call_with_objects(builtin.target, {call.args, call.count, renamed.get()});
+}
+
 PyObject* call_builtin(PyObject* self, PyObject* const* args, Py_ssize_t count,
                        PyObject* keywords) {
   return guarded<PyObject*>(nullptr, [&] {
     const Builtin& builtin = *builtin_of(self);
-    const Ref renamed = keywords != nullptr ? rename_keywords(builtin, keywords) : nullptr;
-    return call_function(builtin.target, {args, static_cast<std::size_t>(count), renamed.get()});
+    const Call call{args, static_cast<std::size_t>(count), keywords};
+    return keywords == nullptr ? call_function(builtin.target, call) : call_renamed(builtin, call);
   });
 }
 
@@ -232,6 +295,7 @@ void create_function_type() {
                    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_HAVE_VECTORCALL,
                    slots};
   function_type = create_handle_subtype(spec);
+  create_holder_type();
 }
 
 ferrule_value function_from_callable(PyObject* callable) {
@@ -248,16 +312,7 @@ ferrule_value function_from_callable(PyObject* callable) {
 }
 
 Ref create_builtin(const Lease& function, const BuiltinOptions& options) {
-  static PyModuleDef holder{PyModuleDef_HEAD_INIT,
-                            "ferrule.builtin",
-                            nullptr,
-                            sizeof(Builtin*),
-                            nullptr,
-                            nullptr,
-                            nullptr,
-                            nullptr,
-                            free_builtin};
-  const Ref module = own(PyModule_Create(&holder));
+  const Ref module = invoke(reinterpret_cast<PyObject*>(holder_type), options.module_name);
   const bool renames = PyDict_Size(options.keywords) > 0;
   auto* builtin = new Builtin{Target::of(function.object()),
                               Owned(checked(ferrule_value_retain, &function.value())),

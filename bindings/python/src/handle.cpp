@@ -22,6 +22,26 @@ class TreeLock {
 #endif
 };
 
+// The memory of the last few NDArrays, since a loop drops one for each that it makes.
+class Spares {
+ public:
+  static void* take() { return count_ > 0 ? items_[--count_] : PyObject_Malloc(sizeof(Handle)); }
+
+  static void give(void* memory) {
+    if (count_ == kCapacity) return PyObject_Free(memory);
+    items_[count_++] = memory;
+  }
+
+ private:
+#ifdef Py_GIL_DISABLED
+  static constexpr std::size_t kCapacity = 0;
+#else
+  static constexpr std::size_t kCapacity = 8;
+#endif
+  static inline std::array<void*, kCapacity> items_;
+  static inline std::size_t count_ = 0;
+};
+
 void link(Handle* parent, Handle* view) {
   view->parent = parent;
   view->previous = nullptr;
@@ -73,14 +93,16 @@ void deallocate(PyObject* self) {
     [[maybe_unused]] const TreeLock lock;
     bequeath(handle, handle->parent);
   }
-  if (is_open(handle)) release(handle->value);
+  if (is_open(handle)) {
+    handle->inert ? release_inert(handle->value.as.object) : release(handle->value);
+  }
   if (ferrule_object* pin = handle->pin.load()) {
     ferrule_value pinned = handle->value;
     pinned.as.object = pin;
     release(pinned);
   }
   PyTypeObject* type = Py_TYPE(self);
-  type->tp_free(self);
+  type == array_type ? Spares::give(self) : type->tp_free(self);
   Py_DECREF(type);
 }
 
@@ -110,7 +132,7 @@ PyObject* retain_method(PyObject* self, PyObject* /*arguments*/) {
 }
 
 PyObject* reduce_method(PyObject* self, PyObject* /*arguments*/) {
-  return PyErr_Format(PyExc_TypeError, "cannot pickle a native %s", Py_TYPE(self)->tp_name);
+  return guarded([&] { return invoke(hooks.reduce, self); });
 }
 
 PyObject* get_closed(PyObject* self, void* /*closure*/) {
@@ -178,6 +200,16 @@ Ref wrap(PyTypeObject* type, const ferrule_value& value) {
   return wrapper;
 }
 
+Ref wrap_array(const ferrule_value& value, bool inert) {
+  void* memory = Spares::take();
+  if (memory == nullptr) {
+    release(value);
+    throw std::bad_alloc();
+  }
+  auto* handle = new (memory) Handle{{}, Handle::kAdopted + Handle::kOpen, inert, value};
+  return Ref(PyObject_Init(&handle->base, array_type));
+}
+
 void adopt(Handle* handle, const ferrule_value& value) {
   Owned owned(value);
   if (value.tag < FERRULE_FIRST_OBJECT) fail(PyExc_TypeError, "the constructor gave no object");
@@ -227,12 +259,9 @@ bool may_block(const ferrule_value& value) {
 }
 
 void release(const ferrule_value& value) {
+  if (!may_block(value)) return release_inert(value.as.object);
   checkpoint();
-  if (may_block(value)) {
-    release_detached(value.as.object);
-  } else {
-    ferrule_object_release(value.as.object);
-  }
+  release_detached(value.as.object);
 }
 
 void drop_python_owner(void* object) {

@@ -20,6 +20,8 @@ struct Handle {
   PyObject base;
   /// kAdopted, kOpen, and a kUse for each Lease. Whoever brings it down to kAdopted releases.
   std::atomic<std::uint32_t> state;
+  /// The value is known not to block when it is dropped.
+  bool inert;
   ferrule_value value;
   PyObject* weak_references;
   /// A reference that outlasts close, for a consumer that never says when it is done.
@@ -51,6 +53,9 @@ Handle* as_handle(PyObject* object);
 /// Makes a wrapper of `type`, a subclass of handle_type, which takes over an owned value.
 Ref wrap(PyTypeObject* type, const ferrule_value& value);
 
+/// As wrap, for an NDArray of no class. `inert` says that dropping the array cannot block.
+Ref wrap_array(const ferrule_value& value, bool inert);
+
 /// Gives an empty wrapper an owned value.
 void adopt(Handle* handle, const ferrule_value& value);
 
@@ -63,6 +68,12 @@ bool may_block(const ferrule_value& value);
 /// Drops an owned value. A foreign destructor runs without the GIL, since it may join a thread
 /// that is waiting for it.
 void release(const ferrule_value& value);
+
+/// As release, for an object that is known not to block.
+inline void release_inert(ferrule_object* object) {
+  checkpoint();
+  ferrule_object_release(object);
+}
 
 /// The deleter of every native object whose context is a reference to a Python object.
 void drop_python_owner(void* object);

@@ -54,8 +54,8 @@ py::object derive_view(py::handle array, Function function, Arguments... argumen
 
 void connect(const py::kwargs& given) {
   const auto keep = [&](const char* name) { return Py_NewRef(py::object(given[name]).ptr()); };
-  hooks = {keep("classes"), keep("find_class"),     keep("wrap_module"),
-           keep("adapt"),   keep("make_exception"), keep("blame_argument")};
+  hooks = {keep("classes"),        keep("find_class"),     keep("wrap_module"), keep("adapt"),
+           keep("make_exception"), keep("blame_argument"), keep("reduce")};
 }
 
 void define_modules(py::module_& module) {

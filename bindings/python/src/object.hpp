@@ -17,6 +17,12 @@
 #define Py_NO_INLINE _Py_NO_INLINE
 #endif
 
+#ifdef _MSC_VER
+#define FERRULE_INLINE __forceinline
+#else
+#define FERRULE_INLINE [[gnu::always_inline]] inline
+#endif
+
 namespace ferrule::python {
 
 /// Thrown once a Python exception has been set.
@@ -66,7 +72,7 @@ Ref invoke(PyObject* callable, Arguments... arguments) {
 
 /// Runs the body of a function that Python calls, and gives `failure` if it raises.
 template <class Result, class Body>
-Result guarded(Result failure, const Body& body) {
+FERRULE_INLINE Result guarded(Result failure, const Body& body) {
   const Shield shield;
   try {
     return body();
@@ -113,6 +119,7 @@ struct Hooks {
   PyObject* adapt;           ///< (object) -> an equal that marshals natively, or NotImplemented
   PyObject* make_exception;  ///< (kind, message) -> exception
   PyObject* blame_argument;  ///< (exception, signature, position or name) -> None
+  PyObject* reduce;          ///< (Handle) -> what __reduce__ returns
 };
 inline Hooks hooks;
 

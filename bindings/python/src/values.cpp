@@ -73,12 +73,9 @@ Ref class_of(ferrule_type type) {
   return invoke(hooks.find_class, key.get());
 }
 
-// Takes over an array or an instance.
-Ref wrap_typed(const ferrule_value& value) {
+// Takes over an instance, or an array that has a class.
+Py_NO_INLINE Ref wrap_classed(const ferrule_value& value) {
   const ferrule_type type = ferrule_object_type(value.as.object);
-  if (type == 0 && value.tag == FERRULE_ARRAY) {
-    return wrap(array_type, value);
-  }
   Owned owned(value);
   if (PyObject* boxed = type == 0 ? python_owner(value.as.object) : nullptr) return share(boxed);
   const Ref found = class_of(type);
@@ -87,6 +84,16 @@ Ref wrap_typed(const ferrule_value& value) {
     fail(PyExc_TypeError, "%R cannot hold a native object", found.get());
   }
   return wrap(wrapper, owned.take());
+}
+
+// Takes over an array or an instance.
+Ref wrap_typed(const ferrule_value& value) {
+  ferrule_array_info info;
+  info.size = sizeof info;
+  if (ferrule_array_describe(value.as.object, &info) == 0 || info.type != 0) {
+    return wrap_classed(value);
+  }
+  return wrap_array(value, (info.flags & FERRULE_ARRAY_FOREIGN) == 0);
 }
 
 // A key has to be hashable, so the lists in it become tuples.
