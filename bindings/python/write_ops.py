@@ -24,7 +24,7 @@ def main(prefix: Path) -> None:
     from ferrule_generator import naming, signature
     from ferrule_generator.languages import python
 
-    operators = ferrule.load(prefix / "lib" / "libferrule_onnx.so").ops()
+    operators = ferrule._module.onnx_plugin().ops()
     package = naming.name_operators(signature.parse(operators.signature), "0")["python"]
     (prefix / "ops").mkdir(exist_ok=True)
     for name, text in python.generate(package).items():

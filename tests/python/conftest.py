@@ -13,6 +13,7 @@ import pytest
 from ferrule_generator import naming, signature
 from ferrule_generator.languages import python
 from hypothesis import HealthCheck, settings
+from onnx import TensorProto, helper
 
 settings.register_profile(
     "seeded",
@@ -43,6 +44,32 @@ def module(fixtures):
 @pytest.fixture(scope="session")
 def peer(fixtures, module):
     return ferrule.load(fixtures / "libfixture_peer.so")
+
+
+@pytest.fixture(scope="session")
+def onnx_bytes():
+    """Makes a model whose inputs and outputs are all float32[N, 2]."""
+
+    def ports(names):
+        return [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["N", 2]) for name in names]
+
+    def make(nodes, inputs, outputs):
+        graph = helper.make_graph(nodes, "graph", ports(inputs), ports(outputs))
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("example", 1)]
+        return helper.make_model(graph, opset_imports=opsets).SerializeToString()
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def model_path(tmp_path_factory, onnx_bytes):
+    nodes = [
+        helper.make_node("Sub", ["x", "input.1"], ["difference"]),
+        helper.make_node("Relu", ["difference"], ["class"]),
+    ]
+    result = tmp_path_factory.mktemp("models") / "small.onnx"
+    result.write_bytes(onnx_bytes(nodes, ["x", "input.1"], ["difference", "class"]))
+    return result
 
 
 @pytest.fixture(scope="session")

@@ -182,6 +182,12 @@ def test_torch_tensors_that_are_not_their_memory(fx):
     with pytest.raises(TypeError, match="resolve_conj"):
         fx.sum_complex(conjugated)
     assert fx.sum(conjugated.imag.resolve_neg()) == -2
+    # One object may be plain at one call and negated at the next, and a subclass is asked too.
+    assert fx.sum(out) == 0
+    out.data = conjugated.imag
+    for tensor in (out, torch.nn.Parameter(out, requires_grad=False)):
+        with pytest.raises(TypeError, match="resolve_neg"):
+            fx.sum(tensor)
     for tensor in (out.to_sparse(), out.to("meta")):
         with pytest.raises((TypeError, BufferError, RuntimeError)):
             fx.sum(tensor)

@@ -1,7 +1,5 @@
 """Classes and array classes."""
 
-import copy
-import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -23,7 +21,7 @@ def test_class_members(fx):
     assert (tracker.count, tracker.mean(), tracker.window) == (3, 3.0, 2)
     tracker.window, tracker.label = 1, "é"
     assert (tracker.mean(), tracker.label) == (4.0, "é")
-    assert isinstance(tracker, ferrule.Object)
+    assert isinstance(tracker, ferrule.Instance)
     assert [type(each) for each in fx.echo_trackers([tracker.of([1.0])])] == [fx.Tracker]
     with pytest.raises(AttributeError):
         tracker.count = 0
@@ -55,10 +53,6 @@ def test_misused_wrappers(fx):
     fx.Tracker.__init__(impostor)
     with pytest.raises(TypeError, match="no array"):
         memoryview(impostor)
-    for duplicate in (copy.copy, pickle.dumps):
-        for native in (fx.Tracker(), fx.Image(1, 1)):
-            with pytest.raises(TypeError, match="pickle"):
-                duplicate(native)
 
 
 def test_guarded_methods(fx):
@@ -112,7 +106,7 @@ def test_own_class_for_a_key(fx):
         def describe(self):
             return f"{self.caption} {self.shape}"
 
-    class NoArray(ferrule.Object):
+    class NoArray(ferrule.Instance):
         pass
 
     image = fx.Image(1, 2)

@@ -4,20 +4,18 @@ import re
 from pathlib import Path
 
 import pytest
-from onnx import TensorProto, helper
+from onnx import helper
 
 PAGE = Path(__file__).parents[2] / "docs" / "python.md"
 SAMPLES = re.findall(r"^```python\n(.*?)^```", PAGE.read_text(encoding="utf-8"), re.M | re.S)
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory, fixtures):
+def folder(tmp_path_factory, fixtures, onnx_bytes):
     result = tmp_path_factory.mktemp("manual")
     (result / "libfixture.so").symlink_to(fixtures / "libfixture.so")
-    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, ["N", 2]) for name in "xy")
-    graph = helper.make_graph([helper.make_node("Relu", ["x"], ["y"])], "graph", [x], [y])
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)])
-    (result / "model.onnx").write_bytes(model.SerializeToString())
+    relu = helper.make_node("Relu", ["x"], ["y"])
+    (result / "model.onnx").write_bytes(onnx_bytes([relu], ["x"], ["y"]))
     return result
 
 

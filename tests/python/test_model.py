@@ -6,34 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 import ferrule
 import numpy as np
 import pytest
-from onnx import TensorProto, helper
+from onnx import helper
 
 X = np.array([[1, -2]], np.float32)
 
 
-def serialized(nodes, inputs, outputs):
-    def ports(names):
-        return [helper.make_tensor_value_info(name, TensorProto.FLOAT, ["N", 2]) for name in names]
-
-    graph = helper.make_graph(nodes, "graph", ports(inputs), ports(outputs))
-    opsets = [helper.make_opsetid("", 17), helper.make_opsetid("example", 1)]
-    return helper.make_model(graph, opset_imports=opsets).SerializeToString()
-
-
-@pytest.fixture(scope="session")
-def path(tmp_path_factory):
-    nodes = [
-        helper.make_node("Sub", ["x", "input.1"], ["difference"]),
-        helper.make_node("Relu", ["difference"], ["class"]),
-    ]
-    result = tmp_path_factory.mktemp("models") / "small.onnx"
-    result.write_bytes(serialized(nodes, ["x", "input.1"], ["difference", "class"]))
-    return result
-
-
 @pytest.fixture
-def model(path):
-    with ferrule.load(path, threads=1) as loaded:
+def model(model_path):
+    with ferrule.load(model_path, threads=1) as loaded:
         yield loaded
 
 
@@ -42,7 +22,7 @@ def as_lists(results):
 
 
 def test_inputs_and_outputs(model):
-    assert isinstance(model, ferrule.Model)
+    assert isinstance(model, ferrule.OnnxModel)
     assert [(each.name, each.dtype, each.shape) for each in model.inputs] == [
         ("x", "float32", ["N", 2]),
         ("input.1", "float32", ["N", 2]),
@@ -86,28 +66,28 @@ def test_runner(model):
             runner.run()
 
 
-def test_closed_model_is_freed(path):
+def test_closed_model_is_freed(model_path):
     before = ferrule.live()
-    with ferrule.load(path) as model:
+    with ferrule.load(model_path) as model:
         model.run(X, X)
     assert ferrule.live() == before
     with pytest.raises(ValueError, match="closed"):
         model.run(X, X)
 
 
-def test_load_bytes(path):
-    model = ferrule.load_bytes(bytearray(path.read_bytes()), name="copy", optimize=False)
+def test_load_bytes(model_path):
+    model = ferrule.load_bytes(bytearray(model_path.read_bytes()), name="copy", optimize=False)
     assert (model.name, model.run(X, X)["class"].tolist()) == ("copy", [[0, 0]])
     with pytest.raises(ferrule.Error, match="HTML"):
         ferrule.load_bytes(b"<!DOCTYPE html><html></html>")
     with pytest.raises(TypeError, match="speed"):
-        ferrule.load(path, speed=11)
+        ferrule.load(model_path, speed=11)
 
 
-def test_custom_operator():
+def test_custom_operator(onnx_bytes):
     node = helper.make_node("Scale", ["x"], ["y"], domain="example", by=3.0)
     operators = {"example::Scale": lambda inputs, attributes: inputs[0].numpy() * attributes["by"]}
-    model = ferrule.load_bytes(serialized([node], ["x"], ["y"]), operators=operators)
+    model = ferrule.load_bytes(onnx_bytes([node], ["x"], ["y"]), operators=operators)
     assert model.run(X)["y"].tolist() == [[3, -6]]
 
 
@@ -119,15 +99,31 @@ def test_eager_operators(run_program):
     assert run_program(program) == "[4.0, 27.0] [False]\n"
 
 
-def test_typed_model(run_program, generate, path, tmp_path):
-    root = generate(shutil.copy(path, tmp_path))
+def test_typed_model(run_program, generate, model_path, tmp_path):
+    root = generate(shutil.copy(model_path, tmp_path))
     program = """
         import small
 
         with small.Model(threads=1) as model:
             results = model.run([[3, 1]], input_1=[[1, 2]])
-            print(results.difference.tolist(), results.class_.tolist(), len(model.module.inputs))
+            print(results.difference.tolist(), results.class_.tolist(), len(model.untyped.inputs))
         del results
         print(model.closed, ferrule.live().objects)
     """
     assert run_program(program, root) == "[[2.0, -1.0]] [[2.0, 0.0]] 2\nTrue 0\n"
+
+
+def test_typed_model_with_a_custom_operator(run_program, onnx_bytes, generate, tmp_path):
+    """A wrapper needs only the model's signature, which one without the operator has too."""
+    path = tmp_path / "custom.onnx"
+    path.write_bytes(onnx_bytes([helper.make_node("Relu", ["x"], ["y"])], ["x"], ["y"]))
+    root = generate(path)
+    node = helper.make_node("Echo", ["x"], ["y"], domain="example")
+    path.write_bytes(onnx_bytes([node], ["x"], ["y"]))
+    program = """
+        import custom
+
+        model = custom.Model(operators={"example::Echo": lambda inputs, attributes: inputs})
+        print(model.run([[1, -2]]).y.tolist())
+    """
+    assert run_program(program, root) == "[[1.0, -2.0]]\n"

@@ -1,9 +1,7 @@
 """ferrule.NDArray itself."""
 
-import copy
 import hashlib
 import io
-import pickle
 
 import ferrule
 import numpy as np
@@ -118,15 +116,6 @@ def test_repr():
     assert repr(ferrule.asarray(0.1, "float32")) == "NDArray(0.1, shape=(), dtype=float32)"
     assert repr(ferrule.asarray(range(2000))).startswith("NDArray([0, 1, 2, ..., 1997, 1998, 1999]")
     assert len(repr(ferrule.asarray(np.broadcast_to(0, [2] * 40)))) < 20_000
-
-
-@pytest.mark.parametrize("dtype", ["float32", "bfloat16", "complex64", "bool", "string"])
-def test_pickle(dtype):
-    x = ferrule.asarray([["a", "\0"], ["", "é"]]) if dtype == "string" else grid().cast(dtype)
-    for source in (x, x.transpose(), x[:0], x[0, 1, ...]):
-        for restored in (pickle.loads(pickle.dumps(source)), copy.deepcopy(source)):
-            assert (restored.dtype, restored.shape) == (dtype, source.shape)
-            assert restored.tolist() == source.tolist()
 
 
 def test_buffer_protocol():

@@ -2,15 +2,19 @@
 
 # Importing this package must stay quick. Its modules import `typing` only for type checkers, and
 # anything else outside the interpreter's start-up set only where it is used.
-from . import _adapt, _errors, _module, _native, _registry
+from . import _libraries  # noqa: F401 (the extension cannot load before it)
+
+# isort: split
+from . import _adapt, _errors, _module, _native, _registry, _serialization
 from ._adapt import asarray, from_dlpack
 from ._errors import Error, UnknownNameError
-from ._module import Model, Module, load, load_bytes
+from ._instance import Instance
+from ._module import Module, OnnxModel, load, load_bytes
 from ._native import PackedFunc
 from ._ndarray import NDArray
-from ._object import Object
 from ._registry import register_class
 from ._runtime import Live, live, lookup_function, register_function
+from ._serialization import deserialize, serialize
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,14 +32,15 @@ else:
 
 __all__ = [
     "Error",
+    "Instance",
     "Live",
-    "Model",
     "Module",
     "NDArray",
-    "Object",
+    "OnnxModel",
     "PackedFunc",
     "UnknownNameError",
     "asarray",
+    "deserialize",
     "from_dlpack",
     "live",
     "load",
@@ -43,6 +48,7 @@ __all__ = [
     "lookup_function",
     "register_class",
     "register_function",
+    "serialize",
 ]
 
 _native.connect(
@@ -52,8 +58,10 @@ _native.connect(
     adapt=_adapt.adapt,
     make_exception=_errors.make_exception,
     blame_argument=_errors.blame_argument,
+    reduce=_serialization.reduce,
 )
 
 # Tracebacks, help and pickles then show the public names.
-for _class in (Error, Live, Model, Module, Object, UnknownNameError):
-    _class.__module__ = __name__
+for _name in __all__:
+    if _name != "PackedFunc":
+        globals()[_name].__module__ = __name__

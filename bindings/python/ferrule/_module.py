@@ -11,9 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from typing_extensions import Self
-
-    from .typing import Port, Runner
+    from .typing import OnnxRunner, Port
 
 
 class Module(_native.Handle):
@@ -81,11 +79,9 @@ class Module(_native.Handle):
         return f"<closed {name}>" if self.closed else f"<{name} {self.name!r}>"
 
 
-class Model(Module):
+class OnnxModel(Module):
     """A model: a module whose `run` has named inputs and outputs. Many threads may run it."""
 
-    #: Only the plug-in that loaded a model can describe it. None stands for the installed one.
-    _plugin: Module | None = None
     _run: _native.PackedFunc | None = None
 
     def run(self, /, *args: object, **kwargs: object) -> dict[str, Any]:
@@ -115,37 +111,32 @@ class Model(Module):
         """Returns the position of the first output called `name`."""
         return int(self._ask("output_index", name))
 
-    def runner(self) -> Runner:
+    def runner(self) -> OnnxRunner:
         """Returns a runner, which binds inputs and output buffers once for many runs."""
-        runner: Runner = self._ask("Runner")
+        runner: OnnxRunner = self._ask("Runner")
         return runner
 
-    def retain(self) -> Self:
-        """Returns another owner of the model, which closes on its own."""
-        other = super().retain()
-        other._plugin = self._plugin
-        return other
-
     def _ask(self, function: str, *args: object) -> Any:
-        return (self._plugin or onnx_plugin())[function](self, *args)
+        # Only the plug-in that loaded a model can describe it.
+        return _runtime.call("plugin_of", self)[function](self, *args)
 
 
 def load(path: str | os.PathLike[str], /, **options: object) -> Any:
-    """Returns the `Module` in a shared library, or the `Model` in an `.onnx` file.
+    """Returns the `Module` in a shared library, or the `OnnxModel` in an `.onnx` file.
 
     A model's options are `threads`, `optimize`, `zipmap` and `operators`.
     """
     return _native.load(os.fsencode(path), options)
 
 
-def load_bytes(data: bytes | bytearray | memoryview, /, **options: object) -> Model:
+def load_bytes(data: bytes | bytearray | memoryview, /, **options: object) -> OnnxModel:
     """Returns the ONNX model in `data`. It takes `load`'s options, `name`, and `folder`.
 
     `folder` is where the model's external data is, if it has any.
     """
     if isinstance(folder := options.get("folder"), os.PathLike):
         options["folder"] = os.fspath(folder)
-    model: Model = onnx_plugin()["load_bytes"](bytes(memoryview(data)), **options)
+    model: OnnxModel = onnx_plugin()["load_bytes"](bytes(memoryview(data)), **options)
     return model
 
 
@@ -168,7 +159,7 @@ def wrap_module(handle: _native.Handle) -> Module:
     _native.share(handle, module)
     # Most libraries' signatures are never parsed.
     if '"model"' in module.signature and module.metadata.get("kind") == "model":
-        module.__class__ = Model
+        module.__class__ = OnnxModel
     return module
 
 

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     _Class = TypeVar("_Class", bound=type)
 
 _CPU = (1, 0)
-_PICKLE_FORMAT = 1
 #: `repr` shows this many entries at each end of a long axis, and about this many in all.
 _EDGE, _SHOWN = 3, 1000
 
@@ -215,19 +214,6 @@ class NDArray(_native.Array):
         except (TypeError, ValueError) as error:
             raise BufferError(str(error)) from None
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        if _native.describe(self)[6]:
-            raise TypeError(
-                f"cannot pickle the native fields of a {type(self).__name__}; "
-                "pickle array[...] for its elements alone"
-            )
-        dense = self if self.contiguous else self.copy()
-        if self.dtype == "string":
-            elements = dense.reshape(self.size).tolist()
-        else:
-            elements = memoryview(_native.view_bytes(dense)).tobytes()
-        return _unpickle, (_PICKLE_FORMAT, self.dtype, self.shape, elements)
-
     def __repr__(self) -> str:
         name = type(self).__name__
         if self.closed:
@@ -300,14 +286,3 @@ def _check_stream(device: tuple[int, int], own: int, wanted: Any) -> None:
             f"the array belongs to stream {own:#x}: "
             "make that the current one, or synchronise and pass stream=-1"
         )
-
-
-def _unpickle(version: int, dtype: str, shape: tuple[int, ...], elements: Any) -> NDArray:
-    if version > _PICKLE_FORMAT:
-        raise ValueError(f"this array was pickled in format {version}, by a newer Ferrule")
-    array = NDArray.zeros(shape, dtype)
-    if dtype == "string":
-        array.reshape(array.size)[...] = elements
-    else:
-        _native.assign(_native.view_bytes(array), _native.from_buffer(elements))
-    return array

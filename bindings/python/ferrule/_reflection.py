@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from . import _native
+from ._instance import Instance
 from ._module import Module, describe
 from ._ndarray import NDArray
-from ._object import Object
 from ._registry import mark
 
 #: An entry of a signature's `types` or `functions`.
@@ -60,12 +60,12 @@ def complete(cls: type, declared: Entry, module: Module) -> None:
     fields = getattr(cls, "_ferrule_fields", ())
     for name, member in members:
         inherited = getattr(cls, name, None)
-        if name not in fields and inherited in (None, NDArray.__init__, Object.__init__):
+        if name not in fields and inherited in (None, NDArray.__init__, Instance.__init__):
             setattr(cls, name, member)
 
 
 def _base(declared: Entry) -> type:
-    return NDArray if declared["kind"] == "array_class" else Object
+    return NDArray if declared["kind"] == "array_class" else Instance
 
 
 def _identifiers(entries: list[Entry]) -> list[str]:

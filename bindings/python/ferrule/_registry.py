@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from . import _runtime
+from ._instance import Instance
 from ._ndarray import NDArray
-from ._object import Object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,22 +18,22 @@ _generated: dict[int, type] = {}
 _dynamic: dict[int, type] = {}
 
 
-def register_class(key: str, cls: type[NDArray | Object] | None) -> None:
+def register_class(key: str, cls: type[NDArray | Instance] | None) -> None:
     """Makes native objects of the type `key`, such as `"imaging.Image"`, arrive as `cls`.
 
-    `cls` derives from `NDArray` for an array class, else from `Object`, and gains the native
+    `cls` derives from `NDArray` for an array class, else from `Instance`, and gains the native
     members that it lacks. Its `__init__` is not run for objects that arrive. None undoes this.
     """
     if cls is None:
         _chosen.pop(key, None)
-    elif isinstance(cls, type) and issubclass(cls, NDArray | Object) and cls not in _BASES:
+    elif isinstance(cls, type) and issubclass(cls, NDArray | Instance) and cls not in _BASES:
         _chosen[key] = cls
     else:
-        raise TypeError(f"expected a subclass of ferrule.NDArray or ferrule.Object, got {cls!r}")
+        raise TypeError(f"expected a subclass of ferrule.NDArray or ferrule.Instance, got {cls!r}")
     classes.clear()
 
 
-_BASES = (NDArray, Object)
+_BASES = (NDArray, Instance)
 
 
 def register_generated(type_: int, cls: type) -> None:
@@ -54,7 +54,7 @@ def find_class(type_: int) -> type:
     from . import _reflection
 
     if type_ == 0:
-        return Object
+        return Instance
     if known := classes.get(type_):
         return known
     declared, module = _runtime.call("type", type_)

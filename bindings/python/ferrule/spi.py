@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import os
-
-from . import _module, _native, _registry, _runtime
+from . import _libraries, _module, _native, _registry, _runtime, _serialization
 from ._errors import Error, UnknownNameError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
-    from typing import Any, TypeVar
+    from typing import Any, ClassVar, TypeVar
 
     from typing_extensions import Self
 
     _Class = TypeVar("_Class", bound=type)
 
+__all__ = ["VERSION", "Binder", "ModelSource", "PackedModel", "load", "load_operators", "require"]
+
 #: Rises when this module gains something.
 VERSION = 1
 
 
-def require(version: int, package: str) -> None:
+def require(version: int, package: str, /) -> None:
     """Refuses a package that was generated for a later runtime."""
     if version > VERSION:
         raise ImportError(
@@ -29,12 +29,12 @@ def require(version: int, package: str) -> None:
         )
 
 
-def load(package: str, wrapper: str, payload: str) -> Binder:
+def load(package: str, wrapper: str, payload: str, /) -> Binder:
     """Loads the library `payload`, which lies beside the file `wrapper` of `package`."""
-    return Binder(package, _module.load(_beside(wrapper, payload)))
+    return Binder(package, _module.load(_libraries.beside(wrapper, payload)))
 
 
-def load_operators(package: str) -> Binder:
+def load_operators(package: str, /) -> Binder:
     """Loads the ONNX plug-in's eager operators."""
     return Binder(package, _module.onnx_plugin()["ops"]())
 
@@ -43,10 +43,11 @@ class Binder:
     """Binds one package's names to its module, and checks that the two still agree.
 
     A function is given by its declared `name` and the `prototypes` of its overloads. `header` is
-    its Python name and parameters, and `keywords` maps any of those to their declared names.
+    its Python name and parameters, and `keywords` maps any of those to their declared names. A
+    static function's name starts with that of its class, which is how pickle finds it.
     """
 
-    def __init__(self, package: str, module: _module.Module) -> None:
+    def __init__(self, package: str, module: _module.Module, /) -> None:
         self._package = package
         self._module = module
 
@@ -57,12 +58,14 @@ class Binder:
         prototypes: Sequence[str],
         doc: str,
         keywords: dict[str, str] | None = None,
+        /,
     ) -> Any:
         """Returns a function."""
         overloads = [_checked(self._module, name, each) for each in prototypes]
         function = overloads[0] if len(overloads) == 1 else self._module[name]
         identifier = header.partition("(")[0]
-        doc = f"{header}\n--\n\n{_dedent(doc)}"
+        # Python matches the header in a doc with the last part of the builtin's name.
+        doc = f"{header[identifier.rfind('.') + 1 :]}\n--\n\n{_dedent(doc)}"
         constructs = identifier == "__init__"
         return _native.builtin(function, identifier, doc, self._package, keywords or {}, constructs)
 
@@ -73,11 +76,12 @@ class Binder:
         prototypes: Sequence[str],
         doc: str,
         keywords: dict[str, str] | None = None,
+        /,
     ) -> Any:
         """Returns a method, or a constructor if the header is that of `__init__`."""
         return _native.method(self.function(name, header, prototypes, doc, keywords))
 
-    def property(self, name: str, getter: str | None, setter: str | None, doc: str) -> Any:
+    def property(self, name: str, getter: str | None, setter: str | None, doc: str, /) -> Any:
         """Returns a property, from its accessors' prototypes."""
         get, set_ = (
             self.function(name, "accessor()", [each], "") if each else None
@@ -85,7 +89,7 @@ class Binder:
         )
         return property(get, set_, doc=_dedent(doc))
 
-    def enum(self, key: str, *names: str) -> Callable[[_Class], _Class]:
+    def enum(self, key: str, /, *names: str) -> Callable[[_Class], _Class]:
         """Registers an IntEnum, whose members were declared as `names`."""
 
         def register(cls: Any) -> Any:
@@ -98,7 +102,7 @@ class Binder:
 
         return register
 
-    def record(self, key: str, *names: str) -> Callable[[_Class], _Class]:
+    def record(self, key: str, /, *names: str) -> Callable[[_Class], _Class]:
         """Registers a dataclass, whose fields were declared as `names`."""
 
         def register(cls: Any) -> Any:
@@ -110,8 +114,8 @@ class Binder:
 
         return register
 
-    def declare(self, key: str) -> Callable[[_Class], _Class]:
-        """Registers a subclass of Object or NDArray."""
+    def declare(self, key: str, /) -> Callable[[_Class], _Class]:
+        """Registers a subclass of Instance or NDArray."""
 
         def register(cls: _Class) -> _Class:
             _registry.register_generated(self._type(key), cls)
@@ -131,21 +135,49 @@ class Binder:
         )
 
 
-class PackedModel:
-    """The base of a generated model class."""
+class ModelSource:
+    """The model `payload` beside the file `wrapper`, and the `prototype` of its `run`.
 
-    def __init__(
-        self, wrapper: str, payload: str, plugin: str | None, prototype: str, **options: object
-    ) -> None:
-        """Loads the model `payload`, with the package's own `plugin` if it has one."""
-        loader = _module.load(_beside(wrapper, plugin)) if plugin else _module.onnx_plugin()
-        self._model: _module.Model = loader["load"](_beside(wrapper, payload), **options)
-        self._model._plugin = loader
-        self._run = _checked(self._model, "run", prototype)
+    `plugin` is the package's own plug-in, or None for the installed one.
+    """
+
+    def __init__(self, wrapper: str, payload: str, plugin: str | None, prototype: str, /) -> None:
+        self._path = _libraries.beside(wrapper, payload)
+        self._plugin_path = plugin and _libraries.beside(wrapper, plugin)
+        self._prototype = prototype
+
+    def _plugin(self) -> _module.Module:
+        return _module.load(self._plugin_path) if self._plugin_path else _module.onnx_plugin()
+
+
+class PackedModel:
+    """The base of a generated model class, which sets `_source` and calls `_run`.
+
+    Its pickle carries the model's bytes, and equal copies in one process share one instance.
+    """
+
+    _source: ClassVar[ModelSource]
+
+    def __init__(self, **options: object) -> None:
+        """Loads the model."""
+        self._adopt(self._source._plugin()["load"](self._source._path, **options))
+
+    def __getstate__(self) -> tuple[bytes, dict[str, object]]:
+        others = {key: item for key, item in vars(self).items() if key not in ("_model", "_run")}
+        return _serialization.serialize(self._model), others
+
+    def __setstate__(self, state: tuple[bytes, dict[str, object]], /) -> None:
+        data, others = state
+        self._adopt(_serialization.restore(data, self._source._plugin()))
+        vars(self).update(others)
+
+    def _adopt(self, model: _module.OnnxModel) -> None:
+        self._model = model
+        self._run = _checked(model, "run", self._source._prototype)
 
     @property
-    def module(self) -> _module.Model:
-        """The untyped model, which has `inputs`, `outputs` and `runner`."""
+    def untyped(self) -> _module.OnnxModel:
+        """The same model as `ferrule.load` gives it, with `inputs`, `outputs` and `runner`."""
         return self._model
 
     @property
@@ -163,11 +195,6 @@ class PackedModel:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-def _beside(wrapper: str, name: str) -> str:
-    # pathlib would take longer to import than the rest of the runtime.
-    return os.path.join(os.path.dirname(wrapper), name)  # noqa: PTH118, PTH120
 
 
 def _dedent(doc: str) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-__all__ = ["ArrayLike", "Port", "Runner", "SharedArray"]
+__all__ = ["ArrayLike", "OnnxRunner", "Port", "SharedArray"]
 
 
 class _DLPackProducer(Protocol):
@@ -50,7 +50,7 @@ class Port(Protocol):
         """For each axis an extent, a symbol or None. It is None if the rank is unknown."""
 
 
-class Runner(Protocol):
+class OnnxRunner(Protocol):
     """Runs one model again and again, on one thread at a time. A `key` is a position or a name."""
 
     def set_input(self, key: int | str, value: object) -> None:

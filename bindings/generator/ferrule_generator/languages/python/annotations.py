@@ -111,7 +111,7 @@ class Annotations:
 
     def base(self, declared: d.Class) -> str:
         """The base of a class."""
-        return self.runtime("NDArray" if declared.array else "Object")
+        return self.runtime("NDArray" if declared.array else "Instance")
 
     def value(self, type_: d.Type, value: d.Json) -> str:
         """A default value."""

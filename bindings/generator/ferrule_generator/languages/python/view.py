@@ -53,7 +53,10 @@ class View:
         """A builtin's name and untyped parameters."""
         headers = {", ".join(self._params(each, typed=False)) for each in overloads}
         params = headers.pop() if len(headers) == 1 else "*args, **kwargs"
-        return f"{self.name(overloads[0])}({params})"
+        first = overloads[0]
+        if first.role == "static" and first.owner:
+            return f"{self._module.declared(first.owner).identifier}.{first.identifier}({params})"
+        return f"{self.name(first)}({params})"
 
     def keywords(self, overloads: Sequence[d.Function]) -> dict[str, str]:
         """The declared names of the parameters that Python spells differently."""

@@ -50,7 +50,7 @@ class Peak:
 
 
 @_binder.declare("sample.Tracker")
-class Tracker(ferrule.Object):
+class Tracker(ferrule.Instance):
     """Follows peaks over frames."""
 
     __slots__ = ()
@@ -75,7 +75,7 @@ class Tracker(ferrule.Object):
 
     largest_window = _binder.function(
         "Tracker.largest_window",
-        "largest_window()",
+        "Tracker.largest_window()",
         [
             "Tracker.largest_window() -> int32",
         ],

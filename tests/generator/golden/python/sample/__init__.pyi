@@ -40,7 +40,7 @@ class Peak:
     row_index: int
     height: float
 
-class Tracker(ferrule.Object):
+class Tracker(ferrule.Instance):
     """Follows peaks over frames."""
 
     def __init__(self, window: int = 8) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from . import _native
 
 
-class Object(_native.Handle):
+class Instance(_native.Handle):
     """An instance of a module's class. It is freed when closed or collected."""
 
     __slots__ = ()

@@ -1,0 +1,21 @@
+"""What differs by system in finding native libraries."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+_SUFFIX = {"darwin": ".dylib", "win32": ".dll"}.get(sys.platform, ".so")
+
+
+def beside(file: str, name: str) -> str:
+    """The path of `name` in the folder of `file`. A library is named as it is on Linux."""
+    if name.endswith(".so"):
+        name = name.removesuffix(".so") + _SUFFIX
+    # pathlib would take longer to import than the rest of the runtime.
+    return os.path.join(os.path.dirname(file), name)  # noqa: PTH118, PTH120
+
+
+if sys.platform == "win32":
+    # Windows has no run path, by which the extension finds libferrule elsewhere.
+    os.add_dll_directory(sys.modules["ferrule"].__path__[0] + r"\lib")
