@@ -76,12 +76,13 @@ class View:
         doc = _doc(module.doc, f"Calls the {'model' if module.is_model else 'module'}", module.name)
         classes = [each for each in module.classes if not each.external]
         methods = self._methods(module.overloads(), self._package.class_name)
+        plugin = self._package.plugin
         files = [
             File("package-info", "package", {"doc": doc}),
             File(
                 self._package.class_name,
                 "model" if module.is_model else "module",
-                {"doc": doc, "methods": methods},
+                {"doc": doc, "methods": methods, "plugin": plugin and _library_name(plugin)},
             ),
             *map(self._enum, module.enums),
             *(self._record(each.identifier, each, each.fields) for each in module.records),
@@ -106,7 +107,7 @@ class View:
         metadata = dict(self._module.metadata)
         values: dict[str, object] = {
             "plugin": metadata.get("plugin") if metadata.get("kind") == "operators" else None,
-            "library": self._package.payload.removeprefix("lib").removesuffix(".so"),
+            "library": _library_name(self._package.payload),
             "entries": list(self._entries.values()),
             "classes": [(each, mapping.class_codec(each), _face_of(each)) for each in classes],
             "functions": list(self._types.function_codecs.values()),
@@ -152,6 +153,7 @@ class View:
         values = {
             "doc": Doc((*doc.paragraphs, " ".join(notes))),
             "base": mapping.tensor_class(declared.array) if declared.array else INSTANCE,
+            "is_array": declared.array is not None,
             "plain": _face_of(declared),
             "methods": self._methods(sets, declared.identifier),
         }
@@ -255,6 +257,10 @@ _VERBS = {"constructor": "Constructs", "getter": "Gets", "setter": "Sets"}
 
 def _doc(written: str, otherwise: str, name: str) -> Doc:
     return Doc(paragraphs(written) or (f"{otherwise} {code(name)}.",))
+
+
+def _library_name(file: str) -> str:
+    return file.removeprefix("lib").removesuffix(".so")
 
 
 def _face_of(declared: d.Class) -> str:

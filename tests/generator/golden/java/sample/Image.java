@@ -12,6 +12,8 @@ import dev.ferrule.spi.Call;
  * other calls.
  */
 public final class Image extends TUInt8 {
+  private static final long serialVersionUID = 1L;
+
   // The second parameter only keeps this apart from the module's own constructors.
   private Image(NDArray plain, SampleModuleBindings unused) {
     super(plain);

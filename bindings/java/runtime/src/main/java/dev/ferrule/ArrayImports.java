@@ -17,13 +17,13 @@ final class ArrayImports {
   private ArrayImports() {}
 
   /** Shares the remaining elements of a direct buffer, each of which has {@code unit} bytes. */
-  static NDArray wrap(Buffer buffer, ByteOrder order, int unit, DataType dtype, Shape shape) {
+  static NDArray wrap(Buffer buffer, ByteOrder order, int unit, DType dtype, Shape shape) {
     Buffer own = buffer.slice();
     if (!own.isDirect()) {
       throw new IllegalArgumentException(
           "only a direct buffer can be shared, since the heap moves: copy this one instead");
     }
-    if (dtype.bytes() == 0 || dtype.code() == DataType.STRING.code()) {
+    if (dtype.bytes() == 0 || dtype.code() == DType.STRING.code()) {
       throw new IllegalArgumentException("a buffer cannot hold the elements of " + dtype);
     }
     if (dtype.bits() > Byte.SIZE && order != ByteOrder.nativeOrder()) {
@@ -43,7 +43,7 @@ final class ArrayImports {
   /** A new native array over memory that {@code owner} stands for until its deleter runs. */
   static long wrap(
       long address,
-      DataType dtype,
+      DType dtype,
       Shape shape,
       long[] strides,
       int flags,
@@ -66,7 +66,7 @@ final class ArrayImports {
           throw new IllegalArgumentException("an ObjectArray argument holds strings, not " + got);
         }
       }
-      return copyOf(DataType.STRING, array);
+      return copyOf(DType.STRING, array);
     }
     String name = dense(array).dtypeName();
     return copyOf(ArrayKind.valueOf(name.toUpperCase(Locale.ROOT)).dtype, array);
@@ -74,7 +74,7 @@ final class ArrayImports {
 
   /** A native copy of an array that has this dtype, in no scope. */
   @SuppressWarnings({"rawtypes", "unchecked"}) // The dtype makes the tensor one of the same type.
-  static ArrayView copyOf(DataType dtype, TypedArray<?, ?> array) {
+  static ArrayView copyOf(DType dtype, TypedArray<?, ?> array) {
     ArrayView copy = ArrayView.allocate(dtype, array.shape());
     try {
       ((TypedArray) copy.wrapper()).set(array);

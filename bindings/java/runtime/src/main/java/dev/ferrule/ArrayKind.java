@@ -15,48 +15,45 @@ import java.util.function.Function;
 
 /** The dtypes that have a class of their own, and how each reads native memory. */
 enum ArrayKind {
-  BOOL(
-      DataType.BOOL,
-      TBool::new,
-      bytes -> DataLayouts.BOOL.applyTo(ByteDataBuffer.wrapBytes(bytes))),
-  INT8(DataType.INT8, TInt8::new, ByteDataBuffer::wrapBytes),
-  INT16(DataType.INT16, TInt16::new, ShortDataBuffer::wrapBytes),
-  INT32(DataType.INT32, TInt32::new, IntDataBuffer::wrapBytes),
-  INT64(DataType.INT64, TInt64::new, LongDataBuffer::wrapBytes),
-  UINT8(DataType.UINT8, TUInt8::new, ByteDataBuffer::wrapBytes),
-  UINT16(DataType.UINT16, TUInt16::new, ShortDataBuffer::wrapBytes),
-  UINT32(DataType.UINT32, TUInt32::new, IntDataBuffer::wrapBytes),
-  UINT64(DataType.UINT64, TUInt64::new, LongDataBuffer::wrapBytes),
+  BOOL(DType.BOOL, TBool::new, bytes -> DataLayouts.BOOL.applyTo(ByteDataBuffer.wrapBytes(bytes))),
+  INT8(DType.INT8, TInt8::new, ByteDataBuffer::wrapBytes),
+  INT16(DType.INT16, TInt16::new, ShortDataBuffer::wrapBytes),
+  INT32(DType.INT32, TInt32::new, IntDataBuffer::wrapBytes),
+  INT64(DType.INT64, TInt64::new, LongDataBuffer::wrapBytes),
+  UINT8(DType.UINT8, TUInt8::new, ByteDataBuffer::wrapBytes),
+  UINT16(DType.UINT16, TUInt16::new, ShortDataBuffer::wrapBytes),
+  UINT32(DType.UINT32, TUInt32::new, IntDataBuffer::wrapBytes),
+  UINT64(DType.UINT64, TUInt64::new, LongDataBuffer::wrapBytes),
   FLOAT16(
-      DataType.FLOAT16,
+      DType.FLOAT16,
       TFloat16::new,
       bytes -> DataLayouts.FLOAT16.applyTo(ShortDataBuffer.wrapBytes(bytes))),
   BFLOAT16(
-      DataType.BFLOAT16,
+      DType.BFLOAT16,
       TBFloat16::new,
       bytes -> DataLayouts.BFLOAT16.applyTo(ShortDataBuffer.wrapBytes(bytes))),
-  FLOAT32(DataType.FLOAT32, TFloat32::new, FloatDataBuffer::wrapBytes),
-  FLOAT64(DataType.FLOAT64, TFloat64::new, DoubleDataBuffer::wrapBytes),
+  FLOAT32(DType.FLOAT32, TFloat32::new, FloatDataBuffer::wrapBytes),
+  FLOAT64(DType.FLOAT64, TFloat64::new, DoubleDataBuffer::wrapBytes),
   COMPLEX64(
-      DataType.COMPLEX64,
+      DType.COMPLEX64,
       TComplex64::new,
       bytes -> new Pairs<>(part -> (float) part).applyTo(FloatDataBuffer.wrapBytes(bytes))),
   COMPLEX128(
-      DataType.COMPLEX128,
+      DType.COMPLEX128,
       TComplex128::new,
       bytes -> new Pairs<>(part -> part).applyTo(DoubleDataBuffer.wrapBytes(bytes))),
   /** Only the runtime may touch the memory of strings. */
-  STRING(DataType.STRING, TString::new, null),
+  STRING(DType.STRING, TString::new, null),
   OPAQUE(null, TOpaque::new, null);
 
   private static final ArrayKind[] ALL = values();
 
-  final DataType dtype;
+  final DType dtype;
   final Function<ArrayView, NDArray> wrapper;
   final Function<ByteBuffer[], DataBuffer<?>> reader;
 
   ArrayKind(
-      DataType dtype,
+      DType dtype,
       Function<ArrayView, NDArray> wrapper,
       Function<ByteBuffer[], DataBuffer<?>> reader) {
     this.dtype = dtype;
@@ -64,7 +61,7 @@ enum ArrayKind {
     this.reader = reader;
   }
 
-  static ArrayKind of(DataType dtype) {
+  static ArrayKind of(DType dtype) {
     for (ArrayKind kind : ALL) {
       if (kind != OPAQUE && kind.dtype.pack() == dtype.pack()) {
         return kind;

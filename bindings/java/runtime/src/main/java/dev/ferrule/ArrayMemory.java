@@ -41,7 +41,7 @@ final class ArrayMemory {
   private static final int TENSOR_STRIDES = 32;
 
   final Handle handle;
-  final DataType dtype;
+  final DType dtype;
   final ArrayKind kind;
   final Device device;
   final boolean readOnly;
@@ -86,7 +86,7 @@ final class ArrayMemory {
           new Device(
               frame.getInt(tensor + TENSOR_DEVICE),
               frame.getInt(tensor + TENSOR_DEVICE + Integer.BYTES));
-      dtype = DataType.unpack(frame.getInt(tensor + TENSOR_DTYPE));
+      dtype = DType.unpack(frame.getInt(tensor + TENSOR_DTYPE));
       kind = ArrayKind.of(dtype);
       int rank = frame.getInt(tensor + TENSOR_RANK);
       geometry =

@@ -208,7 +208,7 @@ final class ArrayView {
   }
 
   /** A new, zeroed array that belongs to no scope. */
-  static ArrayView allocate(DataType dtype, Shape shape) {
+  static ArrayView allocate(DType dtype, Shape shape) {
     try (Frame frame = Frame.open()) {
       frame.check(Native.ferrule_array_create(dtype.pack(), shape.toArray(), 0, frame.result()));
       return owning(new ArrayMemory(frame.takeObject(), false));

@@ -1,12 +1,14 @@
 package dev.ferrule;
 
+import java.io.Serializable;
+
 /**
  * An element of a {@link TComplex64} or a {@link TComplex128}.
  *
  * @param real the real part
  * @param imaginary the imaginary part
  */
-public record Complex(double real, double imaginary) {
+public record Complex(double real, double imaginary) implements Serializable {
   /** Returns the number as in {@code 1.0-2.0i}. */
   @Override
   public String toString() {

@@ -1,12 +1,14 @@
 package dev.ferrule;
 
+import java.io.Serializable;
+
 /**
  * Where an array's memory is, as DLPack describes it.
  *
  * @param type the kind of device, a {@code DLDeviceType}
  * @param id which one of that kind
  */
-public record Device(int type, int id) {
+public record Device(int type, int id) implements Serializable {
   /** Main memory, where Java can read elements. */
   public static final Device CPU = new Device(1, 0);
 

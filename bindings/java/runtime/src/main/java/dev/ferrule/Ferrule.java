@@ -1,10 +1,9 @@
 package dev.ferrule;
 
-import dev.ferrule.spi.Library;
+import dev.ferrule.internal.Linker;
 import java.util.List;
-import java.util.function.Supplier;
 
-/** What belongs to the whole process: named functions, plug-ins and the count of live objects. */
+/** What belongs to the whole process: live objects, serialisation and named functions. */
 public final class Ferrule {
   /**
    * What is alive in the native runtime, apart from loaded libraries' modules and functions.
@@ -13,6 +12,10 @@ public final class Ferrule {
    * @param bytes the array memory that they own
    */
   public record Live(long objects, long bytes) {}
+
+  static {
+    Linker.set(new WrapperLinker());
+  }
 
   private Ferrule() {}
 
@@ -23,6 +26,35 @@ public final class Ferrule {
     }
     List<?> counts = (List<?>) PackedFunc.callBuiltin("ferrule.live");
     return new Live((Long) counts.get(0), (Long) counts.get(1));
+  }
+
+  /**
+   * Stores a value in the format that every language reads. For more than 2 GiB, use an {@link
+   * java.io.ObjectOutputStream}.
+   *
+   * @param value an array, a module, a model, a module's function, or a scalar, string, list or map
+   *     of such
+   * @return the bytes
+   * @throws IllegalArgumentException for anything else, such as a callback or an instance
+   */
+  public static byte[] serialize(Object value) {
+    try (TUInt8 data = SerialForm.serialize(value)) {
+      return data.toArray();
+    }
+  }
+
+  /**
+   * Restores a value. That may load a library, so give it only data that you trust.
+   *
+   * @param data what {@link #serialize} gave, in any language
+   * @return the value as a {@link PackedFunc} would give it, which the caller owns. A model is a
+   *     {@link FerruleModule}, for {@link OnnxModel#of}.
+   * @throws IllegalArgumentException if the data is damaged
+   */
+  public static Object deserialize(byte[] data) {
+    try (TUInt8 array = TUInt8.vectorOf(data)) {
+      return SerialForm.deserialize(array, null);
+    }
   }
 
   /**
@@ -48,30 +80,7 @@ public final class Ferrule {
   public static PackedFunc lookupFunction(String name) {
     try (Frame frame = Frame.open()) {
       frame.check(Native.ferrule_function_lookup(Utf8.terminated(name), frame.result()));
-      return new PackedFunc(frame.takeObject());
+      return new PackedFunc(frame.takeObject(), null);
     }
-  }
-
-  /**
-   * Finds the plug-in that loads a kind of file.
-   *
-   * @param format the files' extension, such as {@code "onnx"}
-   * @return a new owner of the plug-in's module
-   */
-  public static FerruleModule plugin(String format) {
-    Plugins.add(format);
-    return (FerruleModule) PackedFunc.callBuiltin("ferrule.plugin", format);
-  }
-
-  /**
-   * Connects a generated wrapper to its module. It is there for {@link Library}'s factories.
-   *
-   * @param version the version of the interface that the wrapper was generated for
-   * @param module gives the module
-   * @return the connection
-   * @hidden
-   */
-  public static Library link(int version, Supplier<FerruleModule> module) {
-    return new LinkedLibrary(version, module);
   }
 }

@@ -2,6 +2,11 @@ package dev.ferrule;
 
 import static dev.ferrule.AbiConstants.FERRULE_MODULE;
 
+import java.io.InvalidObjectException;
+import java.io.ObjectInputStream;
+import java.io.Serial;
+import java.io.Serializable;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -9,16 +14,28 @@ import java.util.Map;
 /**
  * A set of native functions and types, from a shared library or a model. It is thread-safe. What it
  * gives stays valid after it is closed.
+ *
+ * <p>In an object stream, a model carries its bytes, and a library is a reference to its file.
  */
-public final class FerruleModule implements AutoCloseable {
+public final class FerruleModule implements AutoCloseable, Serializable {
+  @Serial private static final long serialVersionUID = 1L;
+
   /** A guess at a model's size, which the runtime does not report, so that lost ones are found. */
   private static final long NOMINAL_BYTES = 4 << 20;
 
-  final Handle handle;
+  final transient Handle handle;
+
+  /** Null unless this is a model that the shared plug-in did not load. */
+  final transient OwnPlugin plugin;
 
   /** Takes over a reference to a module. */
-  FerruleModule(long module) {
-    handle = new Handle(FERRULE_MODULE, module, NOMINAL_BYTES);
+  FerruleModule(long module, OwnPlugin plugin) {
+    this(new Handle(FERRULE_MODULE, module, NOMINAL_BYTES), plugin);
+  }
+
+  private FerruleModule(Handle handle, OwnPlugin plugin) {
+    this.handle = handle;
+    this.plugin = plugin;
   }
 
   /**
@@ -44,19 +61,23 @@ public final class FerruleModule implements AutoCloseable {
   }
 
   /**
-   * Loads a file, as {@link #load(String)} does, with options for its plug-in.
+   * Loads a file, as {@link #load(String)} does, with options.
    *
    * @param path the file
-   * @param options values by name, such as a model's {@code "threads"}
+   * @param options values by name, such as a model's {@code "threads"}, or the folder of a
+   *     library's {@code "resources"}
    * @return its module
    */
   public static FerruleModule load(Path path, Map<String, ?> options) {
     byte[] file = Utf8.terminated(path);
     Plugins.addFor(path);
+    if (options.containsKey("resources") || Files.isDirectory(Path.of(path + ".resources"))) {
+      Plugins.add(OnnxModel.FORMAT); // The library may load a model itself.
+    }
     try (Frame frame = Frame.open()) {
       ValueWriter.push(frame, options.isEmpty() ? null : options);
       frame.check(Native.ferrule_module_load(file, frame.bits(0), frame.result()));
-      return new FerruleModule(frame.takeObject());
+      return new FerruleModule(frame.takeObject(), null);
     }
   }
 
@@ -86,19 +107,7 @@ public final class FerruleModule implements AutoCloseable {
    * @throws FerruleException if the module has none of that name
    */
   public PackedFunc function(String name) {
-    return new PackedFunc(find(name, null));
-  }
-
-  /**
-   * Finds one overload of a function.
-   *
-   * @param name as for {@link #function(String)}
-   * @param prototype the overload's {@code prototype} in the signature
-   * @return a new owner of the function
-   * @throws FerruleException if the module has no such overload
-   */
-  public PackedFunc function(String name, String prototype) {
-    return new PackedFunc(find(name, Utf8.terminated(prototype)));
+    return new PackedFunc(find(name, null), plugin);
   }
 
   /**
@@ -116,7 +125,7 @@ public final class FerruleModule implements AutoCloseable {
 
   /** {@return another owner of the module, which is closed separately} */
   public FerruleModule retain() {
-    return new FerruleModule(handle.retain());
+    return new FerruleModule(handle.retain(), plugin);
   }
 
   /** {@return whether this has been closed} */
@@ -128,6 +137,16 @@ public final class FerruleModule implements AutoCloseable {
   @Override
   public void close() {
     handle.close();
+  }
+
+  /** Finds one overload of a function, by its prototype in the signature. */
+  PackedFunc function(String name, String prototype) {
+    return new PackedFunc(find(name, Utf8.terminated(prototype)), plugin);
+  }
+
+  /** Another face of this wrapper, which knows its model's plug-in. */
+  FerruleModule loadedBy(OwnPlugin own) {
+    return new FerruleModule(handle, own);
   }
 
   /** The ferrule_type that the module declares under a key, or 0. */
@@ -144,5 +163,22 @@ public final class FerruleModule implements AutoCloseable {
           Native.ferrule_module_function(module, Utf8.terminated(name), prototype, frame.result()));
       return frame.takeObject();
     }
+  }
+
+  /** {@return what an object stream holds in place of this} */
+  @Serial
+  private Object writeReplace() {
+    return new SerialForm(this);
+  }
+
+  /**
+   * Refuses a stream that holds this class itself.
+   *
+   * @param in the stream
+   * @throws InvalidObjectException always
+   */
+  @Serial
+  private void readObject(ObjectInputStream in) throws InvalidObjectException {
+    throw SerialForm.required();
   }
 }

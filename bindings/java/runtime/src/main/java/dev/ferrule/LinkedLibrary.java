@@ -17,14 +17,8 @@ final class LinkedLibrary implements Library {
   /** Why the wrapper cannot be used. Its class initialiser sets this, and so publishes it. */
   private Throwable failure;
 
-  LinkedLibrary(int version, Supplier<FerruleModule> source) {
+  LinkedLibrary(Supplier<FerruleModule> source) {
     try {
-      if (version > VERSION) {
-        throw new FerruleException(
-            "the wrapper needs version %d of dev.ferrule.spi, but this runtime has version %d:"
-                    .formatted(version, VERSION)
-                + " use a newer dev.ferrule:ferrule");
-      }
       module = source.get();
     } catch (RuntimeException | LinkageError e) {
       failure = e;

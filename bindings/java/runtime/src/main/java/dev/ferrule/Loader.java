@@ -1,12 +1,13 @@
 package dev.ferrule;
 
-import dev.ferrule.spi.Payload;
+import dev.ferrule.internal.Payload;
+import dev.ferrule.internal.Platform;
 import java.nio.file.Path;
 
-/** Loads the JNI library from the jar. It finds the runtime's library beside itself. */
+/** Loads the JNI library from the jar, with the runtime's library beside it. */
 final class Loader {
-  private static final String CORE = System.mapLibraryName("ferrule");
-  private static final String JNI = System.mapLibraryName("ferrule_jni");
+  private static final String CORE = "ferrule";
+  private static final String JNI = "ferrule_jni";
 
   static {
     try {
@@ -27,16 +28,25 @@ final class Loader {
    */
   private static void load() {
     Payload payload = new Payload(Loader.class);
-    for (int copy = 0; ; copy++) {
-      Path library = payload.extractCopy(copy, JNI, CORE);
-      try {
-        System.load(library.toString());
-        return;
-      } catch (UnsatisfiedLinkError e) {
-        if (!String.valueOf(e.getMessage()).contains("in another classloader")) {
-          throw e;
-        }
+    Path library = payload.libraryCopy(0, JNI, CORE);
+    if (!Platform.CURRENT.isLinux()) {
+      // Windows does not look beside a library for those that it needs, but takes a loaded one.
+      loadUnlessTaken(library.resolveSibling(Platform.CURRENT.fileOf(CORE)));
+    }
+    for (int copy = 1; !loadUnlessTaken(library); copy++) {
+      library = payload.libraryCopy(copy, JNI, CORE);
+    }
+  }
+
+  private static boolean loadUnlessTaken(Path library) {
+    try {
+      System.load(library.toString());
+      return true;
+    } catch (UnsatisfiedLinkError e) {
+      if (!String.valueOf(e.getMessage()).contains("in another classloader")) {
+        throw e;
       }
+      return false;
     }
   }
 }

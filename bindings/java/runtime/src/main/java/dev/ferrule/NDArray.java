@@ -7,6 +7,12 @@ import dev.ferrule.ndarray.Shape;
 import dev.ferrule.ndarray.TypedArray;
 import dev.ferrule.ndarray.internal.DenseArray;
 import dev.ferrule.ndarray.internal.Geometry;
+import java.io.InvalidObjectException;
+import java.io.NotSerializableException;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
+import java.io.Serial;
+import java.io.Serializable;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
@@ -17,8 +23,10 @@ import java.nio.file.Path;
  * <p>A tensor that a factory or a call returns is an owner, and should be closed. A view, such as a
  * slice, needs no close and keeps its owner from being collected. After a close, a tensor still
  * tells its shape, dtype and device; other uses throw {@link IllegalStateException}.
+ *
+ * <p>A tensor on the CPU can be serialised. It is restored as a contiguous owner, in no scope.
  */
-public abstract sealed class NDArray implements AutoCloseable
+public abstract sealed class NDArray implements AutoCloseable, Serializable
     permits TBool,
         TInt8,
         TInt16,
@@ -36,10 +44,12 @@ public abstract sealed class NDArray implements AutoCloseable
         TComplex128,
         TString,
         TOpaque {
-  final ArrayView view;
+  @Serial private static final long serialVersionUID = 1L;
+
+  final transient ArrayView view;
 
   /** The handle of the native array that this is all of, or null: a call's shortest path. */
-  final Handle whole;
+  final transient Handle whole;
 
   NDArray(ArrayView view) {
     this.view = view;
@@ -47,7 +57,7 @@ public abstract sealed class NDArray implements AutoCloseable
   }
 
   /** Returns a zeroed, contiguous tensor. Each dtype's class has a typed {@code ofShape}. */
-  public static NDArray allocate(DataType dtype, Shape shape) {
+  public static NDArray zeros(DType dtype, Shape shape) {
     return scoped(ArrayView.allocate(dtype, shape));
   }
 
@@ -57,7 +67,7 @@ public abstract sealed class NDArray implements AutoCloseable
    * @throws IllegalArgumentException if the buffer is not direct, is not in the native byte order,
    *     or does not have the size of the shape
    */
-  public static NDArray wrap(ByteBuffer buffer, DataType dtype, Shape shape) {
+  public static NDArray wrap(ByteBuffer buffer, DType dtype, Shape shape) {
     return ArrayImports.wrap(buffer, buffer.order(), 1, dtype, shape);
   }
 
@@ -79,7 +89,7 @@ public abstract sealed class NDArray implements AutoCloseable
   }
 
   /** Returns the type of the elements. */
-  public final DataType dtype() {
+  public final DType dtype() {
     return view.memory.dtype;
   }
 
@@ -156,7 +166,7 @@ public abstract sealed class NDArray implements AutoCloseable
    * Returns a new owner of a contiguous copy in another dtype. In a cast to an integer, integers
    * wrap, floats truncate and saturate, and NaN is 0.
    */
-  public final NDArray cast(DataType dtype) {
+  public final NDArray cast(DType dtype) {
     return copy(dtype.pack());
   }
 
@@ -290,5 +300,34 @@ public abstract sealed class NDArray implements AutoCloseable
   static NDArray scoped(ArrayView owner) {
     Scope.track(owner.memory.handle);
     return owner.wrapper();
+  }
+
+  /** {@return what an object stream holds in place of this} */
+  @Serial
+  final Object writeReplace() {
+    return new SerialForm(this);
+  }
+
+  /**
+   * Refuses a stream that holds this class itself.
+   *
+   * @param in the stream
+   * @throws InvalidObjectException always
+   */
+  @Serial
+  private void readObject(ObjectInputStream in) throws InvalidObjectException {
+    throw SerialForm.required();
+  }
+
+  /**
+   * Refuses a generated subclass, for which the stream cannot see {@code writeReplace}.
+   *
+   * @param out the stream
+   * @throws NotSerializableException always
+   */
+  @Serial
+  private void writeObject(ObjectOutputStream out) throws NotSerializableException {
+    throw new NotSerializableException(
+        getClass().getName() + " has data of its own: serialise its elements, from get()");
   }
 }

@@ -1,5 +1,7 @@
 package dev.ferrule;
 
+import java.io.Serial;
+import java.io.Serializable;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -14,8 +16,11 @@ import java.util.Optional;
  *
  * <p>The options are {@code threads}, {@code optimize}, {@code zipmap}, and {@code operators}: a
  * map from the name of a custom operator to its {@link Callback} or {@link PackedFunc}.
+ *
+ * <p>A model without custom operators can be serialised, with its bytes and options. Equal copies
+ * that are alive in one process share one native model.
  */
-public final class OnnxModel implements AutoCloseable {
+public final class OnnxModel implements AutoCloseable, Serializable {
   /**
    * One input or output.
    *
@@ -27,18 +32,28 @@ public final class OnnxModel implements AutoCloseable {
   public record Port(
       String name, String type, Optional<String> dtype, Optional<List<Object>> shape) {}
 
-  private static final String FORMAT = "onnx";
+  @Serial private static final long serialVersionUID = 1L;
+
+  static final String FORMAT = "onnx";
+
+  /** The model itself. */
+  private final FerruleModule module;
 
   /** Only the plug-in that loaded a model understands it. */
-  private final FerruleModule plugin;
+  private final transient FerruleModule plugin;
 
-  private final FerruleModule module;
-  private final PackedFunc run;
+  private final transient PackedFunc run;
 
-  private OnnxModel(FerruleModule plugin, FerruleModule module) {
-    this.plugin = plugin;
+  /** Takes over a module's wrapper. */
+  private OnnxModel(FerruleModule module) {
     this.module = module;
-    this.run = module.function("run");
+    try {
+      plugin = (FerruleModule) PackedFunc.callBuiltin("ferrule.plugin_of", module);
+      run = module.function("run");
+    } catch (RuntimeException e) {
+      module.close();
+      throw e;
+    }
   }
 
   /**
@@ -59,19 +74,7 @@ public final class OnnxModel implements AutoCloseable {
    * @return the model
    */
   public static OnnxModel load(Path path, Map<String, ?> options) {
-    return open(Ferrule.plugin(FORMAT), "load", Utf8.text(path), options);
-  }
-
-  /**
-   * Loads a model from a file, with a particular build of the plug-in.
-   *
-   * @param path the file
-   * @param options values by name
-   * @param plugin the plug-in's shared library
-   * @return the model
-   */
-  public static OnnxModel load(Path path, Map<String, ?> options, Path plugin) {
-    return open(FerruleModule.load(plugin), "load", Utf8.text(path), options);
+    return open(null, "load", Utf8.text(path), options);
   }
 
   /**
@@ -80,8 +83,8 @@ public final class OnnxModel implements AutoCloseable {
    * @param bytes the contents of its file
    * @return the model
    */
-  public static OnnxModel load(byte[] bytes) {
-    return load(bytes, Map.of());
+  public static OnnxModel loadBytes(byte[] bytes) {
+    return loadBytes(bytes, Map.of());
   }
 
   /**
@@ -92,16 +95,26 @@ public final class OnnxModel implements AutoCloseable {
    *     external data
    * @return the model
    */
-  public static OnnxModel load(byte[] bytes, Map<String, ?> options) {
-    return open(Ferrule.plugin(FORMAT), "load_bytes", bytes, options);
+  public static OnnxModel loadBytes(byte[] bytes, Map<String, ?> options) {
+    return open(null, "load_bytes", bytes, options);
   }
 
-  private static OnnxModel open(
-      FerruleModule plugin, String loader, Object source, Map<String, ?> options) {
-    try (plugin;
+  /**
+   * Takes a module as the model that it is.
+   *
+   * @param module a model, such as {@link Ferrule#deserialize} or a native function gives
+   * @return a new owner of the model
+   * @throws IllegalArgumentException if it is no model
+   */
+  public static OnnxModel of(FerruleModule module) {
+    return new OnnxModel(module.retain());
+  }
+
+  static OnnxModel open(OwnPlugin own, String loader, Object source, Map<String, ?> options) {
+    try (FerruleModule plugin = own == null ? Plugins.get(FORMAT) : own.load();
         PackedFunc load = plugin.function(loader)) {
       FerruleModule module = (FerruleModule) load.callNamed(List.of(source), options);
-      return new OnnxModel(plugin.retain(), module);
+      return new OnnxModel(module.loadedBy(own));
     }
   }
 
@@ -157,11 +170,6 @@ public final class OnnxModel implements AutoCloseable {
     return new OnnxRunner(plugin, (Instance) plugin.call("Runner", module));
   }
 
-  /** {@return the model as one self-contained file, for {@link #load(byte[])}} */
-  public byte[] toBytes() {
-    return (byte[]) plugin.call("serialize", module);
-  }
-
   /** {@return whether this has been closed} */
   public boolean isClosed() {
     return module.isClosed();
@@ -173,6 +181,12 @@ public final class OnnxModel implements AutoCloseable {
     run.close();
     module.close();
     plugin.close();
+  }
+
+  /** {@return the model that the restored module is} */
+  @Serial
+  private Object readResolve() {
+    return new OnnxModel(module);
   }
 
   static Map<String, Object> byName(Object results) {

@@ -2,12 +2,17 @@ package dev.ferrule;
 
 import static dev.ferrule.AbiConstants.FERRULE_FUNCTION;
 
+import java.io.InvalidObjectException;
+import java.io.ObjectInputStream;
+import java.io.Serial;
+import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
 /**
- * A native function, or Java code wrapped as one. Any number of threads may call it at once.
+ * A native function, or Java code wrapped as one. Any number of threads may call it at once. Only a
+ * module's own function can be serialised, and no closure or callback.
  *
  * <table>
  *   <caption>How values cross</caption>
@@ -27,16 +32,22 @@ import java.util.Objects;
  *   <tr><td>function<td>{@code PackedFunc}, {@link Callback}<td>{@code PackedFunc}
  * </table>
  */
-public final class PackedFunc implements AutoCloseable {
+public final class PackedFunc implements AutoCloseable, Serializable {
+  @Serial private static final long serialVersionUID = 1L;
+
   // The layout of a ferrule_function_info.
   private static final int INFO_SIZE = 16;
   private static final int VIEW_ARGUMENTS = 8;
 
-  final Handle handle;
-  final long viewPositions;
+  final transient Handle handle;
+  final transient long viewPositions;
+
+  /** That of its module. */
+  final transient OwnPlugin plugin;
 
   /** Takes over a reference to a function. */
-  PackedFunc(long function) {
+  PackedFunc(long function, OwnPlugin plugin) {
+    this.plugin = plugin;
     try (Frame frame = Frame.open()) {
       long info = frame.scratch(INFO_SIZE);
       frame.putInt(info, INFO_SIZE);
@@ -56,7 +67,7 @@ public final class PackedFunc implements AutoCloseable {
     Objects.requireNonNull(callback, "callback");
     try (Frame frame = Frame.open()) {
       Callbacks.create(frame, callback);
-      return new PackedFunc(frame.takeObject());
+      return new PackedFunc(frame.takeObject(), null);
     }
   }
 
@@ -124,7 +135,7 @@ public final class PackedFunc implements AutoCloseable {
 
   /** {@return another owner of the function, which is closed separately} */
   public PackedFunc retain() {
-    return new PackedFunc(handle.retain());
+    return new PackedFunc(handle.retain(), plugin);
   }
 
   /** {@return whether this has been closed} */
@@ -138,10 +149,36 @@ public final class PackedFunc implements AutoCloseable {
     handle.close();
   }
 
+  /** Closes this, and gives an owner that knows its model's plug-in. */
+  PackedFunc loadedBy(OwnPlugin own) {
+    try {
+      return new PackedFunc(handle.retain(), own);
+    } finally {
+      close();
+    }
+  }
+
   /** Calls one of the runtime's own functions. */
   static Object callBuiltin(String name, Object... arguments) {
     try (PackedFunc function = Ferrule.lookupFunction(name)) {
       return function.call(arguments);
     }
+  }
+
+  /** {@return what an object stream holds in place of this} */
+  @Serial
+  private Object writeReplace() {
+    return new SerialForm(this);
+  }
+
+  /**
+   * Refuses a stream that holds this class itself.
+   *
+   * @param in the stream
+   * @throws InvalidObjectException always
+   */
+  @Serial
+  private void readObject(ObjectInputStream in) throws InvalidObjectException {
+    throw SerialForm.required();
   }
 }

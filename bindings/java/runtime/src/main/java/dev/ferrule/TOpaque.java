@@ -1,6 +1,7 @@
 package dev.ferrule;
 
 import dev.ferrule.ndarray.internal.DenseArray;
+import java.io.Serial;
 
 /**
  * A tensor whose dtype has no class of its own, such as a float8 or a vector type. It can be
@@ -10,6 +11,8 @@ import dev.ferrule.ndarray.internal.DenseArray;
  * are of the class of its actual dtype.
  */
 public non-sealed class TOpaque extends NDArray {
+  @Serial private static final long serialVersionUID = 1L;
+
   TOpaque(ArrayView view) {
     super(view);
   }

@@ -25,7 +25,7 @@ public final class UnsafeArrays {
    *     thread when the memory's last use ends. What it throws is ignored.
    */
   public static NDArray wrap(
-      long address, DataType dtype, Shape shape, long[] strides, Runnable release) {
+      long address, DType dtype, Shape shape, long[] strides, Runnable release) {
     Objects.requireNonNull(release, "release");
     try {
       Objects.requireNonNull(dtype, "dtype");

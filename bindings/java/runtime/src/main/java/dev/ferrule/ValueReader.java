@@ -75,8 +75,8 @@ final class ValueReader {
       case FERRULE_MAP -> map(items(frame, bits));
       case FERRULE_RECORD -> record(extra, items(frame, bits));
       case FERRULE_ARRAY -> NDArray.adopt(retain(bits));
-      case FERRULE_FUNCTION -> new PackedFunc(retain(bits));
-      case FERRULE_MODULE -> new FerruleModule(retain(bits));
+      case FERRULE_FUNCTION -> new PackedFunc(retain(bits), null);
+      case FERRULE_MODULE -> new FerruleModule(retain(bits), null);
       case FERRULE_INSTANCE -> Instance.adopt(retain(bits));
       case FERRULE_ERROR -> Errors.toException(bits);
       case FERRULE_ARRAY_VIEW ->

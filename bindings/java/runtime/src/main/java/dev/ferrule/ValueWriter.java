@@ -10,8 +10,8 @@ import static dev.ferrule.AbiConstants.FERRULE_NONE;
 import static dev.ferrule.AbiConstants.FERRULE_STRING_VIEW;
 import static dev.ferrule.AbiConstants.FERRULE_UINT;
 
+import dev.ferrule.internal.GeneratedTypes;
 import dev.ferrule.ndarray.TypedArray;
-import dev.ferrule.spi.Codec;
 import java.lang.reflect.Array;
 import java.math.BigInteger;
 import java.util.Collection;
@@ -50,6 +50,8 @@ final class ValueWriter {
       frame.push(function.handle);
     } else if (value instanceof FerruleModule module) {
       frame.push(module.handle);
+    } else if (value instanceof OnnxModel model) {
+      frame.push(model.module().handle);
     } else if (value instanceof TypedArray<?, ?> array) {
       frame.push(FERRULE_ARRAY, 0, frame.temporary(NDArray.newHandleOf(array)));
     } else if (value instanceof Callback callback) {
@@ -58,7 +60,7 @@ final class ValueWriter {
     } else if (value instanceof Optional<?> optional) {
       push(frame, optional.orElse(null), depth);
     } else if (value instanceof Enum<?> || value instanceof Record) {
-      push(frame, Codec.packGenerated(value).orElseThrow(() -> unsupported(value)), depth);
+      push(frame, GeneratedTypes.pack(value).orElseThrow(() -> unsupported(value)), depth);
     } else {
       pushContainer(frame, value, depth + 1);
     }

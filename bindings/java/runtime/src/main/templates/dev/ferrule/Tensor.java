@@ -5,6 +5,7 @@ import dev.ferrule.ndarray.DataBuffer;
 import dev.ferrule.ndarray.Index;
 import dev.ferrule.ndarray.Shape;
 import dev.ferrule.ndarray.internal.Elements;
+import java.io.Serial;
 import java.nio.file.Path;
 // #if primitive
 import dev.ferrule.ndarray.$Dtype$Array;
@@ -21,6 +22,8 @@ import dev.ferrule.ndarray.internal.Store;
 
 /** A tensor of $dtype$, whose elements Java holds in a {@code $type$}. */
 public non-sealed class T$Dtype$ extends NDArray implements $Array$ {
+  @Serial private static final long serialVersionUID = 1L;
+
   T$Dtype$(ArrayView view) {
     super(view);
   }
@@ -40,7 +43,7 @@ public non-sealed class T$Dtype$ extends NDArray implements $Array$ {
 
   /** Returns a contiguous tensor whose elements are zero, false or empty. */
   public static T$Dtype$ ofShape(Shape shape) {
-    return (T$Dtype$) allocate(DataType.$DTYPE$, shape);
+    return (T$Dtype$) zeros(DType.$DTYPE$, shape);
   }
 
   /** Returns a tensor of rank 0. */
@@ -74,7 +77,7 @@ public non-sealed class T$Dtype$ extends NDArray implements $Array$ {
   // #endif
   /** Returns a contiguous tensor with a copy of any array of this dtype. */
   public static T$Dtype$ copyOf($Array$ source) {
-    return (T$Dtype$) scoped(ArrayImports.copyOf(DataType.$DTYPE$, source));
+    return (T$Dtype$) scoped(ArrayImports.copyOf(DType.$DTYPE$, source));
   }
 
   /**
@@ -94,14 +97,14 @@ public non-sealed class T$Dtype$ extends NDArray implements $Array$ {
   // #if bytes
   /** Returns a tensor that shares a direct buffer, as {@link NDArray#wrap} does. */
   public static T$Dtype$ wrap(java.nio.ByteBuffer buffer, Shape shape) {
-    return (T$Dtype$) wrap(buffer, DataType.$DTYPE$, shape);
+    return (T$Dtype$) wrap(buffer, DType.$DTYPE$, shape);
   }
 
   // #endif
   // #if Nio
   /** Returns a tensor that shares a direct buffer, as {@link NDArray#wrap} does. */
   public static T$Dtype$ wrap(java.nio.$Nio$Buffer buffer, Shape shape) {
-    DataType dtype = DataType.$DTYPE$;
+    DType dtype = DType.$DTYPE$;
     return (T$Dtype$) ArrayImports.wrap(buffer, buffer.order(), dtype.bytes(), dtype, shape);
   }
 

@@ -172,7 +172,7 @@ class LoaderTest {
     assertEquals(3, files(ownFolder(odd)).size());
   }
 
-  private static String platform() {
+  static String platform() {
     return System.getProperty("os.arch").equals("aarch64") ? "linux-arm64" : "linux-x64";
   }
 

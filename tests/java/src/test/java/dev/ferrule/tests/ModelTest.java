@@ -83,14 +83,10 @@ class ModelTest {
 
   @Test
   void modelLoadsFromBytes() throws IOException {
-    byte[] embedded;
-    try (OnnxModel external = OnnxModel.load(model("external"))) {
-      embedded = external.toBytes();
-    }
-    for (byte[] bytes : List.of(Files.readAllBytes(model("affine")), embedded)) {
-      try (OnnxModel model = OnnxModel.load(bytes, Map.of("threads", 1))) {
-        assertFloats(model.run(inputs()).get("total:0"), 12, 26);
-      }
+    byte[] bytes = Files.readAllBytes(model("external"));
+    String folder = model("external").getParent().toString();
+    try (OnnxModel model = OnnxModel.loadBytes(bytes, Map.of("folder", folder))) {
+      assertFloats(model.run(inputs()).get("total:0"), 12, 26);
     }
   }
 
@@ -188,7 +184,7 @@ class ModelTest {
         pets.Results results = model.run(TFloat32.vectorOf(0.25f, 0.75f).reshape(1, 2))) {
       assertEquals("dog", scope.keep(results.label()).getObject(0));
       assertEquals(List.of(Map.of("cat", 0.25f, "dog", 0.75f)), results.scores());
-      assertEquals(0, model.model().inputIndex("x"));
+      assertEquals(0, model.untyped().inputIndex("x"));
     }
   }
 

@@ -8,6 +8,8 @@ import dev.ferrule.ndarray.internal.Window;
 /**
  * An n-dimensional array of objects, such as strings or the values of a {@link DataLayout}.
  *
+ * <p>Only Ferrule implements this; it may gain methods.
+ *
  * @param <T> the type of an element
  */
 public interface ObjectArray<T> extends TypedArray<T, ObjectArray<T>> {

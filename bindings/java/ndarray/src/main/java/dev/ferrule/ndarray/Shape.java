@@ -1,16 +1,22 @@
 package dev.ferrule.ndarray;
 
+import java.io.Serial;
+import java.io.Serializable;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
 
 /** The extents of an array's axes. A shape never changes. */
-public final class Shape {
+public final class Shape implements Serializable {
+  @Serial private static final long serialVersionUID = 1L;
+
   /** The most axes of an array. */
   public static final int MAX_RANK = 64;
 
+  /** One for each axis. */
   private final long[] extents;
-  private final long size;
+
+  private final transient long size;
 
   private Shape(long[] extents, long size) {
     this.extents = extents;
@@ -116,5 +122,11 @@ public final class Shape {
   @Override
   public String toString() {
     return Arrays.toString(extents);
+  }
+
+  /** {@return a shape that has been checked} */
+  @Serial
+  private Object readResolve() {
+    return of(extents);
   }
 }

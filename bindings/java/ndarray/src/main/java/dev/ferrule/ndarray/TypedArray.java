@@ -1,11 +1,12 @@
 package dev.ferrule.ndarray;
 
 import dev.ferrule.ndarray.internal.Elements;
+import java.io.Serializable;
 import java.util.function.BiConsumer;
 
 /**
  * An n-dimensional array. Each dtype has a subtype, such as {@link Float32Array}, with factories
- * and with access that boxes nothing. Only this library and the Ferrule runtime implement them.
+ * and with access that boxes nothing. Only Ferrule implements them; they may gain methods.
  *
  * <p>Coordinates start at 0; one outside its axis, or the wrong number of them, throws {@link
  * IndexOutOfBoundsException}. A mismatch of shapes throws {@link IllegalArgumentException}, and a
@@ -15,10 +16,12 @@ import java.util.function.BiConsumer;
  * <p>Arrays are equal if their dtypes, shapes and elements are, wherever they are stored. Floats
  * compare as in {@link java.util.Arrays#equals(float[], float[])}.
  *
+ * <p>Serialising an array stores its own elements, which are restored as a contiguous copy.
+ *
  * @param <T> the type of an element
  * @param <A> the interface of this dtype
  */
-public interface TypedArray<T, A extends TypedArray<T, A>> {
+public interface TypedArray<T, A extends TypedArray<T, A>> extends Serializable {
   /** Returns the extents of the axes. */
   Shape shape();
 

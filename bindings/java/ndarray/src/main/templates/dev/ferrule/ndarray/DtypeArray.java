@@ -6,7 +6,11 @@ import dev.ferrule.ndarray.internal.Dense$Dtype$Array;
 import dev.ferrule.ndarray.internal.Nesting;
 import dev.ferrule.ndarray.internal.Store;
 
-/** An n-dimensional array of $dtype$, whose elements Java holds in a {@code $type$}. */
+/**
+ * An n-dimensional array of $dtype$, whose elements Java holds in a {@code $type$}.
+ *
+ * <p>Only Ferrule implements this; it may gain methods.
+ */
 public interface $Dtype$Array extends TypedArray<$Boxed$, $Dtype$Array> {
   /** Returns a zeroed array on the heap. */
   static $Dtype$Array ofShape(long... extents) {

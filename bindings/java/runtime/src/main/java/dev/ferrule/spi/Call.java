@@ -3,6 +3,8 @@ package dev.ferrule.spi;
 /**
  * One call in progress: add its arguments, run it once and close it, promptly and on one thread.
  * Scalars and arrays make no garbage, and native code is entered once.
+ *
+ * <p>Only Ferrule implements this; it may gain methods.
  */
 public interface Call extends AutoCloseable {
   /**

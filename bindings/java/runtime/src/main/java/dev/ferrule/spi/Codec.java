@@ -3,13 +3,13 @@ package dev.ferrule.spi;
 import dev.ferrule.Callback;
 import dev.ferrule.FerruleException;
 import dev.ferrule.PackedFunc;
+import dev.ferrule.internal.GeneratedTypes;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 
 /**
@@ -42,14 +42,6 @@ public final class Codec<T> {
 
   /** A float64. */
   public static final Codec<Double> DOUBLE = number(Number::doubleValue);
-
-  private static final ClassValue<AtomicReference<Function<Object, Object>>> GENERATED =
-      new ClassValue<>() {
-        @Override
-        protected AtomicReference<Function<Object, Object>> computeValue(Class<?> type) {
-          return new AtomicReference<>();
-        }
-      };
 
   private final Function<T, Object> pack;
   private final Function<Object, T> unpack;
@@ -206,19 +198,8 @@ public final class Codec<T> {
     return of(export::apply, value -> wrap.apply((PackedFunc) value));
   }
 
-  /**
-   * Packs a generated record or enum constant whose type is not known statically.
-   *
-   * @param value any record or enum constant
-   * @return its plain value, or nothing if its type has no codec
-   */
-  public static Optional<Object> packGenerated(Object value) {
-    return Optional.ofNullable(GENERATED.get(value.getClass()).get())
-        .map(pack -> pack.apply(value));
-  }
-
   private static <T> Codec<T> register(Class<T> type, Codec<T> codec) {
-    GENERATED.get(type).compareAndSet(null, value -> codec.pack(type.cast(value)));
+    GeneratedTypes.add(type, value -> codec.pack(type.cast(value)));
     return codec;
   }
 

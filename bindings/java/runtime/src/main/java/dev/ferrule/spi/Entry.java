@@ -1,6 +1,10 @@
 package dev.ferrule.spi;
 
-/** One function of a {@link Library}. It is thread-safe. */
+/**
+ * One function of a {@link Library}. It is thread-safe.
+ *
+ * <p>Only Ferrule implements this; it may gain methods.
+ */
 public interface Entry {
   /** {@return a new call, which the caller must close} */
   Call begin();

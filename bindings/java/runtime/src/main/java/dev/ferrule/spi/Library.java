@@ -1,7 +1,6 @@
 package dev.ferrule.spi;
 
-import dev.ferrule.Ferrule;
-import dev.ferrule.FerruleModule;
+import dev.ferrule.internal.Linker;
 import java.util.function.Function;
 
 /**
@@ -9,6 +8,8 @@ import java.util.function.Function;
  *
  * <p>Nothing here throws, since the JVM would report that once and then hide the cause. If the
  * module cannot be loaded, or any function does not match, every call throws instead.
+ *
+ * <p>Only Ferrule implements this; it may gain methods.
  */
 public interface Library {
   /** The version of this package. */
@@ -21,31 +22,24 @@ public interface Library {
    * @param version the version of this package that the wrapper needs
    * @param wrapper one of the wrapper's classes
    * @param name the library's name, without the platform's prefix and extension
-   * @param resources files that must lie beside it
+   * @param plugins the formats whose plug-ins it needs for its resources
    * @return the connection
    */
-  static Library load(int version, Class<?> wrapper, String name, String... resources) {
-    String file = System.mapLibraryName(name);
-    return Ferrule.link(
-        version, () -> FerruleModule.load(new Payload(wrapper).locate(file, resources)));
+  static Library load(int version, Class<?> wrapper, String name, String... plugins) {
+    return Linker.get().loadLibrary(version, wrapper, name, plugins);
   }
 
   /**
    * Connects to a module that a plug-in provides.
    *
    * @param version the version of this package that the wrapper needs
+   * @param wrapper one of the wrapper's classes
    * @param format the plug-in's file extension
    * @param function the plug-in's function that gives the module
    * @return the connection
    */
-  static Library ofPlugin(int version, String format, String function) {
-    return Ferrule.link(
-        version,
-        () -> {
-          try (FerruleModule plugin = Ferrule.plugin(format)) {
-            return (FerruleModule) plugin.call(function);
-          }
-        });
+  static Library ofPlugin(int version, Class<?> wrapper, String format, String function) {
+    return Linker.get().loadFromPlugin(version, wrapper, format, function);
   }
 
   /**

@@ -6,6 +6,8 @@ package dev.ferrule.spi;
  *
  * <p>A scalar is its bits: 0 or 1 for a bool, and a double's for a float. Unused places are
  * ignored.
+ *
+ * <p>Only Ferrule implements this; it may gain methods.
  */
 public interface ShortEntry {
   /**

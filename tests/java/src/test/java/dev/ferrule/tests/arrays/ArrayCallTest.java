@@ -15,7 +15,7 @@ import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.ferrule.Complex;
-import dev.ferrule.DataType;
+import dev.ferrule.DType;
 import dev.ferrule.Ferrule;
 import dev.ferrule.NDArray;
 import dev.ferrule.TBFloat16;
@@ -142,7 +142,7 @@ class ArrayCallTest extends ScopedTest {
       assertInstanceOf(sample.getClass(), zeros);
     }
     NDArray other = FixtureModule.zeros("float8_e5m2", List.of(2L));
-    assertEquals(DataType.of("float8_e5m2"), FixtureModule.echoArray(other.get(1)).dtype());
+    assertEquals(DType.of("float8_e5m2"), FixtureModule.echoArray(other.get(1)).dtype());
 
     TBFloat16 half = TBFloat16.wrap(Storage.direct(1).putShort(0, (short) 0x3FC0), Shape.of(2));
     assertEquals(List.of(1.5, 0.0), FixtureModule.flatten(half));

@@ -9,7 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
-import dev.ferrule.DataType;
+import dev.ferrule.DType;
 import dev.ferrule.Device;
 import dev.ferrule.NDArray;
 import dev.ferrule.TFloat32;
@@ -38,7 +38,7 @@ class DLPackTest extends ScopedTest {
 
   private static TInt64 words(long address, int count) {
     return (TInt64)
-        UnsafeArrays.wrap(address, DataType.INT64, Shape.of(count), new long[] {1}, () -> {});
+        UnsafeArrays.wrap(address, DType.INT64, Shape.of(count), new long[] {1}, () -> {});
   }
 
   private static long edited(NDArray array, int word, long value) {
@@ -61,8 +61,7 @@ class DLPackTest extends ScopedTest {
     long address = UnsafeArrays.address(TInt32.vectorOf(0, 1, 2, 3, 4, 5));
     long[] strides = {3, 1};
     return (TInt32)
-        UnsafeArrays.wrap(
-            address, DataType.INT32, Shape.of(2, 3), strides, releases::incrementAndGet);
+        UnsafeArrays.wrap(address, DType.INT32, Shape.of(2, 3), strides, releases::incrementAndGet);
   }
 
   @Test
@@ -114,7 +113,7 @@ class DLPackTest extends ScopedTest {
     long address = UnsafeArrays.address(array.get(1));
     TInt32 broadcast =
         (TInt32)
-            UnsafeArrays.wrap(address, DataType.INT32, Shape.of(2, 2), new long[] {0, 1}, () -> {});
+            UnsafeArrays.wrap(address, DType.INT32, Shape.of(2, 2), new long[] {0, 1}, () -> {});
     assertArrayEquals(new int[] {3, 4, 3, 4}, broadcast.toArray());
     assertReadOnly(() -> broadcast.setInt(1, 0, 0));
   }
@@ -148,12 +147,11 @@ class DLPackTest extends ScopedTest {
 
     Runnable release = releases::incrementAndGet;
     Shape shape = Shape.of(4);
-    assertIllegal(
-        "0 strides", () -> UnsafeArrays.wrap(8, DataType.INT8, shape, new long[0], release));
+    assertIllegal("0 strides", () -> UnsafeArrays.wrap(8, DType.INT8, shape, new long[0], release));
     long[] overflowing = {Long.MAX_VALUE};
     assertThrows(
         IllegalArgumentException.class,
-        () -> UnsafeArrays.wrap(8, DataType.INT64, shape, overflowing, release));
+        () -> UnsafeArrays.wrap(8, DType.INT64, shape, overflowing, release));
     assertEquals(3, releases.get());
   }
 

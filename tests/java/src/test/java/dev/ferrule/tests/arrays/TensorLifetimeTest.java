@@ -10,7 +10,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.ferrule.DataType;
+import dev.ferrule.DType;
 import dev.ferrule.Ferrule;
 import dev.ferrule.Scope;
 import dev.ferrule.TFloat32;
@@ -55,7 +55,7 @@ class TensorLifetimeTest {
           array -> array.slice(flip()),
           array -> array.set(Int32Array.ofShape(array.shape())),
           array -> Int32Array.ofShape(array.shape()).set(array),
-          array -> array.cast(DataType.INT8),
+          array -> array.cast(DType.INT8),
           TInt32::toArray,
           TInt32::copy,
           TInt32::retain,

@@ -14,7 +14,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.ferrule.Complex;
-import dev.ferrule.DataType;
+import dev.ferrule.DType;
 import dev.ferrule.FerruleException;
 import dev.ferrule.NDArray;
 import dev.ferrule.TBFloat16;
@@ -79,9 +79,9 @@ class TensorTest extends ScopedTest {
     for (NDArray sample : samples) {
       String name = sample.dtype().toString();
       assertTrue(sample.getClass().getSimpleName().equalsIgnoreCase("T" + name), name);
-      assertEquals(sample.dtype(), DataType.of(name));
+      assertEquals(sample.dtype(), DType.of(name));
       assertEquals(sample, sample.slice(pick(1, 0)).copy().slice(flip()));
-      assertNotEquals(sample, NDArray.allocate(sample.dtype(), sample.shape()));
+      assertNotEquals(sample, NDArray.zeros(sample.dtype(), sample.shape()));
     }
     assertNotEquals(TFloat16.scalarOf(1), TFloat32.scalarOf(1));
     assertNotEquals(TComplex64.ofShape(1), TComplex128.ofShape(1));
@@ -89,23 +89,23 @@ class TensorTest extends ScopedTest {
 
   @Test
   void otherDtypesAreCarried() {
-    for (DataType dtype : List.of(DataType.of("float8_e4m3fn"), new DataType(0, 8, 4))) {
-      TOpaque array = assertInstanceOf(TOpaque.class, NDArray.allocate(dtype, Shape.of(3)));
+    for (DType dtype : List.of(DType.of("float8_e4m3fn"), new DType(0, 8, 4))) {
+      TOpaque array = assertInstanceOf(TOpaque.class, NDArray.zeros(dtype, Shape.of(3)));
       array.asByteBuffer().put(0, (byte) 7);
       array.set(array.slice(flip()));
       assertEquals(7, array.get(2).copy().asByteBuffer().get(0));
       assertEquals(dtype + "[3] on cpu:0", array.toString());
     }
-    NDArray packed = NDArray.allocate(DataType.of("float4_e2m1fn"), Shape.of(4));
+    NDArray packed = NDArray.zeros(DType.of("float4_e2m1fn"), Shape.of(4));
     assertIllegal("no addresses", packed::asByteBuffer);
-    assertIllegal("256 bits", () -> new DataType(0, 256, 1));
+    assertIllegal("256 bits", () -> new DType(0, 256, 1));
   }
 
   @Test
   void castIsExplicit() {
     TFloat32 floats = TFloat32.vectorOf(-1.9f, 300, Float.NaN);
-    assertEquals(TUInt8.vectorOf(0, 255, 0), floats.cast(DataType.UINT8));
-    assertEquals(Int32Array.vectorOf(0, 300, -1), floats.slice(flip()).cast(DataType.INT32));
+    assertEquals(TUInt8.vectorOf(0, 255, 0), floats.cast(DType.UINT8));
+    assertEquals(Int32Array.vectorOf(0, 300, -1), floats.slice(flip()).cast(DType.INT32));
     assertEquals(0x3FC0, TBFloat16.scalarOf(1.5f).asByteBuffer().getShort());
   }
 
@@ -143,7 +143,7 @@ class TensorTest extends ScopedTest {
     assertEquals(0, TFloat32.wrap(Storage.direct(0), Shape.of(0, 3)).toArray().length);
     assertIllegal("8 remaining bytes", () -> TFloat32.wrap(floats, Shape.of(3)));
     assertIllegal("direct", () -> TFloat32.wrap(FloatBuffer.allocate(1), Shape.of(1)));
-    assertIllegal("string", () -> NDArray.wrap(Storage.direct(2), DataType.STRING, Shape.of(1)));
+    assertIllegal("string", () -> NDArray.wrap(Storage.direct(2), DType.STRING, Shape.of(1)));
   }
 
   @Test

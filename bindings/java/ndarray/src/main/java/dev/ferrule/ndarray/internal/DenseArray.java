@@ -4,6 +4,12 @@ import dev.ferrule.ndarray.DataBuffer;
 import dev.ferrule.ndarray.Index;
 import dev.ferrule.ndarray.Shape;
 import dev.ferrule.ndarray.TypedArray;
+import java.io.IOException;
+import java.io.InvalidObjectException;
+import java.io.ObjectInput;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutput;
+import java.io.Serial;
 import java.util.Objects;
 
 /**
@@ -13,8 +19,10 @@ import java.util.Objects;
  * @param <A> the interface of the dtype
  */
 public abstract class DenseArray<T, A extends TypedArray<T, A>> implements TypedArray<T, A> {
-  final Geometry geometry;
-  private final boolean readOnly;
+  @Serial private static final long serialVersionUID = 1L;
+
+  final transient Geometry geometry;
+  private final transient boolean readOnly;
 
   DenseArray(Geometry geometry, boolean readOnly) {
     this.geometry = geometry;
@@ -29,6 +37,15 @@ public abstract class DenseArray<T, A extends TypedArray<T, A>> implements Typed
   abstract A view(Geometry geometry, boolean readOnly);
 
   abstract A allocate(Shape shape);
+
+  /** Returns the interface of the dtype. */
+  abstract Class<?> type();
+
+  /** Writes the element at an offset of the store. */
+  abstract void writeElement(ObjectOutput out, long offset) throws IOException;
+
+  /** Reads the element at an offset of the store. */
+  abstract void readElement(ObjectInput in, long offset) throws IOException, ClassNotFoundException;
 
   /** Returns an element as {@link #toString} shows it. */
   String format(T value) {
@@ -169,5 +186,15 @@ public abstract class DenseArray<T, A extends TypedArray<T, A>> implements Typed
   @Override
   public final String toString() {
     return toString(dtypeName());
+  }
+
+  @Serial
+  final Object writeReplace() {
+    return new SerialArray(this);
+  }
+
+  @Serial
+  private void readObject(ObjectInputStream in) throws InvalidObjectException {
+    throw new InvalidObjectException("the stream was not written by Ferrule");
   }
 }

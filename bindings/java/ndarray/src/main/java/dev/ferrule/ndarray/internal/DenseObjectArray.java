@@ -2,6 +2,10 @@ package dev.ferrule.ndarray.internal;
 
 import dev.ferrule.ndarray.ObjectArray;
 import dev.ferrule.ndarray.Shape;
+import java.io.IOException;
+import java.io.ObjectInput;
+import java.io.ObjectOutput;
+import java.io.Serial;
 
 /**
  * A dense array of objects.
@@ -10,7 +14,9 @@ import dev.ferrule.ndarray.Shape;
  */
 public final class DenseObjectArray<T> extends DenseArray<T, ObjectArray<T>>
     implements ObjectArray<T> {
-  private final Store<T> store;
+  @Serial private static final long serialVersionUID = 1L;
+
+  private final transient Store<T> store;
 
   /** Makes a view of a store, which must hold every offset of the geometry. */
   public DenseObjectArray(Store<T> store, Geometry geometry, boolean readOnly) {
@@ -36,6 +42,22 @@ public final class DenseObjectArray<T> extends DenseArray<T, ObjectArray<T>>
   @Override
   ObjectArray<T> allocate(Shape shape) {
     return ObjectArray.ofShape(shape);
+  }
+
+  @Override
+  Class<?> type() {
+    return ObjectArray.class;
+  }
+
+  @Override
+  void writeElement(ObjectOutput out, long offset) throws IOException {
+    out.writeObject(store.getObject(offset));
+  }
+
+  @Override
+  @SuppressWarnings("unchecked") // As for the elements of any collection.
+  void readElement(ObjectInput in, long offset) throws IOException, ClassNotFoundException {
+    store.setObject((T) in.readObject(), offset);
   }
 
   @Override

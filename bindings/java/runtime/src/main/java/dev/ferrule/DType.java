@@ -1,5 +1,6 @@
 package dev.ferrule;
 
+import java.io.Serializable;
 import java.util.List;
 
 /**
@@ -9,54 +10,54 @@ import java.util.List;
  * @param bits the size of one lane
  * @param lanes the numbers in one element, which is 1 except in vector types
  */
-public record DataType(int code, int bits, int lanes) {
+public record DType(int code, int bits, int lanes) implements Serializable {
   /** The dtype of {@link TBool}. */
-  public static final DataType BOOL = new DataType(6, 8, 1);
+  public static final DType BOOL = new DType(6, 8, 1);
 
   /** The dtype of {@link TInt8}. */
-  public static final DataType INT8 = new DataType(0, 8, 1);
+  public static final DType INT8 = new DType(0, 8, 1);
 
   /** The dtype of {@link TInt16}. */
-  public static final DataType INT16 = new DataType(0, 16, 1);
+  public static final DType INT16 = new DType(0, 16, 1);
 
   /** The dtype of {@link TInt32}. */
-  public static final DataType INT32 = new DataType(0, 32, 1);
+  public static final DType INT32 = new DType(0, 32, 1);
 
   /** The dtype of {@link TInt64}. */
-  public static final DataType INT64 = new DataType(0, 64, 1);
+  public static final DType INT64 = new DType(0, 64, 1);
 
   /** The dtype of {@link TUInt8}. */
-  public static final DataType UINT8 = new DataType(1, 8, 1);
+  public static final DType UINT8 = new DType(1, 8, 1);
 
   /** The dtype of {@link TUInt16}. */
-  public static final DataType UINT16 = new DataType(1, 16, 1);
+  public static final DType UINT16 = new DType(1, 16, 1);
 
   /** The dtype of {@link TUInt32}. */
-  public static final DataType UINT32 = new DataType(1, 32, 1);
+  public static final DType UINT32 = new DType(1, 32, 1);
 
   /** The dtype of {@link TUInt64}. */
-  public static final DataType UINT64 = new DataType(1, 64, 1);
+  public static final DType UINT64 = new DType(1, 64, 1);
 
   /** The dtype of {@link TFloat16}. */
-  public static final DataType FLOAT16 = new DataType(2, 16, 1);
+  public static final DType FLOAT16 = new DType(2, 16, 1);
 
   /** The dtype of {@link TBFloat16}. */
-  public static final DataType BFLOAT16 = new DataType(4, 16, 1);
+  public static final DType BFLOAT16 = new DType(4, 16, 1);
 
   /** The dtype of {@link TFloat32}. */
-  public static final DataType FLOAT32 = new DataType(2, 32, 1);
+  public static final DType FLOAT32 = new DType(2, 32, 1);
 
   /** The dtype of {@link TFloat64}. */
-  public static final DataType FLOAT64 = new DataType(2, 64, 1);
+  public static final DType FLOAT64 = new DType(2, 64, 1);
 
   /** The dtype of {@link TComplex64}. */
-  public static final DataType COMPLEX64 = new DataType(5, 64, 1);
+  public static final DType COMPLEX64 = new DType(5, 64, 1);
 
   /** The dtype of {@link TComplex128}. */
-  public static final DataType COMPLEX128 = new DataType(5, 128, 1);
+  public static final DType COMPLEX128 = new DType(5, 128, 1);
 
   /** The dtype of {@link TString}, which is Ferrule's own and not DLPack's. */
-  public static final DataType STRING = new DataType(AbiConstants.FERRULE_DTYPE_STRING, 64, 1);
+  public static final DType STRING = new DType(AbiConstants.FERRULE_DTYPE_STRING, 64, 1);
 
   /**
    * Checks that the numbers fit DLPack's struct.
@@ -65,7 +66,7 @@ public record DataType(int code, int bits, int lanes) {
    * @param bits from 1 to 255
    * @param lanes from 1 to 65535
    */
-  public DataType {
+  public DType {
     if (code < 0 || code > 0xFF || bits < 1 || bits > 0xFF || lanes < 1 || lanes > 0xFFFF) {
       throw new IllegalArgumentException(
           "no dtype has code " + code + ", " + bits + " bits and " + lanes + " lanes");
@@ -73,10 +74,10 @@ public record DataType(int code, int bits, int lanes) {
   }
 
   /** Returns the dtype with a name such as {@code float32} or {@code float8_e4m3fn}. */
-  public static DataType of(String name) {
+  public static DType of(String name) {
     List<?> parts = (List<?>) PackedFunc.callBuiltin("ferrule.dtype", name);
     int[] numbers = parts.stream().mapToInt(part -> ((Number) part).intValue()).toArray();
-    return new DataType(numbers[0], numbers[1], numbers[2]);
+    return new DType(numbers[0], numbers[1], numbers[2]);
   }
 
   /** Returns the name, such as {@code float32}. */
@@ -86,8 +87,8 @@ public record DataType(int code, int bits, int lanes) {
         PackedFunc.callBuiltin("ferrule.dtype_name", (long) code, (long) bits, (long) lanes);
   }
 
-  static DataType unpack(int packed) {
-    return new DataType(packed & 0xFF, packed >>> 8 & 0xFF, packed >>> 16);
+  static DType unpack(int packed) {
+    return new DType(packed & 0xFF, packed >>> 8 & 0xFF, packed >>> 16);
   }
 
   /** The bits of a DLDataType. */

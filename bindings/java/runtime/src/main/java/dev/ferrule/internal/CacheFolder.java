@@ -1,4 +1,4 @@
-package dev.ferrule.spi;
+package dev.ferrule.internal;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
