@@ -2,7 +2,13 @@ cmake_minimum_required(VERSION 3.22)
 
 file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
+if(NOT DEFINED ENV{MACOSX_DEPLOYMENT_TARGET})
+  set(CMAKE_OSX_DEPLOYMENT_TARGET 13.0 CACHE STRING "The oldest macOS to run on")
+endif()
 project(ferrule VERSION ${version} LANGUAGES C CXX)
+if(MSVC)
+  message(FATAL_ERROR "Ferrule itself needs GCC's language extensions: set CC=clang and CXX=clang++")
+endif()
 
 option(FERRULE_ONNX "Build the ONNX plug-in" ON)
 option(FERRULE_BINDINGS "Build the Python extension, and stage the Java and C# runtimes" OFF)
@@ -13,6 +19,8 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
+# On Windows too, each library has its own C++ runtime.
+set(CMAKE_MSVC_RUNTIME_LIBRARY MultiThreaded)
 add_compile_options(
   -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${FERRULE_WERROR}>:-Werror>
   "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")

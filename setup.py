@@ -22,6 +22,10 @@ class BuildWithCMake(build_ext):
         if "FERRULE_BUILD_DIR" not in os.environ:
             # An earlier cache would point at the tools of a build environment that pip has removed.
             options.append("--fresh")
+        if sys.platform == "win32":
+            # CMake would choose Microsoft's compiler, which lacks the vector types.
+            os.environ.setdefault("CC", "clang")
+            os.environ.setdefault("CXX", "clang++")
         for arguments in (
             ["-S", str(ROOT), "-B", str(build), *options],
             ["--build", str(build)],

@@ -6,8 +6,8 @@ set(cold_sources
   array_lists.cpp builtins.cpp check_array.cpp declared.cpp describe.cpp dlpack.cpp dtype.cpp
   element.cpp error.cpp instance.cpp json.cpp layout.cpp loader.cpp lock.cpp module.cpp npy.cpp
   npy_header.cpp overloads.cpp platform_binary.cpp platform_posix.cpp platform_windows.cpp
-  signature_read.cpp signature_text.cpp
-  signature_write.cpp plugins.cpp resources.cpp serial_read.cpp serial_write.cpp weak.cpp)
+  plugins.cpp resources.cpp serial_read.cpp serial_write.cpp signature_read.cpp signature_text.cpp
+  signature_write.cpp weak.cpp)
 # The static runtime has platform_static.cpp in their place.
 set(loader_sources platform_dll.cpp platform_dlopen.cpp)
 set(hot_flags -O2 -fno-tree-slp-vectorize)

@@ -188,6 +188,7 @@ CASE(npy_round_trip) {
   CHECK(has_elements(MUST(ferrule_array_load, path, 0), "[2.0,1.0,0.0,5.0,4.0,3.0]"));
   CHECK(has_elements(MUST(ferrule_array_load, path, FERRULE_LOAD_MAPPED),
                      "[2.0,1.0,0.0,5.0,4.0,3.0]"));
+  release_all(); /* Windows keeps a file for as long as it is mapped. */
   CHECK(remove(path) == 0);
   CHECK(is_error(GET(ferrule_array_load, path, 0), "not_found", "grid.npy"));
 }

@@ -10,7 +10,7 @@ CASE(two_modules) {
   CHECK(load("fixture").as.object == fixture().as.object);
 }
 
-CASE(missing_file) { CHECK(is_error(load("nowhere"), "not_found", "libnowhere.so")); }
+CASE(missing_file) { CHECK(is_error(load("nowhere"), "not_found", "libnowhere" LIBRARY_SUFFIX)); }
 
 CASE(not_a_module) {
   CHECK(is_error(load("fixture_no_module"), "runtime", "not a Ferrule module"));
@@ -23,7 +23,8 @@ CASE(newer_abi) {
 }
 
 CASE(missing_dependency) {
-  CHECK(is_error(load("fixture_orphan"), "runtime", "lacks a dependency: libfixture_absent.so"));
+  CHECK(is_error(load("fixture_orphan"), "runtime",
+                 "lacks a dependency: libfixture_absent" LIBRARY_SUFFIX));
 }
 
 CASE(stale_wrapper) {

@@ -51,7 +51,7 @@ const char* fixture_path(const char* name) {
   static char path[kMaxPath];
   const char* folder = getenv("FERRULE_FIXTURES");
   CHECK(folder != NULL);
-  snprintf(path, sizeof path, "%s/lib%s.so", folder, name);
+  snprintf(path, sizeof path, "%s/lib%s" LIBRARY_SUFFIX, folder, name);
   return path;
 }
 

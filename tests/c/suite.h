@@ -7,6 +7,14 @@
 #include <stdbool.h>
 #include <string.h>
 
+#if defined(_WIN32)
+#define LIBRARY_SUFFIX ".dll"
+#elif defined(__APPLE__)
+#define LIBRARY_SUFFIX ".dylib"
+#else
+#define LIBRARY_SUFFIX ".so"
+#endif
+
 typedef ferrule_value value;
 
 /* Defines a case. Files register theirs in the order written. */

@@ -12,7 +12,7 @@ from .. import installation, tools
 from ..cache import cached
 from ..files import Files, read_tree, scratch, under, write_tree
 from .objects import Project, compile_project
-from .zig import Toolchain, import_library
+from .zig import Toolchain
 
 _FLAGS = ("-I.", "-Iinclude", "-DNDEBUG")
 _PLUGIN_HEADER = "kernel/kernel.h"
@@ -41,7 +41,21 @@ extern "C" char* __cxa_demangle(const char*, char*, decltype(sizeof 0)*, int*) {
 
 def runtime(toolchain: Toolchain) -> bytes:
     """libferrule."""
-    return _runtime_files(toolchain)[toolchain.target.library("ferrule")]
+    folder = installation.part("share/ferrule/runtime")
+    files = _sources(folder)
+    name = toolchain.target.library("ferrule")
+
+    def build() -> Files:
+        flags = ["-std=c++17", "-DFERRULE_BUILDING_RUNTIME", *_FLAGS]
+        project = Project(files, json.loads(files["sources.json"]), flags)
+        with scratch() as work:
+            arguments: list[str | Path] = [*_objects(toolchain, project, work)]
+            if toolchain.target.system == "linux":
+                arguments += [f"-Wl,-soname,{name}", "-Wl,-z,nodelete", "-Wl,-Bsymbolic"]
+            toolchain.link(work / name, arguments, folder / "runtime.map")
+            return {name: (work / name).read_bytes()}
+
+    return cached("runtime", [*_identity(toolchain), files], build)[name]
 
 
 def jni(toolchain: Toolchain, java_include: Path) -> bytes:
@@ -80,25 +94,6 @@ def _module_exports() -> Path:
     return installation.part("share/ferrule/module.map")
 
 
-def _runtime_files(toolchain: Toolchain) -> Files:
-    folder = installation.part("share/ferrule/runtime")
-    files = _sources(folder)
-    name = toolchain.target.library("ferrule")
-
-    def build() -> Files:
-        flags = ["-std=c++17", "-DFERRULE_BUILDING_RUNTIME", *_FLAGS]
-        project = Project(files, json.loads(files["sources.json"]), flags)
-        with scratch() as work:
-            arguments: list[str | Path] = [*_objects(toolchain, project, work)]
-            if toolchain.target.system == "linux":
-                arguments += [f"-Wl,-soname,{name}", "-Wl,-z,nodelete", "-Wl,-Bsymbolic"]
-            (work / "out").mkdir()
-            toolchain.link(work / "out" / name, arguments, folder / "runtime.map")
-            return read_tree(work / "out")
-
-    return cached("runtime", [*_identity(toolchain), files], build)
-
-
 def _plugin_project(files: Files, config: str | None) -> Project:
     with scratch() as work:
         write_tree(work, {**files, "chosen.config": (config or "").encode()})
@@ -135,10 +130,9 @@ def _link_to_runtime(
     toolchain: Toolchain, output: Path, arguments: Sequence[str | Path], exports: Path
 ) -> str:
     with scratch() as work:
-        write_tree(work, _runtime_files(toolchain))
         library = work / toolchain.target.library("ferrule")
-        linked = import_library(library) if toolchain.target.system == "win" else library
-        return toolchain.link(output, [*arguments, linked], exports)
+        library.write_bytes(runtime(toolchain))
+        return toolchain.link(output, [*arguments, library], exports)
 
 
 def _sources(folder: Path) -> Files:

@@ -71,7 +71,7 @@ class Toolchain:
         """Links objects and libraries into a shared library, and gives the linker's warnings.
 
         The library has its own C++ runtime, exports what the version script `exports` lists, and
-        looks for other libraries in its own folder. A DLL comes with its `import_library`.
+        looks for other libraries in its own folder.
         """
         with scratch() as work:
             if self.target.system == "linux":
@@ -85,7 +85,7 @@ class Toolchain:
                 flags += ["-Wl,-dead_strip", "-Wl,-rpath,@loader_path"]
             else:
                 # A DLL exports only what its sources mark, which is what the script lists.
-                flags = ["-Xlinker", "--out-implib", "-Xlinker", str(import_library(output))]
+                flags = ["-Xlinker", "--out-implib", "-Xlinker", str(work / "unused.lib")]
                 flags.append("-Wl,--gc-sections")
             command = ["-shared", "-O2", "-s", "-fPIC", *flags, *arguments, "-o", output]
             return self._run(command, "linking failed", None)
@@ -115,11 +115,6 @@ class Toolchain:
                 env["ZIG_GLOBAL_CACHE_DIR"] = str(folder.absolute() / "zig")
             command = [self.home / "zig", "c++", "-target", self.target.triple, *arguments]
             return tools.run(command, failure, cwd=cwd, env=env)
-
-
-def import_library(library: Path) -> Path:
-    """Where the file is through which others link to a DLL."""
-    return library.with_suffix(".dll.a")
 
 
 def _exported(script: Path) -> list[str]:

@@ -12,9 +12,10 @@ add_library(ferrule_jni SHARED jni.cpp native.cpp)
 target_compile_features(ferrule_jni PRIVATE cxx_std_17)
 target_include_directories(ferrule_jni SYSTEM PRIVATE "${JNI_H}" "${JNI_MD_H}")
 target_link_libraries(ferrule_jni PRIVATE ferrule::ferrule Threads::Threads)
-# Native threads may still hold its deleters, so it is never unloaded.
-target_link_options(ferrule_jni PRIVATE -static-libstdc++ -static-libgcc
-  "LINKER:--gc-sections,-z,nodelete,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
-  $<$<CONFIG:Release>:-s>)
+ferrule_seal_library(ferrule_jni "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  # Native threads may still hold its deleters, so it is never unloaded.
+  target_link_options(ferrule_jni PRIVATE LINKER:-z,nodelete $<$<CONFIG:Release>:-s>)
+endif()
 set_target_properties(ferrule_jni PROPERTIES
-  CXX_VISIBILITY_PRESET hidden BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>")
