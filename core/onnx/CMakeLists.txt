@@ -31,27 +31,25 @@ if(FERRULE_ONNX_CONFIG)
     COMMAND ${configure} "--config=${FERRULE_ONNX_CONFIG}" --menu)
 endif()
 
-add_library(ferrule_onnx_objects OBJECT ${ferrule_onnx_sources} ${generated}/registry_table.cpp)
+add_library(ferrule_onnx_objects OBJECT ${ferrule_onnx_sources})
 target_compile_features(ferrule_onnx_objects PUBLIC cxx_std_20)
 target_include_directories(ferrule_onnx_objects PUBLIC ${ferrule_onnx_dir} ${generated})
 target_link_libraries(ferrule_onnx_objects PUBLIC ferrule::headers Threads::Threads)
 target_precompile_headers(ferrule_onnx_objects PRIVATE kernel/kernel.h)
 # Each function gets a section, so that the linker drops the operators that the table leaves out.
 target_compile_options(ferrule_onnx_objects PRIVATE
-  $<$<CONFIG:Release>:-O2> -ftree-vectorize -fno-math-errno -fno-trapping-math
-  -ffunction-sections -fdata-sections -Wall -Wextra)
+  $<$<CONFIG:Release>:-O2> ${ferrule_onnx_flags} -ffunction-sections -fdata-sections -Wall -Wextra)
 set_target_properties(ferrule_onnx_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
   CXX_SCAN_FOR_MODULES OFF)
-include(simd/simd.cmake)
-
-# What runs only at load is optimised for size.
-file(GLOB cold passes/*.cpp)
-set_source_files_properties(${cold}
-  engine/check.cpp engine/compile.cpp engine/prepare.cpp engine/problems.cpp engine/registry.cpp
-  kernel/error.cpp kernel/graph.cpp kernel/node.cpp loader/reader.cpp loader/source.cpp
-  loader/types.cpp plugin/custom.cpp plugin/model.cpp plugin/module.cpp plugin/signature.cpp
-  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os> SKIP_PRECOMPILE_HEADERS ON)
+# The baseline of x86-64 has no fused multiply-add to forbid.
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  target_compile_options(ferrule_onnx_objects PRIVATE ${ferrule_onnx_unfused})
+endif()
+set_source_files_properties(${ferrule_onnx_cold} PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+set_source_files_properties(${ferrule_onnx_cold} ${ferrule_onnx_isa} PROPERTIES
+  SKIP_PRECOMPILE_HEADERS ON)
 
 ferrule_add_module(ferrule_onnx entry.cpp)
 target_link_libraries(ferrule_onnx PRIVATE ferrule_onnx_objects)
@@ -60,7 +58,8 @@ install(TARGETS ferrule_onnx LIBRARY DESTINATION lib)
 if(FERRULE_ONNX_STATIC)
   add_library(ferrule_onnx_static STATIC $<TARGET_OBJECTS:ferrule_onnx_objects>)
   target_link_libraries(ferrule_onnx_static PUBLIC ferrule::static Threads::Threads)
-  target_link_options(ferrule_onnx_static INTERFACE LINKER:--gc-sections)
+  target_link_options(ferrule_onnx_static INTERFACE
+    LINKER:$<IF:$<PLATFORM_ID:Darwin>,-dead_strip,--gc-sections>)
   add_library(ferrule::onnx_static ALIAS ferrule_onnx_static)
 endif()
 

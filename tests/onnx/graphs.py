@@ -53,7 +53,7 @@ class Graph:
 def operators_run(loaded, feeds):
     """The operators that a loaded model runs, in order."""
     plugin = ferrule.lookup_function("ferrule.plugin")("onnx")
-    return [step.operator for step in plugin.profile(loaded, feeds)]
+    return [step.operator for step in plugin.experimental_profile(loaded, feeds)]
 
 
 def assert_outputs(actual, expected, rtol=1e-4, atol=1e-5):

@@ -137,7 +137,7 @@ def test_a_model_is_freed_and_its_results_outlive_it():
 
 def test_profile_lists_each_node():
     model = load("g (float[N] x) => (y) { [first] a = Exp(x) [second] y = Sin(a) }")
-    timings = plugin().profile(model, {"x": floats(1000)}, repeat=3)
+    timings = plugin().experimental_profile(model, {"x": floats(1000)}, repeat=3)
     assert [(t.node, t.operator) for t in timings] == [("first", "Exp"), ("second", "Sin")]
     assert all(t.seconds > 0 for t in timings)
 

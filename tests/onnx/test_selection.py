@@ -55,7 +55,7 @@ def test_select_covers_subgraphs_functions_dtypes_and_opsets(tmp_path):
     text = select(saved(tmp_path, parse(first, 13), parse(second, 9)))
     assert [line.removeprefix("CONFIG_ONNX_") for line in text.splitlines()[1:]] == [
         *("EVERYTHING=n", "DOMAIN_DEFAULT=y", "DOMAIN_ML=n", "DTYPE_FLOAT64=y", "DTYPE_INT8=y"),
-        *("OPSET_MAX=13", "OPSET_MIN=9", "OP_CAST=y", "OP_IF=y", "OP_RELU=y"),
+        *("FORMAT=1", "OPSET_MAX=13", "OPSET_MIN=9", "OP_CAST=y", "OP_IF=y", "OP_RELU=y"),
     ]
     assert operators_with(tmp_path, text) == {"Cast", "If", "Relu"}
     assert "ops/ml/tree" not in (tmp_path / "config.cmake").read_text()
@@ -78,11 +78,15 @@ def test_an_opset_limit_switches_off_later_operators(tmp_path):
     assert "Gelu" not in chosen
 
 
-@pytest.mark.parametrize("line", ["CONFIG_ONNX_OP_RELLU=y", "CONFIG_ONNX_OPSET_MIN=3", "nonsense"])
+@pytest.mark.parametrize("line", ["CONFIG_ONNX_OP_RELLU=y", "CONFIG_ONNX_OPSET_MIN=3", "CONFIG_ONNX_FORMAT=2", "nonsense"])
 def test_a_mistake_in_the_file_stops_the_build(tmp_path, line):
     done = configure(tmp_path, line + "\n")
     assert done.returncode == 1
     assert line.removeprefix("CONFIG_").split("=")[0] in done.stderr
+
+
+def test_a_pass_of_another_release_is_ignored(tmp_path):
+    assert "Relu" in operators_with(tmp_path, "CONFIG_ONNX_PASS_OF_OLD=n\n")
 
 
 def test_menuconfig_edits_the_file(tmp_path):
@@ -95,7 +99,7 @@ def test_menuconfig_edits_the_file(tmp_path):
         screen = b""
         while b"ONNX plug-in" not in screen:
             screen += os.read(keyboard, 4096)
-        os.write(keyboard, b" Qy")  # Toggle the first option, quit, and agree to save.
+        os.write(keyboard, b"j Qy")  # Toggle the second option, quit, and agree to save.
         with contextlib.suppress(OSError):
             while os.read(keyboard, 4096):
                 pass

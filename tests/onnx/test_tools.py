@@ -28,7 +28,7 @@ def test_operator_page_is_up_to_date():
 
 
 def test_the_plugin_has_what_the_sources_register():
-    assert plugin().operators() == [op.name for op in registrations.scan().operators]
+    assert plugin().experimental_operators() == [op.name for op in registrations.scan().operators]
 
 
 def test_scaffold_compiles_and_registers(tmp_path):

@@ -1,10 +1,11 @@
 #include "engine/arena.h"
 
 #include <ferrule/ferrule.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
+
+#include "platform/platform.h"
 
 #ifndef __has_feature
 #define __has_feature(feature) 0  // NOLINT(bugprone-reserved-identifier)
@@ -15,33 +16,34 @@ namespace {
 
 constexpr size_t kAlignment = 64;
 
-// AddressSanitizer sees an overrun only if each tensor is an allocation of its exact size.
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-constexpr bool kSanitized = true;
-#else
-constexpr bool kSanitized = false;
-#endif
-
 size_t round_up(size_t size) { return (size + kAlignment - 1) & ~(kAlignment - 1); }
 
 size_t largest_tensor() {
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
   return size_t{1} << 24;
 #else
-  static const size_t bytes = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  static const size_t bytes = platform::physical_memory();
   return bytes;
 #endif
 }
 
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+// AddressSanitizer sees an overrun only if each tensor is an allocation of its exact size.
+constexpr bool kSanitized = true;
+
+char* heap_block(size_t size, void** heap) {
+  if (posix_memalign(heap, kAlignment, size) != 0) *heap = nullptr;
+  return static_cast<char*>(*heap);
+}
+#else
+constexpr bool kSanitized = false;
+
 // Aligning by hand, unlike posix_memalign, leaves no fragments between blocks of one size.
 char* heap_block(size_t size, void** heap) {
-  if (kSanitized) {
-    if (posix_memalign(heap, kAlignment, size) != 0) *heap = nullptr;
-    return static_cast<char*>(*heap);
-  }
   *heap = std::malloc(size + kAlignment);
   return reinterpret_cast<char*>(round_up(reinterpret_cast<uintptr_t>(*heap)));
 }
+#endif
 
 // Owns `storage` even if it throws.
 Tensor finish(Storage* storage, DType dtype, const Dims& shape, size_t bytes) {

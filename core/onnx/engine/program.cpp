@@ -1,6 +1,6 @@
 #include "engine/program.h"
 
-#include <ctime>
+#include <chrono>
 
 namespace ferrule::onnx {
 namespace {
@@ -15,9 +15,7 @@ class Stateless final : public Kernel {
 };
 
 double now() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 const Step::Output& output_of(const Step& step, int index) {

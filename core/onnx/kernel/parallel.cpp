@@ -8,9 +8,7 @@
 #include <mutex>
 #include <thread>
 
-#ifndef _WIN32
-#include <pthread.h>
-#endif
+#include "platform/platform.h"
 
 namespace ferrule::onnx {
 namespace {
@@ -21,14 +19,6 @@ constexpr std::chrono::microseconds kSpinTime(300);
 constexpr double kNanosecondsPerThread = 6000;
 constexpr int kPausesPerYield = 64;
 constexpr int64_t kPiecesPerShare = 8;
-
-void relax() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  __asm__ volatile("yield");
-#endif
-}
 
 /**
  * The calling thread takes part in its own loop and can finish it alone, so a loop never waits for
@@ -54,7 +44,7 @@ class Pool {
     work(0);
     state_.fetch_and(~kWidthMask);
     for (int spins = 1; (state_.load(std::memory_order_acquire) & kInsideMask) != 0; ++spins) {
-      spins % kPausesPerYield == 0 ? std::this_thread::yield() : relax();
+      spins % kPausesPerYield == 0 ? std::this_thread::yield() : platform::relax();
     }
     const std::exception_ptr error = error_;
     error_ = nullptr;
@@ -122,7 +112,7 @@ class Pool {
       const uint64_t state = state_.load(std::memory_order_relaxed);
       if (invites(state, slot, last_serial)) return state;
       if (spins < kPausesPerYield) {
-        relax();
+        platform::relax();
       } else if (std::chrono::steady_clock::now() < deadline) {
         std::this_thread::yield();
       } else {
@@ -177,12 +167,8 @@ std::atomic<Pool*> shared_pool{nullptr};
  * A forked child has none of the workers, and may have their locks held, so it starts a new pool.
  */
 void forget_pool_after_fork() {
-#ifndef _WIN32
   static std::atomic<bool> registered{false};
-  if (!registered.exchange(true)) {
-    pthread_atfork(nullptr, nullptr, [] { shared_pool.store(nullptr); });
-  }
-#endif
+  if (!registered.exchange(true)) platform::after_fork([] { shared_pool.store(nullptr); });
 }
 
 Pool& pool() {
@@ -196,6 +182,11 @@ Pool& pool() {
 }
 
 }  // namespace
+
+int available_threads() {
+  static const int64_t count = std::clamp<int64_t>(platform::processor_count(), 1, kMaxThreads);
+  return static_cast<int>(count);
+}
 
 void parallel_for(int threads, int64_t count, double cost, RangeTask task) {
   if (count <= 0) return;

@@ -1,13 +1,8 @@
 #include "loader/source.h"
 
-#include <fcntl.h>
 #include <ferrule/ferrule.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include <cerrno>
-#include <cstdlib>
+#include <algorithm>
 #include <cstring>
 
 namespace ferrule::onnx {
@@ -17,23 +12,9 @@ namespace {
 // Another layout would take another number.
 constexpr uint32_t kEmbeddedFile = 50001;
 
-[[noreturn]] void fail_to_open(const std::string& path, int code) {
-  const bool missing = code == ENOENT || code == ENOTDIR;
-  raise(missing ? FERRULE_KIND_NOT_FOUND : FERRULE_KIND_RUNTIME,
-        {"cannot open '", path, "': ", std::strerror(code)});
-}
-
-std::string real_path(const std::string& path) {
-  require(path.find('\0') == std::string::npos, "a path holds a NUL");
-  const std::unique_ptr<char, decltype(&std::free)> real(realpath(path.c_str(), nullptr),
-                                                         &std::free);
-  if (real == nullptr) fail_to_open(path, errno);
-  return real.get();
-}
-
 // The real path of a folder, ending in a slash.
 std::string real_folder(const std::string& path) {
-  const std::string real = real_path(path.empty() ? "." : path);
+  const std::string real = platform::real_path(path.empty() ? "." : path);
   return real.ends_with('/') ? real : real + '/';
 }
 
@@ -49,53 +30,21 @@ bool climbs_out(std::string_view location) {
   return depth < 0;
 }
 
-int64_t modified(const struct stat& status) {
-#ifdef __APPLE__
-  const timespec& time = status.st_mtimespec;
-#else
-  const timespec& time = status.st_mtim;
-#endif
-  return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1000000000 + time.tv_nsec);
-}
-
 }  // namespace
 
-File::File(const std::string& path) : path_(real_path(path)) {
-  // O_NONBLOCK, so that a named pipe is refused instead of waited for.
-  const int descriptor = open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) fail_to_open(path, errno);
-  struct stat status = {};
-  const bool is_regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
-  const auto size = static_cast<size_t>(is_regular ? status.st_size : 0);
-  void* data = size > 0 ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : nullptr;
-  const int code = errno;
-  close(descriptor);
-  require(is_regular, "'", path, "' is not a file");
-  if (data == MAP_FAILED) fail_to_open(path, code);
-  bytes_ = {static_cast<const char*>(data), size};
-  identity_[0] = status.st_dev;
-  identity_[1] = status.st_ino;
-  modified_ = modified(status);
-}
+File::File(const std::string& path)
+    : path_(platform::real_path(path)), bytes_(platform::map_file(path_, stamp_)) {}
 
-File::~File() {
-  if (!bytes_.empty()) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
-}
+File::~File() { platform::unmap_file(bytes_); }
 
 void File::evict(std::string_view part) const {
   const auto start = reinterpret_cast<uintptr_t>(part.data());
-  if (start - reinterpret_cast<uintptr_t>(bytes_.data()) >= bytes_.size()) return;
-  const size_t slack = start % sysconf(_SC_PAGESIZE);
-  madvise(const_cast<char*>(part.data()) - slack, part.size() + slack, MADV_DONTNEED);
+  if (start - reinterpret_cast<uintptr_t>(bytes_.data()) < bytes_.size()) platform::evict(part);
 }
 
 void File::require_unchanged() const {
-  struct stat status = {};
-  if (stat(path_.c_str(), &status) != 0 || status.st_dev != identity_[0] ||
-      status.st_ino != identity_[1]) {
-    return;
-  }
-  if (static_cast<size_t>(status.st_size) != bytes_.size() || modified(status) != modified_) {
+  const std::optional<platform::Stamp> now = platform::stamp_of(path_);
+  if (now && now->identity == stamp_.identity && now != stamp_) {
     raise(FERRULE_KIND_RUNTIME, {"'", path_, "' has been overwritten since the model was loaded"});
   }
 }
@@ -103,8 +52,8 @@ void File::require_unchanged() const {
 Source Source::from_file(const std::string& path) {
   Source source;
   source.file_ = std::make_unique<File>(path);
-  source.folders_[0] = real_folder(folder_of(path));
-  source.folders_[1] = folder_of(real_path(path));
+  source.folders_[0] = real_folder(folder_of(platform::with_slashes(path)));
+  source.folders_[1] = folder_of(platform::real_path(path));
   return source;
 }
 
@@ -131,8 +80,9 @@ std::string_view Source::external(std::string_view location) {
   }
   require(!folders_[0].empty(), "external data '", location,
           "' cannot be found without a folder: load from a path, or pass `folder`");
-  const bool is_relative = !location.starts_with('/') && !climbs_out(location);
-  const std::string path = is_relative ? real_path(text(folders_[0], location)) : "";
+  const std::string relative = platform::with_slashes(location);
+  const bool is_below = platform::is_relative(relative) && !climbs_out(relative);
+  const std::string path = is_below ? platform::real_path(folders_[0] + relative) : "";
   require(path.starts_with(folders_[0]) || path.starts_with(folders_[1]), "external data '",
           location, "' is outside the model's folder");
   auto file = std::make_unique<File>(path);

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "loader/wire.h"
+#include "platform/platform.h"
 
 namespace ferrule::onnx {
 
@@ -33,9 +34,8 @@ class File {
 
  private:
   std::string path_;
+  platform::Stamp stamp_;
   std::string_view bytes_;
-  uint64_t identity_[2] = {};
-  int64_t modified_ = 0;
 };
 
 /** A model's file or bytes, and the external files that have been asked for. */

@@ -17,8 +17,7 @@ Owned export_item(const Tensor& tensor, int64_t position) {
   if (tensor.dtype() != DType::string || is_utf8(tensor.data<std::string>()[position])) {
     return export_element(tensor, position);
   }
-  const std::string& bytes = tensor.data<std::string>()[position];
-  return invoke(ferrule_bytes_create, bytes.data(), bytes.size());
+  return make_bytes(tensor.data<std::string>()[position]);
 }
 
 Owned export_attribute(const Attribute& attribute) {

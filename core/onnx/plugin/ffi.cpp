@@ -34,12 +34,18 @@ ferrule_status fail_with_current(ferrule_value* result) noexcept {
 
 Owned retain(const ferrule_value& value) { return invoke(ferrule_value_retain, &value); }
 
+Owned make_bool(bool truth) { return Owned({FERRULE_BOOL, 0, {.integer = truth ? 1 : 0}}); }
+
 Owned make_int(int64_t number) { return Owned({FERRULE_INT, 0, {.integer = number}}); }
 
 Owned make_float(double number) { return Owned({FERRULE_FLOAT, 0, {.real = number}}); }
 
 Owned make_string(std::string_view text) {
   return invoke(ferrule_string_create, text.data(), text.size());
+}
+
+Owned make_bytes(std::string_view bytes) {
+  return invoke(ferrule_bytes_create, bytes.data(), bytes.size());
 }
 
 Owned make_list(std::span<const Owned> items, int32_t tag, ferrule_type type) {

@@ -78,9 +78,11 @@ void destroy(void* context) {
 }
 
 Owned retain(const ferrule_value& value);
+Owned make_bool(bool truth);
 Owned make_int(int64_t number);
 Owned make_float(double number);
 Owned make_string(std::string_view text);
+Owned make_bytes(std::string_view bytes);
 /** A list, or with another `tag` a tuple or a record of that `type`. */
 Owned make_list(std::span<const Owned> items, int32_t tag = FERRULE_LIST, ferrule_type type = 0);
 /** From key, value, key, value. */

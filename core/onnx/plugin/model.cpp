@@ -86,14 +86,19 @@ Owned run_model(void* model, Arguments arguments) {
 }  // namespace
 
 Owned Model::load(Source source, std::string_view name, std::string_view origin,
-                  const Options& options) {
+                  const Options& options, Arguments operators) {
   require(options.threads >= 0, "threads must not be negative");
   auto model = std::make_unique<Model>(std::move(source));
+  model->name = name.empty() ? "model" : name;
+  model->options = options;
+  const auto is_custom = [&](Node& node) {
+    if (!resolve_custom(operators, node)) return false;
+    model->custom_operator = text(node.domain, node.domain.empty() ? "" : "::", node.op_type);
+    return true;
+  };
   std::string signature;
   reporting(origin, [&](Problems& problems) {
-    ModelFile file = read_model(
-        model->source, [&](Node& node) { return resolve_custom(options.operators, node); },
-        problems);
+    ModelFile file = read_model(model->source, is_custom, problems);
     model->source.evict();
     check_ports(file, problems);
     // Some models make their weights from nothing; past this, that is left to each run.
@@ -107,7 +112,7 @@ Owned Model::load(Source source, std::string_view name, std::string_view origin,
         type.dtype = file.graph.outputs[i]->dtype;
     }
     model->program = compiler.compile(file.graph);
-    signature = module_signature(name.empty() ? "model" : name, file);
+    signature = module_signature(model->name, file);
     model->inputs = std::move(file.inputs);
     model->outputs = std::move(file.outputs);
   });
@@ -119,7 +124,7 @@ Owned Model::load(Source source, std::string_view name, std::string_view origin,
 }
 
 std::vector<std::string> Model::needs(Source source, std::string_view origin) {
-  std::vector<std::string> lines;
+  std::vector<std::string> lines = {"CONFIG_ONNX_FORMAT=1"};
   reporting(origin, [&](Problems& problems) {
     // An operator that no build has must be a custom one, which needs no option.
     const auto is_custom = [](const Node& node) {
@@ -158,23 +163,25 @@ Model& Model::of(const ferrule_value& module) {
   return *static_cast<Model*>(model);
 }
 
-Model::~Model() { delete latest_.load(); }
-
-std::unique_ptr<Session> Model::take_session() {
-  std::unique_ptr<Session> session(latest_.exchange(nullptr, std::memory_order_acquire));
-  if (session != nullptr) return session;
-  const std::lock_guard lock(mutex_);
-  if (idle_.empty()) return std::make_unique<Session>(*this);
-  session = std::move(idle_.back());
-  idle_.pop_back();
-  return session;
+Model::~Model() {
+  for (const std::atomic<Session*>& place : idle_) delete place.load();
 }
 
+std::unique_ptr<Session> Model::take_session() {
+  for (std::atomic<Session*>& place : idle_) {
+    if (place.load(std::memory_order_relaxed) == nullptr) continue;
+    std::unique_ptr<Session> session(place.exchange(nullptr, std::memory_order_acquire));
+    if (session != nullptr) return session;
+  }
+  return std::make_unique<Session>(*this);
+}
+
+// The session takes the first place, whose last holder moves on to the next.
 void Model::give_back(std::unique_ptr<Session> session) {
-  session.reset(latest_.exchange(session.release(), std::memory_order_acq_rel));
-  if (session == nullptr) return;
-  const std::lock_guard lock(mutex_);
-  idle_.push_back(std::move(session));
+  for (std::atomic<Session*>& place : idle_) {
+    session.reset(place.exchange(session.release(), std::memory_order_acq_rel));
+    if (session == nullptr) return;
+  }
 }
 
 // A run that fails drops its session, and with it any memory that a huge input made it plan for.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 
 #include "engine/program.h"
 #include "loader/reader.h"
@@ -15,8 +14,6 @@ struct Options {
   int threads = 0;
   bool optimize = true;
   bool zipmap = true;
-  /** Name, function, name, function. They are borrowed for the load. */
-  Arguments operators;
 };
 
 class Session;
@@ -24,9 +21,12 @@ class Session;
 /** A model that is ready to run. Any number of threads may run it at once. */
 class Model {
  public:
-  /** Loads a model as a module. `origin` is how errors name it. */
+  /**
+   * Loads a model as a module. `origin` is how errors name it. `operators` are the custom ones:
+   * name, function, name, function.
+   */
   static Owned load(Source source, std::string_view name, std::string_view origin,
-                    const Options& options);
+                    const Options& options, Arguments operators);
   /** The model behind a module, which must have come from this plug-in. */
   static Model& of(const ferrule_value& module);
   /** The lines of a Kconfig file that a model needs. */
@@ -39,6 +39,10 @@ class Model {
   Owned run(Arguments arguments);
 
   Source source;
+  std::string name;
+  Options options;
+  /** One of the custom operators that it uses, or empty. */
+  std::string custom_operator;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   Program program;
@@ -48,10 +52,8 @@ class Model {
   std::unique_ptr<Session> take_session();
   void give_back(std::unique_ptr<Session> session);
 
-  // With one caller at a time, the only session passes through `latest_`, without a lock.
-  std::atomic<Session*> latest_ = nullptr;
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Session>> idle_;
+  /** Sessions that wait for a run. There is no lock, which a fork could leave held. */
+  std::atomic<Session*> idle_[kMaxThreads] = {};
 };
 
 /** The position of the earliest port with that name. `side` is "input" or "output". */

@@ -16,21 +16,22 @@ ferrule_type runner_type = 0;
 
 Options options_from(Arguments arguments) {
   return {static_cast<int>(arguments[1].as.integer), arguments[2].as.integer != 0,
-          arguments[3].as.integer != 0, items_of(arguments[4])};
+          arguments[3].as.integer != 0};
 }
 
 Owned load(void* /*context*/, Arguments arguments) {
   const std::string path(text_of(arguments[0]));
-  const std::string file = path.substr(path.rfind('/') + 1);
+  const std::string file = path.substr(platform::with_slashes(path).rfind('/') + 1);
   return Model::load(Source::from_file(path), file.substr(0, file.rfind('.')), text("'", path, "'"),
-                     options_from(arguments));
+                     options_from(arguments), items_of(arguments[4]));
 }
 
 Owned load_bytes(void* /*context*/, Arguments arguments) {
   std::optional<std::string> folder;
   if (arguments[6].tag != FERRULE_NONE) folder = text_of(arguments[6]);
   return Model::load(Source::from_bytes(text_of(arguments[0]), folder), text_of(arguments[5]),
-                     text("'", text_of(arguments[5]), "'"), options_from(arguments));
+                     text("'", text_of(arguments[5]), "'"), options_from(arguments),
+                     items_of(arguments[4]));
 }
 
 Owned describe_port(const Port& port) {
@@ -66,8 +67,21 @@ Owned output_index(void* /*context*/, Arguments arguments) {
 }
 
 Owned serialize(void* /*context*/, Arguments arguments) {
-  const std::string bytes = Model::of(arguments[0]).source.serialize();
-  return invoke(ferrule_bytes_create, bytes.data(), bytes.size());
+  return make_bytes(Model::of(arguments[0]).source.serialize());
+}
+
+Owned load_arguments(void* /*context*/, Arguments arguments) {
+  const Model& model = Model::of(arguments[0]);
+  if (!model.custom_operator.empty()) {
+    raise(FERRULE_KIND_TYPE, {"the model '", model.name, "' cannot be serialised: it uses the ",
+                              "custom operator ", model.custom_operator});
+  }
+  const Owned items[] = {make_string("data"),     make_bytes(model.source.serialize()),
+                         make_string("threads"),  make_int(model.options.threads),
+                         make_string("optimize"), make_bool(model.options.optimize),
+                         make_string("zipmap"),   make_bool(model.options.zipmap),
+                         make_string("name"),     make_string(model.name)};
+  return make_map(items);
 }
 
 Owned profile(void* /*context*/, Arguments arguments) {
@@ -82,14 +96,12 @@ Owned profile(void* /*context*/, Arguments arguments) {
   return make_list(records);
 }
 
+// Without eager operators the module is empty, so that wrappers can still be generated from it.
 Owned ops(void* /*context*/, Arguments /*arguments*/) {
-  if constexpr (CONFIG_ONNX_EAGER) {
-    // Never released: the runtime may be gone before this library's destructors run.
-    static const ferrule_value module = make_eager_module().release();
-    return retain(module);
-  }
-  raise(FERRULE_KIND_RUNTIME,
-        {"eager operators are not supported by this build: enable CONFIG_ONNX_EAGER"});
+  // Never released: the runtime may be gone before this library's destructors run.
+  static const ferrule_value module =
+      (CONFIG_ONNX_EAGER ? make_eager_module() : make_module(kEagerSignature, {})).release();
+  return retain(module);
 }
 
 Owned operators(void* /*context*/, Arguments /*arguments*/) {
@@ -145,8 +157,9 @@ constexpr ferrule_packed kFunctions[] = {
     packed<input_index>,
     packed<output_index>,
     packed<serialize>,
-    packed<profile>,
+    packed<load_arguments>,
     packed<ops>,
+    packed<profile>,
     packed<operators>,
     packed<needs>,
     packed<new_runner>,

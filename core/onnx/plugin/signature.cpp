@@ -70,10 +70,11 @@ std::string module_signature(std::string_view name, const ModelFile& file) {
   // A model's own notes may be as large as a vocabulary, and a signature has a size limit.
   constexpr size_t kLongest = 1 << 16;
   constexpr size_t kAll = 1 << 20;
-  std::string metadata = R"("kind":"model")";
+  std::string metadata = R"("kind":"model","format":"onnx")";
   for (const auto& [key, value] : file.metadata) {
-    const bool is_plain = is_utf8(key) && key.find('\0') == std::string::npos && key != "kind";
-    if (is_plain && key.size() + value.size() < kLongest && metadata.size() < kAll) {
+    const bool is_plain = is_utf8(key) && key.find('\0') == std::string::npos;
+    const bool is_ours = key == "kind" || key == "format";
+    if (is_plain && !is_ours && key.size() + value.size() < kLongest && metadata.size() < kAll) {
       append_item(metadata, text(quote(key), ":", quote(value)));
     }
   }

@@ -13,6 +13,7 @@ import textwrap
 from collections.abc import Mapping
 from pathlib import Path
 
+import compilation
 import eager
 import interface
 import kconfiglib  # type: ignore[import-untyped]
@@ -114,10 +115,11 @@ def registry(sources: Sources, chosen: Sources, values: Mapping[str, str], name:
             functions.append(function)
             eagers.append(f'{{"{op.name}", "{roles}", {outputs}}}')
 
+    doc = "ONNX's operators, called directly on arrays."
     ops = {
         "format": 1,
         "name": "ops",
-        "doc": "ONNX's operators, called directly on arrays.",
+        "doc": doc if functions else "This build has no eager operators: enable CONFIG_ONNX_EAGER.",
         "metadata": {"kind": "operators", "plugin": "onnx", "lifetime": "process"},
         "functions": functions,
     }
@@ -148,7 +150,7 @@ def header(values: Mapping[str, str]) -> str:
     dtypes = [name for name in DTYPES if values.get(f"ONNX_DTYPE_{name.upper()}", "y") == "y"]
     lines = ["#pragma once", f"#define FERRULE_ONNX_DTYPE_MASK {_mask(dtypes):#x}U"]
     for name, value in values.items():
-        if not name.startswith(("ONNX_OP_", "ONNX_PASS_")):
+        if not name.startswith(("ONNX_FORMAT", "ONNX_OP_", "ONNX_PASS_")):
             lines.append(f"#define CONFIG_{name} {({'y': '1', 'n': '0'}).get(value, value)}")
     return "\n".join(lines) + "\n"
 
@@ -168,7 +170,7 @@ def load_tree(sources: Sources, output: Path) -> kconfiglib.Kconfig:
 
 
 def configure(sources: Sources, tree: kconfiglib.Kconfig, output: Path) -> None:
-    """Writes the three files for the tree's present values."""
+    """Writes the generated files for the tree's present values."""
     values = {symbol.name: symbol.str_value for symbol in tree.unique_defined_syms}
     chosen = Sources(
         [op for op in sources.operators if values[op.option] == "y"],
@@ -181,11 +183,33 @@ def configure(sources: Sources, tree: kconfiglib.Kconfig, output: Path) -> None:
         name += "_" + hashlib.sha256(json.dumps(values).encode()).hexdigest()[:8]
     files = {*chosen.common, *(op.source for op in chosen.operators)}
     files |= {entry.source for entry in chosen.passes}
-    listing = "".join(f"  [==[{path.as_posix()}]==]\n" for path in sorted(files))
-    switches = "".join(f"set(CONFIG_{key} {value})\n" for key, value in values.items())
-    _write(output / "config.cmake", f"{switches}set(ferrule_onnx_sources\n{listing})\n")
+    listed = [*sorted(files), output.resolve() / "registry_table.cpp"]
+    _write(output / "config.cmake", compilation.as_cmake(listed))
+    _write(output / "sources.json", compilation.as_json(listed))
     _write(output / "ferrule_onnx_config.h", header(values))
     _write(output / "registry_table.cpp", registry(sources, chosen, values, name))
+
+
+def read_config(tree: kconfiglib.Kconfig, path: str) -> None:
+    """Sets the tree's values from a file. A mistake in it ends the program."""
+    tree.warnings.clear()
+    try:
+        tree.load_config(path)
+    except OSError as error:
+        raise SystemExit(f"cannot read {path}: {error.strerror}") from error
+    version = tree.syms["ONNX_FORMAT"]
+    if version.user_value not in (None, version.str_value):
+        raise SystemExit(
+            f"{path} has CONFIG_ONNX_FORMAT={version.user_value}, "
+            f"but this Ferrule reads format {version.str_value}"
+        )
+    for symbol in tree.unique_defined_syms:
+        symbol.str_value  # noqa: B018  Evaluating a symbol checks its range.
+    # Passes come and go between releases, and change no model's meaning.
+    unknown = [name for name, _ in tree.missing_syms if not name.startswith("ONNX_PASS_")]
+    mistakes = [*tree.warnings, *(f"{path}: there is no option CONFIG_{name}" for name in unknown)]
+    if mistakes:
+        raise SystemExit("\n".join(mistakes))
 
 
 def main() -> None:
@@ -204,16 +228,7 @@ def main() -> None:
         menuconfig.menuconfig(tree)
         return
     if arguments.config:
-        tree.warnings.clear()
-        tree.warn_assign_undef = True
-        try:
-            tree.load_config(arguments.config)
-        except OSError as error:
-            raise SystemExit(f"cannot read {arguments.config}: {error.strerror}") from error
-        for symbol in tree.unique_defined_syms:
-            symbol.str_value  # noqa: B018  Evaluating a symbol checks its range.
-        if tree.warnings:
-            raise SystemExit("\n".join(tree.warnings))
+        read_config(tree, arguments.config)
     configure(sources, tree, arguments.output)
 
 

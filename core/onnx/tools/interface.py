@@ -97,7 +97,8 @@ def signature(module: str) -> Json:
         _typed("name", "string", "The module's name.", default="model"),
         _typed("folder", _optional("string"), "Where external data is.", default=None),
     ]
-    profiled = [model, _typed("inputs", _by_name("any")), _typed("repeat", "int32", default=1)]
+    named, lines = _by_name("any"), _list("string")
+    profiled = [model, _typed("inputs", named), _typed("repeat", "int32", default=1)]
     functions = [
         _function("load", "Loads a model's file.", [path, *_OPTIONS], "module"),
         _function("load_bytes", "Loads a model from memory.", from_bytes, "module"),
@@ -106,11 +107,18 @@ def signature(module: str) -> Json:
         _function("input_index", "An input's position.", [model, name], "int32"),
         _function("output_index", "An output's position.", [model, name], "int32"),
         _function("serialize", "A model as one file, with its external data.", [model], "bytes"),
-        _function("profile", "Times each node, in running order.", profiled, timings),
+        _function("load_arguments", "What `load_bytes` needs for an equal model.", [model], named),
         _function("ops", "The operators as functions on arrays.", [], "module"),
-        _function("operators", "The names of this build's operators.", [], _list("string")),
-        _function("needs", "The Kconfig lines that a model needs.", [path], _list("string")),
+        _function("experimental_profile", "Times each node, in running order.", profiled, timings),
+        _function("experimental_operators", "The names of this build's operators.", [], lines),
+        _function("experimental_needs", "The Kconfig lines that a model needs.", [path], lines),
         *_runner(module),
     ]
-    doc = "Runs ONNX models."
-    return {"format": 1, "name": module, "doc": doc, "types": _TYPES, "functions": functions}
+    return {
+        "format": 1,
+        "name": module,
+        "doc": "Runs ONNX models.",
+        "metadata": {"kind": "plugin", "format": "onnx"},
+        "types": _TYPES,
+        "functions": functions,
+    }

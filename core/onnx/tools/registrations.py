@@ -9,7 +9,7 @@ from pathlib import Path
 import schemas
 
 ROOT = Path(__file__).resolve().parent.parent
-FOLDERS = ("kernel", "engine", "loader", "plugin", "ops", "passes")
+FOLDERS = ("platform", "kernel", "engine", "loader", "plugin", "ops", "passes", "simd")
 
 _TEXT = r'((?:\s*"(?:[^"\\]|\\.)*")+)\s*'
 _OPERATOR = re.compile(rf"^FERRULE_(MATH_)?OPERATOR\(\s*(\w+),{_TEXT},", re.MULTILINE)

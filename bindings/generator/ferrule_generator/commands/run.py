@@ -15,7 +15,7 @@ import ferrule
 
 from .. import arguments as words
 from .. import description as d
-from .. import probe, signature
+from .. import onnx, probe, signature
 from ..errors import UserError
 from ..files import publish, read_tree, require_folder_or_nothing, scratch
 
@@ -129,9 +129,7 @@ def _save(folder: Path, arrays: list[tuple[str, ferrule.NDArray]]) -> None:
 
 
 def _print_profile(model: ferrule.Module, inputs: Mapping[str, object]) -> None:
-    from .. import models
-
-    timings = models.plugin()["profile"](model, inputs, _PROFILED_RUNS)
+    timings = onnx.plugin()["experimental_profile"](model, inputs, _PROFILED_RUNS)
     counts = Counter(each.operator for each in timings)
     seconds: dict[str, float] = dict.fromkeys(counts, 0.0)
     for each in timings:

@@ -33,8 +33,8 @@ constexpr bool is_negative(T x) {
 inline constexpr auto kAdd = []<class T>(T a, T b) { return T(wrapping(a) + wrapping(b)); };
 inline constexpr auto kSubtract = []<class T>(T a, T b) { return T(wrapping(a) - wrapping(b)); };
 inline constexpr auto kMultiply = []<class T>(T a, T b) { return T(wrapping(a) * wrapping(b)); };
-inline constexpr auto kMaximum = []<class T>(T a, T b) { return is_nan(b) | (b > a) ? b : a; };
-inline constexpr auto kMinimum = []<class T>(T a, T b) { return is_nan(b) | (b < a) ? b : a; };
+inline constexpr auto kMaximum = []<class T>(T a, T b) { return (is_nan(b) | (b > a)) ? b : a; };
+inline constexpr auto kMinimum = []<class T>(T a, T b) { return (is_nan(b) | (b < a)) ? b : a; };
 inline constexpr auto kNegate = []<class T>(T x) { return T(-wrapping(x)); };
 inline constexpr auto kAbsolute = []<class T>(T x) {
   if constexpr (std::is_floating_point_v<T>) {

@@ -1,7 +1,7 @@
 // Operators that look values up in a table, and those that make or read maps.
 #include <charconv>
-#include <cstdlib>
 
+#include "ops/general/numerals.h"
 #include "ops/ml/scores.h"
 
 namespace ferrule::onnx {
@@ -201,15 +201,11 @@ To convert(const From& value) {
     return {digits,
             std::to_chars(digits, std::end(digits), value, std::chars_format::fixed, 6).ptr};
   } else if constexpr (std::is_same_v<From, std::string>) {
-    char* end = nullptr;
-    const double number = std::strtod(value.c_str(), &end);
-    require(end != value.c_str(), "\"", value, "\" is not a number");
     if constexpr (std::is_integral_v<To>) {
-      To exact = 0;
-      const auto parsed = std::from_chars(value.data(), value.data() + value.size(), exact);
-      return parsed.ec == std::errc() && parsed.ptr == end ? exact : whole_part(number);
+      const std::optional<int64_t> exact = parse_integer(value);
+      return exact ? *exact : whole_part(parse_real(value));
     } else {
-      return static_cast<To>(number);
+      return static_cast<To>(parse_real(value));
     }
   } else {
     return whole_part(value);
