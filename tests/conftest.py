@@ -60,7 +60,7 @@ def run():
 @pytest.fixture(scope="session")
 def ferrule(pytestconfig):
     """Runs the command in a process of its own."""
-    cache = str(pytestconfig.cache.mkdir("ferrule"))
+    cache = os.environ.get("FERRULE_CACHE") or str(pytestconfig.cache.mkdir("ferrule"))
 
     def call(*arguments, env=None, python=sys.executable, **options):
         env = {**os.environ, "FERRULE_CACHE": cache, **(env or {})}

@@ -1,6 +1,7 @@
 """Runs the command as a user does, and makes modules from signatures."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -15,7 +16,8 @@ HERE = Path(__file__).parent
 @pytest.fixture(autouse=True)
 def workspace(tmp_path, monkeypatch, pytestconfig):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("FERRULE_CACHE", str(pytestconfig.cache.mkdir("ferrule")))
+    if "FERRULE_CACHE" not in os.environ:
+        monkeypatch.setenv("FERRULE_CACHE", str(pytestconfig.cache.mkdir("ferrule")))
 
 
 @pytest.fixture

@@ -65,11 +65,12 @@ def test_headers_and_archives_are_inputs_too(ferrule):
         (["new", "json"], 1, "standard library"),
         (["new", "notes.txt/inner"], 1, "is not a folder"),
         (["pack"], 1, "give sources"),
-        (["pack", "m.cpp", "notes.txt"], 1, "packed alone"),
+        (["pack", "m.cpp", "notes.txt"], 1, "notes.txt is not a shared library"),
+        (["build", "m.cpp", "-o", "x.so", "--target=win-x64,osx-arm64"], 1, "one --target"),
         (["pack", "m.cpp", "--version", "1.0-SNAPSHOT"], 1, "like 1.2.3"),
         (["pack", "m.cpp", "--lang", "python,go"], 1, "'go' is not one of the languages"),
         (["pack", "m.cpp", "--target", "amiga"], 1, "not one of the targets"),
-        (["pack", "m.cpp", "--target", "win-x64"], 1, "cannot pack for win-x64"),
+        (["pack", "m.cpp", "--notice", "absent.txt"], 1, "absent.txt does not exist"),
         (["pack", "m.cpp", "--minimal"], 1, "only to an .onnx file"),
         (["pack", "m.cpp", "-o", "notes.txt"], 1, "is not a folder"),
         (["pack", "m.cpp", "--license", "all mine"], 1, "SPDX"),
@@ -139,6 +140,7 @@ def test_config_builds_a_c_program_that_runs(ferrule):
     subprocess.run(["cc", "main.c", *flags, "-o", "main"], check=True)
     assert subprocess.run(["./main"], env={}).returncode == 42
     assert list(Path(ferrule("config", "--cmakedir").out.strip()).glob("ferrule*onfig.cmake"))
+    assert Path(ferrule("config", "--pkgconfigdir").out.strip(), "ferrule.pc").is_file()
 
 
 def test_progress_is_plain_lines_in_a_log_and_live_on_a_terminal(ferrule):
@@ -173,3 +175,32 @@ def test_a_new_project_builds_tests_and_packs(ferrule, monkeypatch):
     assert "[0.0, 1.0]" in ferrule("run", "build/libmy_filters.so", "ramp", "count=2").out
     ferrule("pack", "--lang", "python")
     assert list(Path("dist/python").glob("my_filters-0.1.0-py3-none-manylinux*.whl"))
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (["absent"], "absent does not exist"),
+        (["empty"], "is an empty folder"),
+        (["loop"], "a link to a folder that holds it"),
+        (["pipe"], "is not a file"),
+        (["odd"], "a name that not every system can store"),
+        (["Aux.txt"], "a name that not every system can store"),
+        (["a/x", "b/x"], "differ, but both are the resource x"),
+        (["a/x", "b/X"], "would have the same name"),
+        (["a", "b/a"], "would have the same name"),
+        (["page.onnx"], "HTML"),
+        (["."], "lies in the resource"),
+    ],
+)
+@pytest.mark.parametrize("command", [["pack", "--lang=python"], ["build", "-o", "dist/m.so"]])
+def test_a_bad_resource_is_refused(ferrule, command, names, message):
+    for folder in ("empty", "loop", "odd", "a", "b"):
+        Path(folder).mkdir()
+    for name in ("m.c", "odd/line\nbreak", "Aux.txt", "a/x", "b/x", "b/X", "b/a", "page.onnx"):
+        Path(name).write_text(f"<!DOCTYPE html>{name}")
+    Path("loop/again").symlink_to(".")
+    os.mkfifo("pipe")
+    options = (f"--resource={name}" for name in names)
+    assert message in ferrule(*command, "m.c", *options, status=1).err
+    assert not Path("dist").exists()

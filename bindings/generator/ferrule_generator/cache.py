@@ -26,30 +26,29 @@ _MISSING_OR_DAMAGED = (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZ
 
 def cached(name: str, inputs: Iterable[str | Files], build: Callable[[], Files]) -> Files:
     """What the function `build` gives, which must follow from `inputs` and its own file."""
-    folder = _folder()
-    if folder is None:
+    if (root := folder()) is None:
         return build()
     # The code that builds an entry is as much an input as the sources are.
     recipe = Path(inspect.getfile(build)).read_bytes()
-    entry = folder / f"{name}-{_key([installation.version(), {'': recipe}, *inputs])}.zip"
+    entry = root / f"{name}-{_key([installation.version(), {'': recipe}, *inputs])}.zip"
     with contextlib.suppress(*_MISSING_OR_DAMAGED):
         return read_zip(entry.read_bytes())
     files = build()
     with contextlib.suppress(OSError, UserError):
-        publish(folder, {entry.name: write_zip(files)})
+        publish(root, {entry.name: write_zip(files)})
     return files
 
 
-def _folder() -> Path | None:
+def folder() -> Path | None:
     """The cache's folder, unless it cannot be made or someone else could put code in it."""
     try:
         home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-        folder = Path(os.environ.get("FERRULE_CACHE") or Path(home, "ferrule"), _FORMAT)
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        status = folder.stat()
+        root = Path(os.environ.get("FERRULE_CACHE") or Path(home, "ferrule"), _FORMAT)
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        status = root.stat()
     except (OSError, RuntimeError):
         return None
-    return folder if status.st_uid == os.getuid() and not status.st_mode & 0o022 else None
+    return root if status.st_uid == os.getuid() and not status.st_mode & 0o022 else None
 
 
 def _key(inputs: Iterable[str | Files]) -> str:

@@ -61,7 +61,8 @@ def _prepare_process() -> None:
 
 def _message(error: Exception) -> str:
     if isinstance(error, ModuleNotFoundError):
-        return f"this command needs {error.name}: pip install 'ferrule[{installation.EXTRA}]'"
+        extra = "cross" if error.name == "lief" else installation.EXTRA
+        return f"this command needs {error.name}: pip install 'ferrule[{extra}]'"
     if isinstance(error, OSError) and error.strerror and error.filename:
         return f"{error.filename2 or error.filename}: {error.strerror}"
     return str(error)
@@ -88,6 +89,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="ferrule",
         description="Turns a C++ module or an ONNX model into a wheel, a jar and a NuGet package.",
+        allow_abbrev=False,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="print Ferrule's version")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -103,6 +105,10 @@ def _parser() -> argparse.ArgumentParser:
     build = add("build", "compile one module", _FLAGS_NOTE)
     build.add_argument("inputs", metavar="SOURCE", type=Path, nargs="+")
     build.add_argument("-o", "--output", metavar="FILE", type=Path, required=True)
+    build.add_argument(
+        "--target", metavar="T", type=_commas, help="default: this machine's compiler"
+    )
+    _add_resources(build)
     _add_build_options(build)
 
     _add_pack(add("pack", "make a wheel, a Maven repository and a NuGet feed", _FLAGS_NOTE))
@@ -113,6 +119,7 @@ def _parser() -> argparse.ArgumentParser:
     gen.add_argument("-o", "--output", metavar="DIR", type=Path, required=True)
     # Ferrule's own Maven and dotnet builds get the ONNX plug-in's wrapper this way.
     gen.add_argument("--operators", action="store_true", help=argparse.SUPPRESS)
+    _add_resources(gen)
     _add_name_options(gen)
 
     inspect = add("inspect", "print a module's signature")
@@ -129,9 +136,12 @@ def _parser() -> argparse.ArgumentParser:
     config.add_argument("--cflags", action="store_true", help="flags for the compiler")
     config.add_argument("--libs", action="store_true", help="flags for the linker")
     config.add_argument("--cmakedir", action="store_true", help="the value for ferrule_DIR")
+    config.add_argument("--pkgconfigdir", action="store_true", help="the value for PKG_CONFIG_PATH")
 
     actions = add("onnx", "work with the ONNX plug-in").add_subparsers(dest="action", required=True)
-    select = actions.add_parser("select", help="write a Kconfig file with just what models need")
+    select = actions.add_parser(
+        "select", help="write a Kconfig file with just what models need", allow_abbrev=False
+    )
     select.add_argument("inputs", metavar="MODEL", type=Path, nargs="+")
     select.add_argument("-o", "--output", metavar="FILE", type=Path, required=True)
     return parser
@@ -143,18 +153,19 @@ def _add_pack(pack: argparse.ArgumentParser) -> None:
         metavar="INPUT",
         type=Path,
         nargs="*",
-        help="sources, a built module or an .onnx file (default: those in ferrule.toml)",
+        help="sources and built modules, or an .onnx file (default: those in ferrule.toml)",
     )
     pack.add_argument("-o", "--output", metavar="DIR", type=Path, help="default: dist")
     pack.add_argument("--version", metavar="V", help="the packages' version (default: 0.1.0)")
     for option, metavar, summary in (
         ("--lang", ",".join(CONVENTIONS), "default: each one whose toolchain is found"),
-        ("--target", "T,...", "default: this platform"),
+        ("--target", "T,...", "build with Zig for linux-x64, linux-arm64, win-x64, osx-arm64"),
     ):
         pack.add_argument(option, metavar=metavar, type=_commas, action="extend", help=summary)
     pack.add_argument(
-        "--minimal", action="store_true", help="give a model a plug-in with only its own operators"
+        "--minimal", action="store_true", help="carry a plug-in with only the models' operators"
     )
+    _add_resources(pack)
     _add_build_options(pack)
     _add_name_options(pack)
     group = pack.add_argument_group("metadata")
@@ -162,6 +173,25 @@ def _add_pack(pack: argparse.ArgumentParser) -> None:
     group.add_argument("--license", metavar="SPDX", help="such as MIT")
     group.add_argument("--url", help="the project's home page")
     group.add_argument("--author", dest="authors", metavar="NAME", action="append")
+    group.add_argument(
+        "--notice",
+        dest="notices",
+        metavar="FILE",
+        type=Path,
+        action="append",
+        help="a licence to ship with the binaries",
+    )
+
+
+def _add_resources(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--resource",
+        dest="resources",
+        metavar="PATH",
+        type=Path,
+        action="append",
+        help="a file or folder that the module finds with fr::resource",
+    )
 
 
 def _add_run(run: argparse.ArgumentParser) -> None:

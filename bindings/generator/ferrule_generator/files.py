@@ -26,6 +26,14 @@ def under(folder: str, files: Files) -> Files:
     return {f"{folder}/{path}".lstrip("/"): data for path, data in files.items()}
 
 
+def inside(folder: str, files: Files) -> Files:
+    """The files in a folder, by their paths from there."""
+    start = f"{folder}/"
+    return {
+        path.removeprefix(start): data for path, data in files.items() if path.startswith(start)
+    }
+
+
 def read_tree(root: Path) -> Files:
     """Every file below a folder."""
     paths = sorted(path for path in root.rglob("*") if path.is_file())

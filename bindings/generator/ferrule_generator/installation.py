@@ -5,15 +5,11 @@ from __future__ import annotations
 import functools
 import importlib.metadata
 import importlib.util
-import platform
-import sys
 from pathlib import Path
 
 from .errors import UserError
 from .files import Files, read_tree
 
-#: Every platform that has a name.
-TARGETS = ("linux-x64", "linux-arm64", "win-x64", "osx-arm64")
 #: The extra of the runtime's wheel in `dist` that brings what the command needs.
 EXTRA = "command"
 
@@ -38,15 +34,6 @@ def part(relative: str) -> Path:
 def version() -> str:
     """Ferrule's own version, which its runtimes share."""
     return importlib.metadata.version("ferrule")
-
-
-def host_target() -> str:
-    """This machine's name among `TARGETS`."""
-    system = {"win32": "win", "darwin": "osx"}.get(sys.platform, sys.platform)
-    machine = platform.machine().lower()
-    return f"{system}-" + {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64"}.get(
-        machine, machine
-    )
 
 
 def notices() -> Files:

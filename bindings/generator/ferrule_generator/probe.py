@@ -14,11 +14,11 @@ from .files import require_file, scratch
 # undone. So each load gets a process of its own.
 _PROGRAM = """
 import sys
-site, path, output = sys.argv[1:]
+site, path, output, resources = sys.argv[1:]
 sys.path.insert(0, site)
 import ferrule
 try:
-    text = ferrule.load(path).signature
+    text = ferrule.load(path, **({"resources": resources} if resources else {})).signature
 except Exception as error:
     sys.exit(str(error))
 with open(output, "w", encoding="utf-8") as file:
@@ -40,22 +40,28 @@ def is_saved_signature(path: Path) -> bool:
     return path.suffix.lower() == ".json" or (start.startswith(b"{") and not is_model(path))
 
 
-def signature_json(path: Path) -> bytes:
-    """A file's signature, unparsed."""
+def signature_json(path: Path, resources: Path | None = None) -> bytes:
+    """A file's signature, unparsed. `resources` takes the place of a library's own folder."""
     if is_saved_signature(path):
         with path.open("rb") as file:
             return file.read(signature.MAX_SIZE + 1)
     with scratch() as work:
         arguments = [installation.prefix().parent, path.absolute(), work / "signature"]
-        command = [sys.executable, "-I", "-S", "-X", "utf8", "-c", _PROGRAM, *map(str, arguments)]
-        tools.run(command, f"cannot load {path}")
+        command = [sys.executable, "-I", "-S", "-X", "utf8", "-c", _PROGRAM]
+        tools.run([*command, *arguments, resources or ""], f"cannot load {path}")
         return (work / "signature").read_bytes()
 
 
-def describe(path: Path, text: bytes | None = None) -> d.Module:
+def describe(path: Path, text: bytes | None = None, resources: Path | None = None) -> d.Module:
     """A file's description. `text` is its `signature_json`, if the caller has that already."""
-    text = signature_json(path) if text is None else text
+    text = signature_json(path, resources) if text is None else text
     try:
         return signature.parse(text)
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
+
+
+def require_prototypes(module: d.Module, origin: object) -> None:
+    """Refuses a signature that the runtime did not write, since a wrapper needs its prototypes."""
+    if not all(function.prototype for function in module.functions):
+        raise UserError(f"{origin} has no prototypes: save it with `ferrule inspect MODULE --json`")

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from . import installation
+from . import cross
 from .compiler import BuildOptions
 from .conventions import CONVENTIONS
 from .errors import UserError
@@ -31,11 +31,12 @@ FORMAT = 1
 
 NAME_KEYS = tuple(field.name for field in dataclasses.fields(NameOptions))
 _TEXT_KEYS = (*NAME_KEYS, "version", "description", "license", "url", "output")
-_PATH_LIST_KEYS = ("inputs", "include_dirs", "library_dirs")
+_PATH_LIST_KEYS = ("inputs", "resources", "notices", "include_dirs", "library_dirs")
 _LIST_KEYS = (*_PATH_LIST_KEYS, "authors", "lang", "target", "defines", "libraries", "flags")
 _KEYS = (*_TEXT_KEYS, *_LIST_KEYS, "minimal")
+_BUILD_KEYS = tuple(field.name for field in dataclasses.fields(BuildOptions))
 #: The lists that the command line adds to. It replaces every other setting.
-_ADDITIVE_KEYS = tuple(field.name for field in dataclasses.fields(BuildOptions))
+_ADDITIVE_KEYS = ("resources", "notices", *_BUILD_KEYS)
 
 _SPDX = re.compile(r"\(*[A-Za-z0-9.+-]+\)*( (AND|OR|WITH) \(*[A-Za-z0-9.+-]+\)*)*")
 
@@ -53,11 +54,14 @@ class Metadata:
 
 @dataclass(frozen=True)
 class Settings:
-    """Every option, checked. `languages` is empty if the user named none."""
+    """Every option, checked. `languages` or `targets` is empty if the user named none."""
 
     inputs: tuple[Path, ...]
     output: Path
     languages: tuple[str, ...]
+    targets: tuple[cross.Target, ...]
+    resources: tuple[Path, ...]
+    notices: tuple[Path, ...]
     minimal: bool
     names: NameOptions
     metadata: Metadata
@@ -75,7 +79,6 @@ def resolve(arguments: Mapping[str, Any], config: Path | None = None) -> Setting
     for key in _KEYS:
         if (given := arguments.get(key)) not in (None, False, []):
             values[key] = [*values.get(key, []), *given] if key in _ADDITIVE_KEYS else given
-    _check_targets(values.get("target", []))
     for language in values.get("lang", []):
         if language not in CONVENTIONS:
             raise UserError(f"{language!r} is not one of the languages {', '.join(CONVENTIONS)}")
@@ -83,10 +86,13 @@ def resolve(arguments: Mapping[str, Any], config: Path | None = None) -> Setting
         tuple(dict.fromkeys(values.get("inputs", []))),
         values.get("output", Path("dist")),
         tuple(dict.fromkeys(values.get("lang", []))),
+        tuple(dict.fromkeys(map(_target, values.get("target", [])))),
+        tuple(dict.fromkeys(values.get("resources", []))),
+        tuple(dict.fromkeys(values.get("notices", []))),
         values.get("minimal", False),
         NameOptions(**{key: values.get(key) for key in NAME_KEYS}),
         _metadata(values),
-        BuildOptions(**{key: tuple(values.get(key, [])) for key in _ADDITIVE_KEYS}),
+        BuildOptions(**{key: tuple(values.get(key, [])) for key in _BUILD_KEYS}),
     )
 
 
@@ -112,17 +118,10 @@ def _metadata(values: Mapping[str, Any]) -> Metadata:
     return metadata
 
 
-def _check_targets(targets: list[str]) -> None:
-    host = installation.host_target()
-    for target in targets:
-        if target not in installation.TARGETS:
-            raise UserError(
-                f"{target!r} is not one of the targets {', '.join(installation.TARGETS)}"
-            )
-        if target != host:
-            raise UserError(
-                f"cannot pack for {target}: Ferrule does not cross-build, and this is {host}"
-            )
+def _target(name: str) -> cross.Target:
+    if name not in cross.TARGETS:
+        raise UserError(f"{name!r} is not one of the targets {', '.join(cross.TARGETS)}")
+    return cross.TARGETS[name]
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -4,19 +4,27 @@ from __future__ import annotations
 
 import argparse
 
-from .. import compiler, settings
+from .. import compiler, cross, resources, settings
 from ..console import open_console
 from ..errors import UserError
-from ..files import publish, require_folder_or_nothing
+from ..files import publish, require_folder_or_nothing, under
 
 
 def main(arguments: argparse.Namespace) -> None:
-    """Compiles sources into one module."""
+    """Compiles sources into one module, and puts its resources beside it."""
     options = settings.resolve(vars(arguments))
     output = options.output
     if output.is_dir() or output.suffix in compiler.SOURCE_SUFFIXES:
         raise UserError(f"-o names the module to write, such as libNAME.so, and not {output}")
     require_folder_or_nothing(output.parent)
+    if len(options.targets) > 1:
+        raise UserError("build makes one module, so it takes one --target")
+    zig = cross.Toolchain.find(*options.targets) if options.targets else None
+    folder = resources.folder_of(output)
+    resources.require_outside(folder, options.resources)
+    files = under(folder.name, resources.gather(options.resources))
     with open_console() as console:
-        library = compiler.build_module(options.inputs, options.build, console)
-    publish(output.parent, {output.name: library})
+        library = compiler.build_module(options.inputs, options.build, console, zig)
+    # A resource that has been dropped would still be found, and packed.
+    earlier = [path for path in folder.rglob("*") if path.is_file()] if files else []
+    publish(output.parent, {**files, output.name: library}, earlier)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import argparse
 
-from .. import installation, languages, naming, probe, settings
+from .. import installation, languages, naming, onnx, probe, resources, settings
 from ..errors import UserError
-from ..files import encode, publish
+from ..files import encode, publish, scratch, write_tree
 
 
 def main(arguments: argparse.Namespace) -> None:
@@ -30,12 +30,12 @@ def _packages(
     arguments: argparse.Namespace, options: settings.Settings
 ) -> dict[str, naming.Package]:
     if arguments.operators:
-        from .. import models
-
-        return naming.name_operators(models.operators(arguments.module), installation.version())
-    module = probe.describe(arguments.module)
-    if not all(function.prototype for function in module.functions):
-        raise UserError(
-            f"{arguments.module} has no prototypes: save it with `ferrule inspect MODULE --json`"
-        )
-    return naming.name_packages(module, options.names, str(options.metadata.version))
+        return naming.name_operators(onnx.operators(arguments.module), installation.version())
+    files = resources.gather(options.resources, [arguments.module])
+    with scratch() as folder:
+        write_tree(folder, files)
+        is_library = files and not probe.is_model(arguments.module)
+        module = probe.describe(arguments.module, resources=folder if is_library else None)
+    probe.require_prototypes(module, arguments.module)
+    packages = naming.name_packages(module, options.names, str(options.metadata.version))
+    return {language: resources.added_to(each, files) for language, each in packages.items()}

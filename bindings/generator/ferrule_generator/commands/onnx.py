@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from .. import models, probe
+from .. import onnx, probe
 from ..errors import UserError
 from ..files import publish
 
@@ -14,4 +14,4 @@ def main(arguments: argparse.Namespace) -> None:
     output = arguments.output
     if probe.is_model(output) or output.is_dir():
         raise UserError(f"-o names the Kconfig file to write, and not {output}")
-    publish(output.parent, {output.name: models.select(arguments.inputs).encode()})
+    publish(output.parent, {output.name: onnx.select(arguments.inputs).encode()})

@@ -41,11 +41,6 @@ class Jdk:
             raise UserError(f"{javac} is version {version or 'unknown'}; {_ADVICE}")
         return cls(Path(found["java.home"]), version)
 
-    @property
-    def include_dirs(self) -> tuple[Path, ...]:
-        """Where jni.h and its platform header are."""
-        return (self.home / "include", self.home / "include" / "linux")
-
     def compile(self, sources: Files, jars: Sequence[bytes]) -> Files:
         """The class files, which keep their parameters' names."""
         return self._run("javac", sources, jars, "-parameters", "-g", "-proc:none")

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
 from .. import installation, languages
 from ..console import Console
-from ..files import Files, encode, under
+from ..files import Files, encode
 from ..naming import Package
 from ..settings import Metadata
 from ..versions import Version
+from .natives import Natives
+from .platforms import Platform
 
 
 @dataclass(frozen=True)
@@ -20,22 +22,19 @@ class Job:
 
     language: str
     package: Package
-    #: The payload and its resources.
-    binaries: Files
     metadata: Metadata
+    platforms: tuple[Platform, ...]
+    natives: Natives
+    #: What is the same on every target: a library's resources, or the model.
+    resources: Files = field(default_factory=dict)
+    #: libferrule, for the package that this one depends on.
+    runtime: Natives = field(default_factory=Natives)
     #: The ONNX plug-in's own package, if this one depends on it.
     operators: Job | None = None
 
     def sources(self) -> Files:
         """The generated wrapper."""
         return encode(languages.language(self.language).generate(self.package))
-
-    def placed_binaries(self) -> Files:
-        """The binaries, where the wrapper looks for them."""
-        back_end = languages.language(self.language)
-        return under(
-            back_end.payload_folder(self.package, installation.host_target()), self.binaries
-        )
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class Output:
 class Ecosystem(Protocol):
     """The functions of `wheel`, `maven` and `nuget`."""
 
-    def missing_toolchain(self) -> str | None:
+    def missing_toolchain(self, platforms: tuple[Platform, ...]) -> str | None:
         """What to install first, if anything."""
 
     def build(self, job: Job, folder: Path, console: Console) -> Output:

@@ -12,16 +12,19 @@ from pathlib import Path
 from .. import compiler, installation
 from ..archive import element, read_zip, write_xml, write_zip
 from ..cache import cached
-from ..console import Console, SilentConsole
+from ..console import Console
 from ..errors import UserError
 from ..files import Files, read_tree, under
 from ..settings import Metadata
 from ..versions import Version
-from . import natives
 from .jdk import Jdk
 from .job import Job, Output, runtime_metadata
+from .natives import Layout, Natives
+from .platforms import Platform
 
 _GROUP = "dev.ferrule"
+#: The first line of a list of files, which has the version of its format.
+_LIST_HEADER = "ferrule-files 1"
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,11 @@ class _Artifact:
     name: str
     metadata: Metadata
     sources: Files
-    binaries: Files = field(default_factory=dict)
     dependency: _Artifact | None = None
-    #: For sources that have no module-info.java.
-    module_name: str | None = None
+    #: The Java package whose folder holds the native files.
+    package: str = ""
+    natives: Natives = field(default_factory=Natives)
+    resources: Files = field(default_factory=dict)
     #: classes.jar and javadoc.jar.
     compiled: Files = field(default_factory=dict)
 
@@ -42,13 +46,13 @@ class _Artifact:
         return [self, *(self.dependency.closure if self.dependency else [])]
 
 
-def missing_toolchain() -> str | None:
+def missing_toolchain(platforms: tuple[Platform, ...]) -> str | None:
     """A JDK, and the C++ compiler that builds the runtime's JNI library."""
     try:
         Jdk.find()
     except UserError as error:
         return str(error)
-    if not compiler.find_compiler():
+    if not (all(each.uses_zig for each in platforms) or compiler.find_compiler()):
         return "no C++ compiler was found for the JNI library; install GCC or Clang, or set CXX"
     return None
 
@@ -56,7 +60,7 @@ def missing_toolchain() -> str | None:
 def build(job: Job, folder: Path, console: Console) -> Output:
     """Makes the module's artifact and those that it depends on."""
     builder = _Builder(Jdk.find(), console)
-    dependency = builder.runtime()
+    dependency = builder.runtime(job)
     if job.operators:
         dependency = builder.wrapper(job.operators, dependency)
     with console.step("Packing for Java"):
@@ -71,28 +75,26 @@ class _Builder:
         self._jdk = jdk
         self._console = console
 
-    def runtime(self) -> _Artifact:
+    def runtime(self, job: Job) -> _Artifact:
         metadata = runtime_metadata("Typed, sliceable n-dimensional arrays in pure Java.")
         sources = _shared_sources("ndarray")
         arrays = self._compile(_Artifact(_GROUP, "ferrule-ndarray", metadata, sources))
-        binaries = {natives.RUNTIME: natives.installed(natives.RUNTIME), **self._jni_library()}
-        runtime = _Artifact(
-            _GROUP,
-            "ferrule",
-            runtime_metadata("Ferrule's runtime for Java."),
-            _shared_sources("runtime"),
-            under(f"dev/ferrule/native/{installation.host_target()}", binaries),
-            arrays,
+
+        def libraries(platform: Platform) -> Files:
+            jni = platform.jni(self._jdk.home / "include", self._console)
+            return job.runtime.libraries[platform.target] | jni
+
+        metadata = runtime_metadata("Ferrule's runtime for Java.")
+        sources, natives = _shared_sources("runtime"), Natives.build(job.platforms, libraries)
+        return self._compile(
+            _Artifact(_GROUP, "ferrule", metadata, sources, arrays, _GROUP, natives)
         )
-        return self._compile(runtime)
 
     def wrapper(self, job: Job, dependency: _Artifact) -> _Artifact:
         group, _, name = job.package.distribution.partition(":")
-        sources, binaries = job.sources(), job.placed_binaries()
+        contents = (job.package.namespace, job.natives, job.resources)
         return self._compile(
-            _Artifact(
-                group, name, job.metadata, sources, binaries, dependency, job.package.namespace
-            )
+            _Artifact(group, name, job.metadata, job.sources(), dependency, *contents)
         )
 
     def _compile(self, artifact: _Artifact) -> _Artifact:
@@ -118,24 +120,6 @@ class _Builder:
             artifact, compiled=cached(artifact.name, [self._jdk.version, *inputs], build_once)
         )
 
-    def _jni_library(self) -> Files:
-        folder = installation.part("share/ferrule/java/jni")
-        options = compiler.BuildOptions(
-            include_dirs=self._jdk.include_dirs,
-            # Native threads may call back after the class loader has gone.
-            flags=("-O2", "-fno-strict-aliasing", "-Wl,-z,nodelete", "-s"),
-        )
-
-        def build_library() -> Files:
-            sources = sorted(folder.glob("*.cpp"))
-            with self._console.step("Building the JNI library, once"):
-                library = compiler.build_library(
-                    sources, options, SilentConsole(), folder / "exports.map"
-                )
-            return {"libferrule_jni.so": library}
-
-        return cached("jni", [*compiler.identity(), read_tree(folder)], build_library)
-
 
 def _shared_sources(name: str) -> Files:
     return read_tree(installation.part(f"share/ferrule/java/{name}"))
@@ -154,12 +138,11 @@ def _repository_files(artifact: _Artifact, repository: Path) -> Files:
     folder = f"{artifact.group.replace('.', '/')}/{artifact.name}"
     version = artifact.metadata.version
     stem = f"{folder}/{version}/{artifact.name}-{version}"
-    notices = under("META-INF/licenses", installation.notices() if artifact.binaries else {})
     classes = read_zip(artifact.compiled["classes.jar"])
+    module_name = None if "module-info.java" in artifact.sources else artifact.package
+    native_files = _native_files(artifact, repository / f"{stem}.jar")
     files = {
-        f"{stem}.jar": write_zip(
-            _manifest(artifact.module_name), notices, classes, artifact.binaries
-        ),
+        f"{stem}.jar": write_zip(_manifest(module_name), classes, native_files),
         f"{stem}-sources.jar": write_zip(_manifest(None), artifact.sources),
         f"{stem}-javadoc.jar": artifact.compiled["javadoc.jar"],
         f"{stem}.pom": _pom(artifact),
@@ -172,6 +155,25 @@ def _repository_files(artifact: _Artifact, repository: Path) -> Files:
         for name, data in files.items()
         for algorithm in ("md5", "sha1")
     }
+
+
+def _native_files(artifact: _Artifact, earlier: Path) -> Files:
+    """What the runtime extracts. A class loader cannot list a folder, so each has a list."""
+    root = f"{artifact.package.replace('.', '/')}/native"
+    layout = Layout(f"{root}/{{}}", "META-INF/licenses")
+    natives = artifact.natives
+    if artifact.group == _GROUP:
+        natives = natives.keeping(earlier, layout)
+    files = natives.placed(layout) | under(f"{root}/resources", artifact.resources)
+    folders = {target.name: each for target, each in natives.libraries.items()}
+    for folder, contents in {**folders, "resources": artifact.resources}.items():
+        if contents:
+            lines = (
+                f"{hashlib.sha256(data).hexdigest()} {len(data)} {name}\n"
+                for name, data in sorted(contents.items())
+            )
+            files[f"{root}/{folder}.list"] = f"{_LIST_HEADER}\n{''.join(lines)}".encode()
+    return files
 
 
 def _versions(folder: Path) -> list[Version]:

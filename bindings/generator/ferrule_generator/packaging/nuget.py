@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import urllib.parse
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .. import installation, tools
@@ -13,10 +13,12 @@ from ..archive import element, write_xml, write_zip
 from ..cache import cached
 from ..console import Console
 from ..errors import UserError
-from ..files import Files, read_tree, scratch, under, write_tree
+from ..files import Files, encode, read_tree, scratch, under, write_tree
+from ..languages import csharp
 from ..settings import Metadata
-from . import natives
 from .job import Job, Output, runtime_metadata
+from .natives import Layout, Natives
+from .platforms import Platform
 
 _OLDEST_SDK = 8
 _ADVICE = f"install .NET SDK {_OLDEST_SDK} or later, and put it on the PATH or in DOTNET_ROOT"
@@ -29,6 +31,7 @@ _QUIET = {
 }
 #: The largest part of an assembly's version.
 _MAX_ASSEMBLY_NUMBER = 65534
+_LAYOUT = Layout("runtimes/{}/native", "licenses")
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,12 @@ class _Package:
     id: str
     metadata: Metadata
     files: Files
+    natives: Natives
     dependency: _Package | None
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.id}.{self.metadata.version}.nupkg"
 
     @property
     def closure(self) -> list[_Package]:
@@ -47,7 +55,7 @@ class _Package:
         return next(name.split("/")[1] for name in self.files if name.startswith("lib/"))
 
 
-def missing_toolchain() -> str | None:
+def missing_toolchain(platforms: tuple[Platform, ...]) -> str | None:
     """The .NET SDK."""
     try:
         _Sdk.find()
@@ -59,7 +67,7 @@ def missing_toolchain() -> str | None:
 def build(job: Job, folder: Path, console: Console) -> Output:
     """Makes the module's package and those that it depends on."""
     sdk = _Sdk.find()
-    runtime = dependency = _runtime(sdk, console)
+    runtime = dependency = _runtime(sdk, job.runtime, console)
     if operators := job.operators:
 
         def build_operators() -> Files:
@@ -69,10 +77,12 @@ def build(job: Job, folder: Path, console: Console) -> Output:
         inputs = (sdk.identity, operators.sources(), runtime.files, _projects())
         dependency = _package(operators, cached("Ferrule.Onnx", inputs, build_operators), runtime)
     with console.step("Packing for C#"):
-        package = _package(job, _wrapper_assembly(sdk, job, runtime), dependency)
-        files = {
-            f"{each.id}.{each.metadata.version}.nupkg": _nupkg(each) for each in package.closure
-        }
+        own = encode(csharp.package_files(job.package)) | under("resources", job.resources)
+        package = _package(job, _wrapper_assembly(sdk, job, runtime) | own, dependency)
+        files = {package.file_name: _nupkg(package)}
+        for each in dependency.closure:
+            natives = each.natives.keeping(folder / each.file_name, _LAYOUT)
+            files[each.file_name] = _nupkg(replace(each, natives=natives))
     return Output(files, f"{package.id} {package.metadata.version}, for {package.framework}")
 
 
@@ -129,15 +139,15 @@ def _projects() -> Files:
     return read_tree(installation.part("share/ferrule/.csharp"))
 
 
-def _runtime(sdk: _Sdk, console: Console) -> _Package:
+def _runtime(sdk: _Sdk, natives: Natives, console: Console) -> _Package:
     def build_assembly() -> Files:
         with console.step("Building the C# runtime, once"):
             return sdk.compile("Ferrule", "Ferrule", {})
 
-    native = f"runtimes/{installation.host_target()}/native/{natives.RUNTIME}"
     files = cached("Ferrule", [sdk.identity, _projects()], build_assembly)
-    files[native] = natives.installed(natives.RUNTIME)
-    return _Package("Ferrule", runtime_metadata("Ferrule's runtime for .NET."), files, None)
+    return _Package(
+        "Ferrule", runtime_metadata("Ferrule's runtime for .NET."), files, natives, None
+    )
 
 
 def _wrapper_assembly(sdk: _Sdk, job: Job, runtime: _Package) -> Files:
@@ -152,14 +162,13 @@ def _wrapper_assembly(sdk: _Sdk, job: Job, runtime: _Package) -> Files:
     )
 
 
-def _package(job: Job, assembly: Files, dependency: _Package) -> _Package:
-    files = assembly | job.placed_binaries()
-    return _Package(job.package.distribution, job.metadata, files, dependency)
+def _package(job: Job, files: Files, dependency: _Package) -> _Package:
+    return _Package(job.package.distribution, job.metadata, files, job.natives, dependency)
 
 
 def _nupkg(package: _Package) -> bytes:
     # Entries are named by URIs.
-    contents = package.files | under("licenses", installation.notices())
+    contents = package.files | package.natives.placed(_LAYOUT)
     files = {urllib.parse.quote(name): data for name, data in contents.items()}
     nuspec = f"{package.id}.nuspec"
     schemas = "http://schemas.openxmlformats.org/package/2006"
@@ -191,7 +200,7 @@ def _nupkg(package: _Package) -> bytes:
 def _nuspec(package: _Package) -> bytes:
     metadata = package.metadata
     dependencies = [
-        element("dependency", id=each.id, version=str(each.metadata.version))
+        element("dependency", id=each.id, version=str(each.metadata.version), include="all")
         for each in package.closure[1:2]
     ]
     fields = [

@@ -1,4 +1,4 @@
-"""Wheels: the module's, which serves every Python version, and the runtime's."""
+"""Wheels: the module's for each target, which serve every Python version, and the runtime's."""
 
 from __future__ import annotations
 
@@ -10,21 +10,26 @@ import importlib.metadata
 import io
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from .. import installation
+from .. import cross, installation, resources
 from ..archive import write_zip
 from ..console import Console
 from ..errors import UserError
 from ..files import Files, read_tree, under
 from ..naming import Package
 from ..settings import Metadata
-from . import elf, natives
+from ..versions import Version
+from . import bundling, tags
 from .job import Job, Output, runtime_metadata
+from .platforms import Platform
+
+#: The minor versions of Python 3 that `pack` looks for a runtime for.
+_PYTHONS = range(10, max(15, sys.version_info.minor) + 1)
 
 
-def missing_toolchain() -> str | None:
+def missing_toolchain(platforms: tuple[Platform, ...]) -> str | None:
     """Nothing: a wheel needs only this Python."""
     return None
 
@@ -39,24 +44,48 @@ def require_importable(package: Package) -> None:
 
 
 def build(job: Job, folder: Path, console: Console) -> Output:
-    """Makes the module's wheel and the runtime's."""
+    """Makes the module's wheels, and the runtime's for this platform and Python."""
     require_importable(job.package)
     with console.step("Packing for Python"):
-        name, data = _wheel(
-            job.package.distribution,
-            job.metadata,
-            "py3-none",
-            job.sources() | job.placed_binaries(),
-            [("Requires-Dist", f"ferrule>={installation.version()}")],
-            {},
-        )
-        runtime_name, runtime = _runtime_wheel()
-    major, minor = sys.version_info[:2]
-    return Output(
-        {name: data, runtime_name: runtime},
-        f"{name}, with the runtime for Python {major}.{minor} only",
-        (*_rivals(folder, name), *_rivals(folder, runtime_name)),
+        # A model that has no library of its own is the same everywhere.
+        platforms = job.platforms if job.natives.libraries else (None,)
+        wheels = dict(_module_wheel(job, platform) for platform in platforms)
+        files = dict([*wheels.items(), _runtime_wheel()])
+    obsolete = tuple(path for name in files for path in _rivals(folder, name))
+    held = {*files, *(path.name for path in folder.glob("*.whl") if path not in obsolete)}
+    return Output(files, "\n  ".join([*wheels, *_lacking(job.platforms, held)]), obsolete)
+
+
+def _module_wheel(job: Job, platform: Platform | None) -> tuple[str, bytes]:
+    package, libraries, tag = job.package, {}, "any"
+    data = job.resources
+    if platform:
+        libraries = job.natives.libraries[platform.target]
+        tag = tags.wheel_tag(platform.target, libraries.values(), zig=platform.uses_zig)
+        if not package.module.is_model:
+            library = Path(package.payload).with_suffix(platform.target.suffix)
+            data = under(resources.folder_of(library).name, data)
+    return _wheel(
+        package.distribution,
+        job.metadata,
+        f"py3-none-{tag}",
+        job.sources() | under(package.namespace, libraries | data),
+        [("Requires-Dist", f"ferrule>={installation.version()}")],
+        under("licenses", job.natives.notices),
     )
+
+
+def _lacking(platforms: Iterable[Platform], held: Iterable[str]) -> Iterator[str]:
+    """Names the runtime's wheels that a consumer on these platforms would not find."""
+    version = re.escape(Version.parse(installation.version()).python)
+    pattern = re.compile(rf"ferrule-{version}-cp3(\d+)-cp3\1-(.*)\.whl")
+    found = {(tags.target_of(m[2]), int(m[1])) for m in map(pattern.fullmatch, held) if m}
+    advice = []
+    for target in (platform.target for platform in platforms):
+        if lacking := [f"3.{minor}" for minor in _PYTHONS if (target, minor) not in found]:
+            yield f"lacks the runtime's wheel for {target.name} with Python {', '.join(lacking)}"
+            advice = ["to add one, run `pip wheel --no-deps` on Ferrule's source with that Python"]
+    yield from advice
 
 
 def _runtime_wheel() -> tuple[str, bytes]:
@@ -65,27 +94,33 @@ def _runtime_wheel() -> tuple[str, bytes]:
     Only the command needs those, so a consumer installs without an index. The command itself is
     there so that an author loses nothing when pip puts this wheel in place of their own Ferrule.
     """
-    files = {}
+    files, libraries = {}, []
     for root in (installation.prefix(), Path(__file__).parent.parent):
         for name, data in under(root.name, read_tree(root)).items():
             if name.endswith(".so"):
                 # A checkout may hold extensions for other versions of Python.
                 if "/lib/" in name or name.endswith(importlib.machinery.EXTENSION_SUFFIXES[0]):
-                    files[name] = natives.stripped(data)
+                    files[name] = bundling.stripped(data)
+                    libraries.append(files[name])
             elif "__pycache__" not in name:
                 files[name] = data
     requirements = map(_optional, importlib.metadata.requires("ferrule") or [])
+    metadata = importlib.metadata.metadata("ferrule")
+    extras = sorted({installation.EXTRA, *metadata.get_all("Provides-Extra", [])})
     python = "cp{}{}".format(*sys.version_info[:2])
     return _wheel(
         "ferrule",
-        runtime_metadata(importlib.metadata.metadata("ferrule")["Summary"]),
-        f"{python}-{python}{sys.abiflags}",
+        runtime_metadata(metadata["Summary"]),
+        f"{python}-{python}{sys.abiflags}-{tags.wheel_tag(cross.host(), libraries)}",
         files,
         [
-            ("Provides-Extra", installation.EXTRA),
+            *(("Provides-Extra", each) for each in extras),
             *(("Requires-Dist", each) for each in requirements),
         ],
-        {"entry_points.txt": b"[console_scripts]\nferrule = ferrule_generator.cli:main\n"},
+        {
+            "entry_points.txt": b"[console_scripts]\nferrule = ferrule_generator.cli:main\n",
+            **under("licenses", installation.notices()),
+        },
     )
 
 
@@ -100,12 +135,11 @@ def _optional(requirement: str) -> str:
 def _wheel(
     distribution: str,
     metadata: Metadata,
-    python: str,
+    tag: str,
     files: Files,
     requirements: list[tuple[str, str]],
     more_info: Files,
 ) -> tuple[str, bytes]:
-    platform = elf.platform_tag(files.values())
     stem = f"{re.sub(r'[-_.]+', '_', distribution).lower()}-{metadata.version.python}"
     headers = _headers(
         ("Metadata-Version", "2.1"),
@@ -126,15 +160,14 @@ def _wheel(
             "WHEEL": _headers(
                 ("Wheel-Version", "1.0"),
                 ("Generator", f"ferrule ({installation.version()})"),
-                ("Root-Is-Purelib", "true" if platform == "any" else "false"),
-                ("Tag", f"{python}-{platform}"),
+                ("Root-Is-Purelib", "true" if tag.endswith("-any") else "false"),
+                ("Tag", tag),
             ),
             **more_info,
-            **under("licenses", {} if platform == "any" else installation.notices()),
         },
     )
     record = _record(files | info, f"{stem}.dist-info/RECORD")
-    return f"{stem}-{python}-{platform}.whl", write_zip(files, info, record)
+    return f"{stem}-{tag}.whl", write_zip(files, info, record)
 
 
 def _headers(*headers: tuple[str, str]) -> bytes:
@@ -153,10 +186,8 @@ def _record(files: Files, own_name: str) -> Files:
 
 def _rivals(folder: Path, name: str) -> Iterator[Path]:
     """Earlier builds of a wheel under another tag, which pip might prefer on this platform."""
-    head, _, platform = name.rpartition("-")
-    machine = re.sub(r"^(manylinux_\d+_\d+|linux)_", "", platform)
+    head, _, tag = name.removesuffix(".whl").rpartition("-")
     for path in folder.glob(f"{head}-*.whl"):
-        if path.name != name and (
-            machine == "any.whl" or path.name.endswith((machine, "-any.whl"))
-        ):
+        other = path.stem.rpartition("-")[2]
+        if other != tag and ("any" in (tag, other) or tags.target_of(other) == tags.target_of(tag)):
             yield path

@@ -8,13 +8,17 @@ from pathlib import Path
 
 import ferrule
 
-from . import compiler, installation, onnx, signature
 from . import description as d
-from .cache import cached
-from .console import Console
+from . import signature
 from .errors import UserError
-from .files import Files, read_tree, require_file, scratch
-from .packaging import natives
+from .files import require_file
+
+_HEADER = "# What some models need of Ferrule's ONNX plug-in. `ferrule onnx select` wrote it.\n"
+_OFF_UNLESS_NEEDED = (
+    "CONFIG_ONNX_EVERYTHING",
+    "CONFIG_ONNX_DOMAIN_DEFAULT",
+    "CONFIG_ONNX_DOMAIN_ML",
+)
 
 
 def plugin() -> ferrule.Module:
@@ -36,29 +40,25 @@ def self_contained(model: Path) -> bytes:
 
 
 def select(models: Sequence[Path]) -> str:
-    """The Kconfig file that selects just what some models need."""
+    """The text of a Kconfig file with just the domains, opsets, dtypes and operators they use."""
     for model in models:
         require_file(model)
     with _user_errors():
-        return onnx.select(models)
-
-
-def minimal_plugin(model: Path, console: Console) -> bytes:
-    """A plug-in that has just what one model needs."""
-    config = select([model])
-
-    def build() -> Files:
-        with console.step("Building a plug-in for the model"), scratch() as work, _user_errors():
-            built = onnx.build_minimal(config, work / natives.PLUGIN, compiler.find_compiler())
-            return natives.bundle(built, natives.PLUGIN)
-
-    sources = read_tree(installation.part("share/ferrule/onnx"))
-    return cached("onnx", [config, *compiler.identity(), sources], build)[natives.PLUGIN]
+        needs = plugin()["experimental_needs"]
+        lines = sorted(line for model in models for line in needs(str(model)))
+    values = dict.fromkeys(_OFF_UNLESS_NEEDED, "n")
+    for line in lines:
+        option, value = line.split("=")
+        if value.isdigit():
+            widest = min if option.endswith("_MIN") else max
+            value = widest(value, values.get(option, value), key=int)
+        values[option] = value
+    return _HEADER + "".join(f"{option}={value}\n" for option, value in values.items())
 
 
 @contextlib.contextmanager
 def _user_errors() -> Iterator[None]:
     try:
         yield
-    except (ferrule.Error, onnx.BuildError) as error:
+    except ferrule.Error as error:
         raise UserError(str(error)) from None

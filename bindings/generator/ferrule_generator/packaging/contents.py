@@ -1,0 +1,173 @@
+"""Turns the inputs of `pack` into what each language's package holds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from .. import binaries, compiler, cross, installation, naming, onnx, probe, resources, settings
+from .. import description as d
+from ..console import Console
+from ..errors import UserError
+from ..files import Files, require_file, write_tree
+from . import bundling
+from .inputs import Inputs, agreed
+from .job import Job, runtime_metadata
+from .natives import Natives
+from .platforms import Platform
+
+
+class Contents:
+    """Builds a module for each platform. `work` is a scratch folder."""
+
+    def __init__(
+        self, inputs: Inputs, options: settings.Settings, work: Path, console: Console
+    ) -> None:
+        self._inputs = inputs
+        self._options = options
+        self._work = work
+        self._resource_folder = work / "resources"
+        self._console = console
+
+    def jobs(self, languages: Sequence[str]) -> list[Job]:
+        """One job for each language."""
+        inputs, options = self._inputs, self._options
+        notices = _read_notices(options.notices)
+        data, models = self._resources()
+        libraries = {} if inputs.model else {each: self._library(each) for each in inputs.platforms}
+        module = self._describe(libraries, self._resource_folder if data else None)
+        description = options.metadata.description or _summary(module)
+        metadata = replace(options.metadata, description=description)
+        packages = naming.name_packages(module, options.names, str(metadata.version))
+        payload = packages["python"].payload
+        name = Path(payload).stem if inputs.model else Path(payload).stem.removeprefix("lib")
+        config = onnx.select(models) if options.minimal else None
+
+        def libraries_of(platform: Platform) -> Files:
+            library = platform.target.library
+            files = self._bundle(libraries[platform], library(name)) if libraries else {}
+            if config:
+                # Every package's native files share one folder in a .NET application.
+                files[library(f"{name}_onnx")] = platform.minimal_plugin(config, self._console)
+            return files
+
+        def described(package: naming.Package) -> naming.Package:
+            package = resources.added_to(package, data)
+            own = replace(package, plugin=f"lib{name}_onnx.so", shared_plugins=())
+            return own if config else package
+
+        natives = Natives.build(inputs.platforms, libraries_of)
+        natives = replace(natives, notices=_merged(natives.notices, notices))
+        stored = {payload: onnx.self_contained(inputs.model)} if inputs.model else data
+        runtime, operators = Natives(), {}
+        # Python's runtime is the installed one, plug-in included.
+        if set(languages) - {"python"}:
+            runtime = Natives.build(inputs.platforms, lambda each: each.runtime(self._console))
+            operators = self._operator_jobs() if models and not config else {}
+        shared = (metadata, inputs.platforms, natives, stored, runtime)
+        return [
+            Job(each, described(packages[each]), *shared, operators.get(each)) for each in languages
+        ]
+
+    def _resources(self) -> tuple[Files, list[Path]]:
+        """The resources, which it also writes out for the module to load, and every model."""
+        model, options = self._inputs.model, self._options
+        data = resources.gather(options.resources, list(self._inputs.built.values()))
+        if model and data:
+            raise UserError("--resource needs a module, whose code reads the files")
+        write_tree(self._resource_folder, data)
+        models = [self._resource_folder / name for name in resources.models_among(data)]
+        if options.minimal and not (model or models):
+            raise UserError("--minimal applies only to an .onnx file, as the input or a resource")
+        return data, [model] if model else models
+
+    def _library(self, platform: Platform) -> Path:
+        target, sources = platform.target, self._inputs.sources
+        if target in self._inputs.built:
+            return self._inputs.built[target]
+        path = self._work / target.name / target.library(sources[0].stem)
+        built = compiler.build_module(sources, self._options.build, self._console, platform.zig)
+        write_tree(path.parent, {path.name: built})
+        return path
+
+    def _describe(self, libraries: Mapping[Platform, Path], folder: Path | None) -> d.Module:
+        """The signature, from what loads here and from every saved one."""
+        inputs, host = self._inputs, cross.host()
+        if inputs.model:
+            return probe.describe(inputs.model)
+        loadable = next((path for each, path in libraries.items() if each.target == host), None)
+        if not (loadable or inputs.signatures):
+            loadable = self._stand_in(host)
+        found = {str(path): probe.describe(path) for path in inputs.signatures}
+        if loadable:
+            origin = str(inputs.built.get(host, "the sources"))
+            found = {origin: probe.describe(loadable, resources=folder), **found}
+        for origin, module in found.items():
+            if module.is_model:
+                raise UserError(
+                    f"{origin} calls itself a model, but only an .onnx file packs as one"
+                )
+            probe.require_prototypes(module, origin)
+        for target, path in inputs.built.items():
+            if target != host:
+                self._console.note(
+                    f"{path} cannot load here, so its wrapper will check it on {target.name}"
+                )
+        return agreed(found)
+
+    def _stand_in(self, host: cross.Target) -> Path:
+        """A build for this machine, which is only loaded."""
+        advice = (
+            f"pack needs a signature, and can load only a module for {host.name}. Give one, or add "
+            "the output of `ferrule inspect MODULE --json` from where the module loads as an input"
+        )
+        if not self._inputs.sources:
+            raise UserError(advice)
+        try:
+            return self._library(Platform(host, uses_zig=True))
+        except UserError as error:
+            raise UserError(f"{error}\n{advice}") from None
+
+    def _bundle(self, path: Path, name: str) -> Files:
+        files = bundling.bundle(path, name, self._options.build.library_dirs)
+        for each, data in sorted(files.items()):
+            if each != name:
+                self._console.note(f"Bundling {each}; add its licence with --notice")
+            if binaries.read(data).has_symbols:
+                self._console.note(f"{each} keeps its debug symbols; strip it where it is built")
+        return files
+
+    def _operator_jobs(self) -> dict[str, Job]:
+        platforms = self._inputs.platforms
+        module = onnx.operators(installation.part(f"lib/{cross.host().library('ferrule_onnx')}"))
+        metadata = runtime_metadata("Ferrule's ONNX plug-in, and its operators as functions.")
+        natives = Natives.build(platforms, lambda each: each.plugin(self._console))
+        return {
+            language: Job(language, package, metadata, platforms, natives)
+            for language, package in naming.name_operators(module, installation.version()).items()
+        }
+
+
+def _read_notices(paths: Sequence[Path]) -> list[tuple[str, bytes]]:
+    for path in paths:
+        require_file(path)
+    return [(resources.portable_name(path), path.read_bytes()) for path in paths]
+
+
+def _merged(notices: Files, more: Sequence[tuple[str, bytes]]) -> Files:
+    """Many projects call the file LICENSE, so later ones are numbered."""
+    notices = dict(notices)
+    for name, data in more:
+        chosen, number = name, 1
+        while chosen.casefold() in map(str.casefold, notices):
+            number += 1
+            chosen = f"{number}-{name}"
+        notices[chosen] = data
+    return notices
+
+
+def _summary(module: d.Module) -> str:
+    first_paragraph = settings.one_line(module.doc.strip().partition("\n\n")[0])
+    kind = "model" if module.is_model else "module"
+    return first_paragraph or settings.one_line(f"The {module.name} {kind}.")
