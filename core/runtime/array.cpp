@@ -116,7 +116,8 @@ void require_writable(const Array& array) {
   if (array.read_only()) fail(FERRULE_KIND_TYPE, {"the array is read-only"});
 }
 
-Ref<Array> create_array(DLDataType dtype, int32_t rank, const int64_t* shape, bool zeroed) {
+[[gnu::flatten]] Ref<Array> create_array(DLDataType dtype, int32_t rank, const int64_t* shape,
+                                         bool zeroed) {
   const int64_t count = count_elements(dtype, rank, shape);
   const size_t bytes = count * item_size(dtype);
   const DLTensor layout{nullptr, {kDLCPU, 0}, rank, dtype, const_cast<int64_t*>(shape), nullptr, 0};
@@ -129,7 +130,7 @@ Ref<Array> create_array(DLDataType dtype, int32_t rank, const int64_t* shape, bo
   }
   char* start = reinterpret_cast<char*>(array->tensor.strides + rank);
   array->tensor.data = start + (-reinterpret_cast<uintptr_t>(start) & (kAlignment - 1));
-  array->traits = traits::of(array->tensor, false);
+  array->traits = traits::of_fresh(dtype, rank);
   array->leaf = true;
   count_as_live(*array);
   return array;
@@ -152,8 +153,8 @@ Ref<Array> wrap_array(const DLTensor& tensor, uint32_t flags, Context owner) {
   return array;
 }
 
-Ref<Array> view_array(Array& array, int32_t rank, const int64_t* shape, const int64_t* strides,
-                      int64_t offset, bool read_only) {
+[[gnu::flatten]] Ref<Array> view_array(Array& array, int32_t rank, const int64_t* shape,
+                                       const int64_t* strides, int64_t offset, bool read_only) {
   DLTensor layout = array.tensor;
   layout.ndim = rank;
   layout.shape = const_cast<int64_t*>(shape);
@@ -194,6 +195,7 @@ using namespace ferrule::runtime;
 ferrule_status ferrule_array_create(DLDataType dtype, int32_t rank, const int64_t* shape,
                                     uint32_t flags, ferrule_value* result) {
   return answer(result, [&] {
+    require_flags(flags, FERRULE_ARRAY_UNINITIALIZED);
     return create_array(dtype, rank, shape, !(flags & FERRULE_ARRAY_UNINITIALIZED));
   });
 }
@@ -203,7 +205,8 @@ ferrule_status ferrule_array_wrap(const DLTensor* tensor, uint32_t flags, void* 
   Context owned(owner, deleter);
   return answer(result, [&] {
     const DLTensor& layout = *required(tensor, "tensor");
-    Ref<Array> array = wrap_array(layout, flags & ~kArrayPadded, std::move(owned));
+    require_flags(flags, FERRULE_ARRAY_READ_ONLY | FERRULE_ARRAY_BORROWED);
+    Ref<Array> array = wrap_array(layout, flags, std::move(owned));
     array->stream = stream;
     return array;
   });

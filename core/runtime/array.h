@@ -43,6 +43,12 @@ inline uint64_t of(const DLTensor& tensor, bool read_only) {
          (empty || (address & alignment_mask(tensor.dtype)) == 0 ? kAligned : 0) |
          (broadcast ? kBroadcast : 0);
 }
+
+/// The traits of an array that the runtime has just allocated.
+inline uint64_t of_fresh(DLDataType dtype, int32_t rank) {
+  return dtype_bits(dtype) | static_cast<uint64_t>(rank) << kRankShift |
+         uint64_t{kDLCPU} << kDeviceShift | kWritable | kContiguous | kAligned;
+}
 }  // namespace traits
 
 /// An array flag: each element of a sub-byte dtype has a byte to itself.

@@ -142,6 +142,7 @@ ferrule_status ferrule_array_view(ferrule_object* array, int32_t rank, const int
                                   const int64_t* strides, int64_t offset, uint32_t flags,
                                   ferrule_value* result) {
   return answer(result, [&] {
+    require_flags(flags, FERRULE_ARRAY_READ_ONLY);
     return view_array(expect<Array>(array), rank, shape, strides, offset,
                       flags & FERRULE_ARRAY_READ_ONLY);
   });

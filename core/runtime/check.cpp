@@ -88,8 +88,7 @@ ferrule_value Checker::convert(const ferrule_value& value, const Type& type, con
       return record(value, type, place);
     case Kind::kFunction:
       only_if(value.tag == FERRULE_FUNCTION);
-      if (!type.callback || as<Function>(value)->is_checked_as(*type.callback)) return value;
-      return keep(check_calls(*as<Function>(value), type.callback));
+      return type.callback ? keep(check_calls(*as<Function>(value), type.callback)) : value;
     case Kind::kArray:
       return array(value, type, place, top);
     case Kind::kNamed:

@@ -57,6 +57,11 @@ T* required(T* pointer, const char* name) {
   return pointer;
 }
 
+/// Refuses other bits than `known`, so that a later runtime can give them a meaning.
+inline void require_flags(uint32_t flags, uint32_t known) {
+  if (flags & ~known) fail(FERRULE_KIND_VALUE, {"unknown flags ", flags & ~known});
+}
+
 [[noreturn, gnu::cold]] void fail_handle(const ferrule_object* object, const char* expected);
 
 /// The object behind a caller's handle, which must be a T.

@@ -180,8 +180,18 @@ void CheckedFunction::pin_contents() {
   const auto& function = static_cast<const CheckedFunction&>(*self);
   ferrule_value ready[Plan::kCapacity];
   if (!function.plan_->accept(args, count, ready)) return enter_slowly(self, args, count, result);
-  if (!function.is_callback_) return function.run_directly(ready, count, result);
-  return answer(result, [&] { return function.run(ready); });
+  if (!function.is_callback_ && function.plan_->callbacks().empty())
+    return function.run_directly(ready, count, result);
+  return answer(result, [&] { return function.run_with_callbacks(ready, 0); });
+}
+
+Value CheckedFunction::run_with_callbacks(ferrule_value* ready, size_t next) const {
+  if (next == plan_->callbacks().size()) return run(ready);
+  const auto& [argument, prototype] = plan_->callbacks()[next];
+  Function* given = as<Function>(ready[argument]);
+  const Value typed = given ? check_calls(*given, prototype) : Value();
+  ready[argument].as.object = typed->as.object;
+  return run_with_callbacks(ready, next + 1);
 }
 
 template <size_t N, bool OnlyScalars>
@@ -285,9 +295,11 @@ Value CheckedFunction::Call::run() {
   return function_.run(ready_);
 }
 
-Value check_calls(Function& inner, std::shared_ptr<const Prototype> prototype) {
+[[gnu::flatten]] Value check_calls(Function& inner,
+                                   const std::shared_ptr<const Prototype>& prototype) {
+  if (inner.is_checked_as(*prototype)) return Ref<Function>::share(&inner);
   Ref<TypedFunction> typed = make<TypedFunction>();
-  typed->wrap(inner, std::move(prototype));
+  typed->wrap(inner, prototype);
   return typed;
 }
 

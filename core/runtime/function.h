@@ -100,6 +100,8 @@ class CheckedFunction : public Function {
   /// `run` for code that is no callback, without exceptions unless its result needs the Checker.
   ferrule_status run_directly(const ferrule_value* ready, size_t count,
                               ferrule_value* result) const;
+  /// `run` for arguments that the plan has accepted, from its callback number `next` on.
+  Value run_with_callbacks(ferrule_value* ready, size_t next) const;
   ferrule_status finish_slowly(ferrule_status status, ferrule_value* result) const;
   /// Runs the code on checked arguments, and checks its result.
   Value run(const ferrule_value* ready) const;
@@ -119,7 +121,7 @@ Value call_by_name(Function& function, std::vector<ferrule_value> positional, co
 Value make_plain_function(ferrule_packed code, Context context);
 
 /// A function that calls `inner`, with its arguments and result checked against `prototype`.
-Value check_calls(Function& inner, std::shared_ptr<const Prototype> prototype);
+Value check_calls(Function& inner, const std::shared_ptr<const Prototype>& prototype);
 
 /// A function that chooses among two or more overloads.
 Ref<Function> make_overloads(std::vector<Ref<CheckedFunction>> overloads);

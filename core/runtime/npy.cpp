@@ -134,7 +134,10 @@ void save(Array& array, const std::string& path) {
 using namespace ferrule::runtime;
 
 ferrule_status ferrule_array_load(const char* path, uint32_t flags, ferrule_value* result) {
-  return answer(result, [&] { return load(required(path, "path"), flags & FERRULE_LOAD_MAPPED); });
+  return answer(result, [&] {
+    require_flags(flags, FERRULE_LOAD_MAPPED);
+    return load(required(path, "path"), flags & FERRULE_LOAD_MAPPED);
+  });
 }
 
 ferrule_status ferrule_array_save(ferrule_object* array, const char* path, ferrule_value* result) {

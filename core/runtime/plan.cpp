@@ -37,6 +37,9 @@ Plan::Plan(const Prototype& prototype) : count_(prototype.params.size()) {
   if (!has_extent_rules(prototype.result.array)) result_ = make_slot(prototype.result);
   slots_.reserve(count_);
   for (const Parameter& param : prototype.params) {
+    const Type* type = &param.type;
+    while (type->kind == Kind::kOptional) type = type->items.data();
+    if (type->callback) callbacks_.push_back({slots_.size(), type->callback});
     slots_.push_back(make_slot(param.type));
     only_scalars_ &= slots_.back().scalar_tag == slots_.back().delivered_tag;
     if (!param.default_value) required_ = slots_.size();
@@ -89,6 +92,9 @@ Plan::Slot Plan::make_slot(const Type& type) {
     case Kind::kBytes:
       slot.delivered_tag = FERRULE_BYTES_VIEW;
       break;
+    case Kind::kFunction:
+      slot.delivered_tag = FERRULE_FUNCTION;
+      break;
     case Kind::kArray:
       slot.is_array = true;
       slot.delivered_tag = type.array.view ? FERRULE_ARRAY_VIEW : FERRULE_ARRAY;
@@ -138,6 +144,8 @@ void Plan::add_extent_rules(const Prototype& prototype) {
       return arg.as.data && find_invalid_utf8({arg.as.data, arg.extra}) == std::string_view::npos;
     case FERRULE_BYTES_VIEW:
       return arg.as.data;
+    case FERRULE_FUNCTION:
+      return arg.as.object && arg.as.object->tag == FERRULE_FUNCTION;
     default:
       return arg.tag == FERRULE_UINT;
   }

@@ -17,7 +17,15 @@ class Plan {
 
   explicit Plan(const Prototype& prototype);
 
-  /// Whether the arguments pass as they are; if so, `ready` holds them as the callee gets them.
+  /// A parameter whose function has a type. That is checked as the function is called.
+  struct Callback {
+    size_t argument;
+    std::shared_ptr<const Prototype> prototype;
+  };
+  const std::vector<Callback>& callbacks() const { return callbacks_; }
+
+  /// Whether the arguments pass as they are; if so, `ready` holds them as the callee gets them, but
+  /// for the checks around `callbacks`.
   bool accept(const ferrule_value* args, size_t count, ferrule_value* ready) const;
 
   /// Whether every parameter is a number or bool that the callee gets just as it is passed.
@@ -121,6 +129,7 @@ class Plan {
   std::vector<Slot> slots_;
   std::vector<ExtentRule> extent_rules_;
   std::vector<int64_t> fixed_extents_;
+  std::vector<Callback> callbacks_;
 };
 
 }  // namespace ferrule::runtime

@@ -13,6 +13,7 @@
  *          last reference. A deleter may be NULL.
  * Handles  A NULL handle, or one of the wrong kind, gives an error; from a function without a
  *          status it gives NULL or 0.
+ * Flags    A bit that a function does not name is an error, so that it can gain a meaning later.
  * Text     Text is UTF-8, paths included. A `const char*` without a size ends in NUL.
  */
 #ifndef FERRULE_FERRULE_H_
@@ -74,7 +75,10 @@ typedef uint32_t ferrule_type;
 /** Frees a context. It may run on any thread, also while the process exits. */
 typedef void (*ferrule_deleter)(void* context);
 
-/** What a ferrule_value holds. */
+/**
+ * What a ferrule_value holds. The set is open: a host reports a tag that it does not know as an
+ * error, and releases the value like any other.
+ */
 enum {
   FERRULE_NONE = 0,
   FERRULE_BOOL = 1,  /**< as.integer is 0 or 1. */
@@ -294,8 +298,9 @@ FERRULE_API ferrule_status ferrule_module_create(const char* signature,
 
 /**
  * Gives an owned reference to the module in a file. A shared library is loaded once and never
- * unloaded. Another file goes to the plug-in named by its extension, with `options`: NULL or a
- * borrowed map from names to values. Thread-safe.
+ * unloaded. Another file goes to the plug-in named by its extension. `options` is NULL or a
+ * borrowed map from names to values: the plug-in's, or for a library "resources", the absolute path
+ * of the folder that has its resources. Thread-safe.
  */
 FERRULE_API ferrule_status ferrule_module_load(const char* path, const ferrule_object* options,
                                                ferrule_value* result);
