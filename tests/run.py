@@ -36,6 +36,7 @@ JOBS = {
     },
     "test-full": {
         "packaging": "pytest -q -m full tests/packaging",
+        "examples": "pytest -q -m full tests/examples",
         "fuzz": "python tests/fuzz/run.py",
         "onnx": "pytest -q -m full tests/onnx"
         " && FERRULE_FUZZ_ROUNDS=60 pytest -q tests/onnx/test_operator_errors.py",

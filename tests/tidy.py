@@ -11,6 +11,8 @@ import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from examples import from_debian
+
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ["FERRULE_BUILD_DIR"])
 SEMANTIC = ("-D", "-I", "-std=", "-m", "-isystem")
@@ -40,6 +42,8 @@ def main():
     listing = ["git", "ls-files", "*.c", "*.cpp"]
     names = sys.argv[1:] or subprocess.check_output(listing, cwd=ROOT, text=True).splitlines()
     known = built_flags()
+    if any(name.startswith("examples/") for name in names):
+        os.environ.update(from_debian.library_environment())
 
     def check(name):
         source = ROOT / name

@@ -1,9 +1,11 @@
 """Copies examples out of the checkout, and runs the commands of their READMEs."""
 
+import importlib
 import os
 import re
 import shutil
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -15,7 +17,7 @@ LEFTOVERS = shutil.ignore_patterns("bin", "build", "dist", "obj", "target", "ven
 class Example:
     """A copy of an example, in `folder`. `commands` has its README's sh blocks, in order."""
 
-    def __init__(self, name, parent, run, env):
+    def __init__(self, name, parent, run):
         self.folder = shutil.copytree(EXAMPLES / name, parent / name, ignore=LEFTOVERS)
         readme = self.folder / "README.md"
         text = readme.read_text(encoding="utf-8") if readme.exists() else ""
@@ -30,7 +32,6 @@ class Example:
             # No build server may outlive the test.
             "MSBUILDDISABLENODEREUSE": "1",
             "UseSharedCompilation": "false",
-            **env,
         }
 
     def shell(self, script, env=None, **options):
@@ -38,9 +39,17 @@ class Example:
         bash = ["bash", "-e", "-o", "pipefail", "-c", script]
         return self._run(*bash, cwd=self.folder, env={**self._env, **(env or {})}, **options)
 
+    def import_wheel(self, name):
+        """Imports a package from its wheel in dist/python, into this process."""
+        (wheel,) = (self.folder / "dist/python").glob(f"{name}-*.whl")
+        with zipfile.ZipFile(wheel) as archive:
+            archive.extractall(self.folder.parent / "site")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.syspath_prepend(self.folder.parent / "site")
+            return importlib.import_module(name)
+
 
 @pytest.fixture(scope="session")
-def example(run, tmp_path_factory, pytestconfig):
+def example(run, tmp_path_factory):
     """Gives a new Example by its name."""
-    env = {"FERRULE_CACHE": str(pytestconfig.cache.mkdir("ferrule"))}
-    return lambda name: Example(name, tmp_path_factory.mktemp(name), run, env)
+    return lambda name: Example(name, tmp_path_factory.mktemp(name), run)
