@@ -143,7 +143,7 @@ internal static unsafe class ArrayCallTests
             {
                 AddInto(a, a, a);
                 Add((long)Sum(view), ByteCount("text"));
-                a[0] = view[1];
+                a[0] = view[1] + EchoFloat32(float.NaN);
             }
 
             return GC.GetAllocatedBytesForCurrentThread() - before;

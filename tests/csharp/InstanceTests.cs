@@ -17,12 +17,13 @@ internal static class InstanceTests
         Assert.Throws<ArgumentException>(() => tracker.Window = 0, "positive");
         Assert.Throws<ArgumentException>(() => new Tracker(-1), "positive");
 
-        using Instance dynamic = Files.Dynamic.Call<Instance>("Tracker");
-        dynamic.Call("window", 7);
-        dynamic.Call("push", new Named("sample", 2.5));
-        Assert.Equal(
-            ("fixture.Tracker", 7, 2.5), (dynamic.TypeKey, dynamic.Call<int>("window"), dynamic.Call<double>("mean")));
-        Assert.Throws<FerruleException>(() => dynamic.Call("pop"), "Tracker.pop");
+        Module module = Files.Dynamic;
+        using Instance dynamic = module.Call<Instance>("Tracker");
+        module.Call("Tracker.window", dynamic, 7);
+        module.Call("Tracker.push", dynamic, new Named("sample", 2.5));
+        Assert.Equal(("fixture.Tracker", 7), (dynamic.TypeKey, module.Call<int>("Tracker.window", dynamic)));
+        Assert.Equal(2.5, module.Call<double>("Tracker.mean", dynamic));
+        Assert.Throws<FerruleException>(() => module.Call("Tracker.pop", dynamic), "Tracker.pop");
         Assert.Throws<ArgumentException>(() => Files.Dynamic.Call("tracker_count", new Probe()), "Tracker", "Probe");
     }
 
@@ -83,7 +84,8 @@ internal static class InstanceTests
                 (((Image)back!).Space, ((Image)back).Caption, Address((Image)back)));
         }
 
-        Assert.Equal(("vision.Image", "cat", null), (image.TypeKey, image.Call("caption"), image[..1].TypeKey));
+        Assert.Equal(("vision.Image", null), (image.TypeKey, image[..1].TypeKey));
+        Assert.Equal("cat", Files.Dynamic.Call("Image.caption", image));
         Assert.Equal(5, ((NDArray<byte>)UnsafeArrays.FromDLPack(UnsafeArrays.ToDLPack(image)))[0, 0, 0]);
         Assert.Throws<ArgumentException>(() => Files.Dynamic.Call("echo_image", image.Copy()), "Image");
 

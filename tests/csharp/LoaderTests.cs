@@ -10,6 +10,8 @@ namespace Ferrule.Tests;
 
 internal static class LoaderTests
 {
+    private const int Version = 1;
+
     private static Assembly Here => typeof(LoaderTests).Assembly;
 
     public static void ModuleDescribesItself()
@@ -28,8 +30,22 @@ internal static class LoaderTests
     public static void MissingFile()
     {
         Assert.Throws<FileNotFoundException>(() => Module.Load(Files.Fixture("libmissing.so")), "libmissing.so");
-        Function add = Library.File(Library.Version, Here, "libmissing").Function("add");
-        Assert.Throws<FileNotFoundException>(() => add.Call([]), "libmissing.so", Path.Join("runtimes", "linux-"));
+        Function add = Library.File(Version, Here, "libmissing").Function("add");
+        Assert.Throws<FileNotFoundException>(() => add.Call<object>(), "libmissing.so", Path.Join("runtimes", "linux-"));
+    }
+
+    public static void MissingPlatformIsNamed()
+    {
+        using var folder = new TemporaryFolder();
+        string program = Install(folder.Root);
+        File.Delete(Directory.GetFiles(folder.Root, "libfixture.so", SearchOption.AllDirectories).Single());
+        foreach (string file in new[] { "win-x64/native/libfixture.dll", "osx-arm64/native/libfixture.dylib" })
+        {
+            Directory.CreateDirectory(Path.GetDirectoryName(folder[$"runtimes/{file}"])!);
+            File.WriteAllText(folder[$"runtimes/{file}"], "");
+        }
+
+        Assert.Contains(Child.RunFrom(program, PrintRefusal), "libfixture for osx-arm64, win-x64", "runs on linux-");
     }
 
     public static void NotAModule()
@@ -52,21 +68,21 @@ internal static class LoaderTests
     {
         using PackedFunc current = Files.Dynamic.Function("add");
         string prototype = JsonDocument.Parse(current.Signature).RootElement[0].GetProperty("prototype").GetString()!;
-        Library library = Library.File(Library.Version, Here, "libfixture");
+        Library library = Library.File(Version, Here, "libfixture");
         Function add = library.Function("add", prototype);
-        Assert.Equal(3, add.CallScalars<int>([Scalar.Of(1), Scalar.Of(2)]));
+        Assert.Equal(3, add.Call<int>(Argument.Scalar(1), Argument.Scalar(2)));
 
-        Library stale = Library.File(Library.Version, Here, "libfixture");
+        Library stale = Library.File(Version, Here, "libfixture");
         Function sound = stale.Function("add", prototype);
         stale.Function("add", prototype.Replace("int64", "int32"));
-        Assert.Throws<FerruleException>(() => sound.CallScalars([Scalar.Of(1), Scalar.Of(2)]), prototype, "int32");
+        Assert.Throws<FerruleException>(() => sound.Call<int>(default, default), prototype, "int32");
     }
 
     public static void NewerWrapperIsRefused()
     {
-        Function add = Library.File(Library.Version + 1, Here, "libfixture").Function("add");
+        Function add = Library.File(Version + 1, Here, "libfixture").Function("add");
         Assert.Throws<FerruleException>(
-            () => add.Call([]), $"version {Library.Version + 1}", $"version {Library.Version}");
+            () => add.Call<object>(), $"version {Version + 1}", $"version {Version}");
     }
 
     public static void ApplicationLoadsFromAnOddFolder()
@@ -99,6 +115,9 @@ internal static class LoaderTests
     }
 
     private static void PrintSum(string[] args) => Console.WriteLine(FixtureModule.Apply(x => x + 2, 40));
+
+    private static void PrintRefusal(string[] args) =>
+        Console.WriteLine(Assert.Throws<PlatformNotSupportedException>(() => FixtureModule.Add(1, 2)).Message);
 
     private static void CallFromTwoContexts(string[] programs)
     {

@@ -1,4 +1,3 @@
-using System.Text.Json;
 using Ferrule.Interop;
 using Ferrule.Onnx;
 
@@ -6,12 +5,14 @@ namespace Ferrule.Tests;
 
 internal static class ModelTests
 {
+    private const string AffinePrototype = "run(x: array<float32, 2>) -> results<y: array<float32, 2>>";
+
     public static void InputsAndOutputsByName()
     {
-        using Module model = Load("pets");
-        Port input = model.Inputs.Single();
+        using OnnxModel model = Load("pets");
+        OnnxModel.Port input = model.Inputs.Single();
         Assert.Equal(("pets", "input.1", DType.Of<float>()), (model.Name, input.Name, input.DType));
-        Assert.Items([new Extent(null, "N"), new Extent(2, null)], input.Shape!);
+        Assert.Items([new(null, "N"), new(2, null)], input.Shape!);
         Assert.Items(["class", "scores"], model.Outputs.Select(output => output.Name));
         Assert.Equal((0, 1, null), (model.InputIndex("input.1"), model.OutputIndex("scores"), model.Outputs[1].DType));
         Assert.Throws<FerruleException>(() => model.OutputIndex("label"), "label", "class", "scores");
@@ -20,7 +21,7 @@ internal static class ModelTests
     public static void RunTakesAnyBatchAndChecksIt()
     {
         using var scope = new Scope();
-        using Module model = Load("affine");
+        using OnnxModel model = Load("affine");
         Assert.Items([1, 3], (NDArray<float>)model.Run(NDArrayTests.Counting(1, 2))["y"]!);
         Assert.Items(
             [1, 5, 3, 7], (NDArray<float>)model.Run(new Named("x", NDArrayTests.Counting(2, 2).Transpose()))["y"]!);
@@ -38,20 +39,23 @@ internal static class ModelTests
         results.Dispose();
         Assert.True(results.Class.IsClosed);
 
-        using Module plain = Load("pets", new Named("zipmap", false));
+        using OnnxModel plain = Load("pets", new Named("zipmap", false));
         Assert.Items([3, 1, 0, 2], (NDArray<float>)plain.Run(x)["scores"]!);
     }
 
     public static void WrapperChecksItsModelAndMayNameAPlugin()
     {
-        using Module loaded = Load("affine");
-        JsonElement run = JsonDocument.Parse(loaded.Signature).RootElement.GetProperty("functions")[0];
-        LoadedModel Open(string file, string? plugin) =>
-            new(Library.Version, typeof(ModelTests).Assembly, file, plugin, $"{run.GetProperty("prototype")}", []);
-        using LoadedModel model = Open("affine.onnx", "libferrule_onnx");
-        Assert.Equal("x", model.Module.Retain().Inputs[0].Name);
-        Assert.Throws<FileNotFoundException>(() => Open("affine.onnx", "libaffine_onnx"), "libaffine_onnx.so");
-        Assert.Throws<FerruleException>(() => Open("pets.onnx", null), "input.1");
+        using var model = new WithPlugin();
+        Assert.Equal("x", model.Untyped.Retain().Inputs[0].Name);
+        Assert.Throws<FileNotFoundException>(() => new WithAbsentPlugin(), "libaffine_onnx.so");
+        Assert.Throws<FerruleException>(() => new WithOtherModel(), "input.1");
+    }
+
+    public static void OnlyAModelIsAnOnnxModel()
+    {
+        using Module model = Module.Load(Files.Beside("affine.onnx"));
+        Assert.Equal((true, true, false), (model is OnnxModel, model.Retain() is OnnxModel, Files.Dynamic is OnnxModel));
+        Assert.Throws<FerruleException>(() => OnnxModel.Load(Files.Beside("libfixture.so")), "not a model");
     }
 
     public static void RunnerWritesTheCallersBuffer()
@@ -59,8 +63,8 @@ internal static class ModelTests
         using var scope = new Scope();
         float[] input = [1, 2];
         float[] output = new float[2];
-        Module model = Load("affine");
-        using Runner runner = model.CreateRunner();
+        OnnxModel model = Load("affine");
+        using OnnxRunner runner = model.CreateRunner();
         model.Dispose();
         runner.SetInput(0, NDArray.Wrap(input, 1, 2));
         runner.SetOutput("y", NDArray.Wrap(output, 1, 2));
@@ -71,6 +75,7 @@ internal static class ModelTests
         runner.SetOutput(0, null);
         runner.Run();
         Assert.Items([21, 5, 3, 5], runner.Output<NDArray<float>>("y").Concat(output));
+        Assert.Items([21, 5], (NDArray<float>)runner.Results()["y"]!);
         Assert.Throws<ArgumentOutOfRangeException>(() => runner.Output<NDArray>(1));
         Assert.Throws<ArgumentException>(() =>
         {
@@ -79,25 +84,17 @@ internal static class ModelTests
         });
     }
 
-    public static void SerialisedModelRunsWithoutItsFiles()
+    public static void ModelLoadsFromMemory()
     {
-        byte[] bytes;
-        using (var folder = new TemporaryFolder())
-        {
-            File.Copy(Files.Beside("external.onnx"), folder["m.onnx"]);
-            File.Copy(Files.Beside("external.data"), folder["external.data"]);
-            using Module original = Module.Load(folder["m.onnx"]);
-            bytes = original.ToBytes();
-        }
-
-        using Module model = Module.LoadBytes(bytes, new Named("threads", 1));
+        using OnnxModel model = OnnxModel.LoadBytes(
+            File.ReadAllBytes(Files.Beside("external.onnx")), new Named("folder", AppContext.BaseDirectory));
         Assert.Items([1, 3], (NDArray<float>)model.Run(NDArrayTests.Counting(1, 2))["y"]!);
     }
 
     public static void BadModelsAreRefused()
     {
         Assert.Throws<FerruleException>(() => Load("custom"), "Shift");
-        Assert.Throws<FerruleException>(() => Module.LoadBytes("<!DOCTYPE html><html></html>"u8.ToArray()), "HTML");
+        Assert.Throws<FerruleException>(() => OnnxModel.LoadBytes("<!DOCTYPE html><html></html>"u8.ToArray()), "HTML");
         Assert.Throws<FileNotFoundException>(() => Load("absent"), "absent.onnx");
         Assert.Throws<ArgumentException>(() => Load("affine", new Named("thread", 1)), "thread");
     }
@@ -108,7 +105,7 @@ internal static class ModelTests
         NDArray Shift(NDArray<float>[] inputs, IReadOnlyDictionary<string, long> attributes) => inputs[0].Shape[0] > 1
             ? throw failure
             : NDArray.From(inputs[0].Select(x => x + attributes["by"]).ToArray(), [.. inputs[0].Shape]);
-        using Module model = Load(
+        using OnnxModel model = Load(
             "custom", new Named("operators", new Dictionary<string, Delegate> { ["test::Shift"] = Shift }));
         Assert.Items([3, 4], (NDArray<float>)model.Run(NDArrayTests.Counting(1, 2))["y"]!);
         Assert.Equal(failure, Assert.Throws<TimeoutException>(() => model.Run(NDArrayTests.Counting(2, 2))));
@@ -151,6 +148,15 @@ internal static class ModelTests
         Assert.Items([1, 1], (NDArray<long>)Ops.TopK(x, NDArray.From([1L])).Item2);
     }
 
-    private static Module Load(string name, params Named[] options) =>
-        Module.Load(Files.Beside($"{name}.onnx"), options);
+    private static OnnxModel Load(string name, params Named[] options) =>
+        OnnxModel.Load(Files.Beside($"{name}.onnx"), options);
+
+    [ModelFile(1, "affine.onnx", AffinePrototype, Plugin = "libferrule_onnx")]
+    private sealed class WithPlugin() : TypedModel([]);
+
+    [ModelFile(1, "affine.onnx", AffinePrototype, Plugin = "libaffine_onnx")]
+    private sealed class WithAbsentPlugin() : TypedModel([]);
+
+    [ModelFile(1, "pets.onnx", AffinePrototype)]
+    private sealed class WithOtherModel() : TypedModel([]);
 }

@@ -6,7 +6,7 @@ using Ferrule.Values;
 namespace Ferrule;
 
 /// <summary>A set of named functions: a shared library, or a model.</summary>
-public sealed unsafe partial class Module : NativeObject
+public unsafe class Module : NativeObject
 {
     private Description? _description;
 
@@ -24,7 +24,7 @@ public sealed unsafe partial class Module : NativeObject
     /// <summary>The module's types and functions, as JSON.</summary>
     public string Signature => PackedFunc.SignatureOf(this);
 
-    /// <summary>Loads a module's shared library, or a model.</summary>
+    /// <summary>Loads a module's shared library, or a model as an <see cref="OnnxModel"/>.</summary>
     /// <param name="path">The file.</param>
     /// <param name="options">A model's options, such as <c>new("threads", 1)</c>.</param>
     /// <exception cref="FileNotFoundException">There is no such file.</exception>
@@ -36,7 +36,7 @@ public sealed unsafe partial class Module : NativeObject
             ? default
             : Converter<object>.Write(options.ToDictionary(each => each.Name, each => each.Value), 0);
         Value result;
-        return Converter<Module>.Take(Errors.Check(Imports.ferrule_module_load(file, map.Object, &result), &result));
+        return Converter<Module>.Take(Imports.ferrule_module_load(file, map.Object, &result), &result);
     }
 
     /// <summary>Finds a function. It may outlive this module, and is the caller's to dispose.</summary>
@@ -54,7 +54,9 @@ public sealed unsafe partial class Module : NativeObject
     }
 
     /// <summary>Makes an independent owner of this module.</summary>
-    public Module Retain() => Converter<Module>.Take(ToOwned()).LoadedBy(_pluginPath);
+    public Module Retain() => Converter<Module>.Take(ToOwned());
+
+    internal static Module Plugin(string format) => Builtins.Call<Module>("ferrule.plugin", format);
 
     internal PackedFunc Function(string name, string? prototype)
     {

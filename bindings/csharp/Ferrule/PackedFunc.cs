@@ -45,25 +45,26 @@ public sealed unsafe class PackedFunc : NativeObject
     public T Call<T>(params object?[]? args)
     {
         args = Spread(args);
-        var values = new Argument[args.Length];
-        List<Argument>? names = null;
+        int names = args.Count(static arg => arg is Named);
+        var values = new Argument[args.Length + names];
         for (int i = 0; i < args.Length; i++)
         {
             object? value = args[i];
+            if (value is Named && i < args.Length - names)
+            {
+                throw new ArgumentException($"Argument {i} is named, but a later one has no name.", nameof(args));
+            }
+
             if (value is Named named)
             {
-                (names ??= []).Add(Argument.Of(named.Name));
+                values[i + names] = Argument.Of(named.Name);
                 value = named.Value;
-            }
-            else if (names is not null)
-            {
-                throw new ArgumentException($"Argument {i} has no name, but follows a named one.", nameof(args));
             }
 
             values[i] = Argument.Of(value);
         }
 
-        return Converter<T>.Take(Invoke(values, names?.ToArray()));
+        return Converter<T>.Take(Invoke(values, names));
     }
 
     /// <summary>Makes an independent owner of this function.</summary>
@@ -76,14 +77,12 @@ public sealed unsafe class PackedFunc : NativeObject
     {
         using Guard guard = owner.Guard();
         Value result;
-        return Converter<string>.Take(Errors.Check(Imports.ferrule_object_signature(guard.Pointer, &result), &result));
+        return Converter<string>.Take(Imports.ferrule_object_signature(guard.Pointer, &result), &result);
     }
 
-    internal Value Invoke(ReadOnlySpan<Argument> args, ReadOnlySpan<Argument> names)
+    internal Value Invoke(ReadOnlySpan<Argument> args, int nameCount = 0)
     {
         using Guard guard = Guard();
-        return names.IsEmpty
-            ? Calls.Call(guard.Pointer, ViewArguments, args)
-            : Calls.Call(guard.Pointer, ViewArguments, args, names);
+        return Calls.Call(guard.Pointer, ViewArguments, args, nameCount);
     }
 }

@@ -12,6 +12,48 @@ public static unsafe class Runtime
     /// </summary>
     public static (long Objects, long Bytes) Live() => Builtins.Call<(long, long)>("ferrule.live");
 
+    /// <summary>
+    /// Stores a value in a versioned format that every language reads: an array, a module, a model, a
+    /// module's function, or scalars, strings and collections of such.
+    /// </summary>
+    /// <exception cref="ArgumentException">The value cannot be stored, such as a delegate or an instance.</exception>
+    public static byte[] Serialize(object? value)
+    {
+        using NDArray<byte> data = Serialization.Write(value);
+        return data.Size <= Array.MaxLength
+            ? data.ToArray()
+            : throw new ArgumentException($"{data.Size} bytes are too many for an array. Give a stream.", nameof(value));
+    }
+
+    /// <summary>As <see cref="Serialize(object)"/>, to a stream and of any size.</summary>
+    public static void Serialize(object? value, Stream destination)
+    {
+        ArgumentNullException.ThrowIfNull(destination);
+        using NDArray<byte> data = Serialization.Write(value);
+        Serialization.Copy(data, destination);
+    }
+
+    /// <summary>Restores a stored value, as a result of a call would come.</summary>
+    /// <typeparam name="T">Any type that an argument may have, a generated model class, or object.</typeparam>
+    /// <remarks>Stored data can name a library to load, so take it only from sources that you trust.</remarks>
+    /// <exception cref="InvalidCastException">The value is not a T.</exception>
+    public static T Deserialize<T>(ReadOnlySpan<byte> data)
+    {
+        fixed (byte* first = data)
+        {
+            using NDArray<byte> lent = UnsafeArrays.Wrap<byte>((nint)first, [data.Length], readOnly: true);
+            return Serialization.Read<T>(lent);
+        }
+    }
+
+    /// <summary>As <see cref="Deserialize{T}(ReadOnlySpan{byte})"/>, from the rest of a stream.</summary>
+    public static T Deserialize<T>(Stream source)
+    {
+        ArgumentNullException.ThrowIfNull(source);
+        using NDArray<byte> data = Serialization.ReadToEnd(source);
+        return Serialization.Read<T>(data);
+    }
+
     /// <summary>Registers a delegate under a name for modules to look up, in place of any other.</summary>
     public static void RegisterFunction(string name, Delegate function)
     {
@@ -36,7 +78,7 @@ public static unsafe class Runtime
     {
         Value result;
         int status = Imports.ferrule_function_lookup(Text.Terminated(name, nameof(name)), &result);
-        return Converter<PackedFunc>.Take(Errors.Check(status, &result));
+        return Converter<PackedFunc>.Take(status, &result);
     }
 
     private static void Register(string name, nint function)

@@ -41,34 +41,24 @@ internal sealed unsafe class Layout
         new ReadOnlySpan<long>(tensor->Strides, tensor->Rank).ToArray(),
         offset);
 
-    public Layout Take(Slice[] slices)
+    /// <summary>The layout of a view. The slices must not change meanwhile.</summary>
+    public Layout Take(ReadOnlySpan<Slice> slices)
     {
-        int named = slices.Count(slice => slice.Kind is not (Slice.Form.NewAxis or Slice.Form.Ellipsis));
-        if (named > Shape.Length)
-        {
-            throw new ArgumentOutOfRangeException(
-                nameof(slices), $"An array of rank {Shape.Length} got {named} indices.");
-        }
-
-        if (slices.Count(slice => slice.Kind == Slice.Form.Ellipsis) > 1)
-        {
-            throw new ArgumentException("A view takes at most one ellipsis.", nameof(slices));
-        }
-
-        List<long> shape = [];
-        List<long> strides = [];
+        (int named, int rank) = CountAxes(slices);
+        long[] shape = new long[rank];
+        long[] strides = new long[rank];
         long offset = Offset;
         int axis = 0;
-        foreach (Slice slice in slices)
+        int kept = 0;
+        foreach (ref readonly Slice slice in slices)
         {
             switch (slice.Kind)
             {
                 case Slice.Form.NewAxis:
-                    shape.Add(1);
-                    strides.Add(1);
+                    Keep(1, 1);
                     break;
                 case Slice.Form.Ellipsis:
-                    KeepAxes(Shape.Length - named);
+                    KeepWhole(Shape.Length - named);
                     break;
                 case Slice.Form.At:
                     offset += slice.At.Resolve(axis, Shape[axis]) * Strides[axis];
@@ -77,25 +67,29 @@ internal sealed unsafe class Layout
                 default:
                     (long first, long count, long step) = slice.Resolve(axis, Shape[axis]);
                     offset += first * Strides[axis];
-                    shape.Add(count);
 
                     // A step that is never taken may be large enough to overflow.
-                    strides.Add(Strides[axis] * (count > 1 ? step : 1));
+                    Keep(count, Strides[axis] * (count > 1 ? step : 1));
                     axis++;
                     break;
             }
         }
 
-        KeepAxes(Shape.Length - axis);
-        return shape.Count <= Imports.MaxRank
-            ? new Layout([.. shape], [.. strides], offset)
-            : throw new ArgumentException($"An array has at most {Imports.MaxRank} axes.", nameof(slices));
+        KeepWhole(Shape.Length - axis);
+        return new Layout(shape, strides, offset);
 
-        void KeepAxes(int count)
+        void Keep(long extent, long stride)
         {
-            shape.AddRange(Shape.AsSpan(axis, count));
-            strides.AddRange(Strides.AsSpan(axis, count));
-            axis += count;
+            shape[kept] = extent;
+            strides[kept++] = stride;
+        }
+
+        void KeepWhole(int count)
+        {
+            for (int end = axis + count; axis < end; axis++)
+            {
+                Keep(Shape[axis], Strides[axis]);
+            }
         }
     }
 
@@ -133,6 +127,37 @@ internal sealed unsafe class Layout
         }
 
         return change;
+    }
+
+    /// <summary>How many of this layout's axes some slices name, and the rank of their view.</summary>
+    private (int Named, int Rank) CountAxes(ReadOnlySpan<Slice> slices)
+    {
+        int added = 0;
+        int dropped = 0;
+        int ellipses = 0;
+        foreach (ref readonly Slice slice in slices)
+        {
+            added += slice.Kind == Slice.Form.NewAxis ? 1 : 0;
+            dropped += slice.Kind == Slice.Form.At ? 1 : 0;
+            ellipses += slice.Kind == Slice.Form.Ellipsis ? 1 : 0;
+        }
+
+        int named = slices.Length - added - ellipses;
+        int rank = Shape.Length + added - dropped;
+        if (named > Shape.Length)
+        {
+            throw new ArgumentOutOfRangeException(
+                nameof(slices), $"An array of rank {Shape.Length} got {named} indices.");
+        }
+
+        if (ellipses > 1)
+        {
+            throw new ArgumentException("A view takes at most one ellipsis.", nameof(slices));
+        }
+
+        return rank <= Imports.MaxRank
+            ? (named, rank)
+            : throw new ArgumentException($"An array has at most {Imports.MaxRank} axes.", nameof(slices));
     }
 
     private void ThrowWrongCount(int count) => throw new ArgumentOutOfRangeException(

@@ -1,4 +1,5 @@
 using System.Collections.Immutable;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using Ferrule.Interop;
 using Ferrule.Native;
@@ -88,7 +89,7 @@ public unsafe partial class NDArray : NativeObject
     public NDArray this[params Slice[] slices]
     {
         // The caller's array is cloned, lest it change between a check and its use.
-        get => View(Layout.Take([.. slices]), IsReadOnly);
+        get => View(Layout.Take(slices.AsSpan().ToArray()), IsReadOnly);
         set => this[slices].Assign(value);
     }
 
@@ -150,16 +151,6 @@ public unsafe partial class NDArray : NativeObject
         Errors.Check(Imports.ferrule_array_save(array.Object, Text.Terminated(path, nameof(path)), &result), &result);
     }
 
-    /// <summary>
-    /// Calls a method or property of the array's class, as <see cref="Instance.Call(string, object[])"/>
-    /// does.
-    /// </summary>
-    public object? Call(string member, params object?[]? args) => Call<object?>(member, args);
-
-    /// <summary>Calls a method or property of the array's class, and converts its result.</summary>
-    public TResult Call<TResult>(string member, params object?[]? args) =>
-        DeclaredType.Call<TResult>(this, member, args);
-
     /// <summary>The dtype and shape, such as <c>float32[2, 3]</c>.</summary>
     public override string ToString() =>
         $"{DType}[{string.Join(", ", Layout.Shape)}]"
@@ -181,29 +172,34 @@ public unsafe partial class NDArray : NativeObject
         return Errors.Check(status, &result);
     }
 
-    /// <summary>Writes this guarded view as a tensor for one call, if it needs no more than that.</summary>
-    internal bool TryDescribe(byte* space, int capacity, out Value value, out int size)
+    /// <summary>Describes this guarded view in stack space. Gives the size, or -1 if that will not do.</summary>
+    internal int Lend(Span<byte> space, Value* value)
     {
-        value = new Value(Tag.ArrayView, (long)space, (uint)(IsReadOnly ? ArrayFlags.ReadOnly : ArrayFlags.None));
-        size = sizeof(Tensor) + (2 * Rank * sizeof(long));
-        if (size > capacity || !Device.IsCpu || !DType.IsPlain || IsClosed)
+        long[] shape = Layout.Shape;
+        long[] strides = Layout.Strides;
+        int size = sizeof(Tensor) + (2 * shape.Length * sizeof(long));
+        if (size > space.Length || !Device.IsCpu || !DType.IsPlain || !ViewIsOpen())
         {
-            return false;
+            return -1;
         }
 
-        long* shape = (long*)(space + sizeof(Tensor));
-        Layout.Shape.CopyTo(new Span<long>(shape, Rank));
-        Layout.Strides.CopyTo(new Span<long>(shape + Rank, Rank));
-        *(Tensor*)space = new Tensor
+        var tensor = (Tensor*)Unsafe.AsPointer(ref MemoryMarshal.GetReference(space));
+        long* axes = (long*)(tensor + 1);
+        for (int axis = 0; axis < shape.Length; axis++)
         {
-            Data = Data + (Layout.Offset * DType.ByteCount),
-            Device = Device,
-            Rank = Rank,
-            DType = DType,
-            Shape = shape,
-            Strides = shape + Rank,
-        };
-        return true;
+            axes[axis] = shape[axis];
+            axes[shape.Length + axis] = strides[axis];
+        }
+
+        tensor->Data = Data + (Layout.Offset * DType.ByteCount);
+        tensor->Device = Device;
+        tensor->Rank = shape.Length;
+        tensor->DType = DType;
+        tensor->Shape = axes;
+        tensor->Strides = axes + shape.Length;
+        tensor->ByteOffset = 0;
+        *value = new Value(Tag.ArrayView, (long)tensor, (uint)(IsReadOnly ? ArrayFlags.ReadOnly : ArrayFlags.None));
+        return size;
     }
 
     private protected static void Assign(in Value target, in Value source)

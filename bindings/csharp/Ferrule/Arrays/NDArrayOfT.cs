@@ -247,7 +247,7 @@ public class NDArray<T> : NDArray, IEnumerable<T>
     {
         using Value element = ElementView(offset);
         Value result;
-        return Converter<T>.Take(Errors.Check(Imports.ferrule_array_get(element.Object, 0, [], &result), &result));
+        return Converter<T>.Take(Imports.ferrule_array_get(element.Object, 0, [], &result), &result);
     }
 
     private unsafe void WriteText(long offset, T value)

@@ -1,5 +1,4 @@
 using System.Runtime.CompilerServices;
-using System.Runtime.InteropServices;
 using Ferrule.Native;
 using Ferrule.Values;
 
@@ -8,6 +7,9 @@ namespace Ferrule.Interop;
 /// <summary>One function of a <see cref="Library"/>, as a generated wrapper calls it.</summary>
 public sealed unsafe class Function
 {
+    /// <summary>The most arguments that have an overload of their own.</summary>
+    private const int InlineCount = 6;
+
     private readonly Library _library;
     private readonly string _name;
     private readonly string[] _prototypes;
@@ -23,31 +25,38 @@ public sealed unsafe class Function
         _prototypes = prototypes;
     }
 
-    private nint Pointer
-    {
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        get
-        {
-            nint pointer = _pointer;
-            return pointer != 0 ? pointer : Load();
-        }
-    }
-
-    /// <summary>Calls with scalars alone, and converts the result.</summary>
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public T CallScalars<T>(ReadOnlySpan<Scalar> args) => Converter<T>.Take(Invoke(args));
-
-    /// <summary>Calls a function that has no result with scalars alone.</summary>
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public void CallScalars(ReadOnlySpan<Scalar> args) => Invoke(args).Dispose();
-
-    /// <summary>Calls, and converts the result.</summary>
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    /// <summary>Calls, and converts the result. For a function without one, T is object.</summary>
     public T Call<T>(ReadOnlySpan<Argument> args) => Converter<T>.Take(Invoke(args));
 
-    /// <summary>Calls a function that has no result.</summary>
+    /// <inheritdoc cref="Call{T}(ReadOnlySpan{Argument})"/>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public void Call(ReadOnlySpan<Argument> args) => Invoke(args).Dispose();
+    public T Call<T>() => CallInline<T>(0, default, default, default, default, default, default);
+
+    /// <inheritdoc cref="Call{T}(ReadOnlySpan{Argument})"/>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public T Call<T>(Argument a) => CallInline<T>(1, a, default, default, default, default, default);
+
+    /// <inheritdoc cref="Call{T}(ReadOnlySpan{Argument})"/>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public T Call<T>(Argument a, Argument b) => CallInline<T>(2, a, b, default, default, default, default);
+
+    /// <inheritdoc cref="Call{T}(ReadOnlySpan{Argument})"/>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public T Call<T>(Argument a, Argument b, Argument c) => CallInline<T>(3, a, b, c, default, default, default);
+
+    /// <inheritdoc cref="Call{T}(ReadOnlySpan{Argument})"/>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public T Call<T>(Argument a, Argument b, Argument c, Argument d) => CallInline<T>(4, a, b, c, d, default, default);
+
+    /// <inheritdoc cref="Call{T}(ReadOnlySpan{Argument})"/>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public T Call<T>(Argument a, Argument b, Argument c, Argument d, Argument e) =>
+        CallInline<T>(5, a, b, c, d, e, default);
+
+    /// <inheritdoc cref="Call{T}(ReadOnlySpan{Argument})"/>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public T Call<T>(Argument a, Argument b, Argument c, Argument d, Argument e, Argument f) =>
+        CallInline<T>(6, a, b, c, d, e, f);
 
     /// <summary>Calls a constructor, for a generated class to pass the result to its base.</summary>
     public Reference Construct(ReadOnlySpan<Argument> args) => new(Invoke(args), Scope.Current);
@@ -69,24 +78,96 @@ public sealed unsafe class Function
         _pointer = function.ToOwned().Object;
     }
 
+    /// <summary>Passes a scalar, or guards and passes a whole object. There are slots if there are hazards.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    private Value Invoke(ReadOnlySpan<Scalar> args)
+    private static bool TryPass(Argument arg, Value* value, Hazards* hazards, nint* slot)
     {
-        fixed (Scalar* values = &MemoryMarshal.GetReference(args))
+        if (arg.Wrapper is NativeObject wrapper)
         {
-            Value result;
-            int status = Imports.ferrule_function_call(Pointer, (Value*)values, (nuint)args.Length, &result);
-            return Errors.Check(status, &result);
+            *value = wrapper.Borrowed;
+            Volatile.Write(ref *slot, wrapper.Borrowed.Object);
+            return !wrapper.IsView && wrapper.Handle.Admits(hazards);
+        }
+
+        if (hazards != null)
+        {
+            *slot = 0;
+        }
+
+        *value = arg.Immediate;
+        return arg.Tag != Tag.Pending;
+    }
+
+    /// <summary>Calls with scalars and whole objects, and leaves anything else to the general path.</summary>
+    /// <remarks>
+    /// Inlined into a wrapper, where the count and the tags are constants, this keeps the arguments in
+    /// registers and has code for just those that there are. Scalars alone need no hazards.
+    /// </remarks>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private T CallInline<T>(int count, Argument a, Argument b, Argument c, Argument d, Argument e, Argument f)
+    {
+        Hazards* hazards = null;
+        nint* slots = null;
+        int mark = 0;
+        if ((a.Tag | b.Tag | c.Tag | d.Tag | e.Tag | f.Tag) < Tag.None)
+        {
+            hazards = Hazards.Current;
+            mark = hazards->Depth;
+            slots = hazards->Push(mark, count);
+        }
+
+        Unsafe.SkipInit(out InlineValues storage);
+        Value* values = (Value*)&storage;
+        nint function = _pointer;
+        bool ready = function != 0
+            && (count <= 0 || TryPass(a, values, hazards, slots))
+            && (count <= 1 || TryPass(b, values + 1, hazards, slots + 1))
+            && (count <= 2 || TryPass(c, values + 2, hazards, slots + 2))
+            && (count <= 3 || TryPass(d, values + 3, hazards, slots + 3))
+            && (count <= 4 || TryPass(e, values + 4, hazards, slots + 4))
+            && (count <= 5 || TryPass(f, values + 5, hazards, slots + 5));
+        if (!ready)
+        {
+            Pop(hazards, mark);
+            return CallOutOfLine<T>(count, a, b, c, d, e, f);
+        }
+
+        Value result;
+        int status = Imports.ferrule_function_call(function, values, (nuint)count, &result);
+        Pop(hazards, mark);
+        return Converter<T>.Take(status, &result);
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        static void Pop(Hazards* hazards, int mark)
+        {
+            if (hazards != null)
+            {
+                hazards->PopTo(mark);
+            }
         }
     }
 
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    private Value Invoke(ReadOnlySpan<Argument> args) => Calls.Call(Pointer, _viewArguments, args);
-
+    // A span of references is zeroed on entry, which the wrapper should not pay for.
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private nint Load()
+    private T CallOutOfLine<T>(int count, Argument a, Argument b, Argument c, Argument d, Argument e, Argument f)
     {
-        _library.Load();
-        return _pointer;
+        ReadOnlySpan<Argument> args = [a.Copy(), b.Copy(), c.Copy(), d.Copy(), e.Copy(), f.Copy()];
+        return Call<T>(args[..count]);
+    }
+
+    private Value Invoke(ReadOnlySpan<Argument> args)
+    {
+        if (_pointer == 0)
+        {
+            _library.Load();
+        }
+
+        return Calls.Call(_pointer, _viewArguments, args);
+    }
+
+    [InlineArray(InlineCount)]
+    private struct InlineValues
+    {
+        private Value _first;
     }
 }

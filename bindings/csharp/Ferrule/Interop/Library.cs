@@ -6,7 +6,7 @@ namespace Ferrule.Interop;
 
 /// <summary>
 /// The shared library behind a generated wrapper. This namespace is for generated code alone; it
-/// only grows, and <see cref="Version"/> rises when it does.
+/// only grows, and its version rises when it does.
 /// </summary>
 /// <remarks>
 /// The library loads on the first call, so that a failure is an ordinary exception from that call
@@ -15,7 +15,7 @@ namespace Ferrule.Interop;
 public sealed class Library
 {
     /// <summary>The newest version of this interface. Older wrappers keep working.</summary>
-    public const int Version = 1;
+    private const int Version = 1;
 
     private readonly int _version;
     private readonly Assembly _assembly;
@@ -37,7 +37,9 @@ public sealed class Library
     public static Library File(int version, Assembly assembly, string name, params Type[] classes)
     {
         Array.ForEach(classes, Objects.Register);
-        return new Library(version, assembly, () => Module.Load(Loader.Find(assembly, Loader.FileName(name))));
+        return new Library(version, assembly, () => Module.Load(
+            PackageFiles.Library(assembly, name),
+            PackageFiles.Resources(assembly) is string folder ? [new Named("resources", folder)] : []));
     }
 
     /// <summary>Describes the eager operators of the plug-in for a file format.</summary>

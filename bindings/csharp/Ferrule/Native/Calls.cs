@@ -1,146 +1,133 @@
 using System.Runtime.CompilerServices;
-using System.Runtime.InteropServices;
 using Ferrule.Interop;
 
 namespace Ferrule.Native;
 
-/// <summary>Calls a native function that the caller keeps alive. The result is owned.</summary>
+/// <summary>Calls a native function, which the caller keeps alive, with arguments of any kind.</summary>
 internal static unsafe class Calls
 {
     /// <summary>The stack space for one call's short strings and array views.</summary>
     private const int ScratchSize = 1024;
 
-    /// <summary>The most arguments on the quick path.</summary>
-    private const int QuickCount = 6;
+    /// <summary>The most arguments whose values lie on the stack.</summary>
+    private const int UsualCount = 32;
 
-    /// <summary>Calls with scalars and whole objects, and leaves anything else to the general path.</summary>
-    /// <remarks>Unrolled, so that once inlined it has code for just the arguments that there are.</remarks>
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static Value Call(nint function, ulong viewArguments, ReadOnlySpan<Argument> args)
+    /// <summary>Gives the owned result. The last arguments are names, for as many of those before them.</summary>
+    public static Value Call(nint function, ulong viewArguments, ReadOnlySpan<Argument> args, int nameCount = 0)
     {
-        Unsafe.SkipInit(out QuickValues storage);
-        Value* values = (Value*)&storage;
-        Hazards hazards = Hazards.Current;
-        int mark = hazards.Depth;
-        bool ready = args.Length <= QuickCount
-            && (args.Length <= 0 || TryPass(args[0], values, hazards, mark))
-            && (args.Length <= 1 || TryPass(args[1], values + 1, hazards, mark + 1))
-            && (args.Length <= 2 || TryPass(args[2], values + 2, hazards, mark + 2))
-            && (args.Length <= 3 || TryPass(args[3], values + 3, hazards, mark + 3))
-            && (args.Length <= 4 || TryPass(args[4], values + 4, hazards, mark + 4))
-            && (args.Length <= 5 || TryPass(args[5], values + 5, hazards, mark + 5));
-        if (!ready)
+        if (args.Length - nameCount > Imports.MaxArguments)
         {
-            hazards.PopTo(mark);
-            return Call(function, viewArguments, args, []);
+            RefuseCount(args.Length - nameCount);
         }
 
-        Value result;
-        int status = Imports.ferrule_function_call(function, values, (nuint)args.Length, &result);
-        hazards.PopTo(mark);
-        return Errors.Check(status, &result);
+        // The bits are for positions, which an argument that goes by name does not have.
+        int positional = args.Length - (2 * nameCount);
+        viewArguments &= positional < 64 ? (1ul << positional) - 1 : ulong.MaxValue;
+
+        Unsafe.SkipInit(out UsualValues usual);
+        Unsafe.SkipInit(out Scratch scratch);
+        fixed (Value* values = args.Length <= UsualCount ? usual : new Value[args.Length].AsSpan())
+        {
+            // Lending throws nothing, so that the usual call needs no handler to pop its hazards.
+            Hazards* hazards = Hazards.Current;
+            int mark = hazards->Depth;
+            bool lent = LendAll(args, viewArguments, hazards, new Span<byte>(&scratch, ScratchSize), values);
+            Value result;
+            int status = lent
+                ? Enter(function, values, args.Length - nameCount, nameCount, &result)
+                : ConvertAndEnter(function, args, values, nameCount, &result, mark);
+            hazards->PopTo(mark);
+            return Errors.Check(status, &result);
+        }
     }
 
-    /// <summary>Calls with any arguments, the last of which go to the parameters in names.</summary>
-    public static Value Call(
-        nint function, ulong viewArguments, ReadOnlySpan<Argument> args, ReadOnlySpan<Argument> names)
+    private static void RefuseCount(int count) =>
+        throw new ArgumentException($"A call takes at most {Imports.MaxArguments} arguments, but got {count}.");
+
+    /// <summary>Lends each argument or marks its value as pending, and says whether none is.</summary>
+    private static bool LendAll(
+        ReadOnlySpan<Argument> args, ulong viewArguments, Hazards* hazards, Span<byte> space, Value* values)
     {
-        if (args.Length > Imports.MaxArguments)
+        bool lent = true;
+        for (int i = 0; i < args.Length; i++, viewArguments >>= 1)
         {
-            throw new ArgumentException(
-                $"A call takes at most {Imports.MaxArguments} arguments, but got {args.Length}.");
+            int used = Lend(args[i], (viewArguments & 1) != 0, hazards, space, values + i);
+            if (used < 0)
+            {
+                values[i] = new Value(Tag.Pending, 0);
+                lent = false;
+            }
+            else
+            {
+                // What follows stays aligned for a tensor.
+                space = space[((used + 7) & ~7)..];
+            }
         }
 
-        int count = args.Length + names.Length;
-        Value* values = stackalloc Value[count];
-        bool* owned = stackalloc bool[count];
-        long* space = stackalloc long[ScratchSize / sizeof(long)];
-        var scratch = new Span<byte>(space, ScratchSize);
-        Hazards hazards = Hazards.Current;
-        int mark = hazards.Depth;
-        int ready = 0;
+        return lent;
+    }
+
+    /// <summary>Passes an argument without making a native object. Gives the space that it took, or -1.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static int Lend(in Argument arg, bool mayView, Hazards* hazards, Span<byte> space, Value* value)
+    {
+        if (arg.Wrapper is NativeObject wrapper)
+        {
+            *value = wrapper.Borrowed;
+            return !wrapper.Handle.TryGuard(hazards, hazards->Depth) ? -1
+                : !wrapper.IsView ? 0
+                : mayView ? Unsafe.As<NDArray>(wrapper).Lend(space, value)
+                : -1;
+        }
+
+        *value = arg.Immediate;
+        return arg.Tag != Tag.Pending ? 0 : arg.Source is string text ? Text.Lend(text, space, value) : -1;
+    }
+
+    /// <summary>Makes native objects of the arguments that are pending, for the length of the call.</summary>
+    private static int ConvertAndEnter(
+        nint function, ReadOnlySpan<Argument> args, Value* values, int nameCount, Value* result, int mark)
+    {
+        Span<Value> owned = stackalloc Value[args.Length];
+        int made = 0;
         try
         {
-            for (; ready < count; ready++)
+            for (int i = 0; i < args.Length; i++)
             {
-                Argument arg = ready < args.Length ? args[ready] : names[ready - args.Length];
-                bool mayView = ready < Math.Min(64, args.Length - names.Length) && (viewArguments >> ready & 1) != 0;
-                owned[ready] = !TryLend(arg, mayView, hazards, ref scratch, out values[ready]);
-                if (owned[ready])
+                if (values[i].Tag == Tag.Pending)
                 {
-                    values[ready] = arg.ToOwned();
+                    values[i] = args[i].ToOwned();
+                    owned[made++] = values[i];
                 }
             }
 
-            Value result;
-            int status = names.IsEmpty
-                ? Imports.ferrule_function_call(function, values, (nuint)args.Length, &result)
-                : Imports.ferrule_function_call_named(
-                    function, values, (nuint)args.Length, values + args.Length, (nuint)names.Length, &result);
-            return Errors.Check(status, &result);
+            return Enter(function, values, args.Length - nameCount, nameCount, result);
         }
         finally
         {
-            for (int i = 0; i < ready; i++)
+            foreach (Value value in owned[..made])
             {
-                if (owned[i])
-                {
-                    values[i].Dispose();
-                }
+                value.Dispose();
             }
 
-            hazards.PopTo(mark);
+            Hazards.Current->PopTo(mark);
         }
     }
 
-    /// <summary>Passes an argument that needs no conversion.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    private static bool TryPass(in Argument arg, Value* value, Hazards hazards, int depth)
-    {
-        *value = arg.Value;
+    private static int Enter(nint function, Value* values, int count, int nameCount, Value* result) => nameCount == 0
+        ? Imports.ferrule_function_call(function, values, (nuint)count, result)
+        : Imports.ferrule_function_call_named(function, values, (nuint)count, values + count, (nuint)nameCount, result);
 
-        // A scalar is pushed too, to keep the depths constant. One that looks like an address only
-        // puts off that object's release until the call ends.
-        hazards.Push((nint)arg.Bits, depth);
-        return arg.Tag >= Tag.String
-            ? Unsafe.As<NativeObject>(arg.Source!).Handle.Admits(hazards)
-            : arg.Tag != Tag.Pending;
-    }
-
-    /// <summary>Passes an argument without making a native object, if there is a way.</summary>
-    private static bool TryLend(in Argument arg, bool mayView, Hazards hazards, ref Span<byte> scratch, out Value value)
-    {
-        value = arg.Value;
-        if (arg.Source is NativeObject owner && !owner.Handle.TryGuard(hazards, hazards.Depth))
-        {
-            throw owner.ClosedError();
-        }
-
-        if (value.Tag != Tag.Pending)
-        {
-            return true;
-        }
-
-        byte* space = (byte*)Unsafe.AsPointer(ref MemoryMarshal.GetReference(scratch));
-        if (arg.Source is string text && Text.TryEncode(text, scratch, out int used))
-        {
-            value = new Value(Tag.StringView, (long)space, (uint)used);
-        }
-        else if (!mayView
-            || arg.Source is not NDArray view
-            || !view.TryDescribe(space, scratch.Length, out value, out used))
-        {
-            return false;
-        }
-
-        // What follows stays aligned for a tensor.
-        scratch = scratch[((used + 7) & ~7)..];
-        return true;
-    }
-
-    [InlineArray(QuickCount)]
-    private struct QuickValues
+    [InlineArray(UsualCount)]
+    private struct UsualValues
     {
         private Value _first;
+    }
+
+    [InlineArray(ScratchSize / sizeof(long))]
+    private struct Scratch
+    {
+        private long _first;
     }
 }

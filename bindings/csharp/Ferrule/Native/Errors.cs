@@ -16,7 +16,8 @@ internal static unsafe class Errors
             Throw(*result);
         }
 
-        return *result;
+        // Field by field, as it was written: one wide load of two recent stores would stall.
+        return new Value(result->Tag, result->Bits, result->Extra);
     }
 
     /// <summary>Puts an error that carries a callback's exception in a result slot.</summary>

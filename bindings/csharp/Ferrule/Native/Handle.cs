@@ -1,4 +1,3 @@
-using System.Diagnostics.CodeAnalysis;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
@@ -8,14 +7,14 @@ namespace Ferrule.Native;
 /// Owns one reference to a native object. Its users guard it with <see cref="Hazards"/> instead of
 /// SafeHandle's own count, which costs two atomic operations and makes threads contend.
 /// </summary>
-internal sealed class Handle : SafeHandle
+internal sealed unsafe class Handle : SafeHandle
 {
-    private const long Shared = 0;
-    private const long Closed = -1;
+    private const nint Shared = 0;
+    private const nint Closed = -1;
 
-    // The id of the only thread that has used this handle, or Shared, or Closed. That thread can
+    // The hazards of the only thread that has used this handle, or Shared, or Closed. That thread can
     // close it without asking the others.
-    private long _state;
+    private nint _state;
     private long _pressure;
     private int _closedViews;
 
@@ -23,7 +22,7 @@ internal sealed class Handle : SafeHandle
     public Handle(nint pointer)
         : base(0, ownsHandle: true)
     {
-        _state = Hazards.Current.Id;
+        _state = (nint)Hazards.Current;
         SetHandle(pointer);
     }
 
@@ -54,31 +53,36 @@ internal sealed class Handle : SafeHandle
 
     /// <summary>Pushes a hazard, and says whether it came in time. The caller pops it.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public bool TryGuard(Hazards hazards, int depth)
+    public bool TryGuard(Hazards* hazards, int depth)
     {
-        hazards.Push(handle, depth);
-        return Admits(hazards);
+        Volatile.Write(ref *hazards->Push(depth, 1), handle);
+        return Admits(hazards) || TryShare();
     }
 
-    /// <summary>Whether a thread that has just pushed this object may use it.</summary>
+    /// <summary>Whether a thread that has just pushed this object may use it, with no more ado.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public bool Admits(Hazards hazards)
+    public bool Admits(Hazards* hazards)
     {
-        long state = Volatile.Read(ref _state);
-        return state == hazards.Id || state == Shared || TryShare(state);
+        nint state = Volatile.Read(ref _state);
+        if (state == (nint)hazards)
+        {
+            return true;
+        }
+
+        return state == Shared;
     }
 
     protected override bool ReleaseHandle()
     {
-        Hazards hazards = Hazards.Current;
-        bool alone = Interlocked.Exchange(ref _state, Closed) == hazards.Id;
+        Hazards* hazards = Hazards.Current;
+        bool alone = Interlocked.Exchange(ref _state, Closed) == (nint)hazards;
         Scope?.Forget(this);
         if (_pressure > 0)
         {
             GC.RemoveMemoryPressure(_pressure);
         }
 
-        if (alone && !hazards.Holds(handle))
+        if (alone && !hazards->Holds(handle))
         {
             Imports.ferrule_object_release(handle);
         }
@@ -91,37 +95,9 @@ internal sealed class Handle : SafeHandle
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private bool TryShare(long state) =>
-        state != Closed && Interlocked.CompareExchange(ref _state, Shared, state) != Closed;
-}
-
-/// <summary>Keeps a handle's object alive for the length of a using block.</summary>
-internal readonly ref struct Guard
-{
-    private readonly Hazards _hazards;
-    private readonly int _mark;
-
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public Guard(NativeObject owner)
+    private bool TryShare()
     {
-        _hazards = Hazards.Current;
-        _mark = _hazards.Depth;
-        Pointer = owner.Handle.Pointer;
-        if (!owner.Handle.TryGuard(_hazards, _mark) || (owner.IsView && owner.IsClosed))
-        {
-            Refuse(_hazards, _mark, owner);
-        }
-    }
-
-    public nint Pointer { get; }
-
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public void Dispose() => _hazards.PopTo(_mark);
-
-    [DoesNotReturn]
-    private static void Refuse(Hazards hazards, int mark, NativeObject owner)
-    {
-        hazards.PopTo(mark);
-        throw owner.ClosedError();
+        nint state = Volatile.Read(ref _state);
+        return state != Closed && Interlocked.CompareExchange(ref _state, Shared, state) != Closed;
     }
 }

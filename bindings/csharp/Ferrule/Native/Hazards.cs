@@ -1,63 +1,72 @@
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 
 namespace Ferrule.Native;
 
 /// <summary>The native objects that one thread is using: a stack, since callbacks re-enter.</summary>
 /// <remarks>
+/// <para>
 /// A user pushes the object and then reads whether its handle is closed. A closer marks the handle
 /// closed and then reads every stack. One must see the other's write, which takes a fence on both
 /// sides; the closer issues both, with a process-wide barrier, so that users need none. An object
 /// that is still in use waits in a list, and the last of its users releases it.
+/// </para>
+/// <para>
+/// It lives in native memory because a thread-static pointer is several loads nearer than a
+/// thread-static reference. Its address names its thread. A later thread may get the same address,
+/// and with it the handles that only the dead one used.
+/// </para>
 /// </remarks>
-internal sealed class Hazards
+internal unsafe struct Hazards
 {
-    // Guards both lists. No native code runs under it, since a deleter may block or re-enter.
-    private static readonly object Gate = new();
-    private static readonly List<Hazards> Threads = [];
-    private static readonly List<nint> Retired = [];
-    private static long s_lastId;
+    private const int FirstCapacity = 32;
 
     [ThreadStatic]
-    private static Hazards? t_current;
+    private static Hazards* t_current;
 
-    private readonly Thread _thread = Thread.CurrentThread;
-    private volatile nint[] _stack = new nint[32];
+    private nint* _slots;
+    private int _capacity;
     private volatile int _depth;
     private volatile bool _holdsRetired;
 
-    public static Hazards Current => t_current ?? Register();
+    public static Hazards* Current
+    {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        get
+        {
+            Hazards* current = t_current;
+            return current != null ? current : Register();
+        }
+    }
 
-    /// <summary>Positive, and never reused.</summary>
-    public long Id { get; } = Interlocked.Increment(ref s_lastId);
-
-    public int Depth => _depth;
+    public readonly int Depth => _depth;
 
     /// <summary>Releases a closed handle's reference once no thread is using the object.</summary>
     public static void Retire(nint pointer)
     {
-        lock (Gate)
+        lock (Registration.Gate)
         {
-            Retired.Add(pointer);
+            Registration.Retired.Add(pointer);
         }
 
         Reclaim();
     }
 
-    /// <summary>Takes the current depth from the caller, who has it in a register.</summary>
+    /// <summary>
+    /// Pushes a few slots, which the caller fills at once. It takes the current depth from the caller,
+    /// who has it in a register. What a slot held before can only put off a release.
+    /// </summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public void Push(nint pointer, int depth)
+    public nint* Push(int depth, int count)
     {
-        nint[] stack = _stack;
-        if ((uint)depth < (uint)stack.Length)
+        int top = depth + count;
+        if (top > _capacity)
         {
-            stack[depth] = pointer;
-        }
-        else
-        {
-            Grow(pointer);
+            Grow();
         }
 
-        _depth = depth + 1;
+        _depth = top;
+        return _slots + (uint)depth;
     }
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -70,44 +79,31 @@ internal sealed class Hazards
         }
     }
 
-    public bool Holds(nint pointer)
-    {
-        // The depth is read first: a stack read after it is at least that long.
-        int depth = _depth;
-        return _stack.AsSpan(0, depth).Contains(pointer);
-    }
+    /// <summary>For this stack's own thread, or for another that holds the gate.</summary>
+    public readonly bool Holds(nint pointer) => new ReadOnlySpan<nint>(_slots, _depth).Contains(pointer);
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private static Hazards Register()
-    {
-        var hazards = new Hazards();
-        lock (Gate)
-        {
-            Threads.RemoveAll(static other => !other._thread.IsAlive);
-            Threads.Add(hazards);
-        }
-
-        return t_current = hazards;
-    }
+    private static Hazards* Register() => t_current = Registration.OfThisThread();
 
     private static void Reclaim()
     {
         var unused = new List<nint>();
-        lock (Gate)
+        lock (Registration.Gate)
         {
             // A holder may pop just before it is flagged and miss the flag, so look again until
             // every holder was flagged before the barrier.
-            bool flagged = Retired.Count > 0;
+            List<nint> retired = Registration.Retired;
+            bool flagged = retired.Count > 0;
             while (flagged)
             {
                 flagged = false;
                 Interlocked.MemoryBarrierProcessWide();
-                for (int i = Retired.Count - 1; i >= 0; i--)
+                for (int i = retired.Count - 1; i >= 0; i--)
                 {
-                    if (!FlagHolders(Retired[i], ref flagged))
+                    if (!FlagHolders(retired[i], ref flagged))
                     {
-                        unused.Add(Retired[i]);
-                        Retired.RemoveAt(i);
+                        unused.Add(retired[i]);
+                        retired.RemoveAt(i);
                     }
                 }
             }
@@ -119,13 +115,14 @@ internal sealed class Hazards
     private static bool FlagHolders(nint pointer, ref bool flagged)
     {
         bool held = false;
-        foreach (Hazards thread in Threads)
+        foreach (nint address in Registration.All)
         {
-            if (thread.Holds(pointer))
+            var hazards = (Hazards*)address;
+            if (hazards->Holds(pointer))
             {
                 held = true;
-                flagged |= !thread._holdsRetired;
-                thread._holdsRetired = true;
+                flagged |= !hazards->_holdsRetired;
+                hazards->_holdsRetired = true;
             }
         }
 
@@ -140,11 +137,57 @@ internal sealed class Hazards
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private void Grow(nint pointer)
+    private void Grow()
     {
-        nint[] larger = new nint[2 * _stack.Length];
-        _stack.CopyTo(larger, 0);
-        larger[_depth] = pointer;
-        _stack = larger;
+        lock (Registration.Gate)
+        {
+            int capacity = Math.Max(FirstCapacity, 2 * _capacity);
+            _slots = (nint*)NativeMemory.Realloc(_slots, (nuint)(capacity * sizeof(nint)));
+            new Span<nint>(_slots + _capacity, capacity - _capacity).Clear();
+            _capacity = capacity;
+        }
+    }
+
+    /// <summary>Lists a thread's stack until the collector finds that the thread has ended.</summary>
+    /// <remarks>The lists are here, since a type with a static initializer reaches its thread statics slowly.</remarks>
+    private sealed class Registration
+    {
+        // Guards both lists and the stacks' growth. No deleter runs under it: one may block or re-enter.
+        public static readonly object Gate = new();
+        public static readonly HashSet<nint> All = [];
+        public static readonly List<nint> Retired = [];
+
+        // Whole cache lines, so that no two threads write to one.
+        private const int Line = 128;
+
+        [ThreadStatic]
+        private static Registration? t_own;
+
+        private readonly Hazards* _hazards = (Hazards*)NativeMemory.AlignedAlloc(Line, Line);
+
+        ~Registration()
+        {
+            lock (Gate)
+            {
+                if (All.Remove((nint)_hazards))
+                {
+                    NativeMemory.Free(_hazards->_slots);
+                }
+            }
+
+            NativeMemory.AlignedFree(_hazards);
+        }
+
+        public static Hazards* OfThisThread()
+        {
+            t_own = new Registration();
+            *t_own._hazards = default;
+            lock (Gate)
+            {
+                All.Add((nint)t_own._hazards);
+            }
+
+            return t_own._hazards;
+        }
     }
 }

@@ -1,5 +1,8 @@
 using System.Buffers;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using System.Text;
+using System.Text.Unicode;
 
 namespace Ferrule.Native;
 
@@ -10,10 +13,17 @@ internal static unsafe class Text
 
     public static string Decode(ReadOnlySpan<byte> bytes) => Strict.GetString(bytes);
 
-    public static bool TryEncode(string text, Span<byte> buffer, out int size)
+    /// <summary>Makes a string view in stack space. Gives its size, or -1 if it is too long or not valid.</summary>
+    public static int Lend(string text, Span<byte> space, Value* value)
     {
-        size = 0;
-        return text.Length <= buffer.Length && Strict.TryGetBytes(text, buffer, out size);
+        if (text.Length > space.Length
+            || Utf8.FromUtf16(text, space, out _, out int size, replaceInvalidSequences: false) != OperationStatus.Done)
+        {
+            return -1;
+        }
+
+        *value = new Value(Tag.StringView, (long)Unsafe.AsPointer(ref MemoryMarshal.GetReference(space)), (uint)size);
+        return size;
     }
 
     /// <summary>An owned string value.</summary>

@@ -6,7 +6,10 @@ namespace Ferrule.Native;
 /// <summary>What a <see cref="Value"/> holds. From String on, that is a counted object.</summary>
 internal enum Tag
 {
-    /// <summary>Not native: marks an argument that has yet to be converted.</summary>
+    /// <summary>Not native: marks an argument that is a wrapper, or null.</summary>
+    Wrapper = -2,
+
+    /// <summary>Not native: marks what has yet to be converted.</summary>
     Pending = -1,
     None = 0,
     Bool = 1,
@@ -90,7 +93,7 @@ internal readonly unsafe struct Value(Tag tag, long bits, uint extra = 0) : IDis
         if (typeof(T) == typeof(float))
         {
             scalar = (T)(object)(float)Real;
-            return Tag == Tag.Float && (float)Real == Real;
+            return Tag == Tag.Float && (float.IsFinite((float)Real) || !double.IsFinite(Real));
         }
 
         // An integer fits if cutting it down to T loses nothing.

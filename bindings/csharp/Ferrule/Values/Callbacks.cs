@@ -114,7 +114,7 @@ internal sealed unsafe class DelegateConverter : Converter
         Argument[] args = Type == typeof(Variadic)
             ? [.. PackedFunc.Spread((object?[]?)values[0]).Select(Argument.Of<object?>)]
             : [.. values.Zip(_parameters, Argument.Boxed)];
-        using Value result = function.Invoke(args, []);
+        using Value result = function.Invoke(args);
         return _result.Read(result, Scope.Current);
     }
 

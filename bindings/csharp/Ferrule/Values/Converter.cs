@@ -46,6 +46,7 @@ internal abstract class Converter(Type type)
         _ when DType.TryOf(type, out DType dtype) && dtype.IsInteger => Make(typeof(IntegerConverter<>), [type]),
         _ when DType.TryOf(type, out DType dtype) && dtype.IsFloat => new FloatConverter(type),
         _ when type.IsAssignableTo(typeof(NativeObject)) => new ObjectConverter(type),
+        _ when type.IsSubclassOf(typeof(TypedModel)) => new ModelConverter(type),
         _ when type.IsSubclassOf(typeof(MulticastDelegate)) => new DelegateConverter(type),
         _ when type.IsValueType && type.IsAssignableTo(typeof(ITuple)) => new TupleConverter(type),
         _ when type.GetCustomAttribute<NativeTypeAttribute>() is not null => new RecordConverter(type),
@@ -70,7 +71,7 @@ internal abstract class Converter(Type type)
 }
 
 /// <summary>The converter of T, with shortcuts that box no scalar.</summary>
-internal static class Converter<T>
+internal static unsafe class Converter<T>
 {
     private static Converter? s_instance;
 
@@ -86,6 +87,16 @@ internal static class Converter<T>
     /// <summary>Converts a result and releases it.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static T Take(Value owned) => owned.TryToScalar(out T scalar) ? scalar : TakeBoxed(owned);
+
+    /// <summary>Converts and releases what a native function left in its result slot, or throws its error.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static T Take(int status, Value* result) =>
+        result->TryToScalar(out T scalar) || (default(T) is null && result->Tag == Tag.None)
+            ? scalar
+            : CheckAndTake(status, result);
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private static T CheckAndTake(int status, Value* result) => TakeBoxed(Errors.Check(status, result));
 
     private static T TakeBoxed(Value owned)
     {

@@ -1,4 +1,3 @@
-using System.Collections.Concurrent;
 using Ferrule.Native;
 
 namespace Ferrule.Values;
@@ -49,55 +48,4 @@ internal sealed class DeclaredConverter(Type type) : Converter(type)
         var record = (Record)value;
         return new Value(Tag.Record, Converter<object?[]>.Write(record.Fields, depth).Bits, record.Declared.Id);
     }
-}
-
-/// <summary>What a module says of one of its types. Such a module is never freed.</summary>
-internal sealed class DeclaredType
-{
-    private static readonly ConcurrentDictionary<uint, DeclaredType> Known = new();
-
-    private readonly Module _module;
-
-    private DeclaredType(uint id)
-    {
-        (var entry, _module) = Builtins.Call<(Dictionary<string, object?>, Module)>("ferrule.type", id);
-        Id = id;
-        Key = (string)entry["key"]!;
-        Name = (string)entry["name"]!;
-        FieldNames = [.. Entries(entry, "fields").Select(field => (string)field["name"]!)];
-        ValueNames = Entries(entry, "values")
-            .DistinctBy(value => value["value"])
-            .ToDictionary(value => (long)value["value"]!, value => (string)value["name"]!);
-    }
-
-    public uint Id { get; }
-
-    public string Key { get; }
-
-    public string Name { get; }
-
-    public string[] FieldNames { get; }
-
-    public Dictionary<long, string> ValueNames { get; }
-
-    public static DeclaredType Of(uint id) => Known.GetOrAdd(id, static id => new DeclaredType(id));
-
-    /// <summary>The class of an instance or array, or null if it has none.</summary>
-    public static DeclaredType? Of(NativeObject instance)
-    {
-        using Guard guard = instance.Guard();
-        uint id = instance.IsView ? 0 : Imports.ferrule_object_type(guard.Pointer);
-        return id == 0 ? null : Of(id);
-    }
-
-    /// <summary>Calls a method, getter or setter by name.</summary>
-    public static T Call<T>(NativeObject instance, string member, object?[]? args)
-    {
-        DeclaredType type = Of(instance) ?? throw new InvalidOperationException(
-            $"This object has no native class, and so no member '{member}'.");
-        return type._module.Call<T>($"{type.Name}.{member}", [instance, .. PackedFunc.Spread(args)]);
-    }
-
-    private static IEnumerable<Dictionary<object, object?>> Entries(Dictionary<string, object?> entry, string key) =>
-        (entry.GetValueOrDefault(key) as object?[] ?? []).Cast<Dictionary<object, object?>>();
 }

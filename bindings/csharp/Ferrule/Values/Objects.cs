@@ -44,6 +44,7 @@ internal static unsafe class Objects
         {
             Tag.Array => dtype.CreateArray(reference),
             Tag.Function => new PackedFunc(reference),
+            Tag.Module when Builtins.Accepts("ferrule.plugin_of", owned) => new OnnxModel(reference),
             Tag.Module => new Module(reference),
             _ => new Instance(reference),
         };
@@ -89,4 +90,16 @@ internal sealed class ObjectConverter(Type type) : Converter(type)
     }
 
     protected override Value WriteSome(object value, int depth) => ((NativeObject)value).ToOwned();
+}
+
+/// <summary>A generated model class, which travels as its model.</summary>
+internal sealed class ModelConverter(Type type) : Converter(type)
+{
+    private readonly ConstructorInvoker _constructor = ConstructorInvoker.Create(
+        type.GetConstructor(BindingFlags.Instance | BindingFlags.NonPublic, [typeof(OnnxModel)])!);
+
+    protected override object ReadSome(in Value value, Scope? scope) =>
+        _constructor.Invoke(Converter<OnnxModel>.Read(value, scope));
+
+    protected override Value WriteSome(object value, int depth) => ((TypedModel)value).Untyped.ToOwned();
 }

@@ -21,7 +21,7 @@ public sealed class Image : NDArray<byte>
     /// <summary>The <c>colour_space</c>.</summary>
     public string ColourSpace
     {
-        get => _SampleModule.Image_ColourSpace.Call<string>([Argument.Handle(this)]);
+        get => _SampleModule.Image_ColourSpace.Call<string>(Argument.Handle(this));
     }
 
     /// <summary>Makes an independent owner of the same native object.</summary>

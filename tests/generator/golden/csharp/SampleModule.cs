@@ -18,46 +18,46 @@ public static class SampleModule
     /// <param name="image">The pixels. <c>writable float32[?, ?]</c>.</param>
     /// <param name="factor">The <c>factor</c>.</param>
     public static void Scale(NDArray<float> image, float factor = 2.0f) =>
-        _SampleModule.Scale.Call([Argument.Handle(image), Argument.Of(factor)]);
+        _SampleModule.Scale.Call<object?>(Argument.Handle(image), Argument.Scalar(factor));
 
     /// <summary>Calls <c>matmul</c>.</summary>
     /// <param name="a"><c>float64[m, k]</c>.</param>
     /// <param name="b"><c>float64[k, n]</c>.</param>
     /// <returns><c>float64[m, n]</c>.</returns>
     public static NDArray<double> Matmul(NDArray<double> a, NDArray<double> b) =>
-        _SampleModule.Matmul.Call<NDArray<double>>([Argument.Handle(a), Argument.Handle(b)]);
+        _SampleModule.Matmul.Call<NDArray<double>>(Argument.Handle(a), Argument.Handle(b));
 
     /// <summary>Calls <c>add</c>.</summary>
     /// <param name="a">The <c>a</c>.</param>
     /// <param name="b">The <c>b</c>.</param>
     public static long Add(long a, long b) =>
-        _SampleModule.Add.CallScalars<long>([Scalar.Of(a), Scalar.Of(b)]);
+        _SampleModule.Add.Call<long>(Argument.Scalar(a), Argument.Scalar(b));
 
     /// <summary>Calls <c>norm</c>.</summary>
     /// <param name="x"><c>contiguous float32[?]</c> or <c>contiguous float32[?, ?]</c>.</param>
     public static double Norm(NDArray<float> x) =>
-        _SampleModule.Norm.Call<double>([Argument.Handle(x)]);
+        _SampleModule.Norm.Call<double>(Argument.Handle(x));
 
     /// <summary>Calls <c>norm</c>.</summary>
     /// <param name="x"><c>contiguous float64[?]</c>.</param>
     public static double Norm(NDArray<double> x) =>
-        _SampleModule.Norm2.Call<double>([Argument.Handle(x)]);
+        _SampleModule.Norm2.Call<double>(Argument.Handle(x));
 
     /// <summary>Calls <c>find_peaks</c>.</summary>
     /// <param name="signal"><c>float32[?]</c>.</param>
     /// <param name="border">The <c>border</c>.</param>
     /// <param name="limit">The <c>limit</c>.</param>
     public static IReadOnlyList<Peak> FindPeaks(NDArray<float> signal, Border border = Border.MirrorOnce, uint? limit = null) =>
-        _SampleModule.FindPeaks.Call<IReadOnlyList<Peak>>([Argument.Handle(signal), Argument.Of((long)border), Argument.Of(limit)]);
+        _SampleModule.FindPeaks.Call<IReadOnlyList<Peak>>(Argument.Handle(signal), Argument.Scalar((long)border), Argument.Of(limit));
 
     /// <summary>Calls <c>count_words</c>.</summary>
     /// <param name="text">The <c>text</c>.</param>
     /// <param name="keep">The <c>keep</c>.</param>
     public static IReadOnlyDictionary<string, ulong> CountWords(string text, Func<string, bool> keep) =>
-        _SampleModule.CountWords.Call<IReadOnlyDictionary<string, ulong>>([Argument.Of(text), Argument.Of(keep)]);
+        _SampleModule.CountWords.Call<IReadOnlyDictionary<string, ulong>>(Argument.Of(text), Argument.Of(keep));
 
     /// <summary>Calls <c>split</c>.</summary>
     /// <param name="data">The <c>data</c>.</param>
     public static (byte[], int) Split(byte[] data) =>
-        _SampleModule.Split.Call<(byte[], int)>([Argument.Of(data)]);
+        _SampleModule.Split.Call<(byte[], int)>(Argument.Of(data));
 }

@@ -15,7 +15,7 @@ public sealed class Tracker : Instance
     /// <summary>Makes a <c>Tracker</c>.</summary>
     /// <param name="window">The <c>window</c>.</param>
     public Tracker(int window = 8)
-        : base(_SampleModule.Tracker_New.Construct([Argument.Of(window)]))
+        : base(_SampleModule.Tracker_New.Construct([Argument.Scalar(window)]))
     {
     }
 
@@ -27,18 +27,18 @@ public sealed class Tracker : Instance
     /// <summary>The <c>threshold</c>.</summary>
     public double Threshold
     {
-        get => _SampleModule.Tracker_Threshold.Call<double>([Argument.Handle(this)]);
-        set => _SampleModule.Tracker_SetThreshold.Call([Argument.Handle(this), Argument.Of(value)]);
+        get => _SampleModule.Tracker_Threshold.Call<double>(Argument.Handle(this));
+        set => _SampleModule.Tracker_SetThreshold.Call<object?>(Argument.Handle(this), Argument.Scalar(value));
     }
 
     /// <summary>Calls <c>Tracker.largest_window</c>.</summary>
     public static int LargestWindow() =>
-        _SampleModule.Tracker_LargestWindow.CallScalars<int>([]);
+        _SampleModule.Tracker_LargestWindow.Call<int>();
 
     /// <summary>Adds a frame.</summary>
     /// <param name="frame">The <c>frame</c>.</param>
     public void Push(Image frame) =>
-        _SampleModule.Tracker_Push.Call([Argument.Handle(this), Argument.Handle(frame)]);
+        _SampleModule.Tracker_Push.Call<object?>(Argument.Handle(this), Argument.Handle(frame));
 
     /// <summary>Makes an independent owner of the same native object.</summary>
     public new Tracker Retain() => (Tracker)base.Retain();

@@ -13,15 +13,15 @@ from .view import View
 #: The version of `Ferrule.Interop` that the templates call.
 INTEROP_VERSION = 1
 
+_TEMPLATES = Path(__file__).parent / "templates"
+
 
 def generate(package: Package) -> dict[str, str]:
     """The wrapper's source files, which compile in any project that references Ferrule."""
     module = package.module
     syntax = Syntax(package)
     view = View(package, syntax)
-    templates = environment(
-        Path(__file__).parent / "templates", comment=comment, string=string, library=_library
-    )
+    templates = environment(_TEMPLATES, comment=comment, string=string, library=_library)
     files: dict[str, str] = {}
 
     def write(identifier: str, template: str, **values: object) -> None:
@@ -46,9 +46,10 @@ def generate(package: Package) -> dict[str, str]:
     return files
 
 
-def payload_folder(package: Package, target: str) -> str:
-    """Where NuGet takes a platform's files from, to copy them to a consumer's output."""
-    return f"runtimes/{target}/native"
+def package_files(package: Package) -> dict[str, str]:
+    """The build logic of the NuGet package, which NuGet finds by the package's id."""
+    text = environment(_TEMPLATES).get_template("package.targets.jinja").render(package=package)
+    return {f"buildTransitive/{package.distribution}.targets": text}
 
 
 def _library(file: str) -> str:

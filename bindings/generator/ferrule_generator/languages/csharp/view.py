@@ -12,6 +12,8 @@ from ...overloads import static_groups
 from .syntax import Syntax, code, element, is_primitive, prose
 
 _NONE = d.SimpleType("none")
+#: `Function.Call` has an overload for each count up to this, which is faster than a span.
+_MOST_INLINE_ARGUMENTS = 6
 
 #: Overloads that C# sees as one method.
 Group = tuple[d.Function, ...]
@@ -90,7 +92,7 @@ class View:
 
     def model_methods(self) -> Iterator[Method]:
         """A model's `Run`."""
-        return self._methods((self.model_run(),), "_model")
+        return self._methods((self.model_run(),), "this")
 
     def summary(self, doc: str, fallback: str, name: str) -> str:
         """A summary: the author's, or else `fallback` with a name in it."""
@@ -172,30 +174,22 @@ class View:
         return f"{syntax.nullable(param.type)} {name} = null", f"{name} ?? {literal}"
 
     def _call(self, function: d.Function, callee: str, passed: list[tuple[d.Type, str]]) -> str:
-        syntax = self._syntax
         if function.has_self:
             passed = [(function.params[0].type, "this"), *passed]
-        values = [
-            (d.SimpleType("int64"), f"(long){value}") if syntax.is_enum(type_) else (type_, value)
-            for type_, value in passed
-        ]
-        result = "" if function.result == _NONE else f"<{syntax.type(function.result)}>"
+        arguments = ", ".join(self._argument(*each) for each in passed)
         if function.role == "constructor":
-            method = "Construct"
-        elif self._module.is_model:
-            method = f"Run{result}"
-        elif all(is_primitive(type_) for type_, _ in values):
-            scalar = syntax.name("Ferrule.Interop.Scalar")
-            listed = ", ".join(f"{scalar}.Of({value})" for _, value in values)
-            return f"{callee}.CallScalars{result}([{listed}])"
-        else:
-            method = f"Call{result}"
-        argument = syntax.name("Ferrule.Interop.Argument")
-        listed = ", ".join(
-            f"{argument}.{'Handle' if syntax.is_handle(type_) else 'Of'}({value})"
-            for type_, value in values
-        )
-        return f"{callee}.{method}([{listed}])"
+            return f"{callee}.Construct([{arguments}])"
+        if self._module.is_model or len(passed) > _MOST_INLINE_ARGUMENTS:
+            arguments = f"[{arguments}]"
+        return f"{callee}.Call<{self._syntax.type(function.result)}>({arguments})"
+
+    def _argument(self, type_: d.Type, value: str) -> str:
+        argument = self._syntax.name("Ferrule.Interop.Argument")
+        if self._syntax.is_enum(type_):
+            return f"{argument}.Scalar((long){value})"
+        if is_primitive(type_):
+            return f"{argument}.Scalar({value})"
+        return f"{argument}.{'Handle' if self._syntax.is_handle(type_) else 'Of'}({value})"
 
     def _doc(self, group: Group, count: int) -> str:
         function = group[0]

@@ -1,0 +1,77 @@
+using System.Reflection;
+using System.Runtime.InteropServices;
+
+namespace Ferrule.Native;
+
+/// <summary>Finds the files of an assembly's package, wherever a build or a publish has put them.</summary>
+/// <remarks>
+/// Without a RuntimeIdentifier, the SDK copies every target's libraries to runtimes/TARGET/native.
+/// With one, it puts that target's beside the application, or in a single file that the host unpacks.
+/// </remarks>
+internal static class PackageFiles
+{
+    /// <summary>This process's platform, as packages name it.</summary>
+    public static string Target =>
+        (OperatingSystem.IsWindows() ? "win" : OperatingSystem.IsMacOS() ? "osx" : OperatingSystem.IsLinux() ? "linux" : null)
+            is string system
+            ? $"{system}-{RuntimeInformation.ProcessArchitecture.ToString().ToLowerInvariant()}"
+            : RuntimeInformation.RuntimeIdentifier;
+
+    /// <summary>The file name of a shared library, which has its lib prefix on every platform.</summary>
+    public static string FileName(string library) =>
+        library + (OperatingSystem.IsWindows() ? ".dll" : OperatingSystem.IsMacOS() ? ".dylib" : ".so");
+
+    /// <summary>The path of a shared library, such as libimaging, for this platform.</summary>
+    public static string Library(Assembly assembly, string library)
+    {
+        string probed = AppContext.GetData("NATIVE_DLL_SEARCH_DIRECTORIES") as string ?? "";
+        string[] folders =
+        [
+            .. Homes(assembly).SelectMany(home => new[] { Path.Join(home, "runtimes", Target, "native"), home }),
+            .. probed.Split(Path.PathSeparator, StringSplitOptions.RemoveEmptyEntries),
+        ];
+        string file = FileName(library);
+        return Find(folders, file) ?? throw (OtherTargets(assembly, library) is [_, ..] others
+            ? new PlatformNotSupportedException(
+                $"{assembly.GetName().Name} has {library} for {string.Join(", ", others)}, but this process "
+                + $"runs on {Target}. See --target in `ferrule pack --help`.")
+            : Missing(assembly, $"{file} for {Target}", file, folders));
+    }
+
+    /// <summary>The folder to which the package's targets file copied its resources, if it has any.</summary>
+    public static string? Resources(Assembly assembly) => ResourceFolders(assembly).FirstOrDefault(Directory.Exists);
+
+    /// <summary>The path of a model: a resource of its package, or beside a wrapper that has no package.</summary>
+    public static string Model(Assembly assembly, string file)
+    {
+        string[] folders = [.. ResourceFolders(assembly), .. Homes(assembly)];
+        return Find(folders, file) ?? throw Missing(assembly, file, file, folders);
+    }
+
+    // An assembly in a single-file application has no location.
+    private static string[] Homes(Assembly assembly) =>
+        Path.GetDirectoryName(assembly.Location) is string home ? [home, AppContext.BaseDirectory] : [AppContext.BaseDirectory];
+
+    private static IEnumerable<string> ResourceFolders(Assembly assembly) =>
+        Homes(assembly).Select(home => Path.Join(home, $"{assembly.GetName().Name}.resources"));
+
+    private static string? Find(string[] folders, string file) =>
+        folders.Select(folder => Path.Join(folder, file)).FirstOrDefault(File.Exists);
+
+    private static string[] OtherTargets(Assembly assembly, string library) =>
+    [
+        .. Homes(assembly)
+            .Select(home => new DirectoryInfo(Path.Join(home, "runtimes")))
+            .Where(runtimes => runtimes.Exists)
+            .SelectMany(runtimes => runtimes.EnumerateDirectories())
+            .Where(target => target.EnumerateFiles($"{library}.*", SearchOption.AllDirectories).Any())
+            .Select(target => target.Name)
+            .Distinct()
+            .Order(StringComparer.Ordinal),
+    ];
+
+    private static FileNotFoundException Missing(Assembly assembly, string what, string file, string[] folders) => new(
+        $"{assembly.GetName().Name} needs {what}, which is in none of: "
+        + string.Join(", ", folders.Select(Path.TrimEndingDirectorySeparator).Distinct()),
+        file);
+}
