@@ -1,4 +1,4 @@
-"""Runs each folder's benchmark, and prints Ferrule's figures beside its peers'.
+"""Runs each folder's benchmark, and prints Ferrule's figures beside its peers' and its goals.
 
 A figure is the median, with half of the interquartile range as its spread. A ratio is Ferrule's
 over the peer's, so less than 1 is better. The samples are kept in build/bench.
@@ -11,6 +11,8 @@ import subprocess
 import sys
 from collections import defaultdict
 from pathlib import Path
+
+import goals
 
 HERE = Path(__file__).resolve().parent
 RESULTS = HERE.parents[1] / "build" / "bench"
@@ -26,41 +28,65 @@ def figure(row):
     return f"{text} {row['unit']} ±{(high - low) / 2 / median:.0%}"
 
 
-def table(rows):
-    cases = defaultdict(dict)
-    for row in rows:
-        cases[row["case"]][row["side"]] = row
-    lines = [("Case", "Ferrule", "Peer", "Its figure", "Ratio")]
+def comparisons(cases):
+    yield "Case", "Ferrule", "Peer", "Its figure", "Ratio"
     for case, sides in cases.items():
-        ours = sides.pop("ferrule", None)
+        ours = sides.get("ferrule")
         start = (case, figure(ours) if ours else "")
-        for side, theirs in sides.items():
+        peers = {side: row for side, row in sides.items() if row is not ours}
+        for side, theirs in peers.items():
             base = statistics.median(theirs["samples"])
             ratio = f"{statistics.median(ours['samples']) / base:.3g}" if ours and base else ""
-            lines.append((*start, side, figure(theirs), ratio))
+            yield *start, side, figure(theirs), ratio
             start = ("", "")
-        if not sides:
-            lines.append((*start, "", "", ""))
+        if not peers:
+            yield *start, "", "", ""
+
+
+def verdicts(ratios):
+    yield "Case", "Peer", "Ratio", "Goal", ""
+    for case, peer, ratio, goal in ratios:
+        yield case, peer, f"{ratio:.3g}", f"{goal:.3g}", "met" if ratio <= goal else "MISSED"
+
+
+def print_table(title, lines):
+    lines = list(lines)
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, tuple("-" * width for width in widths))
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+    rows = "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+    print(f"\n## {title}\n\n{rows}", flush=True)
+
+
+def run(name, saved):
+    """A table's rows, by case and side."""
+    samples = RESULTS / f"{name}.jsonl"
+    if not saved:
+        with samples.open("w") as output:
+            subprocess.run([sys.executable, HERE / name / "run.py"], check=True, stdout=output)
+    cases = defaultdict(dict)
+    for row in map(json.loads, samples.read_text().splitlines()):
+        cases[row["case"]][row["side"]] = row
+    print_table(name, comparisons(cases))
+    return cases
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"of {', '.join(TABLES)}")
     parser.add_argument("--saved", action="store_true", help="print the last run's samples again")
+    parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the calls and the models")
     arguments = parser.parse_args()
     if unknown := set(arguments.tables) - set(TABLES):
         parser.error(f"no such table: {', '.join(unknown)}")
+    names = arguments.tables or TABLES
+    if arguments.chart and not {"python", "models"} <= set(names):
+        parser.error("a chart needs the tables python and models")
     RESULTS.mkdir(parents=True, exist_ok=True)
-    for name in arguments.tables or TABLES:
-        samples = RESULTS / f"{name}.jsonl"
-        if not arguments.saved:
-            command = [sys.executable, HERE / name / "run.py"]
-            samples.write_bytes(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-        rows = map(json.loads, samples.read_text().splitlines())
-        print(f"\n## {name}\n\n{table(rows)}", flush=True)
+    ratios = list(goals.measured({name: run(name, arguments.saved) for name in names}))
+    if ratios:
+        print_table("goals", verdicts(ratios))
+    if arguments.chart:
+        goals.draw(ratios, arguments.chart)
 
 
 if __name__ == "__main__":
