@@ -114,6 +114,15 @@ void require_argument_count(size_t count) {
   fail(FERRULE_KIND_TYPE, {"a call may have at most ", FERRULE_MAX_ARGUMENTS, " arguments"});
 }
 
+/// Whether each argument by name is where it would be by position.
+bool is_in_order(const Arguments& arguments, const std::vector<Parameter>& params) {
+  if (arguments.count > params.size()) return false;
+  for (size_t i = 0; i < arguments.name_count; ++i) {
+    if (contents(arguments.names[i]) != params[arguments.positional() + i].name) return false;
+  }
+  return true;
+}
+
 constexpr int32_t kUnbound = -1;
 
 }  // namespace
@@ -223,6 +232,10 @@ Function::Entry CheckedFunction::choose_entry() const {
 }
 
 Value CheckedFunction::invoke(const Arguments& arguments) {
+  if (arguments.name_count > 0 && is_in_order(arguments, prototype_->params)) {
+    ferrule_value result;
+    return unwrap(call(arguments.values, arguments.count, &result), result);
+  }
   return Call(*this, arguments, false).run();
 }
 
