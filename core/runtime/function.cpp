@@ -127,11 +127,11 @@ constexpr int32_t kUnbound = -1;
 
 }  // namespace
 
-ferrule_status Function::enter_slowly(Function* self, const ferrule_value* args, size_t count,
+ferrule_status Function::enter_slowly(void* self, const ferrule_value* args, size_t count,
                                       ferrule_value* result) {
   return answer(result, [&] {
     require_argument_count(count);
-    return self->invoke({args, count});
+    return static_cast<Function*>(self)->invoke({args, count});
   });
 }
 
@@ -174,19 +174,20 @@ void CheckedFunction::pin_contents() {
   return answer(result, [&] { return deliver(Value::adopt(*result)); });
 }
 
+template <Plan::Form F>
 [[gnu::always_inline]] inline ferrule_status CheckedFunction::run_directly(
     const ferrule_value* ready, size_t count, ferrule_value* result) const {
   *result = {};
   const ferrule_status status = code_(context_.data(), ready, count, result);
-  if (likely(status == FERRULE_OK) && plan_->accept_result(*result)) return FERRULE_OK;
+  if (likely(status == FERRULE_OK) && plan_->accept_result<F>(*result)) return FERRULE_OK;
   return finish_slowly(status, result);
 }
 
-[[gnu::noinline]] ferrule_status CheckedFunction::enter_by_plan(Function* self,
+[[gnu::noinline]] ferrule_status CheckedFunction::enter_by_plan(void* self,
                                                                 const ferrule_value* args,
                                                                 size_t count,
                                                                 ferrule_value* result) {
-  const auto& function = static_cast<const CheckedFunction&>(*self);
+  const auto& function = static_cast<const CheckedFunction&>(*static_cast<Function*>(self));
   ferrule_value ready[Plan::kCapacity];
   if (!function.plan_->accept(args, count, ready)) return enter_slowly(self, args, count, result);
   if (!function.is_callback_ && function.plan_->callbacks().empty())
@@ -203,32 +204,37 @@ Value CheckedFunction::run_with_callbacks(ferrule_value* ready, size_t next) con
   return run_with_callbacks(ready, next + 1);
 }
 
-template <size_t N, bool OnlyScalars>
-ferrule_status CheckedFunction::enter_unrolled(Function* self, const ferrule_value* args,
-                                               size_t count, ferrule_value* result) {
-  const auto& function = static_cast<const CheckedFunction&>(*self);
-  if constexpr (OnlyScalars) {
-    if (likely(count == N) && function.plan_->accept_scalars<N>(args))
-      return function.run_directly(args, N, result);
+template <size_t N, Plan::Form F>
+ferrule_status CheckedFunction::enter_unrolled(void* self, const ferrule_value* args, size_t count,
+                                               ferrule_value* result) {
+  const auto& function = static_cast<const CheckedFunction&>(*static_cast<Function*>(self));
+  if (!likely(count == N)) return enter_by_plan(self, args, count, result);
+  if constexpr (F >= Plan::kScalars || N == 0) {
+    if (likely(function.plan_->accept_scalars<N, F>(args)))
+      return function.run_directly<F>(args, N, result);
   } else {
     ferrule_value ready[N];
-    if (likely(count == N) && function.plan_->accept_objects<N>(args, ready))
+    if (likely(function.plan_->accept_objects<N, F>(args, ready)))
       return function.run_directly(ready, N, result);
   }
-  return enter_by_plan(self, args, count, result);
+  return enter_by_plan(self, args, N, result);
+}
+
+template <size_t N>
+Function::Entry CheckedFunction::unrolled_entry(Plan::Form form) {
+  static constexpr Entry kByForm[] = {
+      enter_unrolled<N, Plan::kMixed>, enter_unrolled<N, Plan::kViews>,
+      enter_unrolled<N, Plan::kScalars>, enter_unrolled<N, Plan::kTags>};
+  return kByForm[form];
 }
 
 Function::Entry CheckedFunction::choose_entry() const {
-  static constexpr Entry kUnrolled[][2] = {
-      {enter_by_plan, enter_unrolled<0, true>},
-      {enter_unrolled<1, false>, enter_unrolled<1, true>},
-      {enter_unrolled<2, false>, enter_unrolled<2, true>},
-      {enter_unrolled<3, false>, enter_unrolled<3, true>},
-      {enter_unrolled<4, false>, enter_unrolled<4, true>},
-  };
+  static constexpr Entry (*kByCount[])(Plan::Form) = {unrolled_entry<0>, unrolled_entry<1>,
+                                                      unrolled_entry<2>, unrolled_entry<3>,
+                                                      unrolled_entry<4>};
   const size_t count = prototype_->params.size();
-  if (is_callback_ || count >= std::size(kUnrolled)) return enter_by_plan;
-  return kUnrolled[count][plan_->takes_only_scalars()];
+  if (is_callback_ || count >= std::size(kByCount)) return enter_by_plan;
+  return kByCount[count](plan_->form());
 }
 
 Value CheckedFunction::invoke(const Arguments& arguments) {
@@ -341,8 +347,10 @@ using namespace ferrule::runtime;
 
 ferrule_status ferrule_function_call(ferrule_object* function, const ferrule_value* args,
                                      size_t count, ferrule_value* result) {
-  Function* callee = as<Function>(function);
-  if (callee && result && (args || count == 0)) return callee->call(args, count, result);
+  if (likely(function) && likely(Function::holds(function->tag)) && likely(result) &&
+      (likely(args) || count == 0)) {
+    return static_cast<Function*>(function)->call(args, count, result);
+  }
   return ferrule_function_call_named(function, args, count, nullptr, 0, result);
 }
 
@@ -363,9 +371,13 @@ ferrule_status ferrule_function_call_named(ferrule_object* function, const ferru
 }
 
 int32_t ferrule_function_describe(const ferrule_object* function, ferrule_function_info* info) {
-  const Function* found = as<Function>(function);
-  if (!found || !info || info->size < sizeof *info) return 0;
+  Function* found = as<Function>(function);
+  if (!found || !info || info->size < offsetof(ferrule_function_info, call)) return 0;
   info->flags = found->flags;
   info->view_arguments = found->view_arguments;
+  if (info->size >= sizeof *info) {
+    info->call = found->entry;
+    info->context = found;
+  }
   return 1;
 }

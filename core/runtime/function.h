@@ -34,9 +34,10 @@ struct Function : ferrule_object {
   /// Whether its calls already pass the checks of `prototype`.
   virtual bool is_checked_as(const Prototype& /*prototype*/) const { return false; }
 
-  using Entry = ferrule_status (*)(Function*, const ferrule_value*, size_t, ferrule_value*);
+  /// Its context is the Function.
+  using Entry = ferrule_packed;
   /// The entry that any call can take. A faster one comes here with the calls that it cannot.
-  static ferrule_status enter_slowly(Function* self, const ferrule_value* args, size_t count,
+  static ferrule_status enter_slowly(void* self, const ferrule_value* args, size_t count,
                                      ferrule_value* result);
 
   Entry entry = enter_slowly;
@@ -89,15 +90,18 @@ class CheckedFunction : public Function {
               bool is_callback);
 
  private:
-  static ferrule_status enter_by_plan(Function* self, const ferrule_value* args, size_t count,
+  static ferrule_status enter_by_plan(void* self, const ferrule_value* args, size_t count,
                                       ferrule_value* result);
-  /// The entry for N scalars, or for N scalars and array objects.
-  template <size_t N, bool OnlyScalars>
-  static ferrule_status enter_unrolled(Function* self, const ferrule_value* args, size_t count,
+  /// The entry for N parameters of one form.
+  template <size_t N, Plan::Form F>
+  static ferrule_status enter_unrolled(void* self, const ferrule_value* args, size_t count,
                                        ferrule_value* result);
+  template <size_t N>
+  static Entry unrolled_entry(Plan::Form form);
   Entry choose_entry() const;
 
   /// `run` for code that is no callback, without exceptions unless its result needs the Checker.
+  template <Plan::Form F = Plan::kMixed>
   ferrule_status run_directly(const ferrule_value* ready, size_t count,
                               ferrule_value* result) const;
   /// `run` for arguments that the plan has accepted, from its callback number `next` on.

@@ -14,10 +14,12 @@ FERRULE_PIN(ferrule_value, tag, 0, 4);
 FERRULE_PIN(ferrule_value, extra, 4, 4);
 FERRULE_PIN(ferrule_value, as, 8, 8);
 
-static_assert(sizeof(ferrule_function_info) == 16);
+static_assert(sizeof(ferrule_function_info) == 32);
 FERRULE_PIN(ferrule_function_info, size, 0, 4);
 FERRULE_PIN(ferrule_function_info, flags, 4, 4);
 FERRULE_PIN(ferrule_function_info, view_arguments, 8, 8);
+FERRULE_PIN(ferrule_function_info, call, 16, 8);
+FERRULE_PIN(ferrule_function_info, context, 24, 8);
 
 static_assert(sizeof(ferrule_module_info) == 16);
 FERRULE_PIN(ferrule_module_info, size, 0, 4);

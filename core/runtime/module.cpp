@@ -36,8 +36,9 @@ struct ModelFunction final : Function {
     inner = &function;
     flags = function.flags;
     view_arguments = function.view_arguments;
-    entry = [](Function* self, const ferrule_value* args, size_t count, ferrule_value* result) {
-      return static_cast<ModelFunction*>(self)->inner->call(args, count, result);
+    entry = [](void* self, const ferrule_value* args, size_t count, ferrule_value* result) {
+      auto* bound = static_cast<ModelFunction*>(static_cast<Function*>(self));
+      return bound->inner->call(args, count, result);
     };
   }
 

@@ -9,9 +9,10 @@ namespace {
 struct Overloads final : Function {
   Overloads() { entry = enter; }
 
-  static ferrule_status enter(Function* self, const ferrule_value* args, size_t count,
+  static ferrule_status enter(void* self, const ferrule_value* args, size_t count,
                               ferrule_value* result) {
-    for (const Ref<CheckedFunction>& candidate : static_cast<Overloads*>(self)->candidates) {
+    const auto& set = static_cast<Overloads&>(*static_cast<Function*>(self));
+    for (const Ref<CheckedFunction>& candidate : set.candidates) {
       if (candidate->plan().rules_out(args, count)) continue;
       ferrule_value ready[Plan::kCapacity];
       if (!candidate->plan().accept(args, count, ready)) break;

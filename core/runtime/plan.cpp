@@ -41,7 +41,6 @@ Plan::Plan(const Prototype& prototype) : count_(prototype.params.size()) {
     while (type->kind == Kind::kOptional) type = type->items.data();
     if (type->callback) callbacks_.push_back({slots_.size(), type->callback});
     slots_.push_back(make_slot(param.type));
-    only_scalars_ &= slots_.back().scalar_tag == slots_.back().delivered_tag;
     if (!param.default_value) required_ = slots_.size();
   }
   if (count_ > kCapacity) {
@@ -49,6 +48,15 @@ Plan::Plan(const Prototype& prototype) : count_(prototype.params.size()) {
   } else {
     add_extent_rules(prototype);
   }
+}
+
+Plan::Form Plan::form() const {
+  const auto all = [&](auto test) { return std::all_of(slots_.begin(), slots_.end(), test); };
+  const auto is_scalar = [](const Slot& slot) { return slot.scalar_tag == slot.delivered_tag; };
+  const auto is_tag = [&](const Slot& slot) { return is_scalar(slot) && slot.span == UINT64_MAX; };
+  const auto is_view = [](const Slot& slot) { return slot.delivered_tag == FERRULE_ARRAY_VIEW; };
+  if (all(is_tag) && is_tag(result_)) return kTags;
+  return all(is_scalar) ? kScalars : all(is_view) ? kViews : kMixed;
 }
 
 Plan::Slot Plan::make_slot(const Type& type) {

@@ -28,34 +28,50 @@ class Plan {
   /// for the checks around `callbacks`.
   bool accept(const ferrule_value* args, size_t count, ferrule_value* ready) const;
 
-  /// Whether every parameter is a number or bool that the callee gets just as it is passed.
-  bool takes_only_scalars() const { return only_scalars_; }
+  /// What all the parameters have in common, which decides how little a call must compare.
+  enum Form {
+    kMixed,
+    /// Arrays that the callee gets as views.
+    kViews,
+    /// Numbers and bools that the callee gets just as they are passed.
+    kScalars,
+    /// Scalars of which any bits will do, and a result that is one too, or none.
+    kTags,
+  };
+  Form form() const;
 
-  /// `accept` for a function that takes only scalars, N of them, which need no copy.
-  template <size_t N>
+  /// `accept` for N scalars, which need no copy.
+  template <size_t N, Form F>
   bool accept_scalars(const ferrule_value* args) const {
 #pragma GCC unroll 16
     for (size_t i = 0; i != N; ++i) {
-      if (!likely(slots_[i].takes_scalar(args[i]))) return false;
+      const Slot& slot = slots_[i];
+      if (!likely(F == kTags ? args[i].tag == slot.scalar_tag : slot.takes_scalar(args[i])))
+        return false;
     }
     return true;
   }
 
   /// `accept` for N arguments that are scalars or array objects. It calls nothing, and so saves no
   /// registers.
-  template <size_t N>
-  bool accept_objects(const ferrule_value* args, ferrule_value* ready) const {
+  template <size_t N, Form F>
+  [[gnu::always_inline]] bool accept_objects(const ferrule_value* args,
+                                             ferrule_value* ready) const {
     const Slot* slots = slots_.data();
     const int64_t* shapes[N + 1];
 #pragma GCC unroll 16
     for (size_t i = 0; i != N; ++i) {
-      if (!slots[i].take_object(args[i], ready[i], shapes[i])) return false;
+      if (!likely(F == kViews ? slots[i].take_array_as_view(args[i], ready[i], shapes[i])
+                              : slots[i].take_object(args[i], ready[i], shapes[i])))
+        return false;
     }
     return extents_agree(shapes, N);
   }
 
   /// Whether a result can be delivered as it is.
+  template <Form F = kMixed>
   bool accept_result(const ferrule_value& value) const {
+    if constexpr (F == kTags) return likely(value.tag == result_.scalar_tag);
     if (likely(value.tag == result_.delivered_tag && result_.takes_scalar(value))) return true;
     const Array* array =
         result_.is_array && value.tag == FERRULE_ARRAY ? as<Array>(value) : nullptr;
@@ -85,6 +101,16 @@ class Plan {
       shape = array->tensor.shape;
       return true;
     }
+    [[gnu::always_inline]] bool take_array_as_view(const ferrule_value& arg, ferrule_value& ready,
+                                                   const int64_t*& shape) const {
+      if (!likely(arg.tag == FERRULE_ARRAY) || !likely(arg.as.object) ||
+          !likely(arg.as.object->tag == FERRULE_ARRAY))
+        return false;
+      const auto& array = *static_cast<const Array*>(arg.as.object);
+      ready = array_view(array);
+      shape = array.tensor.shape;
+      return fits(array.traits);
+    }
     bool take_view(const ferrule_value& arg, ferrule_value& ready, const int64_t*& shape) const;
 
     /// A value with this tag passes if it is in range.
@@ -113,7 +139,8 @@ class Plan {
   bool extents_agree(const int64_t** shapes, size_t count) const {
     shapes[count] = fixed_extents_.data();
     for (const auto& [axis, other] : extent_rules_) {
-      if (shapes[axis.argument][axis.axis] != shapes[other.argument][other.axis]) return false;
+      if (!likely(shapes[axis.argument][axis.axis] == shapes[other.argument][other.axis]))
+        return false;
     }
     return true;
   }
@@ -124,7 +151,6 @@ class Plan {
   /// The argument count, or SIZE_MAX if no call takes the fast path.
   size_t count_;
   size_t required_ = 0;
-  bool only_scalars_ = true;
   Slot result_;
   std::vector<Slot> slots_;
   std::vector<ExtentRule> extent_rules_;

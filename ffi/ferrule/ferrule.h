@@ -251,6 +251,12 @@ typedef struct ferrule_function_info {
   uint32_t flags; /**< FERRULE_FUNCTION_QUICK. */
   /** Bit i is set if argument i is not kept, and so may be a FERRULE_ARRAY_VIEW. */
   uint64_t view_arguments;
+  /**
+   * While the function lives, call(context, args, count, result) is ferrule_function_call, less its
+   * test of the handle and of the two pointers. A `size` that ends before these leaves them out.
+   */
+  ferrule_packed call;
+  void* context;
 } ferrule_function_info;
 
 /** Fills the caller's `info` and returns 1, or returns 0. Owns nothing. Thread-safe. */
