@@ -93,6 +93,7 @@ def test_bad_usage_is_refused_and_writes_nothing(ferrule, arguments, status, mes
         ("version = 1.10", "'version' in ferrule.toml must be a text"),
         ('inputs = "m.cpp"', "must be a list"),
         ('licence = "MIT"', "did you mean 'license'?"),
+        ('format = "1"', "without quotes"),
         ("format = 2", "has format 2"),
         ("inputs = [", "not valid TOML"),
     ],

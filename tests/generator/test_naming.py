@@ -2,6 +2,8 @@
 
 import json
 import keyword
+import re
+from pathlib import Path
 
 import pytest
 from ferrule_generator import signature
@@ -175,3 +177,24 @@ def test_overloads_that_every_language_can_choose_among(overloads):
 def test_an_ambiguous_set_is_refused(overloads):
     with pytest.raises(UserError, match=r"overloads f\(.* and f\(.* are ambiguous"):
         packages(functions=overloads)
+
+
+@pytest.mark.parametrize(
+    ("language", "instances", "arrays"),
+    [
+        ("python", r"ferrule\.Instance\.", r"ferrule\.NDArray\."),
+        ("java", r"dev\.ferrule\.Instance#", r"dev\.ferrule\.(?:NDArray|T[A-Z]\w+)#"),
+        ("csharp", r"Ferrule\.(?:Instance|NativeObject)\.", r"Ferrule\.NDArray(?:<T>)?\."),
+    ],
+)
+def test_no_member_hides_one_of_its_base_class(language, instances, arrays):
+    listing = (Path(__file__).parents[1] / f"compatibility/baselines/{language}.txt").read_text()
+    for pattern, keys in ((instances, {}), (arrays, {"kind": "array_class", "array": array()})):
+        found = re.findall(rf"^{pattern}(?:[gs]et_)?([A-Za-z]\w*)", listing, re.MULTILINE)
+        names = {name for name in found if not name.startswith("op_")}
+        assert len(names) >= 3
+        for name in names:
+            owner = {"kind": "class", "name": "Thing", "key": "Thing", **keys}
+            member = {**function(f"Thing.{name}"), "owner": "Thing", "role": "static"}
+            (named,) = packages(types=[owner], functions=[member])[language].module.functions
+            assert named.identifier != name

@@ -122,6 +122,8 @@ def test_binaries_are_stripped_have_no_build_paths_and_come_with_notices(dist):
                 libraries += 1
                 assert not ELFFile(io.BytesIO(data)).get_section_by_name(".symtab"), name
                 assert any("licenses/" in each and "dlpack" in each.lower() for each in files)
+        has_pybind11 = any("licenses/pybind11" in each for each in files)
+        assert has_pybind11 == path.match("ferrule-*.whl")
     assert libraries >= 10
 
 
@@ -146,9 +148,14 @@ def test_wheel_tags_match_the_symbols_that_the_binaries_need(run, dist, tmp_path
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("pattern", ["imaging-*.whl", "ferrule-*.whl"])
-def test_auditwheel_confirms_the_glibc_version(run, dist, pattern):
+@pytest.mark.parametrize(
+    ("pattern", "verdict", "outside"),
+    [("imaging-*.whl", "sym_tag", ["libferrule.so"]), ("ferrule-*.whl", "overall_tag", [])],
+)
+def test_auditwheel_confirms_the_glibc_version(run, dist, pattern, verdict, outside):
     (wheel,) = dist.rglob(pattern)
-    report = run(sys.executable, "-m", "auditwheel", "show", wheel)
-    # It also counts libferrule.so, which the runtime's wheel provides, against a module's wheel.
-    assert re.findall(r"manylinux_2_\d+", report)[-1] in wheel.name
+    output = run(sys.executable, "-m", "auditwheel", "show", "--json", wheel)
+    report = json.loads(output.splitlines()[-1])
+    # It cannot know that a module's wheel gets libferrule.so from the runtime's.
+    assert list(report["external_libs"]) == outside
+    assert wheel.stem.endswith(report[verdict])

@@ -12,7 +12,6 @@ import pytest
 pytestmark = pytest.mark.full
 
 CHECKOUT = Path(__file__).parents[2]
-IMAGING = Path(__file__).parent / "sources/imaging.cpp"
 JAVA_AND_DOTNET = ("java", "jar", "jdeps", "jlink", "jmod", "jshell", "mvn", "dotnet")
 
 
@@ -65,31 +64,53 @@ def compiler_only(fresh_env, tmp_path):
     return {**env, "PATH": str(folder)}
 
 
-@pytest.mark.parametrize("origin", ["folder", "git", "sdist"])
-def test_pip_install_needs_no_jdk_and_then_packs_for_java(
-    origin, run, ferrule, checkout, compiler_only, consumer, tmp_path
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_pip_install_needs_no_jdk_and_then_packs_knn_and_a_model(
+    origin, run, ferrule, checkout, compiler_only, consumer, model, tmp_path
 ):
-    source = f"git+{checkout.as_uri()}" if origin == "git" else checkout
-    if origin == "sdist":
-        run(sys.executable, "-m", "build", "--sdist", "-o", tmp_path, checkout, env=compiler_only)
-        (source,) = tmp_path.glob("ferrule-*.tar.gz")
+    source = f"git+{checkout.as_uri()}"
+    if origin == "wheel":
+        # This makes the source archive, and the wheel from that.
+        run(sys.executable, "-m", "build", "-o", tmp_path, checkout, env=compiler_only)
+        (source,) = tmp_path.glob("ferrule-*.whl")
     venv.create(tmp_path / "author", symlinks=True, with_pip=True)
     python = tmp_path / "author/bin/python"
     run(python, "-m", "pip", "install", source, env=compiler_only, cwd=tmp_path)
+    shutil.copy(checkout / "examples/knn/knn.cpp", tmp_path)
     shutil.rmtree(checkout)
 
     command = tmp_path / "author/bin/ferrule"
     run(command, "new", "starter", env=compiler_only, cwd=tmp_path)
     assert "Left out Java" in run(command, "pack", env=compiler_only, cwd=tmp_path / "starter")
-    ferrule("pack", IMAGING, python=python, cwd=tmp_path, env={"PYTHONPATH": ""})
+    author = {"python": python, "cwd": tmp_path, "env": {"PYTHONPATH": ""}}
+    ferrule("pack", "knn.cpp", **author)
+    ferrule("pack", model, **author)
+    assert "label = " in ferrule("run", model, "input.1=[[3, 6]]", **author)
+    for_windows = ["pack", "knn.cpp", "--target=win-x64", "-o", "windows"]
+    assert "pip install 'ferrule[cross]'" in ferrule(*for_windows, **author, status=1)
+    if origin == "wheel":
+        run(python, "-m", "pip", "install", "ferrule[cross]", env=compiler_only, cwd=tmp_path)
+        assert "knn-0.1.0-py3-none-win_amd64.whl" in ferrule(*for_windows, **author)
     shutil.rmtree(tmp_path / "author")
 
+    # Of the points (0, 0) and (4, 5), the second is nearer to (3, 6).
     dist = tmp_path / "dist"
-    assert consumer.python(dist, ["imaging"], "import imaging; print(imaging.ramp(4)[3])") == "3.0"
-    statements = "System.out.println(imaging.ImagingModule.ramp(4).getFloat(3));"
-    assert consumer.java(dist, ["imaging:imaging:0.1.0"], statements) == "3.0"
-    statements = "Console.WriteLine(Imaging.ImagingModule.Ramp(4)[3]);"
-    assert consumer.csharp(dist, ["Imaging:0.1.0"], statements) == "3"
+    program = """import knn, wine
+x = [[3, 6]]
+print(knn.classify([[0, 0], [4, 5]], [7, 8], x, k=1)[0], wine.Model().run(x).label[0])"""
+    assert consumer.python(dist, ["knn", "wine"], program) == "8 1"
+    statements = """
+var x = TFloat32.vectorOf(3, 6).reshape(1, 2);
+var points = TFloat32.vectorOf(0, 0, 4, 5).reshape(2, 2);
+System.out.println(knn.KnnModule.classify(points, TInt64.vectorOf(7, 8), x, 1).getLong(0) + " "
+    + new wine.Model().run(x).label().getLong(0));"""
+    assert consumer.java(dist, ["knn:knn:0.1.0", "wine:wine:0.1.0"], statements) == "8 1"
+    statements = """
+var x = NDArray.From(new float[] { 3, 6 }, 1, 2);
+var points = NDArray.From(new float[] { 0, 0, 4, 5 }, 2, 2);
+Console.WriteLine(Knn.KnnModule.Classify(points, NDArray.From(new long[] { 7, 8 }, 2), x, 1)[0]
+    + " " + new Wine.Model().Run(x).Label[0]);"""
+    assert consumer.csharp(dist, ["Knn:0.1.0", "Wine:0.1.0"], statements) == "8 1"
 
 
 def test_mvn_install(run, checkout, fresh_env, consumer, small_module, tmp_path):

@@ -65,6 +65,17 @@ def test_a_library_that_cannot_travel_is_named_at_pack_time(ferrule, run, tmp_pa
     assert not (tmp_path / "dist").exists()
 
 
+def test_a_library_that_the_linker_finds_by_itself_is_bundled(ferrule, run, tmp_path):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "vendor.c").write_text("int vendor_answer(void) { return 1; }")
+    run("cc", "-shared", "-fPIC", "vendor.c", "-o", "lib/libvendor.so", cwd=tmp_path)
+    pack = ["pack", ANSWER, "-lvendor", "--lang=python"]
+    assert "Bundling libvendor-" in ferrule(*pack, cwd=tmp_path, env={"LIBRARY_PATH": "lib"})
+    output = ferrule(*pack, "--", "-Llib", cwd=tmp_path, status=1)
+    assert "error: cannot load libanswer.so: it lacks a dependency: libvendor.so" in output
+    assert "build with -L" in output
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("imports", ["torch, answer", "answer, torch"])
 def test_an_openmp_module_works_beside_torch(ferrule, run, tmp_path, imports):

@@ -1,5 +1,6 @@
 """Files that travel with a module, a model among them."""
 
+import random
 import shutil
 import zipfile
 from pathlib import Path
@@ -83,6 +84,18 @@ def test_pack_takes_resources_from_the_config_file(ferrule, built, model, tmp_pa
             stored = wheel.read(f"reader/libreader.so.resources/models/{name}")
             assert stored == (model.parent / name).read_bytes()
     assert "differ, but both are" in ferrule("pack", built, cwd=tmp_path, status=1)
+
+
+def test_only_what_shrinks_is_compressed(ferrule, small_module, tmp_path):
+    files = {"noise": random.Random(0).randbytes(9 << 20), "zeros": bytes(9 << 20)}
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    options = (f"--resource={name}" for name in files)
+    ferrule("pack", small_module, *options, "--lang=python", cwd=tmp_path)
+    with zipfile.ZipFile(next(tmp_path.rglob("answer-*.whl"))) as wheel:
+        entries = [wheel.getinfo(f"answer/libanswer.so.resources/{name}") for name in files]
+        assert [wheel.read(entry) for entry in entries] == list(files.values())
+    assert [entry.compress_type for entry in entries] == [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED]
 
 
 def test_build_drops_a_resource_that_is_no_longer_named(ferrule, tmp_path):

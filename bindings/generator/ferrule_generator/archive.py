@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import stat
 import zipfile
+import zlib
 from collections.abc import Iterable
 from xml.etree import ElementTree
 
@@ -12,6 +13,7 @@ from .files import Files
 
 _TIME = (1980, 2, 1, 0, 0, 0)
 _UNIX = 3
+_SAMPLE = 1 << 20
 
 
 def write_zip(*sections: Files) -> bytes:
@@ -22,8 +24,18 @@ def write_zip(*sections: Files) -> bytes:
             entry = zipfile.ZipInfo(name, _TIME)
             entry.create_system = _UNIX
             entry.external_attr = (stat.S_IFREG | 0o644) << 16
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+            archive.writestr(entry, data, _method(data))
     return buffer.getvalue()
+
+
+def _method(data: bytes) -> int:
+    """A model's weights barely shrink, and deflating would slow packing and every first load."""
+    if len(data) < 8 * _SAMPLE:
+        return zipfile.ZIP_DEFLATED
+    step = len(data) // 16
+    sample = b"".join(data[step * i : step * i + _SAMPLE // 16] for i in range(16))
+    shrinks = len(zlib.compress(sample, 1)) < 0.85 * len(sample)
+    return zipfile.ZIP_DEFLATED if shrinks else zipfile.ZIP_STORED
 
 
 def read_zip(data: bytes) -> Files:

@@ -105,6 +105,11 @@ def build_library(
             *("-Wl,--gc-sections", "-Wl,--as-needed", "-Wl,-z,defs", "-Wl,-rpath,$ORIGIN"),
             *(f"-L{installation.part('lib')}", "-lferrule"),
             *_link_options(options, run_path=True),
+            *(
+                word
+                for folder in _folders_from_environment(options)
+                for word in _linker("-rpath", folder)
+            ),
         ]
         if warnings := tools.run(command, "linking failed"):
             console.note(warnings)
@@ -131,6 +136,14 @@ def _link_options(options: BuildOptions, *, run_path: bool) -> list[str]:
     for folder in options.library_dirs:
         words += [f"-L{folder}", *(_linker("-rpath", folder.resolve()) if run_path else ())]
     return [*words, *(f"-l{name}" for name in options.libraries), *options.flags]
+
+
+def _folders_from_environment(options: BuildOptions) -> list[Path]:
+    """The folders of LIBRARY_PATH that supply a library, where the loader would not look."""
+    names = [*options.libraries, *(flag[2:] for flag in options.flags if flag.startswith("-l"))]
+    files = [name[1:] if name.startswith(":") else f"lib{name}.so" for name in names]
+    folders = map(Path, filter(None, os.environ.get("LIBRARY_PATH", "").split(os.pathsep)))
+    return [each.resolve() for each in folders if any((each / file).exists() for file in files)]
 
 
 def _linker(*arguments: str | Path) -> list[str]:

@@ -144,11 +144,11 @@ JAVA = Convention(
     reserved_enum_values=_set(""),
     reserved_members=_JAVA_OBJECT | _set("close isClosed retain"),
     reserved_array_members=_set(
-        """allocate asArray asByteBuffer cast copy copyOf copyTo data device dtype elements get
+        """asArray asByteBuffer cast copy copyOf copyTo data device dtype elements get
         forEachElement forEachScalar getBoolean getByte getDouble getFloat getInt getLong getObject
         getShort isContiguous isReadOnly load loadMapped ofShape rank read readOnly reshape save
         scalarOf scalars set setBoolean setByte setDouble setFloat setInt setLong setObject setShort
-        shape size slice toArray toNested transpose vectorOf wrap write"""
+        shape size slice toArray toNested transpose vectorOf wrap write zeros"""
     ),
 )
 
@@ -180,7 +180,7 @@ CSHARP = Convention(
     reserved_fields=_CSHARP_OBJECT
     | _set("Clone Deconstruct Dispose EqualityContract PrintMembers"),
     reserved_enum_values=_set(""),
-    reserved_members=_CSHARP_OBJECT | _set("Call Dispose IsClosed Retain TypeKey"),
+    reserved_members=_CSHARP_OBJECT | _set("Dispose IsClosed Retain TypeKey"),
     reserved_array_members=_set(
         """Assign Cast Copy CopyFrom CopyTo Device DType Fill From GetEnumerator IsContiguous
         IsReadOnly Item Lease LeaseReadOnly Load Rank ReadOnly Reshape Save Scalar Shape Size

@@ -36,9 +36,11 @@ def version() -> str:
     return importlib.metadata.version("ferrule")
 
 
-def notices() -> Files:
-    """The licences of what is compiled into Ferrule's binaries, by file name."""
+def notices(*, extension: bool = False) -> Files:
+    """The licences of what is compiled into Ferrule's libraries, or its Python extension too."""
     files = read_tree(prefix() / "share/ferrule/licenses")
+    if not extension:
+        files.pop("pybind11.txt", None)
     if (dlpack := prefix() / "include/dlpack/LICENSE").exists():
         files["DLPack.txt"] = dlpack.read_bytes()
     return files

@@ -20,7 +20,11 @@ import ferrule
 try:
     text = ferrule.load(path, **({"resources": resources} if resources else {})).signature
 except Exception as error:
-    sys.exit(str(error))
+    # The caller has named the file already.
+    text = str(error).removeprefix(f"cannot load '{path}': ")
+    text = text.replace(f"cannot load '{path}', which", "it")
+    advice = "; build with -L and its folder, or add that to LD_LIBRARY_PATH"
+    sys.exit(text + advice * ("cannot open shared object" in text))
 with open(output, "w", encoding="utf-8") as file:
     file.write(text)
 """

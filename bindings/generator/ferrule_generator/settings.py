@@ -132,8 +132,10 @@ def _read(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} must be saved as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not valid TOML: {error}") from None
-    if (version := table.pop("format", FORMAT)) != FORMAT:
-        raise UserError(f"{path} has format {version!r}, and this Ferrule reads format {FORMAT}")
+    if type(version := table.pop("format", FORMAT)) is not int:
+        raise UserError(f"'format' in {path} must be a whole number, without quotes")
+    if version != FORMAT:
+        raise UserError(f"{path} has format {version}, and this Ferrule reads format {FORMAT}")
     known = {key.replace("_", "-"): key for key in _KEYS}
     values = {}
     for name, value in table.items():

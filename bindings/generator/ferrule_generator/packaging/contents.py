@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -102,7 +103,12 @@ class Contents:
         found = {str(path): probe.describe(path) for path in inputs.signatures}
         if loadable:
             origin = str(inputs.built.get(host, "the sources"))
-            found = {origin: probe.describe(loadable, resources=folder), **found}
+            try:
+                found = {origin: probe.describe(loadable, resources=folder), **found}
+            except UserError as error:
+                # The scratch folder is gone by the time that anyone reads this.
+                message = str(error).replace(f"{self._work / host.name}{os.sep}", "")
+                raise UserError(message) from None
         for origin, module in found.items():
             if module.is_model:
                 raise UserError(
@@ -124,6 +130,7 @@ class Contents:
         )
         if not self._inputs.sources:
             raise UserError(advice)
+        self._console.note(f"Building for {host.name} too, to read the signature")
         try:
             return self._library(Platform(host, uses_zig=True))
         except UserError as error:

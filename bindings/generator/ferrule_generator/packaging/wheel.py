@@ -49,11 +49,10 @@ def build(job: Job, folder: Path, console: Console) -> Output:
     with console.step("Packing for Python"):
         # A model that has no library of its own is the same everywhere.
         platforms = job.platforms if job.natives.libraries else (None,)
-        wheels = dict(_module_wheel(job, platform) for platform in platforms)
-        files = dict([*wheels.items(), _runtime_wheel()])
+        files = dict([*(_module_wheel(job, each) for each in platforms), _runtime_wheel()])
     obsolete = tuple(path for name in files for path in _rivals(folder, name))
     held = {*files, *(path.name for path in folder.glob("*.whl") if path not in obsolete)}
-    return Output(files, "\n  ".join([*wheels, *_lacking(job.platforms, held)]), obsolete)
+    return Output(files, "\n  ".join([*files, *_lacking(job.platforms, held)]), obsolete)
 
 
 def _module_wheel(job: Job, platform: Platform | None) -> tuple[str, bytes]:
@@ -119,7 +118,7 @@ def _runtime_wheel() -> tuple[str, bytes]:
         ],
         {
             "entry_points.txt": b"[console_scripts]\nferrule = ferrule_generator.cli:main\n",
-            **under("licenses", installation.notices()),
+            **under("licenses", installation.notices(extension=True)),
         },
     )
 
