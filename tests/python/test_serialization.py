@@ -79,6 +79,23 @@ def test_pickles_in_another_process(run_program, module, wrapper_root):
     assert run_program(program, wrapper_root, prelude="") == "3 7 11 1.5\n"
 
 
+def test_pickled_package_that_has_moved(run_program, generate, fixtures, tmp_path):
+    root = generate(shutil.copy(fixtures / "libfixture.so", tmp_path))
+    (tmp_path / "libfixture.so").replace(root / "fixture" / "libfixture.so")
+    program = """
+        import pickle, ferrule, fixture
+        library = ferrule.load(fixture.__path__[0] + "/libfixture.so")
+        print(pickle.dumps([library["add"], library]).hex())
+    """
+    data = bytes.fromhex(run_program(program, root, prelude=""))
+    program = f"""
+        import pickle
+        add, library = pickle.loads({data})
+        print(add(1, 2), library.name)
+    """
+    assert run_program(program, root.rename(tmp_path / "moved"), prelude="") == "3 fixture\n"
+
+
 def test_serialized_model(run_program, model_path, tmp_path):
     moved = shutil.copy(model_path, tmp_path)
     data = pickle.dumps(ferrule.load(moved, threads=1))

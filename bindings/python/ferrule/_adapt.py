@@ -32,7 +32,7 @@ def asarray(source: object, /, dtype: object = None) -> NDArray:
 
     A list's elements must fit `dtype`, and an array must have it already: see `NDArray.cast`.
     """
-    name = None if dtype is None else _runtime.call("dtype_name", *_runtime.parse_dtype(dtype))
+    name = None if dtype is None else _runtime.dtype_name(_runtime.parse_dtype(dtype))
     value: Any = memoryview(source) if isinstance(source, bytes) else source
     if not isinstance(value, list | tuple | complex):
         value = _native.round_trip(value)

@@ -82,16 +82,13 @@ class Module(_native.Handle):
 class OnnxModel(Module):
     """A model: a module whose `run` has named inputs and outputs. Many threads may run it."""
 
-    _run: _native.PackedFunc | None = None
+    if TYPE_CHECKING:
 
-    def run(self, /, *args: object, **kwargs: object) -> dict[str, Any]:
-        """Returns the outputs by name. Inputs go by position, by keyword, or in one dict."""
-        if not kwargs and len(args) == 1 and isinstance(args[0], dict):
-            kwargs = args[0]
-            args = ()
-        run = self._run or _keep(self, "_run", self["run"])
-        results: dict[str, Any] = run(*args, **kwargs)
-        return results
+        def run(self, /, *args: object, **kwargs: object) -> dict[str, Any]:
+            """Returns the outputs by name. Inputs go by position, by keyword, or in one dict."""
+
+    else:
+        run = _native.run_method
 
     @property
     def inputs(self) -> list[Port]:
@@ -115,6 +112,9 @@ class OnnxModel(Module):
         """Returns a runner, which binds inputs and output buffers once for many runs."""
         runner: OnnxRunner = self._ask("Runner")
         return runner
+
+    def __getattr__(self, name: str) -> Any:
+        return _keep(self, name, self["run"]) if name == "_run" else super().__getattr__(name)
 
     def _ask(self, function: str, *args: object) -> Any:
         # Only the plug-in that loaded a model can describe it.

@@ -15,6 +15,9 @@ READ_ONLY: int
 CONTIGUOUS: int
 MAX_RANK: int
 
+#: A method that passes its arguments, or the items of a sole dict, to `self._run`.
+run_method: object
+
 @disjoint_base
 class Handle:
     """Owns a native object."""

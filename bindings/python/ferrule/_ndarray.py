@@ -83,7 +83,7 @@ class NDArray(_native.Array):
     @property
     def dtype(self) -> str:
         """The elements' type, such as `"float32"`, `"bfloat16"` or `"string"`."""
-        return str(_runtime.call("dtype_name", *_native.describe(self)[2]))
+        return _runtime.dtype_name(_native.describe(self)[2])
 
     @property
     def device(self) -> str:
@@ -128,11 +128,11 @@ class NDArray(_native.Array):
         """Returns a NumPy array that shares this memory and keeps it alive. Strings are copied."""
         import numpy
 
-        if self.dtype == "string":
-            return numpy.array(self.tolist(), dtype=object).reshape(self.shape)
         try:
             return numpy.asarray(memoryview(self))
         except BufferError:
+            if self.dtype == "string":
+                return numpy.array(self.tolist(), dtype=object).reshape(self.shape)
             return _extended_numpy(self)
 
     def tolist(self) -> Any:
@@ -173,8 +173,11 @@ class NDArray(_native.Array):
     def __getitem__(self, key: object) -> Any:
         """Returns a view by NumPy's basic indexing, or an element for a position on each axis."""
         key = key if isinstance(key, tuple) else (key,)
-        view = _select(self, key)
-        return view.tolist() if _indexing.selects_element(key, self.ndim) else view
+        shape = self.shape
+        if not _indexing.selects_element(key, len(shape)):
+            return _select(self, key)
+        element = _native.get(self, list(map(_indexing.position, key, range(len(key)), shape)))
+        return complex(*element) if isinstance(element, tuple) else element
 
     def __setitem__(self, key: object, value: object) -> None:
         """Writes an element, a list or an array of this dtype, repeated to fill the selection."""

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _functions: dict[str, _native.PackedFunc] = {}
+_dtype_names: dict[_native.Dtype, str] = {}
 
 
 def call(name: str, *args: object) -> Any:
@@ -24,6 +25,13 @@ def parse_dtype(dtype: object) -> _native.Dtype:
     name = getattr(dtype, "__name__", None) or getattr(dtype, "name", dtype)
     result: _native.Dtype = call("dtype", name)
     return result
+
+
+def dtype_name(dtype: _native.Dtype) -> str:
+    """The name of a dtype in DLPack's form."""
+    if dtype not in _dtype_names:
+        _dtype_names[dtype] = call("dtype_name", *dtype)
+    return _dtype_names[dtype]
 
 
 def register_function(name: str, function: Callable[..., object] | None) -> None:

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from . import _runtime
+from . import _native, _runtime
+from ._module import Module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ._module import Module
+#: The library of each generated package that has been imported, by the package's name.
+packages: dict[str, Module] = {}
+
+#: The format's magic, version and first tag. A module's contents follow, also for a function.
+_HEADER_SIZE = 13
 
 
 def serialize(value: object, /) -> bytes:
@@ -25,17 +30,25 @@ def deserialize(data: bytes | bytearray | memoryview, /) -> Any:
 
     Equal models that are alive in one process share one instance.
     """
-    return restore(data, None)
+    return _runtime.call("deserialize", memoryview(data))
 
 
-def restore(data: bytes | bytearray | memoryview, plugin: Module | None) -> Any:
-    """As `deserialize`, where a `plugin` is the one to load models with."""
-    return _runtime.call("deserialize", memoryview(data), plugin)
+def deserialize_with(data: bytes, provider: Module) -> Any:
+    """As `deserialize`, with a package's own library or plug-in in place of the usual one."""
+    return _runtime.call("deserialize", memoryview(data), provider)
 
 
 def reduce(wrapper: object) -> tuple[object, ...]:
     """The `__reduce__` of every wrapper."""
     try:
-        return deserialize, (serialize(wrapper),)
+        data = serialize(wrapper)
     except TypeError as error:
         raise TypeError(f"cannot pickle this {type(wrapper).__name__}: {error}") from None
+    if isinstance(wrapper, Module | _native.PackedFunc):
+        # A packed library's path differs between machines, and its package's name does not.
+        for package, library in packages.copy().items():
+            if data.startswith(serialize(library)[_HEADER_SIZE:], _HEADER_SIZE):
+                from .spi import restore
+
+                return restore, (package, data)
+    return deserialize, (data,)

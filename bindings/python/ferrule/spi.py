@@ -14,7 +14,16 @@ if TYPE_CHECKING:
 
     _Class = TypeVar("_Class", bound=type)
 
-__all__ = ["VERSION", "Binder", "ModelSource", "PackedModel", "load", "load_operators", "require"]
+__all__ = [
+    "VERSION",
+    "Binder",
+    "ModelSource",
+    "PackedModel",
+    "load",
+    "load_operators",
+    "require",
+    "restore",
+]
 
 #: Rises when this module gains something.
 VERSION = 1
@@ -31,7 +40,16 @@ def require(version: int, package: str, /) -> None:
 
 def load(package: str, wrapper: str, payload: str, /) -> Binder:
     """Loads the library `payload`, which lies beside the file `wrapper` of `package`."""
-    return Binder(package, _module.load(_libraries.beside(wrapper, payload)))
+    library = _serialization.packages[package] = _module.load(_libraries.beside(wrapper, payload))
+    return Binder(package, library)
+
+
+def restore(package: str, data: bytes, /) -> Any:
+    """Unpickles the library of `package`, or one of its functions, wherever it is installed."""
+    __import__(package)
+    if package not in _serialization.packages:
+        raise Error(f"cannot unpickle from {package}: it is not a package that Ferrule generated")
+    return _serialization.deserialize_with(data, _serialization.packages[package])
 
 
 def load_operators(package: str, /) -> Binder:
@@ -168,7 +186,7 @@ class PackedModel:
 
     def __setstate__(self, state: tuple[bytes, dict[str, object]], /) -> None:
         data, others = state
-        self._adopt(_serialization.restore(data, self._source._plugin()))
+        self._adopt(_serialization.deserialize_with(data, self._source._plugin()))
         vars(self).update(others)
 
     def _adopt(self, model: _module.OnnxModel) -> None:

@@ -18,7 +18,7 @@ struct Target {
   ferrule_function_info info;
 
   static Target of(ferrule_object* function) {
-    Target target{function, {sizeof(ferrule_function_info), 0, 0}};
+    Target target{function, {sizeof(ferrule_function_info)}};
     ferrule_function_describe(function, &target.info);
     return target;
   }
@@ -95,7 +95,7 @@ Py_NO_INLINE bool call_general(const Target& target, const Call& call, ferrule_v
 FERRULE_INLINE PyObject* call_ready(const Target& target, const ferrule_value* values,
                                     std::size_t count) {
   ferrule_value result;
-  const auto run = [&] { return ferrule_function_call(target.function, values, count, &result); };
+  const auto run = [&] { return target.info.call(target.info.context, values, count, &result); };
   return run_native(target, result, run) ? take(result).release() : nullptr;
 }
 
@@ -268,6 +268,17 @@ PyObject* call_constructor(PyObject* self, PyObject* const* args, Py_ssize_t cou
   });
 }
 
+// ---- Models ----
+
+PyObject* run_model(PyObject* self, PyObject* const* args, Py_ssize_t count, PyObject* keywords) {
+  return guarded([&] {
+    const Ref run = own(PyObject_GetAttr(self, names.run));
+    const bool by_dict = count == 1 && keywords == nullptr && PyDict_Check(args[0]);
+    return own(by_dict ? PyObject_VectorcallDict(run.get(), nullptr, 0, args[0])
+                       : PyObject_Vectorcall(run.get(), args, count, keywords));
+  });
+}
+
 template <class Fastcall>
 PyCFunction as_method(Fastcall* function) {
   return reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function));
@@ -309,6 +320,14 @@ ferrule_value function_from_callable(PyObject* callable) {
     fail(PyExc_TypeError, "expected a callable, got %s", Py_TYPE(callable)->tp_name);
   }
   return create_callback(callable);
+}
+
+Ref create_run_method() {
+  static PyMethodDef definition{
+      "run", as_method(run_model), METH_FASTCALL | METH_KEYWORDS,
+      "run($self, /, *args, **kwargs)\n--\n\n"
+      "Returns the outputs by name. Inputs go by position, by keyword, or in one dict."};
+  return own(PyDescr_NewMethod(handle_type, &definition));
 }
 
 Ref create_builtin(const Lease& function, const BuiltinOptions& options) {

@@ -16,6 +16,10 @@ void create_function_type();
 /// Gives an owned function for any callable. One that is native underneath is unwrapped.
 ferrule_value function_from_callable(PyObject* callable);
 
+/// Makes OnnxModel.run, which passes its arguments, or the items of a sole dict, to `self._run`.
+/// In Python, that would add half to the time of a small model.
+Ref create_run_method();
+
 /// How a builtin appears in Python.
 struct BuiltinOptions {
   std::string name;

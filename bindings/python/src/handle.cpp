@@ -200,13 +200,20 @@ Ref wrap(PyTypeObject* type, const ferrule_value& value) {
   return wrapper;
 }
 
-Ref wrap_array(const ferrule_value& value, bool inert) {
-  void* memory = Spares::take();
-  if (memory == nullptr) {
-    release(value);
+Ref wrap_array(ferrule_object* array, bool inert) {
+  auto* handle = static_cast<Handle*>(Spares::take());
+  if (handle == nullptr) {
+    inert ? release_inert(array) : release_detached(array);
     throw std::bad_alloc();
   }
-  auto* handle = new (memory) Handle{{}, Handle::kAdopted + Handle::kOpen, inert, value};
+  // Field by field, since compilers clear a whole Handle with a slow string instruction.
+  handle->state.store(Handle::kAdopted + Handle::kOpen, std::memory_order_relaxed);
+  handle->inert = inert;
+  handle->value = {FERRULE_ARRAY, 0, {}};
+  handle->value.as.object = array;
+  handle->weak_references = nullptr;
+  handle->pin.store(nullptr, std::memory_order_relaxed);
+  handle->parent = handle->first_view = handle->previous = handle->next = nullptr;
   return Ref(PyObject_Init(&handle->base, array_type));
 }
 

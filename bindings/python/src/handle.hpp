@@ -54,7 +54,7 @@ Handle* as_handle(PyObject* object);
 Ref wrap(PyTypeObject* type, const ferrule_value& value);
 
 /// As wrap, for an NDArray of no class. `inert` says that dropping the array cannot block.
-Ref wrap_array(const ferrule_value& value, bool inert);
+Ref wrap_array(ferrule_object* array, bool inert);
 
 /// Gives an empty wrapper an owned value.
 void adopt(Handle* handle, const ferrule_value& value);

@@ -218,9 +218,14 @@ void initialize(py::module_& module) {
   const auto intern = [](const char* name) {
     return own(PyUnicode_InternFromString(name)).release();
   };
-  names = {intern("_ferrule_type"),  intern("_ferrule_fields"), intern("__dlpack_c_exchange_api__"),
-           intern("requires_grad"),  intern("is_neg"),          intern("is_conj"),
-           intern("untyped_storage")};
+  names = {intern("_ferrule_type"),
+           intern("_ferrule_fields"),
+           intern("__dlpack_c_exchange_api__"),
+           intern("requires_grad"),
+           intern("is_neg"),
+           intern("is_conj"),
+           intern("untyped_storage"),
+           intern("_run")};
   watch_for_exit();
 
   // pybind11's own classes keep a table of their instances, which would double the cost of
@@ -231,6 +236,7 @@ void initialize(py::module_& module) {
   module.attr("Handle") = handle_of(handle_type);
   module.attr("PackedFunc") = handle_of(function_type);
   module.attr("Array") = handle_of(array_type);
+  module.attr("run_method") = steal(create_run_method());
 
   module.attr("READ_ONLY") = FERRULE_ARRAY_READ_ONLY;
   module.attr("CONTIGUOUS") = FERRULE_ARRAY_CONTIGUOUS;

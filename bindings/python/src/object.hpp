@@ -132,6 +132,7 @@ struct Names {
   PyObject* is_neg;
   PyObject* is_conj;
   PyObject* untyped_storage;
+  PyObject* run;
 };
 inline Names names;
 

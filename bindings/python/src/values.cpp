@@ -93,7 +93,7 @@ Ref wrap_typed(const ferrule_value& value) {
   if (ferrule_array_describe(value.as.object, &info) == 0 || info.type != 0) {
     return wrap_classed(value);
   }
-  return wrap_array(value, (info.flags & FERRULE_ARRAY_FOREIGN) == 0);
+  return wrap_array(value.as.object, (info.flags & FERRULE_ARRAY_FOREIGN) == 0);
 }
 
 // A key has to be hashable, so the lists in it become tuples.

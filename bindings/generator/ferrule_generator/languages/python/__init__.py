@@ -30,8 +30,3 @@ def generate(package: Package) -> dict[str, str]:
             package=package, module=package.module, view=View(package), spi_version=SPI_VERSION
         )
     return files
-
-
-def payload_folder(package: Package, target: str) -> str:
-    """The package's own folder, since each target has a wheel to itself."""
-    return package.namespace.replace(".", "/")
