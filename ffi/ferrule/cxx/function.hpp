@@ -137,7 +137,11 @@ class Arguments {
 template <typename... A>
 constexpr bool keywords_come_last() {
   bool named = false;
-  return ((kIsKeyword<A> ? (named = true) : !named) && ...);
+  for (const bool keyword : {kIsKeyword<A>...}) {
+    if (named && !keyword) return false;
+    named = keyword;
+  }
+  return true;
 }
 
 template <typename A>

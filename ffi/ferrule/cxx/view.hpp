@@ -121,9 +121,10 @@ class View {
   }
 
  private:
-  T* data_ = nullptr;
   std::int64_t shape_[Rank > 0 ? Rank : 1] = {};
   std::int64_t strides_[Rank > 0 ? Rank : 1] = {};
+  // Last, so that a copy loads the view in the pieces in which it was stored, and does not stall.
+  T* data_ = nullptr;
 };
 
 }  // namespace ferrule
