@@ -71,6 +71,17 @@
               <arg>-Werror</arg>
             </compilerArgs>
           </configuration>
+          <executions>
+            <execution>
+              <id>default-compile</id>
+              <configuration>
+                <compilerArgs combine.children="append">
+                  <arg>-Xdoclint:all/protected</arg>
+                  <arg>-Xdoclint/package:-dev.ferrule.internal,-dev.ferrule.ndarray.internal</arg>
+                </compilerArgs>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
@@ -113,6 +124,7 @@
             <excludes>
               <exclude>**/target/**</exclude>
               <exclude>tests/generator/golden/**</exclude>
+              <exclude>tests/compatibility/releases/**</exclude>
             </excludes>
             <googleJavaFormat>
               <version>1.28.0</version>

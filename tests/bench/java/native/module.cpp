@@ -15,7 +15,7 @@ FERRULE_MODULE(calls, m) {
       [](fr::View<const float, 1> a, fr::View<const float, 1> b, fr::View<float, 1> out) {
         out(0) = a(0) + b(0);
       },
-      fr::arg("a"), fr::arg("b"), fr::arg("out"), fr::quick());
+      fr::arg("a").shape("n"), fr::arg("b").shape("n"), fr::arg("out").shape("n"), fr::quick());
   m.def(
       "apply",
       [](const std::function<std::int64_t(std::int64_t)>& f, std::int64_t x) { return f(x); },

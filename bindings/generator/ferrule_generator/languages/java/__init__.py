@@ -34,8 +34,3 @@ def generate(package: Package) -> dict[str, str]:
         )
         for file in files
     }
-
-
-def payload_folder(package: Package, target: str) -> str:
-    """Where in the jar `dev.ferrule.spi.Payload` looks."""
-    return f"{package.namespace.replace('.', '/')}/native/{target}"

@@ -30,19 +30,19 @@ def kinds(module: d.Module, function: d.Function) -> str | None:
 
 def statement(function: d.Function, entry: str) -> Statement:
     """Calls a short function with all of its arguments."""
-    objects, scalars = ["null"] * _PLACES, ["0"] * _PLACES
+    objects, scalars = [], []
     for i, param in enumerate(function.params):
         name = "this" if function.has_self and i == 0 else param.identifier
         match primitive(param.type):
             case None:
-                objects[i] = name
+                objects.append(name)
             case "boolean":
-                scalars[i] = f"{name} ? 1 : 0"
+                scalars.append(f"{name} ? 1 : 0")
             case "float" | "double":
-                scalars[i] = f"{_DOUBLE}.doubleToRawLongBits({name})"
+                scalars.append(f"{_DOUBLE}.doubleToRawLongBits({name})")
             case _:
-                scalars[i] = name
-    arguments = (*objects, *scalars) if set(objects) != {"null"} else tuple(scalars)
+                scalars.append(name)
+    arguments = (*objects, *scalars, *["0"] * (_PLACES - len(function.params)))
 
     result = primitive(function.result)
     cast = f"({result}) " if result in ("byte", "short", "int", "float") else ""

@@ -122,12 +122,16 @@ class View:
     def _record(self, name: str, origin: d.Record | d.Function, fields: Sequence[d.Field]) -> File:
         types = self._types
         _check_slots(origin.name, [types.result(each.type) for each in fields])
-        if is_results := isinstance(origin, d.Function):
+        if isinstance(origin, d.Function):
             doc = _doc("", "The results of", origin.name)
         else:
             doc = _doc(origin.doc, "The record", origin.name)
         tags = (f"@param {each.identifier} {self._about(each.doc, each.type)}" for each in fields)
         arrays = [each.identifier for each in fields if isinstance(each.type, d.ArrayType)]
+        # Results are always closeable, and none of them may be called close.
+        closeable = isinstance(origin, d.Function) or (
+            arrays and all(each.identifier != "close" for each in fields)
+        )
         values = {
             "doc": Doc(doc.paragraphs, tuple(tags)),
             "components": [f"{types.result(each.type)} {each.identifier}" for each in fields],
@@ -135,7 +139,7 @@ class View:
             "unpacked": [types.unpacked(each.type, f"_in[{i}]") for i, each in enumerate(fields)],
             "names": [each.identifier for each in fields],
             "has_bytes": any(each.type == d.SimpleType("bytes") for each in fields),
-            "closes": arrays if is_results else None,
+            "closes": arrays if closeable else None,
         }
         return File(name, "record", values)
 
@@ -228,10 +232,7 @@ class View:
         written = dict.fromkeys(text for each in group for text in paragraphs(each.doc))
         texts = list(written or _doc("", _VERBS.get(first.role, "Calls"), first.name).paragraphs)
         if left_out := first.explicit_params[count:]:
-            defaults = (
-                code(f"{each.identifier} = {display.default_text(self._module, each)}")
-                for each in left_out
-            )
+            defaults = (code(f"{each.identifier} = {self._default(each)}") for each in left_out)
             texts.append(f"This form uses {', '.join(defaults)}.")
         tags = []
         for i, param in enumerate(first.explicit_params[:count]):
@@ -241,6 +242,19 @@ class View:
         if first.result != NONE and first.role != "constructor":
             tags.append(f"@return {self._about('', *(each.result for each in group))}")
         return Doc(tuple(texts), tuple(tags))
+
+    def _default(self, param: d.Parameter) -> str:
+        """A default as Java writes it, unless it is a container."""
+        type_ = _required(param.type)
+        if param.default is None:
+            return "null"
+        if isinstance(type_, d.NamedType):
+            enum = self._module.declared(type_.key)
+            for value in enum.values if isinstance(enum, d.Enum) else ():
+                if value.name == param.default:
+                    return f"{enum.identifier}.{value.identifier}"
+        text = display.default_text(self._module, param)
+        return text + "f" * (mapping.primitive(type_) == "float" and text[-1].isdigit())
 
     def _about(self, doc: str, *types: d.Type) -> str:
         """An author's words on a value, with its type, which tells an array's dtype and shape."""

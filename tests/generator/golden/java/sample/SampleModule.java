@@ -24,8 +24,7 @@ public final class SampleModule {
    * @param factor {@code float32}
    */
   public static void scale(TFloat32 image, float factor) {
-    SampleModuleBindings.SCALE_short.call(
-        image, null, null, null, 0, Double.doubleToRawLongBits(factor), 0, 0);
+    SampleModuleBindings.SCALE_short.call(image, Double.doubleToRawLongBits(factor), 0, 0);
   }
 
   /**
@@ -33,7 +32,7 @@ public final class SampleModule {
    *
    * <p>The image may have any strides.
    *
-   * <p>This form uses {@code factor = 2.0}.
+   * <p>This form uses {@code factor = 2.0f}.
    *
    * @param image The pixels: {@code writable float32[?, ?]}
    */
@@ -74,8 +73,7 @@ public final class SampleModule {
    * @return {@code float64}
    */
   public static double norm(Float32Array x) {
-    return Double.longBitsToDouble(SampleModuleBindings.NORM_short.call(
-        x, null, null, null, 0, 0, 0, 0));
+    return Double.longBitsToDouble(SampleModuleBindings.NORM_short.call(x, 0, 0, 0));
   }
 
   /**
@@ -85,8 +83,7 @@ public final class SampleModule {
    * @return {@code float64}
    */
   public static double norm(Float64Array x) {
-    return Double.longBitsToDouble(SampleModuleBindings.NORM_2_short.call(
-        x, null, null, null, 0, 0, 0, 0));
+    return Double.longBitsToDouble(SampleModuleBindings.NORM_2_short.call(x, 0, 0, 0));
   }
 
   /**
@@ -110,7 +107,7 @@ public final class SampleModule {
   /**
    * Calls {@code find_peaks}.
    *
-   * <p>This form uses {@code limit = none}.
+   * <p>This form uses {@code limit = null}.
    *
    * @param signal {@code float32[?]}
    * @param border {@code Border}
@@ -125,7 +122,7 @@ public final class SampleModule {
   /**
    * Calls {@code find_peaks}.
    *
-   * <p>This form uses {@code border = Border.mirror_once}, {@code limit = none}.
+   * <p>This form uses {@code border = Border.MIRROR_ONCE}, {@code limit = null}.
    *
    * @param signal {@code float32[?]}
    * @return {@code list<Peak>}

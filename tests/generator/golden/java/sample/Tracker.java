@@ -64,7 +64,7 @@ public final class Tracker extends Instance {
    * @param frame {@code Image}
    */
   public void push(Image frame) {
-    SampleModuleBindings.TRACKER_PUSH_short.call(this, frame, null, null, 0, 0, 0, 0);
+    SampleModuleBindings.TRACKER_PUSH_short.call(this, frame, 0, 0);
   }
 
   /**
@@ -74,7 +74,7 @@ public final class Tracker extends Instance {
    */
   public double threshold() {
     return Double.longBitsToDouble(SampleModuleBindings.TRACKER_THRESHOLD_short.call(
-        this, null, null, null, 0, 0, 0, 0));
+        this, 0, 0, 0));
   }
 
   /**
@@ -84,7 +84,7 @@ public final class Tracker extends Instance {
    */
   public void setThreshold(double value) {
     SampleModuleBindings.TRACKER_THRESHOLD_SETTER_short.call(
-        this, null, null, null, 0, Double.doubleToRawLongBits(value), 0, 0);
+        this, Double.doubleToRawLongBits(value), 0, 0);
   }
 
   @Override

@@ -4,7 +4,9 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstddef>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <thread>
 
@@ -155,13 +157,43 @@ void throw_new(JNIEnv* env, const char* class_name, const char* message) {
   if (jclass type = env->FindClass(class_name)) env->ThrowNew(type, message);
 }
 
+/** What stays the same from one short call of a function to the next. */
+struct ShortPlan {
+  ferrule_function_info function;
+  size_t count;
+  /** Each argument, but for its payload. */
+  ferrule_value blanks[4];
+};
+
 // Leaves an exception pending, for a short call that failed or gave an object.
-[[gnu::cold]] void throw_result(JNIEnv* env, ferrule_status status, ferrule_value* result) {
+[[gnu::cold, gnu::noinline]] jlong throw_result(ferrule_status status, ferrule_value* result) {
   if (status == FERRULE_OK) {
     ferrule_value_release(result);
     ferrule_fail(FERRULE_KIND_TYPE, "the function's result is not a scalar", nullptr, result);
   }
+  JNIEnv* env = nullptr;  // Found again, so that a call need not keep it.
+  vm->GetEnv(reinterpret_cast<void**>(&env), kJniVersion);
   env->CallStaticObjectMethod(errors_class, raise_method, to_address(result->as.object));
+  return 0;
+}
+
+template <typename... Payload>
+jlong call_short(jlong address, Payload... payloads) {
+  const auto& plan = *static_cast<const ShortPlan*>(to_pointer(address));
+  ferrule_value args[sizeof...(payloads)];
+  size_t i = 0;
+  // Half a value at a time: a load that spans two stores would stall the callee.
+  const auto push = [&](jlong payload) {
+    std::memcpy(&args[i], &plan.blanks[i], offsetof(ferrule_value, as));
+    args[i++].as.integer = payload;
+  };
+  (push(payloads), ...);
+  ferrule_value result;
+  const ferrule_status status =
+      plan.function.call(plan.function.context, args, plan.count, &result);
+  // So that a plain store can end the call's guards: see Guards.first.
+  std::atomic_thread_fence(std::memory_order_release);
+  return result.tag < FERRULE_FIRST_OBJECT ? result.as.integer : throw_result(status, &result);
 }
 
 jclass find_class(JNIEnv* env, const char* name) {
@@ -208,26 +240,32 @@ JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM* loader, void*) {
   return ready ? kJniVersion : JNI_ERR;
 }
 
-JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_callShort(JNIEnv* env, jclass, jlong function,
-                                                       jlong tags, jlong a, jlong b, jlong c,
-                                                       jlong d) {
-  const auto byte = [tags](int i) { return static_cast<uint8_t>(tags >> (8 * i)); };
-  // Field by field: an initialiser becomes overlapping stores, which stall the callee's loads.
-  ferrule_value args[4];
-  const auto set = [&](int i, jlong bits) {
-    args[i].tag = byte(i);
-    args[i].extra = 0;
-    args[i].as.integer = bits;
-  };
-  set(0, a);
-  set(1, b);
-  set(2, c);
-  set(3, d);
-  ferrule_value result;
-  const ferrule_status status = ferrule_function_call(
-      static_cast<ferrule_object*>(to_pointer(function)), args, byte(4), &result);
-  if (result.tag >= FERRULE_FIRST_OBJECT) throw_result(env, status, &result);
-  return result.as.integer;
+JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_plan(JNIEnv* env, jclass, jlong function, jint count,
+                                                  jint tags) {
+  auto* plan = static_cast<ShortPlan*>(std::calloc(1, sizeof(ShortPlan)));
+  if (!plan) {
+    throw_new(env, "java/lang/OutOfMemoryError", "no room to link a function");
+    return 0;
+  }
+  plan->function.size = sizeof plan->function;
+  ferrule_function_describe(static_cast<ferrule_object*>(to_pointer(function)), &plan->function);
+  plan->count = static_cast<size_t>(count);
+  for (jint i = 0; i < count; ++i) plan->blanks[i].tag = tags >> (8 * i) & 0xFF;
+  return to_address(plan);
+}
+
+JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_call2(JNIEnv*, jclass, jlong plan, jlong a, jlong b) {
+  return call_short(plan, a, b);
+}
+
+JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_call3(JNIEnv*, jclass, jlong plan, jlong a, jlong b,
+                                                   jlong c) {
+  return call_short(plan, a, b, c);
+}
+
+JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_call4(JNIEnv*, jclass, jlong plan, jlong a, jlong b,
+                                                   jlong c, jlong d) {
+  return call_short(plan, a, b, c, d);
 }
 
 JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_reference(JNIEnv* env, jclass, jobject object) {

@@ -1,5 +1,7 @@
 package dev.ferrule;
 
+import static dev.ferrule.AbiConstants.FERRULE_FIRST_OBJECT;
+
 /** Both ends of a {@link Callback}'s native function. */
 final class Callbacks {
   private Callbacks() {}
@@ -27,17 +29,26 @@ final class Callbacks {
   private static Object[] read(long values, int count) {
     Object[] arguments = new Object[count];
     if (count > 0) {
-      // The callback may keep its arrays, so the scope that its caller is in must not have them.
-      Scope scope = Scope.swap(null);
       try (Frame frame = Frame.open()) {
         frame.pushAll(values, count);
         for (int i = 0; i < count; i++) {
-          arguments[i] = ValueReader.read(frame, i);
+          arguments[i] =
+              frame.tag(i) < FERRULE_FIRST_OBJECT
+                  ? ValueReader.read(frame, i)
+                  : readInNoScope(frame, i);
         }
-      } finally {
-        Scope.swap(scope);
       }
     }
     return arguments;
+  }
+
+  /** The callback may keep its arrays, so the scope that its caller is in must not have them. */
+  private static Object readInNoScope(Frame frame, int position) {
+    Scope scope = Scope.swap(null);
+    try {
+      return ValueReader.read(frame, position);
+    } finally {
+      Scope.swap(scope);
+    }
   }
 }

@@ -73,7 +73,11 @@ public record DType(int code, int bits, int lanes) implements Serializable {
     }
   }
 
-  /** Returns the dtype with a name such as {@code float32} or {@code float8_e4m3fn}. */
+  /**
+   * {@return the dtype with a name such as {@code float32} or {@code float8_e4m3fn}}
+   *
+   * @param name its name
+   */
   public static DType of(String name) {
     List<?> parts = (List<?>) PackedFunc.callBuiltin("ferrule.dtype", name);
     int[] numbers = parts.stream().mapToInt(part -> ((Number) part).intValue()).toArray();

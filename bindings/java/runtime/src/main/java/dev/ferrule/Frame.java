@@ -99,7 +99,16 @@ final class Frame implements AutoCloseable {
       size = 0;
       used = SCRATCH;
       viewPositions = 0;
-      closeUnused();
+      try {
+        guards.clear();
+      } finally {
+        if (busy) {
+          busy = false;
+        } else {
+          thread = null;
+          lent.setRelease(false);
+        }
+      }
     }
   }
 
@@ -107,20 +116,6 @@ final class Frame implements AutoCloseable {
   boolean isAbandoned() {
     Thread user = thread;
     return user != null && !user.isAlive();
-  }
-
-  /** Closes a frame of which only the guards were used. */
-  void closeUnused() {
-    try {
-      guards.clear();
-    } finally {
-      if (busy) {
-        busy = false;
-      } else {
-        thread = null;
-        lent.setRelease(false);
-      }
-    }
   }
 
   private void tidy() {

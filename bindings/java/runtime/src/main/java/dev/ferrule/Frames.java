@@ -33,6 +33,13 @@ final class Frames {
     return own;
   }
 
+  /** This thread's own guards, if they are at hand and no short call is using them; else null. */
+  static Guards forShortCall() {
+    Thread thread = Thread.currentThread();
+    Frame own = RECENT[hash(thread) & (RECENT.length - 1)];
+    return own != null && own.thread == thread && own.guards.first == 0 ? own.guards : null;
+  }
+
   private static Frame takeSlowly(Thread thread) {
     Frame own = OWN.get();
     if (own == null || own.busy) {

@@ -15,12 +15,14 @@ import java.util.Arrays;
 final class Guards {
   private static final int USUAL = 16;
   private static final VarHandle COUNT;
+  private static final VarHandle FIRST;
   private static final VarHandle DEFERRED;
 
   static {
     try {
       MethodHandles.Lookup lookup = MethodHandles.lookup();
       COUNT = lookup.findVarHandle(Guards.class, "count", int.class);
+      FIRST = lookup.findVarHandle(Guards.class, "first", long.class);
       DEFERRED = lookup.findVarHandle(Guards.class, "deferred", NativeReference.class);
     } catch (ReflectiveOperationException e) {
       throw new AssertionError(e);
@@ -31,7 +33,17 @@ final class Guards {
   private volatile long[] ids = new long[USUAL];
 
   /** How many of the ids are in use. */
-  volatile int count;
+  private volatile int count;
+
+  /**
+   * The id of a short call's first handle, or 0 between such calls. The call ends by setting this
+   * itself, which not even a stack overflow can prevent, and the JNI library has the fence for it.
+   */
+  long first;
+
+  private long second;
+  private long third;
+  private long fourth;
 
   private volatile NativeReference deferred;
 
@@ -46,17 +58,15 @@ final class Guards {
     return handle.checkOpen();
   }
 
-  /** Guards an unused frame's handles with one fence. The caller then checks that each is open. */
-  void addAll(Handle a, Handle b, Handle c, Handle d) {
-    long[] slots = ids;
-    slots[3] = d == null ? 0 : d.id;
-    slots[2] = c == null ? 0 : c.id;
-    slots[1] = b == null ? 0 : b.id;
-    slots[0] = a == null ? 0 : a.id;
-    count = 4;
+  /** Guards a short call's handles with one fence. The caller then checks that each is open. */
+  void beginShortCall(long a, long b, long c, long d) {
+    second = b;
+    third = c;
+    fourth = d;
+    FIRST.setVolatile(this, a);
   }
 
-  /** Gives up every handle. */
+  /** Gives up every handle that was added. */
   void clear() {
     int held = count;
     COUNT.setRelease(this, 0);
@@ -68,6 +78,10 @@ final class Guards {
 
   /** Whether the frame may be using a handle that has just ended. For any thread. */
   boolean holds(long id) {
+    long head = (long) FIRST.getVolatile(this);
+    if (head != 0 && (head == id || second == id || third == id || fourth == id)) {
+      return true;
+    }
     int size = count;
     long[] slots = ids;
     for (int i = Math.min(size, slots.length) - 1; i >= 0; i--) {

@@ -29,11 +29,20 @@ final class Jni {
   private Jni() {}
 
   /**
-   * Calls a function with arguments in registers, and gives the bits of its scalar result.
+   * Prepares the calls of a function that is kept for good, as the plan is.
    *
-   * @param tags a byte for the tag of each of the four values, then one for how many are in use
+   * @param tags a byte for the tag of each of up to four arguments
    */
-  static native long callShort(long function, long tags, long a, long b, long c, long d);
+  static native long plan(long function, int count, int tags);
+
+  // Each calls a plan's function, and gives the bits of its scalar result. Spare payloads are
+  // ignored, but there must be enough.
+
+  static native long call2(long plan, long a, long b);
+
+  static native long call3(long plan, long a, long b, long c);
+
+  static native long call4(long plan, long a, long b, long c, long d);
 
   /** Makes a context that keeps {@code object} alive until its deleter runs. */
   static native long reference(Object object);

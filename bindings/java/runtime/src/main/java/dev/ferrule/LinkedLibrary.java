@@ -66,8 +66,7 @@ final class LinkedLibrary implements Library {
   }
 
   /** A record, since the JIT compiler takes the fields of a constant record as constants. */
-  private record LinkedEntry(LinkedLibrary library, long function, long viewPositions)
-      implements Entry {
+  record LinkedEntry(LinkedLibrary library, long function, long viewPositions) implements Entry {
     @Override
     public Call begin() {
       library.check();
@@ -76,7 +75,7 @@ final class LinkedLibrary implements Library {
 
     @Override
     public ShortEntry asShort(String kinds) {
-      return new ShortCall(library, function, viewPositions, ShortCall.tagsOf(kinds));
+      return ShortCall.of(this, kinds);
     }
   }
 }

@@ -56,14 +56,22 @@ public abstract sealed class NDArray implements AutoCloseable, Serializable
     this.whole = view.whole ? view.memory.handle : null;
   }
 
-  /** Returns a zeroed, contiguous tensor. Each dtype's class has a typed {@code ofShape}. */
+  /**
+   * {@return a zeroed, contiguous tensor} Each dtype's class has a typed {@code ofShape}.
+   *
+   * @param dtype the type of the elements
+   * @param shape the extents
+   */
   public static NDArray zeros(DType dtype, Shape shape) {
     return scoped(ArrayView.allocate(dtype, shape));
   }
 
   /**
-   * Returns a tensor that shares the remaining bytes of a direct buffer, and keeps it alive.
+   * {@return a tensor that shares the remaining bytes of a direct buffer, and keeps it alive}
    *
+   * @param buffer the memory
+   * @param dtype the type of the elements
+   * @param shape the extents
    * @throws IllegalArgumentException if the buffer is not direct, is not in the native byte order,
    *     or does not have the size of the shape
    */
@@ -71,12 +79,22 @@ public abstract sealed class NDArray implements AutoCloseable, Serializable
     return ArrayImports.wrap(buffer, buffer.order(), 1, dtype, shape);
   }
 
-  /** Reads a .npy file. */
+  /**
+   * Reads a .npy file.
+   *
+   * @param file its path
+   * @return the tensor
+   */
   public static NDArray load(Path file) {
     return load(file, 0);
   }
 
-  /** Maps a .npy file into memory, read-only. The file must not shrink while it is mapped. */
+  /**
+   * Maps a .npy file into memory, read-only. The file must not shrink while it is mapped.
+   *
+   * @param file its path
+   * @return the tensor
+   */
   public static NDArray loadMapped(Path file) {
     return load(file, FERRULE_LOAD_MAPPED);
   }
@@ -88,67 +106,83 @@ public abstract sealed class NDArray implements AutoCloseable, Serializable
     }
   }
 
-  /** Returns the type of the elements. */
+  /** {@return the type of the elements} */
   public final DType dtype() {
     return view.memory.dtype;
   }
 
-  /** Returns where the elements are. */
+  /** {@return where the elements are} */
   public final Device device() {
     return view.memory.device;
   }
 
-  /** Returns the extents of the axes. */
+  /** {@return the extents of the axes} */
   public final Shape shape() {
     return view.geometry.shape();
   }
 
-  /** Returns the number of axes. */
+  /** {@return the number of axes} */
   public final int rank() {
     return shape().rank();
   }
 
-  /** Returns the number of elements. */
+  /** {@return the number of elements} */
   public final long size() {
     return shape().size();
   }
 
-  /** Tells whether writes are refused. */
+  /** {@return whether writes are refused} */
   public final boolean isReadOnly() {
     return view.readOnly;
   }
 
-  /** Tells whether the elements are stored side by side, in row-major order. */
+  /** {@return whether the elements are stored side by side, in row-major order} */
   public final boolean isContiguous() {
     return view.geometry.isContiguous();
   }
 
-  /** Tells whether this, or a tensor that it is a view of, is closed. */
+  /** {@return whether this, or a tensor that it is a view of, is closed} */
   public final boolean isClosed() {
     return view.isClosed();
   }
 
-  /** Returns a view of a sub-array, as {@link TypedArray#get} does. */
+  /**
+   * {@return a view of a sub-array, as {@link TypedArray#get} does}
+   *
+   * @param coordinates one for each of the first axes
+   */
   public NDArray get(long... coordinates) {
     return viewOf(view.geometry.get(coordinates));
   }
 
-  /** Returns a view of a part, as {@link TypedArray#slice} does. */
+  /**
+   * {@return a view of a part, as {@link TypedArray#slice} does}
+   *
+   * @param indices what to take from each axis
+   */
   public NDArray slice(Index... indices) {
     return viewOf(view.geometry.slice(indices));
   }
 
-  /** Returns a view with another shape, as {@link TypedArray#reshape} does. */
+  /**
+   * {@return a view with another shape, as {@link TypedArray#reshape} does}
+   *
+   * @param extents one for each axis
+   */
   public NDArray reshape(long... extents) {
     return viewOf(view.geometry.reshape(extents));
   }
 
-  /** Returns a view with its axes in this order, or reversed if none are given. */
+  /**
+   * {@return a view with its axes in this order, or reversed if none are given}
+   *
+   * @param axes for each new axis, the old one
+   */
   public NDArray transpose(int... axes) {
     return viewOf(view.geometry.transpose(axes));
   }
 
-  /** Returns a view that refuses writes, and that a writable parameter refuses. */
+  /** {@return a view that refuses writes, and that a writable parameter refuses} */
   public NDArray readOnly() {
     return view.view(view.geometry, true).wrapper();
   }
@@ -157,14 +191,16 @@ public abstract sealed class NDArray implements AutoCloseable, Serializable
     return view.view(part, view.readOnly).wrapper();
   }
 
-  /** Returns a new owner of a contiguous, writable copy. */
+  /** {@return a new owner of a contiguous, writable copy} */
   public NDArray copy() {
     return copy(0);
   }
 
   /**
-   * Returns a new owner of a contiguous copy in another dtype. In a cast to an integer, integers
+   * {@return a new owner of a contiguous copy in another dtype} In a cast to an integer, integers
    * wrap, floats truncate and saturate, and NaN is 0.
+   *
+   * @param dtype the type of the copy's elements
    */
   public final NDArray cast(DType dtype) {
     return copy(dtype.pack());
@@ -177,12 +213,16 @@ public abstract sealed class NDArray implements AutoCloseable, Serializable
     }
   }
 
-  /** Returns a new owner of the same elements, which outlives this tensor and any scope. */
+  /** {@return a new owner of the same elements, which outlives this tensor and any scope} */
   public NDArray retain() {
     return view.retain().wrapper();
   }
 
-  /** Writes a .npy file, which appears whole or not at all. */
+  /**
+   * Writes a .npy file, which appears whole or not at all.
+   *
+   * @param file its path
+   */
   public final void save(Path file) {
     try (Frame frame = Frame.open()) {
       byte[] path = Utf8.terminated(file);
@@ -191,7 +231,7 @@ public abstract sealed class NDArray implements AutoCloseable, Serializable
   }
 
   /**
-   * Returns a direct buffer over the elements, in the native byte order. It stays valid after a
+   * {@return a direct buffer over the elements, in the native byte order} It stays valid after a
    * close: the memory lasts until the buffer is collected.
    *
    * @throws IllegalArgumentException unless this is contiguous, on the CPU, and under 2 GiB

@@ -26,11 +26,11 @@ public final class OnnxModel implements AutoCloseable, Serializable {
    *
    * @param name its name in the file
    * @param type its whole type, such as {@code float32[N, 3]}
-   * @param dtype the name of a tensor's dtype
+   * @param dtype a tensor's dtype
    * @param shape for each axis of a tensor of known rank, a Long, a symbol's String, or null
    */
   public record Port(
-      String name, String type, Optional<String> dtype, Optional<List<Object>> shape) {}
+      String name, String type, Optional<DType> dtype, Optional<List<Object>> shape) {}
 
   @Serial private static final long serialVersionUID = 1L;
 
@@ -204,7 +204,7 @@ public final class OnnxModel implements AutoCloseable, Serializable {
     return new Port(
         (String) fields.get("name"),
         (String) fields.get("type"),
-        Optional.ofNullable((String) fields.get("dtype")),
+        Optional.ofNullable((String) fields.get("dtype")).map(DType::of),
         Optional.ofNullable((List<?>) fields.get("shape"))
             .map(shape -> Collections.unmodifiableList(new ArrayList<Object>(shape))));
   }

@@ -35,7 +35,7 @@ import java.util.Objects;
 public final class PackedFunc implements AutoCloseable, Serializable {
   @Serial private static final long serialVersionUID = 1L;
 
-  // The layout of a ferrule_function_info.
+  // The start of a ferrule_function_info.
   private static final int INFO_SIZE = 16;
   private static final int VIEW_ARGUMENTS = 8;
 

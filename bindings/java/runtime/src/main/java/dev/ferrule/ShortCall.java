@@ -8,127 +8,197 @@ import static dev.ferrule.AbiConstants.FERRULE_INSTANCE;
 import static dev.ferrule.AbiConstants.FERRULE_INT;
 import static dev.ferrule.AbiConstants.FERRULE_UINT;
 
+import dev.ferrule.LinkedLibrary.LinkedEntry;
 import dev.ferrule.spi.ShortEntry;
 
 /**
- * The {@link ShortEntry} of a function that is kept for good. The JIT compiler takes the fields of
- * a constant record as constants, so the tests on {@code tags} cost nothing.
+ * The {@link ShortEntry} of a function that is kept for good.
  *
- * @param tags as for {@link Jni#callShort}
+ * <p>The JIT compiler takes the fields of a constant record as constants, so the tests on them cost
+ * nothing once a call is inlined. Each number of objects has a method of its own, since one that
+ * served them all would be too large for that.
+ *
+ * @param plan from {@link Jni#plan}
+ * @param count how many parameters there are
+ * @param objects how many of them are arrays and instances
+ * @param tags a byte for the tag of each parameter
+ * @param places a byte for each parameter: which of a call's four places has its argument
  */
-record ShortCall(LinkedLibrary library, long function, long viewPositions, long tags)
+record ShortCall(LinkedEntry entry, long plan, int count, int objects, int tags, int places)
     implements ShortEntry {
   private static final int PLACES = 4;
+  private static final int IN_ORDER = 0x03020100;
 
-  /** The bit that only objects' tags have, in each place. */
-  private static final long OBJECTS = 0x01010101L * FERRULE_FIRST_OBJECT;
-
-  static long tagsOf(String kinds) {
-    if (kinds.length() > PLACES) {
+  static ShortCall of(LinkedEntry entry, String kinds) {
+    int count = kinds.length();
+    if (count > PLACES) {
       throw new IllegalArgumentException("a short call has at most " + PLACES + " arguments");
     }
-    long tags = (long) kinds.length() << Byte.SIZE * PLACES;
-    for (int i = 0; i < kinds.length(); i++) {
-      long tag =
-          switch (kinds.charAt(i)) {
-            case 'b' -> FERRULE_BOOL;
-            case 'i' -> FERRULE_INT;
-            case 'u' -> FERRULE_UINT;
-            case 'f' -> FERRULE_FLOAT;
-            case 'a' -> FERRULE_ARRAY;
-            case 'o' -> FERRULE_INSTANCE;
-            default -> throw new IllegalArgumentException("an unknown kind in " + kinds);
-          };
-      tags |= tag << Byte.SIZE * i;
+    int tags = 0;
+    int objects = 0;
+    for (int i = 0; i < count; i++) {
+      tags |= tagOf(kinds.charAt(i)) << Byte.SIZE * i;
+      objects += isObject(tags, i) ? 1 : 0;
     }
-    return tags;
+    int places = 0;
+    for (int i = 0, nextObject = 0, nextScalar = objects; i < PLACES; i++) {
+      places |= (isObject(tags, i) ? nextObject++ : nextScalar++) << Byte.SIZE * i;
+    }
+    // A function that could not be linked is never called, and the JNI library may be missing.
+    long plan = entry.function() == 0 ? 0 : Jni.plan(entry.function(), count, tags);
+    return new ShortCall(entry, plan, count, objects, tags, places);
+  }
+
+  private static int tagOf(char kind) {
+    return switch (kind) {
+      case 'b' -> FERRULE_BOOL;
+      case 'i' -> FERRULE_INT;
+      case 'u' -> FERRULE_UINT;
+      case 'f' -> FERRULE_FLOAT;
+      case 'a' -> FERRULE_ARRAY;
+      case 'o' -> FERRULE_INSTANCE;
+      default -> throw new IllegalArgumentException("no parameter is of the kind " + kind);
+    };
   }
 
   @Override
   public long call(long a, long b, long c, long d) {
-    library.check();
-    if ((tags & OBJECTS) != 0) {
-      throw new IllegalArgumentException("the function takes objects");
-    }
-    return Jni.callShort(function, tags, a, b, c, d);
+    check(0);
+    return run(a, b, c, d);
   }
 
   @Override
-  public long call(
-      Object objectA,
-      Object objectB,
-      Object objectC,
-      Object objectD,
-      long a,
-      long b,
-      long c,
-      long d) {
-    library.check();
-    Handle first = handle(0, objectA);
-    Handle second = handle(1, objectB);
-    Handle third = handle(2, objectC);
-    Handle fourth = handle(3, objectD);
-    if (!(fits(0, first) && fits(1, second) && fits(2, third) && fits(3, fourth))) {
-      return callOnStack(objectA, objectB, objectC, objectD, a, b, c, d);
+  public long call(Object a, long b, long c, long d) {
+    check(1);
+    Handle first = handle(a);
+    Guards guards = Frames.forShortCall();
+    if (guards == null || first == null) {
+      return callOnStack(a, null, null, null, b, c, d);
     }
-    Frame frame = Frame.open();
     try {
-      frame.guards.addAll(first, second, third, fourth);
-      return Jni.callShort(
-          function, tags, bits(first, a), bits(second, b), bits(third, c), bits(fourth, d));
-    } catch (StackOverflowError e) {
-      frame.guards.count = 0; // There may be no room for the call below either.
-      throw e;
+      guards.beginShortCall(first.id, 0, 0, 0);
+      return run(first.checkOpen(), b, c, d);
     } finally {
-      frame.closeUnused();
+      guards.first = 0;
+      guards.runDeferred();
     }
   }
 
-  private int tag(int place) {
-    return (int) (tags >> Byte.SIZE * place) & 0xFF;
+  @Override
+  public long call(Object a, Object b, long c, long d) {
+    check(2);
+    Handle first = handle(a);
+    Handle second = handle(b);
+    Guards guards = Frames.forShortCall();
+    if (guards == null || first == null || second == null) {
+      return callOnStack(a, b, null, null, 0, c, d);
+    }
+    try {
+      guards.beginShortCall(first.id, second.id, 0, 0);
+      return run(first.checkOpen(), second.checkOpen(), c, d);
+    } finally {
+      guards.first = 0;
+      guards.runDeferred();
+    }
+  }
+
+  @Override
+  public long call(Object a, Object b, Object c, long d) {
+    check(3);
+    Handle first = handle(a);
+    Handle second = handle(b);
+    Handle third = handle(c);
+    Guards guards = Frames.forShortCall();
+    if (guards == null || first == null || second == null || third == null) {
+      return callOnStack(a, b, c, null, 0, 0, d);
+    }
+    try {
+      guards.beginShortCall(first.id, second.id, third.id, 0);
+      return run(first.checkOpen(), second.checkOpen(), third.checkOpen(), d);
+    } finally {
+      guards.first = 0;
+      guards.runDeferred();
+    }
+  }
+
+  @Override
+  public long call(Object a, Object b, Object c, Object d) {
+    check(4);
+    Handle first = handle(a);
+    Handle second = handle(b);
+    Handle third = handle(c);
+    Handle fourth = handle(d);
+    Guards guards = Frames.forShortCall();
+    if (guards == null || first == null || second == null || third == null || fourth == null) {
+      return callOnStack(a, b, c, d, 0, 0, 0);
+    }
+    try {
+      guards.beginShortCall(first.id, second.id, third.id, fourth.id);
+      return run(first.checkOpen(), second.checkOpen(), third.checkOpen(), fourth.checkOpen());
+    } finally {
+      guards.first = 0;
+      guards.runDeferred();
+    }
+  }
+
+  private void check(int given) {
+    entry.library().check();
+    if (given != objects) {
+      throw new IllegalArgumentException("the function takes " + objects + " objects");
+    }
   }
 
   /** The handle that is the whole of an argument, or null. */
-  private Handle handle(int place, Object value) {
-    if (tag(place) == FERRULE_ARRAY) {
-      return value instanceof NDArray array ? array.whole : null;
+  private static Handle handle(Object value) {
+    if (value instanceof NDArray array) {
+      return array.whole;
     }
-    return tag(place) == FERRULE_INSTANCE && value instanceof Instance each ? each.handle : null;
+    return value instanceof Instance instance ? instance.handle : null;
   }
 
-  private boolean fits(int place, Handle handle) {
-    return tag(place) < FERRULE_FIRST_OBJECT || handle != null;
+  private long run(long a, long b, long c, long d) {
+    if (places == IN_ORDER) {
+      return runInOrder(a, b, c, d);
+    }
+    return runInOrder(
+        pick(0, a, b, c, d), pick(1, a, b, c, d), pick(2, a, b, c, d), pick(3, a, b, c, d));
   }
 
-  private static long bits(Handle guarded, long scalar) {
-    return guarded == null ? scalar : guarded.checkOpen();
+  private long runInOrder(long a, long b, long c, long d) {
+    if (count <= 2) {
+      return Jni.call2(plan, a, b);
+    }
+    return count == 3 ? Jni.call3(plan, a, b, c) : Jni.call4(plan, a, b, c, d);
   }
 
-  /** Views, heap arrays and nulls need more than a register. */
+  private long pick(int parameter, long a, long b, long c, long d) {
+    int place = at(places, parameter);
+    return place == 0 ? a : place == 1 ? b : place == 2 ? c : d;
+  }
+
+  /** For views, heap arrays and nulls, and for a thread that has no free guards of its own. */
   private long callOnStack(
-      Object objectA,
-      Object objectB,
-      Object objectC,
-      Object objectD,
-      long a,
-      long b,
-      long c,
-      long d) {
+      Object objectA, Object objectB, Object objectC, Object objectD, long b, long c, long d) {
     try (Frame frame = Frame.open()) {
-      frame.allowViews(viewPositions);
-      push(frame, 0, objectA, a);
-      push(frame, 1, objectB, b);
-      push(frame, 2, objectC, c);
-      push(frame, 3, objectD, d);
-      return ValueReader.scalar(frame, frame.call(function));
+      frame.allowViews(entry.viewPositions());
+      for (int i = 0; i < count; i++) {
+        if (isObject(tags, i)) {
+          int place = at(places, i);
+          ValueWriter.push(
+              frame, place == 0 ? objectA : place == 1 ? objectB : place == 2 ? objectC : objectD);
+        } else {
+          frame.push(at(tags, i), 0, pick(i, 0, b, c, d));
+        }
+      }
+      return ValueReader.scalar(frame, frame.call(entry.function()));
     }
   }
 
-  private void push(Frame frame, int place, Object object, long bits) {
-    if (tag(place) >= FERRULE_FIRST_OBJECT) {
-      ValueWriter.push(frame, object);
-    } else if (tag(place) != 0) {
-      frame.push(tag(place), 0, bits);
-    }
+  private static boolean isObject(int tags, int parameter) {
+    return at(tags, parameter) >= FERRULE_FIRST_OBJECT;
+  }
+
+  private static int at(int bytes, int parameter) {
+    return bytes >> Byte.SIZE * parameter & 0xFF;
   }
 }

@@ -17,12 +17,21 @@ public non-sealed class TOpaque extends NDArray {
     super(view);
   }
 
-  /** For generated subclasses: makes this another face of {@code array}, with its lifetime. */
+  /**
+   * For generated subclasses: makes this another face of {@code array}, with its lifetime.
+   *
+   * @param array the tensor as the runtime gave it
+   */
   protected TOpaque(NDArray array) {
     super(array.view);
   }
 
-  /** Copies a tensor into {@code get(coordinates)}, whose dtype and shape it must have. */
+  /**
+   * Copies a tensor into {@code get(coordinates)}, whose dtype and shape it must have.
+   *
+   * @param source what to copy
+   * @param coordinates one for each of the first axes
+   */
   public final void set(NDArray source, long... coordinates) {
     get(coordinates).view.assign(source.view);
   }

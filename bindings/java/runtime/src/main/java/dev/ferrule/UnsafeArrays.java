@@ -15,7 +15,7 @@ public final class UnsafeArrays {
   private UnsafeArrays() {}
 
   /**
-   * Returns a tensor over another library's memory.
+   * {@return a tensor over another library's memory}
    *
    * @param address where the element at coordinates 0, 0... is
    * @param dtype the type of the elements
@@ -40,8 +40,10 @@ public final class UnsafeArrays {
   }
 
   /**
-   * Returns a tensor that owns a {@code DLManagedTensorVersioned}. The struct's deleter runs
+   * {@return a tensor that owns a {@code DLManagedTensorVersioned}} The struct's deleter runs
    * exactly once, even if this fails.
+   *
+   * @param managedTensor the address of the struct
    */
   public static NDArray fromDLPack(long managedTensor) {
     try (Frame frame = Frame.open()) {
@@ -51,9 +53,10 @@ public final class UnsafeArrays {
   }
 
   /**
-   * Returns a new {@code DLManagedTensorVersioned} that shares a tensor's elements and outlives its
-   * close. Whoever takes it must call its deleter once.
+   * {@return a new {@code DLManagedTensorVersioned} that shares a tensor's elements and outlives
+   * its close} Whoever takes it must call its deleter once.
    *
+   * @param array the tensor
    * @throws IllegalArgumentException for strings, and for a view of picked positions
    */
   public static long toDLPack(NDArray array) {
@@ -67,15 +70,22 @@ public final class UnsafeArrays {
   }
 
   /**
-   * Returns a new owner of a device tensor's elements, which tells the functions that it is passed
-   * to which stream, such as a {@code cudaStream_t}, the caller works on.
+   * {@return a new owner of a device tensor's elements, which tells the functions that it is passed
+   * to which stream, such as a {@code cudaStream_t}, the caller works on}
+   *
+   * @param array the tensor
+   * @param stream the stream's handle
    */
   public static NDArray withStream(NDArray array, long stream) {
     array.view.checkStrided();
     return (NDArray) PackedFunc.callBuiltin("ferrule.with_stream", array, stream);
   }
 
-  /** Returns the address of a CPU tensor's first element, which is valid while it is open. */
+  /**
+   * {@return the address of a CPU tensor's first element, which is valid while it is open}
+   *
+   * @param array the tensor
+   */
   public static long address(NDArray array) {
     ArrayView view = array.view;
     view.checkOpen();

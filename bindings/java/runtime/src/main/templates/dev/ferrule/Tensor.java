@@ -28,7 +28,11 @@ public non-sealed class T$Dtype$ extends NDArray implements $Array$ {
     super(view);
   }
 
-  /** For generated subclasses: makes this another face of {@code array}, with its lifetime. */
+  /**
+   * For generated subclasses: makes this another face of {@code array}, with its lifetime.
+   *
+   * @param array the tensor as the runtime gave it
+   */
   protected T$Dtype$(NDArray array) {
     super(array.view);
     if (view.memory.kind != ArrayKind.$DTYPE$) {
@@ -36,22 +40,38 @@ public non-sealed class T$Dtype$ extends NDArray implements $Array$ {
     }
   }
 
-  /** Returns a contiguous tensor whose elements are zero, false or empty. */
+  /**
+   * {@return a contiguous tensor whose elements are zero, false or empty}
+   *
+   * @param extents one for each axis
+   */
   public static T$Dtype$ ofShape(long... extents) {
     return ofShape(Shape.of(extents));
   }
 
-  /** Returns a contiguous tensor whose elements are zero, false or empty. */
+  /**
+   * {@return a contiguous tensor whose elements are zero, false or empty}
+   *
+   * @param shape the extents
+   */
   public static T$Dtype$ ofShape(Shape shape) {
     return (T$Dtype$) zeros(DType.$DTYPE$, shape);
   }
 
-  /** Returns a tensor of rank 0. */
+  /**
+   * {@return a tensor of rank 0}
+   *
+   * @param value the element
+   */
   public static T$Dtype$ scalarOf($type$ value) {
     return copyOf($Arrays$.scalarOf(value));
   }
 
-  /** Returns a tensor of rank 1 with a copy of these values. */
+  /**
+   * {@return a tensor of rank 1 with a copy of these values}
+   *
+   * @param values the elements
+   */
   public static T$Dtype$ vectorOf($type$... values) {
     // #if primitive
     T$Dtype$ vector = ofShape(values.length);
@@ -64,25 +84,38 @@ public non-sealed class T$Dtype$ extends NDArray implements $Array$ {
   }
 
   // #if Wide
-  /** Returns a tensor of rank 0 with an unsigned value, as {@link #set$Wide$} takes it. */
+  /**
+   * {@return a tensor of rank 0 with an unsigned value, as {@link #set$Wide$} takes it}
+   *
+   * @param value the element
+   */
   public static T$Dtype$ scalarOf($wide$ value) {
     return copyOf($Arrays$.scalarOf(value));
   }
 
-  /** Returns a tensor of rank 1 with unsigned values, as {@link #set$Wide$} takes them. */
+  /**
+   * {@return a tensor of rank 1 with unsigned values, as {@link #set$Wide$} takes them}
+   *
+   * @param values the elements
+   */
   public static T$Dtype$ vectorOf($wide$... values) {
     return copyOf($Arrays$.vectorOf(values));
   }
 
   // #endif
-  /** Returns a contiguous tensor with a copy of any array of this dtype. */
+  /**
+   * {@return a contiguous tensor with a copy of any array of this dtype}
+   *
+   * @param source what to copy
+   */
   public static T$Dtype$ copyOf($Array$ source) {
     return (T$Dtype$) scoped(ArrayImports.copyOf(DType.$DTYPE$, source));
   }
 
   /**
-   * Returns a tensor with a copy of nested Java arrays, such as a {@code $type$[][]}.
+   * {@return a tensor with a copy of nested Java arrays, such as a {@code $type$[][]}}
    *
+   * @param nested the outermost Java array
    * @throws IllegalArgumentException if they are ragged, or hold another type
    */
   public static T$Dtype$ copyOf(Object[] nested) {
@@ -95,14 +128,24 @@ public non-sealed class T$Dtype$ extends NDArray implements $Array$ {
   }
 
   // #if bytes
-  /** Returns a tensor that shares a direct buffer, as {@link NDArray#wrap} does. */
+  /**
+   * {@return a tensor that shares a direct buffer, as {@link NDArray#wrap} does}
+   *
+   * @param buffer the memory
+   * @param shape the extents
+   */
   public static T$Dtype$ wrap(java.nio.ByteBuffer buffer, Shape shape) {
     return (T$Dtype$) wrap(buffer, DType.$DTYPE$, shape);
   }
 
   // #endif
   // #if Nio
-  /** Returns a tensor that shares a direct buffer, as {@link NDArray#wrap} does. */
+  /**
+   * {@return a tensor that shares a direct buffer, as {@link NDArray#wrap} does}
+   *
+   * @param buffer the memory
+   * @param shape the extents
+   */
   public static T$Dtype$ wrap(java.nio.$Nio$Buffer buffer, Shape shape) {
     DType dtype = DType.$DTYPE$;
     return (T$Dtype$) ArrayImports.wrap(buffer, buffer.order(), dtype.bytes(), dtype, shape);
@@ -112,13 +155,20 @@ public non-sealed class T$Dtype$ extends NDArray implements $Array$ {
   /**
    * Reads a .npy file.
    *
+   * @param file its path
+   * @return the tensor
    * @throws IllegalArgumentException if it holds another dtype
    */
   public static T$Dtype$ load(Path file) {
     return loaded(NDArray.load(file), file);
   }
 
-  /** As {@link #load}, but maps the file as {@link NDArray#loadMapped} does. */
+  /**
+   * As {@link #load}, but maps the file as {@link NDArray#loadMapped} does.
+   *
+   * @param file its path
+   * @return the tensor
+   */
   public static T$Dtype$ loadMapped(Path file) {
     return loaded(NDArray.loadMapped(file), file);
   }
@@ -162,8 +212,8 @@ public non-sealed class T$Dtype$ extends NDArray implements $Array$ {
   }
 
   /**
-   * Returns a plain array that shares the elements, for a loop over many of them: it is the faster
-   * for not checking each time whether this is closed. It stays valid after a close, and the memory
+   * {@return a plain array that shares the elements, for a loop over many of them: it is the faster
+   * for not checking each time whether this is closed} It stays valid after a close, and the memory
    * lasts until it is collected. As an argument it is copied, like any plain array.
    */
   public final $Array$ asArray() {
@@ -172,8 +222,8 @@ public non-sealed class T$Dtype$ extends NDArray implements $Array$ {
   }
 
   /**
-   * Returns a buffer that shares the elements. It stays valid after a close: the memory lasts until
-   * the buffer is collected.
+   * {@return a buffer that shares the elements} It stays valid after a close: the memory lasts
+   * until the buffer is collected.
    *
    * @throws IllegalArgumentException unless this is contiguous and on the CPU
    */

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -165,6 +166,20 @@ class CallbackTest {
           StackOverflowError.class, failure(stack, () -> overflow(TFloat32.ofShape(1))));
     }
     assertEquals(6, triangle(3));
+  }
+
+  @Test
+  void stackOverflowInAShortCallKeepsNothing() throws InterruptedException {
+    for (int stack = 256 << 10; stack < 320 << 10; stack += 4 << 10) {
+      Runnable code =
+          () -> {
+            try (TFloat32 array = FixtureModule.ownedZeros(1)) {
+              error(StackOverflowError.class, () -> overflow(array));
+            }
+            assertEquals(0, FixtureModule.ownersAlive());
+          };
+      assertNull(failure(stack, code));
+    }
   }
 
   private static Throwable failure(int stackSize, Runnable code) throws InterruptedException {

@@ -16,6 +16,7 @@ import fixture.Tracker;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -77,6 +78,28 @@ class LifetimeTest {
           assertEquals(0, FixtureModule.ownersAlive());
         });
     assertEquals(0, FixtureModule.probesAlive());
+  }
+
+  @Test
+  void closeOfAnyArgumentWhileCalling() throws Exception {
+    for (int round = 0; round < 20; round++) {
+      TFloat32[] digits = new TFloat32[4];
+      Arrays.setAll(digits, i -> TFloat32.vectorOf(i + 1));
+      int closed = round % 4;
+      Expect.onThreads(
+          3,
+          thread -> {
+            try {
+              for (int i = 0; thread != 0 || i < 1000; i++) {
+                assertEquals(
+                    1234, FixtureModule.digits(digits[0], digits[1], digits[2], digits[3]));
+              }
+              digits[closed].close();
+            } catch (IllegalStateException e) {
+              assertTrue(digits[closed].isClosed());
+            }
+          });
+    }
   }
 
   @Test

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.ferrule.Callback;
+import dev.ferrule.DType;
 import dev.ferrule.FerruleException;
 import dev.ferrule.FerruleModule;
 import dev.ferrule.OnnxModel;
@@ -56,7 +57,7 @@ class ModelTest {
     try (OnnxModel model = OnnxModel.load(model("affine"))) {
       assertEquals(
           new OnnxModel.Port(
-              "pixels", "float32[N, 2]", Optional.of("float32"), Optional.of(List.of("N", 2L))),
+              "pixels", "float32[N, 2]", Optional.of(DType.FLOAT32), Optional.of(List.of("N", 2L))),
           model.inputs().get(0));
       assertEquals(
           List.of("scaled", "total:0"),

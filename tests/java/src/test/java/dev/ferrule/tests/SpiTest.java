@@ -5,6 +5,7 @@ import static dev.ferrule.tests.Fixtures.call;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.ferrule.Callback;
+import dev.ferrule.Ferrule;
 import dev.ferrule.FerruleException;
 import dev.ferrule.TFloat32;
 import dev.ferrule.ndarray.Indices;
@@ -16,6 +17,7 @@ import fixture.FixtureModule;
 import fixture.Tracker;
 import java.lang.management.ManagementFactory;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -73,8 +75,39 @@ class SpiTest {
     error(IllegalArgumentException.class, () -> entry("add").asShort("iiiii"));
     ShortEntry sum = entry("sum").asShort("a");
     for (Object wrong : new Object[] {null, "text", new Tracker()}) {
-      error(IllegalArgumentException.class, () -> sum.call(wrong, null, null, null, 1, 0, 0, 0));
+      error(IllegalArgumentException.class, () -> sum.call(wrong, 0, 0, 0));
     }
+  }
+
+  @Test
+  void eachArgumentOfAShortCallLandsInItsPlace() {
+    TFloat32 all = TFloat32.vectorOf(1, 2, 3, 4);
+    TFloat32[] wholes = new TFloat32[4];
+    TFloat32[] views = new TFloat32[4];
+    for (int i = 0; i < 4; i++) {
+      views[i] = all.slice(Indices.from(i));
+      wholes[i] = views[i].copy();
+    }
+    for (TFloat32[] each : List.of(wholes, views)) {
+      assertEquals(1234, FixtureModule.digits(each[0], each[1], each[2], each[3]));
+      assertEquals(301, FixtureModule.weigh(0.5, each[1], 100, each[2]));
+    }
+  }
+
+  @Test
+  void closedArgumentOfAShortCallIsRefusedInEveryPlace() {
+    NoLeaks.check();
+    for (int place = 0; place < 4; place++) {
+      TFloat32[] each =
+          Stream.generate(() -> TFloat32.ofShape(1)).limit(4).toArray(TFloat32[]::new);
+      each[place].close();
+      error(
+          IllegalStateException.class,
+          () -> FixtureModule.digits(each[0], each[1], each[2], each[3]),
+          "closed");
+      Stream.of(each).forEach(TFloat32::close);
+    }
+    assertEquals(0, Ferrule.live().bytes());
   }
 
   /** Without the optimising compiler, so that this does not rest on escape analysis. */
@@ -98,6 +131,7 @@ class SpiTest {
           FixtureModule.sum(view);
           FixtureModule.sum(whole);
           FixtureModule.clamp(i);
+          FixtureModule.weigh(i, whole, i, whole);
           tracker.mean();
         }
         bytes += threads.getCurrentThreadAllocatedBytes();

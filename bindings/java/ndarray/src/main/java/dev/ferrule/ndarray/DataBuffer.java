@@ -19,37 +19,63 @@ public sealed interface DataBuffer<T>
         FloatDataBuffer,
         DoubleDataBuffer,
         Window {
-  /** Returns a buffer of nulls, no longer than a Java array can be. */
+  /**
+   * {@return a buffer of nulls, no longer than a Java array can be}
+   *
+   * @param <T> the type of an element
+   * @param size the number of elements
+   */
   static <T> DataBuffer<T> allocate(long size) {
     return new Window<>(ObjectStore.allocate(size), 0, size, false);
   }
 
-  /** Returns a buffer that shares the elements of an array. */
+  /**
+   * {@return a buffer that shares the elements of an array}
+   *
+   * @param <T> the type of an element
+   * @param array the memory
+   */
   static <T> DataBuffer<T> wrap(T[] array) {
     return new Window<>(ObjectStore.of(array), 0, array.length, false);
   }
 
-  /** Returns the number of elements. */
+  /** {@return the number of elements} */
   long size();
 
-  /** Tells whether writes are refused. */
+  /** {@return whether writes are refused} */
   boolean isReadOnly();
 
-  /** Returns an element. */
+  /**
+   * {@return an element}
+   *
+   * @param index its position
+   */
   T getObject(long index);
 
-  /** Sets an element. */
+  /**
+   * Sets an element.
+   *
+   * @param value the element
+   * @param index its position
+   */
   void setObject(T value, long index);
 
-  /** Returns a view of {@code size} elements, from {@code offset} on. */
+  /**
+   * {@return a view of {@code size} elements, from {@code offset} on}
+   *
+   * @param offset the position of the first
+   * @param size the number of elements
+   */
   DataBuffer<T> slice(long offset, long size);
 
-  /** Returns a view that refuses writes. */
+  /** {@return a view that refuses writes} */
   DataBuffer<T> readOnly();
 
   /**
    * Copies every element to a buffer of the same size. If the two overlap, it is as if this one
    * were copied first.
+   *
+   * @param target where to copy them
    */
   void copyTo(DataBuffer<T> target);
 }

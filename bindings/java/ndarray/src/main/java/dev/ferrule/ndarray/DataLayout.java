@@ -11,20 +11,32 @@ import dev.ferrule.ndarray.internal.Window;
  * @param <T> the type that it is presented as
  */
 public interface DataLayout<S extends DataBuffer<?>, T> {
-  /** Returns the value that is stored from {@code index} on. */
+  /**
+   * {@return the value that is stored from {@code index} on}
+   *
+   * @param stored the buffer that stores the values
+   * @param index the position of its first stored element
+   */
   T readObject(S stored, long index);
 
-  /** Stores a value from {@code index} on. */
+  /**
+   * Stores a value from {@code index} on.
+   *
+   * @param stored the buffer that stores the values
+   * @param value the value
+   * @param index the position of its first stored element
+   */
   void writeObject(S stored, T value, long index);
 
-  /** Returns the number of stored elements that make one value. The default is 1. */
+  /** {@return the number of stored elements that make one value} The default is 1. */
   default int width() {
     return 1;
   }
 
   /**
-   * Returns a view of a buffer through this layout.
+   * {@return a view of a buffer through this layout}
    *
+   * @param stored the buffer that stores the values
    * @throws IllegalArgumentException if its size is no multiple of {@link #width}
    */
   default DataBuffer<T> applyTo(S stored) {

@@ -24,8 +24,9 @@ public final class Shape implements Serializable {
   }
 
   /**
-   * Returns the shape with these extents; with none, that of a scalar.
+   * {@return the shape with these extents; with none, that of a scalar}
    *
+   * @param extents one for each axis
    * @throws IllegalArgumentException if an extent is negative, their product overflows, or there
    *     are more than {@link #MAX_RANK}
    */
@@ -50,17 +51,21 @@ public final class Shape implements Serializable {
     return new Shape(own, empty ? 0 : product);
   }
 
-  /** Returns the number of axes. */
+  /** {@return the number of axes} */
   public int rank() {
     return extents.length;
   }
 
-  /** Returns the number of elements. */
+  /** {@return the number of elements} */
   public long size() {
     return size;
   }
 
-  /** Returns the extent of an axis. A negative axis counts from the last. */
+  /**
+   * {@return the extent of an axis} A negative axis counts from the last.
+   *
+   * @param axis its position
+   */
   public long extent(int axis) {
     if (axis < -rank() || axis >= rank()) {
       throw new IndexOutOfBoundsException("shape " + this + " has no axis " + axis);
@@ -68,7 +73,11 @@ public final class Shape implements Serializable {
     return extents[axis < 0 ? axis + rank() : axis];
   }
 
-  /** Returns the shape of the first {@code count} axes. */
+  /**
+   * {@return the shape of the first {@code count} axes}
+   *
+   * @param count at most the rank
+   */
   public Shape leading(int count) {
     if (count < 0 || count > rank()) {
       throw new IndexOutOfBoundsException("shape " + this + " does not have " + count + " axes");
@@ -76,12 +85,12 @@ public final class Shape implements Serializable {
     return of(Arrays.copyOf(extents, count));
   }
 
-  /** Returns a copy of the extents. */
+  /** {@return a copy of the extents} */
   public long[] toArray() {
     return extents.clone();
   }
 
-  /** Returns the coordinates of every element in row-major order, each in an array of its own. */
+  /** {@return the coordinates of every element in row-major order, each in an array of its own} */
   public Iterable<long[]> coordinates() {
     return () ->
         new Iterator<>() {

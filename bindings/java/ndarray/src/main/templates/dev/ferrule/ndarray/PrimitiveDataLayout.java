@@ -11,10 +11,21 @@ import dev.ferrule.ndarray.internal.Window;
  * @param <S> the buffer that stores the values
  */
 public interface $Type$DataLayout<S extends DataBuffer<?>> extends DataLayout<S, $Boxed$> {
-  /** Returns the value that is stored from {@code index} on. */
+  /**
+   * {@return the value that is stored from {@code index} on}
+   *
+   * @param stored the buffer that stores the values
+   * @param index the position of its first stored element
+   */
   $type$ read$Type$(S stored, long index);
 
-  /** Stores a value from {@code index} on. */
+  /**
+   * Stores a value from {@code index} on.
+   *
+   * @param stored the buffer that stores the values
+   * @param value the value
+   * @param index the position of its first stored element
+   */
   void write$Type$(S stored, $type$ value, long index);
 
   @Override
