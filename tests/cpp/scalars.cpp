@@ -99,3 +99,38 @@ TEST_F(Suite, error_kinds) {
 TEST_F(Suite, foreign_exception) {
   EXPECT_FAILS(call("fail", "integer"), "runtime", "no std::exception");
 }
+
+TEST_F(Suite, direct_entry) {
+  const fr::PackedFunc add = fixture["add"];
+  ferrule_function_info info{sizeof info, 0, 0, nullptr, nullptr};
+  ASSERT_TRUE(ferrule_function_describe(add.handle(), &info));
+  const ferrule_value args[] = {fr::Value::of(40).raw(), fr::Value::of(2).raw()};
+  const auto enter = [&](std::size_t count) {
+    return fr::detail::checked(info.call, info.context, +args, count);
+  };
+  EXPECT_EQ(enter(2).as<int>(), 42);
+  EXPECT_FAILS(enter(1), "type", "add: argument 'b' is missing");
+
+  ferrule_function_info shorter{offsetof(ferrule_function_info, call), 0, 0, nullptr, nullptr};
+  ASSERT_TRUE(ferrule_function_describe(add.handle(), &shorter));
+  EXPECT_EQ(shorter.flags, info.flags);
+  EXPECT_EQ(shorter.call, nullptr);
+  EXPECT_EQ(shorter.context, nullptr);
+}
+
+TEST_F(Suite, unknown_flags) {
+  using fr::detail::checked;
+  const auto array = fr::Array<float, 1>::zeros({1});
+  const DLTensor& tensor = array.tensor();
+  const std::string path = (folder / "array.npy").string();
+  array.save(path);
+  for (const std::uint32_t flag : {FERRULE_ARRAY_FOREIGN, 1U << 5, 1U << 31}) {
+    EXPECT_FAILS(checked(ferrule_array_create, tensor.dtype, 1, tensor.shape, flag), "value",
+                 "flag");
+    EXPECT_FAILS(fr::NDArray::wrap(tensor, array, flag), "value", "flag");
+    EXPECT_FAILS(
+        checked(ferrule_array_view, array.handle(), 1, tensor.shape, tensor.strides, 0, flag),
+        "value", "flag");
+    EXPECT_FAILS(checked(ferrule_array_load, path.c_str(), flag), "value", "flag");
+  }
+}

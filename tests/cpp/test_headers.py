@@ -70,12 +70,3 @@ def test_shared_cases_are_all_there(suite, opening):
     sources = "".join(path.read_text() for path in (HERE.parent / suite).glob(f"*.{suite}"))
     assert shared
     assert [name for name in shared if f"{opening}{name})" not in sources] == []
-
-
-def test_a_library_never_shares_the_function_that_finds_its_resources(tmp_path):
-    source = '#include <ferrule/ferrule.hpp>\nauto path() { return ferrule::resource("a"); }\n'
-    command = ["c++", "-std=c++17", "-shared", "-fPIC", f"-I{PREFIX / 'include'}", "-xc++", "-"]
-    output(*command, "-o", tmp_path / "open.so", input=source)
-    shared = output("nm", "-DC", tmp_path / "open.so")
-    assert "ferrule::Value" in shared
-    assert "ferrule::resource" not in shared

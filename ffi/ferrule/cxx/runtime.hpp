@@ -20,16 +20,16 @@ inline Live live() {
   return {items.first[0].as.integer, items.first[1].as.integer};
 }
 
-/// The path, in UTF-8, of a file or folder that is packed with the calling module. It may be called
-/// inside FERRULE_MODULE. Throws Error, of the kind "not_found" if there is none.
-FERRULE_PER_MODULE_ inline std::string resource(std::string_view name) {
+/// The path, in UTF-8, of a file that is packed with the calling module. It may be called inside
+/// FERRULE_MODULE. Throws Error, of the kind "not_found" if there is none.
+FERRULE_PER_MODULE_ inline std::string resource(const std::string& name) {
   // The runtime finds the library by this address. Were this function shared between libraries, all
   // of them would get the resources of the first.
   static const char anchor = 0;
   const auto address = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(&anchor));
-  const Value path = detail::call_runtime("ferrule.resource",
-                                          {detail::integer(address, FERRULE_UINT),
-                                           detail::Converter<std::string_view>::to(name).raw()});
+  const Value path = detail::call_runtime(
+      "ferrule.resource",
+      {detail::integer(address, FERRULE_UINT), Value::of(detail::c_text(name)).raw()});
   return std::string(detail::contents(path.raw()));
 }
 
