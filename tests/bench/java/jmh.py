@@ -1,4 +1,4 @@
-"""Builds and runs JMH benchmarks. A round runs each side in a JVM of its own, so they interleave."""
+"""Builds and runs JMH benchmarks. A round gives each side a JVM of its own, in turn."""
 
 import argparse
 import json
