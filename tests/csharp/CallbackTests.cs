@@ -108,6 +108,20 @@ internal static class CallbackTests
         }
     }
 
+    public static void AnyNumberOfArguments()
+    {
+        using var scope = new Scope();
+        using PackedFunc total = PackedFunc.From(new Variadic(args => args.Sum(each => ((NDArray<float>)each!)[0])));
+        NDArray<float> whole = NDArray.From([1f, 2]);
+        foreach (int count in new[] { 0, 7, 32, 33, 1024 })
+        {
+            object[] arrays = [.. Enumerable.Range(0, count).Select(i => i % 2 == 0 ? whole : whole[1..])];
+            Assert.Equal(count + (count / 2), total.Call<float>(arrays));
+        }
+
+        Assert.Throws<ArgumentException>(() => total.Call(new object[1025]), "1024", "1025");
+    }
+
     public static void RegisteredFunction()
     {
         Runtime.RegisterFunction("tests.negate", (long x) => -x);

@@ -55,6 +55,27 @@ internal static class LifetimeTests
         Assert.Items([3, 4, 5], owner);
     }
 
+    public static void RecordDisposesWhatItsFieldsHold()
+    {
+        NDArray<float>[] arrays = [Ramp(1), Ramp(1), Ramp(1), Ramp(1)];
+        var map = new Dictionary<string, NDArray> { ["key"] = arrays[2] };
+        Interop.Fields.Dispose([arrays[0], null, new[] { (1, arrays[1]) }, map, new Affine.Results(arrays[3])]);
+        Assert.Items([true, true, true, true], arrays.Select(array => array.IsClosed));
+    }
+
+    public static void ArrayOutlivesTheOnlyThreadThatUsedIt()
+    {
+        // Later threads take over the memory in which ended ones kept their hazards.
+        for (int round = 0; round < 20; round++)
+        {
+            NDArray<float> a = Collected.Elsewhere(() => OwnedZeros(4));
+            Collected.Live();
+            Threads.Run(2, _ => Assert.Equal(0, Sum(a)));
+            Threads.Run(1, _ => a.Dispose());
+            Assert.Equal(0, OwnersAlive());
+        }
+    }
+
     public static void ViewKeepsItsParentFromBeingCollected()
     {
         NDArray<float> view = Collected.Elsewhere(() => Ramp(1000)[^1..]);

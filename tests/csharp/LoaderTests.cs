@@ -31,7 +31,8 @@ internal static class LoaderTests
     {
         Assert.Throws<FileNotFoundException>(() => Module.Load(Files.Fixture("libmissing.so")), "libmissing.so");
         Function add = Library.File(Version, Here, "libmissing").Function("add");
-        Assert.Throws<FileNotFoundException>(() => add.Call<object>(), "libmissing.so", Path.Join("runtimes", "linux-"));
+        Assert.Throws<FileNotFoundException>(
+            () => add.Call<object>(), "libmissing.so", Path.Join("runtimes", "linux-"));
     }
 
     public static void MissingPlatformIsNamed()

@@ -54,7 +54,7 @@ internal static class ModelTests
     public static void OnlyAModelIsAnOnnxModel()
     {
         using Module model = Module.Load(Files.Beside("affine.onnx"));
-        Assert.Equal((true, true, false), (model is OnnxModel, model.Retain() is OnnxModel, Files.Dynamic is OnnxModel));
+        Assert.True(model is OnnxModel && model.Retain() is OnnxModel && Files.Dynamic is not OnnxModel);
         Assert.Throws<FerruleException>(() => OnnxModel.Load(Files.Beside("libfixture.so")), "not a model");
     }
 

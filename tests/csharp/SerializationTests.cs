@@ -10,7 +10,8 @@ internal static class SerializationTests
     {
         using var scope = new Scope();
         NDArray<float> back = Again(Counting(2, 3)[.., Slice.Flip].ReadOnly());
-        Assert.Equal(("float32[2, 3] {2, 1, 0, 5, 4, 3}", true, false), ($"{back}", back.IsContiguous, back.IsReadOnly));
+        Assert.Equal("float32[2, 3] {2, 1, 0, 5, 4, 3}", $"{back}");
+        Assert.True(back.IsContiguous && !back.IsReadOnly);
         Assert.Items(["", "😀"], Again(NDArray.From(["", "😀"])));
         Assert.Items(["a", "b"], Again(new[] { "a", "b" }));
         Assert.Equal(null, Again<object?>(null));

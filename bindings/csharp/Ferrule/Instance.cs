@@ -5,7 +5,7 @@ using Ferrule.Values;
 namespace Ferrule;
 
 /// <summary>An object of a class that a module declares. Generated classes extend it.</summary>
-/// <remarks>Without them, its members are the module's functions: <c>module.Call("Class.member", instance)</c>.</remarks>
+/// <remarks>Its members are also the module's functions: <c>module.Call("Class.member", instance)</c>.</remarks>
 public class Instance : NativeObject
 {
     /// <summary>For generated classes: takes over a native instance.</summary>

@@ -16,12 +16,12 @@ public readonly record struct Named(string Name, object? Value);
 public sealed unsafe class PackedFunc : NativeObject
 {
     internal PackedFunc(Reference reference)
-        : base(reference, Tag.Function) => ViewArguments = FunctionInfo.Of(Handle.Pointer).ViewArguments;
+        : base(reference, Tag.Function) => Info = FunctionInfo.Of(Handle.Pointer);
 
     /// <summary>The function's overloads as JSON; an empty list if it has no signature.</summary>
     public string Signature => SignatureOf(this);
 
-    internal ulong ViewArguments { get; }
+    internal FunctionInfo Info { get; }
 
     /// <summary>
     /// Makes a native function of a delegate, which native code may keep and call on any thread.
@@ -83,6 +83,6 @@ public sealed unsafe class PackedFunc : NativeObject
     internal Value Invoke(ReadOnlySpan<Argument> args, int nameCount = 0)
     {
         using Guard guard = Guard();
-        return Calls.Call(guard.Pointer, ViewArguments, args, nameCount);
+        return Calls.Call(guard.Pointer, Info.ViewArguments, args, nameCount);
     }
 }

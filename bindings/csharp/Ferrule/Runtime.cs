@@ -22,7 +22,7 @@ public static unsafe class Runtime
         using NDArray<byte> data = Serialization.Write(value);
         return data.Size <= Array.MaxLength
             ? data.ToArray()
-            : throw new ArgumentException($"{data.Size} bytes are too many for an array. Give a stream.", nameof(value));
+            : throw new ArgumentException($"{data.Size} bytes do not fit an array. Give a stream.", nameof(value));
     }
 
     /// <summary>As <see cref="Serialize(object)"/>, to a stream and of any size.</summary>

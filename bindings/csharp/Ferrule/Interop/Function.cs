@@ -16,7 +16,7 @@ public sealed unsafe class Function
 
     // Never released, like the library that it comes from, so that a call need not guard it.
     private volatile nint _pointer;
-    private ulong _viewArguments;
+    private FunctionInfo _info;
 
     internal Function(Library library, string name, string[] prototypes)
     {
@@ -74,7 +74,7 @@ public sealed unsafe class Function
 
     internal void Bind(PackedFunc function)
     {
-        _viewArguments = function.ViewArguments;
+        _info = function.Info;
         _pointer = function.ToOwned().Object;
     }
 
@@ -118,8 +118,7 @@ public sealed unsafe class Function
 
         Unsafe.SkipInit(out InlineValues storage);
         Value* values = (Value*)&storage;
-        nint function = _pointer;
-        bool ready = function != 0
+        bool ready = _pointer != 0
             && (count <= 0 || TryPass(a, values, hazards, slots))
             && (count <= 1 || TryPass(b, values + 1, hazards, slots + 1))
             && (count <= 2 || TryPass(c, values + 2, hazards, slots + 2))
@@ -133,7 +132,7 @@ public sealed unsafe class Function
         }
 
         Value result;
-        int status = Imports.ferrule_function_call(function, values, (nuint)count, &result);
+        int status = _info.Call(_info.Context, values, (nuint)count, &result);
         Pop(hazards, mark);
         return Converter<T>.Take(status, &result);
 
@@ -162,7 +161,7 @@ public sealed unsafe class Function
             _library.Load();
         }
 
-        return Calls.Call(_pointer, _viewArguments, args);
+        return Calls.Call(_pointer, _info.ViewArguments, args);
     }
 
     [InlineArray(InlineCount)]

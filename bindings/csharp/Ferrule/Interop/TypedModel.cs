@@ -1,4 +1,3 @@
-using System.Collections;
 using System.Reflection;
 using Ferrule.Native;
 using Ferrule.Values;
@@ -34,26 +33,6 @@ public abstract class TypedModel : IDisposable
 
     /// <summary>The same model without types: for its inputs, its outputs and runners.</summary>
     public OnnxModel Untyped { get; }
-
-    /// <summary>Disposes the arrays in a model's outputs, at any depth.</summary>
-    public static void DisposeOutputs(object?[] outputs)
-    {
-        foreach (object? output in outputs)
-        {
-            if (output is NativeObject native)
-            {
-                native.Dispose();
-            }
-            else if (output is IDictionary map)
-            {
-                DisposeOutputs([.. map.Values.OfType<object>()]);
-            }
-            else if (output is object?[] list)
-            {
-                DisposeOutputs(list);
-            }
-        }
-    }
 
     /// <summary>Closes the model, which is freed after its last run.</summary>
     public void Dispose()

@@ -10,12 +10,16 @@ namespace Ferrule.Native;
 /// </remarks>
 internal static class PackageFiles
 {
-    /// <summary>This process's platform, as packages name it.</summary>
-    public static string Target =>
-        (OperatingSystem.IsWindows() ? "win" : OperatingSystem.IsMacOS() ? "osx" : OperatingSystem.IsLinux() ? "linux" : null)
-            is string system
-            ? $"{system}-{RuntimeInformation.ProcessArchitecture.ToString().ToLowerInvariant()}"
-            : RuntimeInformation.RuntimeIdentifier;
+    private static string? SystemName =>
+        OperatingSystem.IsWindows() ? "win"
+        : OperatingSystem.IsMacOS() ? "osx"
+        : OperatingSystem.IsLinux() ? "linux"
+        : null;
+
+    // As packages name it. The runtime's own identifier may name a distribution.
+    private static string Target => SystemName is null
+        ? RuntimeInformation.RuntimeIdentifier
+        : $"{SystemName}-{RuntimeInformation.ProcessArchitecture.ToString().ToLowerInvariant()}";
 
     /// <summary>The file name of a shared library, which has its lib prefix on every platform.</summary>
     public static string FileName(string library) =>
@@ -49,8 +53,9 @@ internal static class PackageFiles
     }
 
     // An assembly in a single-file application has no location.
-    private static string[] Homes(Assembly assembly) =>
-        Path.GetDirectoryName(assembly.Location) is string home ? [home, AppContext.BaseDirectory] : [AppContext.BaseDirectory];
+    private static string[] Homes(Assembly assembly) => Path.GetDirectoryName(assembly.Location) is string home
+        ? [home, AppContext.BaseDirectory]
+        : [AppContext.BaseDirectory];
 
     private static IEnumerable<string> ResourceFolders(Assembly assembly) =>
         Homes(assembly).Select(home => Path.Join(home, $"{assembly.GetName().Name}.resources"));

@@ -51,6 +51,8 @@ internal unsafe struct FunctionInfo
     public uint Size;
     public uint Flags;
     public ulong ViewArguments;
+    public delegate* unmanaged<nint, Value*, nuint, Value*, int> Call;
+    public nint Context;
 
     public static FunctionInfo Of(nint function)
     {

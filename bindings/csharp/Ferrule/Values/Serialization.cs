@@ -30,7 +30,8 @@ internal static class Serialization
         using var scope = new Scope();
 
         // One byte to spare, so that the read which finds the end needs no more room.
-        NDArray<byte> data = NDArray.Zeros<byte>(source.CanSeek ? Math.Max(0, source.Length - source.Position) + 1 : Chunk);
+        long capacity = source.CanSeek ? Math.Max(0, source.Length - source.Position) + 1 : Chunk;
+        NDArray<byte> data = NDArray.Zeros<byte>(capacity);
         long size = 0;
         while (ReadSome(source, data[Slice.Between(size, size + Chunk)]) is > 0 and int count)
         {

@@ -12,7 +12,7 @@ namespace Sample;
 [NativeType("sample.Tracker")]
 public sealed class Tracker : Instance
 {
-    /// <summary>Makes a <c>Tracker</c>.</summary>
+    /// <summary>Makes a new <c>Tracker</c>.</summary>
     /// <param name="window">The <c>window</c>.</param>
     public Tracker(int window = 8)
         : base(_SampleModule.Tracker_New.Construct([Argument.Scalar(window)]))

@@ -24,20 +24,35 @@ def generate(package: Package) -> dict[str, str]:
     templates = environment(_TEMPLATES, comment=comment, string=string, library=_library)
     files: dict[str, str] = {}
 
+    templates.globals.update(package=package, syntax=syntax, view=view, version=INTEROP_VERSION)
+
     def write(identifier: str, template: str, **values: object) -> None:
-        files[f"{identifier}.cs"] = templates.get_template(f"{template}.cs.jinja").render(
-            package=package, syntax=syntax, view=view, version=INTEROP_VERSION, **values
-        )
+        source = templates.get_template(f"{template}.cs.jinja")
+        files[f"{identifier}.cs"] = source.render(identifier=identifier, **values)
 
     for enum in module.enums:
         write(enum.identifier, "enum", enum=enum)
     for record in module.records:
-        write(record.identifier, "record", record=record)
+        write(
+            record.identifier,
+            "record",
+            key=record.key,
+            summary=view.summary(record.doc, "The native record {}.", record.key),
+            fields=record.fields,
+            disposable=bool(view.owners(record.fields)),
+        )
     for cls in view.classes:
         write(cls.identifier, "class", cls=cls)
     for function in module.functions:
         if isinstance(function.result, d.ResultsType):
-            write(function.result.identifier, "results", function=function)
+            write(
+                function.result.identifier,
+                "record",
+                key=function.name,
+                summary=view.summary("", "The results of {}.", function.name),
+                fields=function.result.fields,
+                disposable=True,
+            )
     if module.is_model:
         write(package.class_name, "model", run=view.model_run())
     else:

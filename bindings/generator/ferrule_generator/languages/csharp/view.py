@@ -120,6 +120,23 @@ class View:
         """A record's parameter list."""
         return ", ".join(f"{self._syntax.type(each.type)} {each.identifier}" for each in fields)
 
+    def owners(self, fields: Sequence[d.Field]) -> list[str]:
+        """The fields whose types hold native objects, at any depth."""
+        return [each.identifier for each in fields if self._holds_handles(each.type)]
+
+    def _holds_handles(self, type_: d.Type) -> bool:
+        # A worklist, since records may refer to each other.
+        pending, seen = [type_], set()
+        while pending:
+            for each in d.walk(pending.pop()):
+                if self._syntax.is_handle(each):
+                    return True
+                if isinstance(each, d.NamedType) and each.key not in seen:
+                    seen.add(each.key)
+                    if isinstance(declared := self._module.declared(each.key), d.Record):
+                        pending += [field.type for field in declared.fields]
+        return False
+
     def _stem(self, function: d.Function) -> str:
         if function.owner is None:
             return function.identifier
@@ -194,7 +211,7 @@ class View:
     def _doc(self, group: Group, count: int) -> str:
         function = group[0]
         docs = "\n\n".join(dict.fromkeys(each.doc for each in group if each.doc))
-        fallback = "Makes a {}." if function.role == "constructor" else "Calls {}."
+        fallback = "Makes a new {}." if function.role == "constructor" else "Calls {}."
         lines = [self.summary(docs, fallback, function.name)]
         for i, param in enumerate(function.explicit_params[:count]):
             types = [each.explicit_params[i].type for each in group]
