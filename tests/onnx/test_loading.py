@@ -119,6 +119,21 @@ def test_serialized_model_needs_none_of_its_files(tmp_path):
     assert plugin().serialize(restored) == data
 
 
+def test_load_arguments_make_an_equal_model(tmp_path):
+    path = save_with_external_data(tmp_path)
+    model = ferrule.load(path, threads=3, optimize=False, operators={"Unused": print})
+    arguments = plugin().load_arguments(model)
+    options = {"threads": 3, "optimize": False, "zipmap": True, "name": path.stem}
+    assert arguments == {"data": plugin().serialize(model), **options}
+    assert plugin().load_arguments(plugin().load_bytes(**arguments)) == arguments
+
+
+def test_a_model_with_a_custom_operator_has_no_load_arguments():
+    model = load("g (float[1] x) => (y) { y = local.Mine(x) }", operators={"Mine": print})
+    with pytest.raises(TypeError, match="uses the custom operator local::Mine"):
+        plugin().load_arguments(model)
+
+
 def test_overwritten_file_still_runs_but_is_not_serialized(tmp_path):
     path = tmp_path / "model.onnx"
     onnx.save(parse(ADD, w=f32(1, 2, 3)), path)

@@ -8,7 +8,18 @@ from conformance import load
 from graphs import agree_on
 from onnx import TensorProto as Proto
 from onnx import helper, numpy_helper
-from operators import agree, by_reference, f32, floats, i64, integers, model_of, run, text
+from operators import (
+    agree,
+    by_onnxruntime,
+    by_reference,
+    f32,
+    floats,
+    i64,
+    integers,
+    model_of,
+    run,
+    text,
+)
 
 ML = "ai.onnx.ml"
 X = floats(20, 3)
@@ -100,8 +111,11 @@ def linear_and_svm():
     row("SVMRegressor", 1, X, coefficients=values(3), **plain)
 
 
-def random_trees(seed, prefix, targets, modes=MODES):
-    """Trees of the older operators, with scattered ids, and thresholds that inputs often equal."""
+def random_trees(seed, prefix, targets, modes=MODES, count=11, single=6):
+    """Trees of the older operators, with scattered ids, and thresholds that inputs often equal.
+
+    The first `single` of them have one target each.
+    """
     rng, nodes, leaves = np.random.default_rng(seed), [], []
 
     def grow(tree, ids, depth):
@@ -112,12 +126,12 @@ def random_trees(seed, prefix, targets, modes=MODES):
             node[2:5] = int(rng.integers(3)), float(rng.integers(-2, 3)), str(rng.choice(modes))
             node[5:] = grow(tree, ids, depth - 1), grow(tree, ids, depth - 1), int(rng.integers(2))
         else:
-            chosen = [tree % targets] if tree < 6 else range(targets)
+            chosen = [tree % targets] if tree < single else range(targets)
             leaves.extend([tree, me, target, float(rng.normal())] for target in chosen)
         return me
 
-    for tree in range(11):
-        grow(tree, (i ^ 5 for i in range(999)), tree % 8)
+    for tree in range(count):
+        grow(tree, (i ^ 5 for i in range(9999)), tree % 8 + 5 * (tree % 50 == 49))
     names = ["treeids", "nodeids", "featureids", "values", "modes", "truenodeids", "falsenodeids"]
     names = [f"nodes_{name}" for name in [*names, "missing_value_tracks_true"]]
     names += [f"{prefix}_{name}" for name in ["treeids", "nodeids", "ids", "weights"]]
@@ -227,6 +241,19 @@ def test_float32_rows_compare_exactly_with_double_thresholds(mode, threshold):
     (y,) = run("TreeEnsembleRegressor", 3, [x], domain=ML, target_weights=[1.0], **stump)
     tests = [np.less_equal, np.less, np.greater_equal, np.greater, np.equal, np.not_equal]
     assert y.tolist() == tests[MODES.index(mode)](x.astype(float), threshold).tolist()
+
+
+@pytest.mark.parametrize(("targets", "single"), [(1, 0), (3, 150), (3, 99), (7, 99), (20, 99)])
+def test_a_row_of_a_large_forest_scores_the_same_alone_and_in_a_batch(targets, single):
+    forest = random_trees(targets, "target", targets, MODES[:4], 150, single)
+    model = model_of("TreeEnsembleRegressor", 3, [WHOLE], domain=ML, n_targets=targets, **forest)
+    model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "rows"
+    loaded = load(model.SerializeToString())
+    for x in [WHOLE, -WHOLE, GAPS]:  # Negation makes zeros of the other sign.
+        batch = np.asarray(loaded.run(x)["y0"])
+        np.testing.assert_allclose(batch, by_onnxruntime(model, {"x0": x})[0], atol=1e-4)
+        rows = [np.asarray(loaded.run(row[None])["y0"])[0] for row in x]
+        np.testing.assert_array_equal(rows, batch)
 
 
 def test_shared_branches_do_not_multiply():

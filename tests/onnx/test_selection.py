@@ -13,6 +13,7 @@ import numpy as np
 import onnx
 import pytest
 import registrations
+from ferrule_generator.errors import UserError
 from ferrule_generator.onnx import select
 from operators import by_onnxruntime, floats
 from small_models import convolutional, parse
@@ -62,7 +63,7 @@ def test_select_covers_subgraphs_functions_dtypes_and_opsets(tmp_path):
 
 
 def test_select_refuses_what_no_build_can_run(tmp_path):
-    with pytest.raises(ferrule.Error, match="Frobnicate"):
+    with pytest.raises(UserError, match="Frobnicate"):
         select(saved(tmp_path, parse("g (float[1] x) => (y) { y = Frobnicate(x) }")))
 
 
@@ -78,7 +79,10 @@ def test_an_opset_limit_switches_off_later_operators(tmp_path):
     assert "Gelu" not in chosen
 
 
-@pytest.mark.parametrize("line", ["CONFIG_ONNX_OP_RELLU=y", "CONFIG_ONNX_OPSET_MIN=3", "CONFIG_ONNX_FORMAT=2", "nonsense"])
+@pytest.mark.parametrize(
+    "line",
+    ["CONFIG_ONNX_OP_RELLU=y", "CONFIG_ONNX_OPSET_MIN=3", "CONFIG_ONNX_FORMAT=2", "nonsense"],
+)
 def test_a_mistake_in_the_file_stops_the_build(tmp_path, line):
     done = configure(tmp_path, line + "\n")
     assert done.returncode == 1
@@ -155,6 +159,14 @@ def test_what_is_left_out_names_its_option(selected, graph, opset, option):
     plugin = ferrule.load(selected / "onnx" / "libferrule_onnx.so")
     with pytest.raises(ferrule.Error, match=option):
         plugin["load_bytes"](parse(f"g {graph}", opset).SerializeToString())
+
+
+@pytest.mark.full
+def test_a_plugin_without_eager_operators_has_an_empty_module_of_them(selected):
+    library = selected / "onnx" / "libferrule_onnx.so"
+    assert '"functions":[]' in ferrule.load(library)["ops"]().signature.replace(" ", "")
+    command = [sys.executable, "-m", "ferrule_generator", "gen", library, "--lang", "python"]
+    subprocess.run([*command, "--operators", "-o", selected / "ops"], check=True)
 
 
 @pytest.mark.full

@@ -1,20 +1,24 @@
 """Times models from Python, in Ferrule and in onnxruntime at its default optimisation level.
 
-It prints one JSON object a line. The sides take turns, with the same inputs and thread count, and
-their results are compared first. The models are made once, under build/bench/models.
+It prints one JSON object a line, and its progress to standard error. The sides take turns, with the
+same inputs and thread count, and their results are compared first. Growth sets Ferrule at ten times
+the batch beside ten times its own figure for the batch. The models are made once, under
+build/bench/models.
 """
 
 import argparse
+import functools
+import itertools
 import json
 import re
+import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-import ferrule
 import numpy as np
-import onnxruntime
+from sides import SIDES, load, run_each
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[2] / "build" / "bench" / "models"
@@ -23,9 +27,9 @@ sys.path.append(str(HERE.parents[1] / "onnx"))
 import zoo  # noqa: E402
 from graphs import assert_outputs  # noqa: E402
 
-SIDES = ("ferrule", "onnxruntime")
 ESTIMATORS = ("linear", "forest", "boosting", "svm", "mlp")
 NETWORKS = ("minilm", "resnet18", "resnet50", "squeezenet", "shufflenet")
+TENFOLD = "10 x the smaller batch"
 
 
 def fit(name):
@@ -56,91 +60,113 @@ def path_of(name):
     return path
 
 
-def inputs_of(name, first_input):
-    """Each case's label and inputs."""
+def cases_of(name, first_input):
+    """Each case's label, and the inputs that its runs go through in turn."""
     if name in ESTIMATORS:
-        sizes = {"1 row": 1, "10,000 rows": 10_000, "100,000 rows": 100_000}
-        return {label: {"x": zoo.table(rows, seed=1)[0]} for label, rows in sizes.items()}
+        x = zoo.table(10_000, seed=1)[0]
+        # A row that repeats is one whose every branch the processor predicts.
+        varied = [{"x": row[None]} for row in x[:1000]]
+        return {"1 row": varied[:1], "1 row, varied": varied, "10,000 rows": [{"x": x}]}
     if name == "minilm":
-        return {f"{length} tokens": zoo.tokens(length) for length in (16, 128)}
-    sizes = {"1 image": 1, "10 images": 10} if name == "resnet18" else {"1 image": 1}
-    return {label: {first_input: zoo.pixels(batch)} for label, batch in sizes.items()}
+        return {f"{length} tokens": [zoo.tokens(length)] for length in (16, 128)}
+    return {"1 image": [{first_input: zoo.pixels()}]}
 
 
-def load(side, path, threads):
-    if side == "ferrule":
-        return ferrule.load(path, threads=threads)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 3
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-
-
-def timer(side, model, feeds, clock):
-    """A function that gives the mean seconds of some runs."""
-    run = model.run
-    arguments = (feeds,) if side == "ferrule" else (None, feeds)
-
-    def measure(count):
-        start = clock()
-        for _ in range(count):
-            run(*arguments)
-        return (clock() - start) / count
-
-    return measure
+def growth_of(name, first_input):
+    """A label, and inputs of a batch and of ten times that, unless the model's batch is fixed."""
+    if name in ESTIMATORS:
+        return "100,000 rows", *({"x": zoo.table(rows, seed=1)[0]} for rows in (10_000, 100_000))
+    if name == "minilm":
+        return "10 x 128 tokens", zoo.tokens(128), zoo.tokens(128, 10)
+    if name == "resnet18":
+        return "10 images", {first_input: zoo.pixels()}, {first_input: zoo.pixels(10)}
+    return None
 
 
 def report(case, unit, samples):
-    for side in SIDES:
-        line = {"case": case, "side": side, "unit": unit, "samples": samples[side]}
-        print(json.dumps(line), flush=True)
+    for side, values in samples.items():
+        print(json.dumps({"case": case, "side": side, "unit": unit, "samples": values}), flush=True)
+    medians = (f"{side} {statistics.median(values):,.1f}" for side, values in samples.items())
+    print(f"{case} ({unit}): {', '.join(medians)}", file=sys.stderr, flush=True)
 
 
-def time_runs(case, models, feeds, threads, options):
-    timers = {side: timer(side, models[side], feeds, options.clock) for side in SIDES}
-    counts = {side: max(1, int(options.seconds / timers[side](2))) for side in SIDES}
-    samples = {side: [] for side in SIDES}
-    for _ in range(options.samples):
-        for side in SIDES:
-            if threads > 1:
-                time.sleep(0.2)  # Until the other side's workers have stopped spinning.
-            timers[side](1)
-            samples[side].append(timers[side](counts[side]) * 1e6)
-    report(case, "us", samples)
+class Bench:
+    """The cases of one model."""
 
+    def __init__(self, name, options):
+        self.name, self.options, self.path = name, options, path_of(name)
+        self.model = functools.cache(lambda side, threads: load(side, self.path, threads))
 
-def time_loads(name, path, options):
-    samples = {side: [] for side in SIDES}
-    for _ in range(options.samples):
-        for side in SIDES:
-            start = options.clock()
-            model = load(side, path, 1)
-            samples[side].append((options.clock() - start) * 1e3)
-            del model
-    report(f"{name}, load", "ms", samples)
+    def case(self, *parts):
+        """The name of a case, or None if it is not wanted."""
+        name = ", ".join([self.name, *parts])
+        return name if re.search(self.options.only, name) else None
 
+    def check(self, threads, inputs):
+        # With more threads onnxruntime sums a forest in another order, and breaks ties otherwise.
+        for feeds in inputs:
+            expected = self.model("onnxruntime", 1).run(None, feeds)
+            actual = self.model("ferrule", threads).run(feeds)
+            assert_outputs(actual, expected, rtol=1e-3, atol=1e-4)
 
-def peak_megabytes():
-    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+    def seconds(self, side, threads, inputs, count):
+        """The mean of some runs."""
+        model, chosen = self.model(side, threads), itertools.islice(itertools.cycle(inputs), count)
+        start = self.options.clock()
+        run_each(side, model, chosen)
+        return (self.options.clock() - start) / count
 
+    def alternate(self, threads, turns):
+        """Samples, in microseconds, for each (side, inputs) of `turns`."""
+        counts, samples = [], [[] for _ in turns]
+        for side, inputs in turns:
+            self.seconds(side, threads, inputs, 2)  # Both sides plan their memory in these.
+            counts.append(
+                max(1, int(self.options.seconds / self.seconds(side, threads, inputs, 1)))
+            )
+        for _ in range(self.options.samples):
+            for (side, inputs), count, found in zip(turns, counts, samples, strict=True):
+                if threads > 1:
+                    time.sleep(0.2)  # Until the other side's workers have stopped spinning.
+                self.seconds(side, threads, inputs, 1)
+                found.append(self.seconds(side, threads, inputs, count) * 1e6)
+        return samples
 
-def print_peak(side, path, inputs):
-    """How far a new process's peak rises to load a model and run it twice."""
-    feeds = dict(np.load(inputs))
-    Path("/proc/self/clear_refs").write_text("5")
-    before = peak_megabytes()
-    timer(side, load(side, path, 1), feeds, time.perf_counter)(2)
-    print(peak_megabytes() - before)
+    def load_seconds(self, side):
+        start = self.options.clock()
+        _model = load(side, self.path, 1)  # Freeing it is not timed.
+        return self.options.clock() - start
 
+    def peak(self, side, feeds):
+        # Making the inputs in that process would leave free memory behind, for the model to reuse.
+        BUILD.mkdir(parents=True, exist_ok=True)
+        np.savez(BUILD / "inputs.npz", **feeds)
+        command = [sys.executable, HERE / "sides.py", side, self.path, BUILD / "inputs.npz"]
+        return float(subprocess.check_output(command))
 
-def measure_peaks(case, path, feeds):
-    # Making the inputs in that process would leave free memory behind, for the model to reuse.
-    arguments = path, BUILD / "inputs.npz"
-    BUILD.mkdir(parents=True, exist_ok=True)
-    np.savez(arguments[1], **feeds)
-    command = [sys.executable, __file__, "--peak"]
-    samples = {s: [float(subprocess.check_output([*command, s, *arguments]))] for s in SIDES}
-    report(f"{case}, peak memory", "MB", samples)
+    def compare(self, cases):
+        for threads, (label, inputs) in itertools.product(self.options.threads, cases.items()):
+            if case := self.case(label, f"{threads} thread{'s' * (threads > 1)}"):
+                self.check(threads, inputs)
+                samples = self.alternate(threads, [(side, inputs) for side in SIDES])
+                report(case, "us", dict(zip(SIDES, samples, strict=True)))
+        if case := self.case("load"):
+            samples = {side: [] for side in SIDES}
+            for _, side in itertools.product(range(self.options.samples), SIDES):
+                samples[side].append(self.load_seconds(side) * 1e3)
+            report(case, "ms", samples)
+        for label, (feeds, *others) in cases.items():
+            if not others and (case := self.case(label, "peak memory")):
+                report(case, "MB", {side: [self.peak(side, feeds)] for side in SIDES})
+
+    def grow(self, label, small, large):
+        if case := self.case(label, "growth of time"):
+            self.check(1, [large])
+            once, tenfold = self.alternate(1, [("ferrule", [small]), ("ferrule", [large])])
+            report(case, "us", {"ferrule": tenfold, TENFOLD: [10 * each for each in once]})
+        if case := self.case(label, "growth of peak memory"):
+            peaks = {side: [self.peak(side, large)] for side in SIDES}
+            report(case, "MB", peaks | {TENFOLD: [10 * self.peak("ferrule", small)]})
 
 
 def main():
@@ -158,30 +184,13 @@ def main():
         help="count the calling thread's time, for one thread on a busy machine",
     )
     parser.add_argument("--models", nargs="+", default=ESTIMATORS + NETWORKS)
-    parser.add_argument("--peak", nargs=3, help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if options.peak:
-        return print_peak(*options.peak)
-
-    wanted = re.compile(options.only).search
     for name in options.models:
-        path = path_of(name)
-        # With more threads onnxruntime sums a forest in another order, and breaks ties otherwise.
-        reference = load("onnxruntime", path, 1)
-        for threads in options.threads:
-            models = {side: load(side, path, threads) for side in SIDES}
-            first_input = models["ferrule"].inputs[0].name
-            for label, feeds in inputs_of(name, first_input).items():
-                case = f"{name}, {label}, {threads} thread{'s' * (threads > 1)}"
-                if wanted(case):
-                    expected = reference.run(None, feeds)
-                    assert_outputs(models["ferrule"].run(feeds), expected, rtol=1e-3, atol=1e-4)
-                    time_runs(case, models, feeds, threads, options)
-        if wanted(f"{name}, load"):
-            time_loads(name, path, options)
-        for label, feeds in inputs_of(name, first_input).items():
-            if wanted(f"{name}, {label}, peak memory"):
-                measure_peaks(f"{name}, {label}", path, feeds)
+        bench = Bench(name, options)
+        first_input = bench.model("ferrule", 1).inputs[0].name
+        bench.compare(cases_of(name, first_input))
+        if growth := growth_of(name, first_input):
+            bench.grow(*growth)
 
 
 if __name__ == "__main__":

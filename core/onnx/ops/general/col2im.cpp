@@ -1,4 +1,5 @@
 // Folding columns of patches back into an image.
+#include "kernel/lacking.h"
 #include "ops/general/arithmetic.h"
 #include "ops/general/convert.h"
 
@@ -96,6 +97,7 @@ class Col2Im final : public Kernel {
 
 }  // namespace
 
-FERRULE_OPERATOR(Col2Im, "Adds columns of patches back into an image.", make<Col2Im>)
+FERRULE_OPERATOR(Col2Im, "Adds columns of patches back into an image.",
+                 lacking<Unreal, make<Col2Im>>)
 
 }  // namespace ferrule::onnx

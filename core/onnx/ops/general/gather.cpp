@@ -1,4 +1,5 @@
 // Operators that read a tensor at given positions.
+#include "kernel/lacking.h"
 #include "ops/general/convert.h"
 #include "ops/general/indices.h"
 
@@ -134,7 +135,8 @@ FERRULE_OPERATOR(GatherElements, "Takes one element for each index along an axis
                  make<GatherSlices>)
 FERRULE_OPERATOR(GatherND, "Takes the slices named by tuples of indices.", make<GatherSlices>)
 FERRULE_OPERATOR(Compress, "Takes the slices for which a condition holds.", make<Compress>)
-FERRULE_OPERATOR(NonZero, "Gives the indices of the elements that are not zero.", make<nonzero>)
+FERRULE_OPERATOR(NonZero, "Gives the indices of the elements that are not zero.",
+                 lacking<Complexes, make<nonzero>>)
 FERRULE_OPERATOR(ReverseSequence, "Reverses the first steps of each sequence in a batch.",
                  make<ReverseSequence>)
 

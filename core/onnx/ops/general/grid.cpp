@@ -1,6 +1,7 @@
 // Sampling at the points of a grid, and making such a grid.
 #include <numeric>
 
+#include "kernel/lacking.h"
 #include "ops/general/arithmetic.h"
 #include "ops/general/convert.h"
 #include "ops/general/interpolation.h"
@@ -155,7 +156,8 @@ class AffineGrid final : public Kernel {
 
 }  // namespace
 
-FERRULE_OPERATOR(GridSample, "Interpolates an image at the points of a grid.", make<GridSample>)
+FERRULE_OPERATOR(GridSample, "Interpolates an image at the points of a grid.",
+                 lacking<Unreal, make<GridSample>>)
 FERRULE_OPERATOR(AffineGrid, "Makes a sampling grid from affine matrices.", make<AffineGrid>)
 
 }  // namespace ferrule::onnx

@@ -1,4 +1,5 @@
 // Resizing, one axis at a time.
+#include "kernel/lacking.h"
 #include "ops/general/arithmetic.h"
 #include "ops/general/convert.h"
 #include "ops/general/interpolation.h"
@@ -75,6 +76,7 @@ class Resize final : public Kernel {
         extrapolation_(node.get_float("extrapolation_value", 0)),
         axes_(node.get_dims("axes")) {
     if (node.has("scales")) scales_ = node.get_tensor("scales");
+    if (mode_ != Mode::nearest || mapping_ == Mapping::crop) refuse_input(node, 0, Unreal{});
   }
 
   void run(Context& context) const override {

@@ -1,4 +1,5 @@
 // Operators that write into a copy of a tensor at given positions.
+#include "kernel/lacking.h"
 #include "ops/general/arithmetic.h"
 #include "ops/general/convert.h"
 #include "ops/general/indices.h"
@@ -13,7 +14,9 @@ class Scatter final : public Kernel {
       : locate_(node.is("ScatterND") ? slices_by_tuple : slices_along),
         argument_(node.is("ScatterND") ? 0 : node.get_int("axis", 0)),
         reduction_(static_cast<Reduction>(
-            node.get_choice("reduction", {"none", "add", "mul", "max", "min", "mean"}))) {}
+            node.get_choice("reduction", {"none", "add", "mul", "max", "min", "mean"}))) {
+    if (reduction_ != Reduction::none) refuse_input(node, 0, Unreal{});
+  }
 
   void run(Context& context) const override {
     const Tensor& x = context.input(0);

@@ -2,6 +2,7 @@
 #include <bit>
 #include <numeric>
 
+#include "kernel/lacking.h"
 #include "ops/general/convert.h"
 #include "ops/general/movement.h"
 
@@ -162,6 +163,7 @@ class Unique final : public Kernel {
 }  // namespace
 
 FERRULE_OPERATOR(TopK, "Finds the k greatest or least elements along an axis.", make<TopK>)
-FERRULE_OPERATOR(Unique, "Finds the distinct elements or slices, and where they are.", make<Unique>)
+FERRULE_OPERATOR(Unique, "Finds the distinct elements or slices, and where they are.",
+                 lacking<Complexes, make<Unique>>)
 
 }  // namespace ferrule::onnx

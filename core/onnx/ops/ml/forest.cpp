@@ -1,389 +1,288 @@
+// Walks rows down trees, and combines the leaves that they reach.
 #include "ops/ml/forest.h"
 
+#include <utility>
+
+#include "ops/ml/forest_layout.h"
 #include "ops/ml/scores.h"
 
 namespace ferrule::onnx {
 namespace {
 
-using Test = TreeList::Test;
 using Aggregate = TreeList::Aggregate;
 
 /** The walks that go side by side, to overlap their loads. */
 constexpr int kLanes = 8;
-/** The same for one row, whose walks are in different trees and miss the cache more. */
-constexpr int kRowLanes = 16;
-/** The rows that go through one tree while it is in the cache. They are stored by feature. */
+/** The steps between two looks at whether walks have arrived. */
+constexpr int kStepsPerCheck = 4;
+/** The rows that go through one tree while it is in the cache. */
 constexpr int64_t kBlockRows = 128;
-constexpr int64_t kMostFeatures = int64_t{1} << 24;
-constexpr int64_t kMostNodes = int64_t{1} << 25;
+/** The trees that one row goes through at once. */
+constexpr int kBlockTrees = 128;
 
-void require_position(int64_t position, int64_t count, const char* what) {
-  if (position < 0 || position >= count) [[unlikely]] {
-    fail(what, " ", position, " is out of range: there are ", count);
-  }
-}
-
-/** Each node's distance from its furthest leaf, or -1 where no root leads. A cycle is an error. */
-std::vector<int32_t> heights_of(const TreeList& trees) {
-  constexpr int32_t kUnseen = -1, kOnPath = -2;
-  std::vector<int32_t> heights(trees.nodes.size(), kUnseen);
-  std::vector<int64_t> path;
-  const auto enter = [&](int64_t index) {
-    require_position(index, std::ssize(heights), "tree node");
-    require(heights[index] != kOnPath, "the trees have a cycle");
-    if (heights[index] != kUnseen) return false;
-    heights[index] = kOnPath;
-    path.push_back(index);
-    return true;
-  };
-  for (const int64_t root : trees.roots) {
-    for (enter(root); !path.empty();) {
-      const TreeList::Item& node = trees.nodes[path.back()];
-      const bool leaf = node.test == Test::leaf;
-      if (!leaf && (enter(node.if_true) || enter(node.if_false))) continue;
-      heights[path.back()] = leaf ? 0 : 1 + std::max(heights[node.if_true], heights[node.if_false]);
-      path.pop_back();
-    }
-  }
-  return heights;
-}
-
-/** The largest `T` that is at most `value`, with which `T`s compare as they do with `value`. */
-template <class T>
-T round_down(double value) {
-  constexpr T kLargest = std::numeric_limits<T>::max(),
-              kInfinity = std::numeric_limits<T>::infinity();
-  if (value > kLargest) return std::isinf(value) ? kInfinity : kLargest;
-  if (value < -kLargest) return -kInfinity;
-  const auto nearest = static_cast<T>(value);
-  return nearest > value ? std::nextafter(nearest, -kInfinity) : nearest;
-}
-
-/** `T` is the type of the comparisons and of the sums. */
 template <class T>
 class ForestOf final : public Forest {
  public:
-  explicit ForestOf(TreeList& trees)
-      : targets_(trees.targets),
-        aggregate_(trees.aggregate),
-        base_values_(trees.base_values.begin(), trees.base_values.end()),
-        sets_(std::move(trees.sets)) {
-    for (std::vector<double>& set : sets_) std::sort(set.begin(), set.end());
-    const std::vector<uint32_t> sources = lay_out(trees);
-    attach_weights(trees, sources);
-  }
+  explicit ForestOf(TreeList& trees) : layout_(trees) {}
 
   void predict(Context& context, DType dtype, void* scores) const override {
     const Batch batch(context.input(0));
-    require(batch.features >= features_, "the input has ", batch.features,
-            " features, but the trees read ", features_);
+    require(batch.features >= layout_.features, "the input has ", batch.features,
+            " features, but the trees read ", layout_.features);
     const T* x = values_as<T>(context, context.input(0));
-    const int64_t size = batch.rows * targets_;
+    const int64_t targets = layout_.targets, size = batch.rows * targets;
     T* sums = dtype == dtype_of<T> ? static_cast<T*>(scores) : context.scratch<T>(size);
-    const bool adds = aggregate_ == Aggregate::sum || aggregate_ == Aggregate::average;
+    const bool adds = layout_.adds();
     // For a minimum or maximum, NaN stands for no score yet.
     std::fill_n(sums, size, adds ? 0 : std::numeric_limits<T>::quiet_NaN());
     if (batch.rows < kLanes) {
+      Word* keys = context.scratch<Word>(layout_.features);
       for (int64_t i = 0; i < batch.rows; ++i) {
-        predict_row(x + i * batch.features, sums + i * targets_);
+        predict_row(x + i * batch.features, keys, sums + i * targets);
       }
     } else {
       predict_blocks(context, batch, x, sums);
     }
 
-    const T count = aggregate_ == Aggregate::average ? std::max<T>(trees_.size(), 1) : 1;
+    const T count =
+        layout_.aggregate == Aggregate::average ? std::max<T>(layout_.trees.size(), 1) : 1;
+    const std::vector<T>& base = layout_.base_values;
     dispatch<Floats>(dtype, [&]<class Out>() {
-      for (int64_t row = 0; row < size; row += targets_) {
-        for (int64_t j = 0; j < targets_; ++j) {
+      for (int64_t row = 0; row < size; row += targets) {
+        for (int64_t j = 0; j < targets; ++j) {
           const T score = !adds && std::isnan(sums[row + j]) ? 0 : sums[row + j] / count;
           static_cast<Out*>(scores)[row + j] =
-              static_cast<Out>(base_values_.empty() ? score : score + base_values_[j]);
+              static_cast<Out>(base.empty() ? score : score + base[j]);
         }
       }
     });
   }
 
  private:
-  /**
-   * A node. A branch's children are adjacent, and a value above the threshold takes the second. A
-   * leaf is its own first child and has an infinite threshold, so a walk stays once it arrives.
-   */
-  struct Slot {
-    T threshold;
-    uint32_t column;    // The feature, times kBlockRows.
-    uint32_t children;  // In bytes, as are the positions of walks.
-    T weight;           // A leaf's, if its tree has one target.
-  };
-  /** Bits of how a slot departs from that rule. */
-  enum Exception : uint8_t { kSecondIfMissing = 1, kSecondIfEqual = 2, kSecondIfMember = 4 };
+  using Layout = ForestLayout<T>;
+  using Word = typename Layout::Word;
+  using Form = typename Layout::Form;
+  using Tree = typename Layout::Tree;
 
-  struct Tree {
-    uint32_t root;
-    int32_t height;
-    /** The target of its slots' weights, or -1 if its leaves have lists. */
-    int64_t target = -1;
-  };
+  /** The first pair. */
+  const typename Layout::Pair& top() const { return layout_.pairs[0]; }
 
-  struct Share {
-    int32_t target;
-    T weight;
-  };
-
-  /** Makes the slots, breadth first, and returns the node behind each. */
-  std::vector<uint32_t> lay_out(const TreeList& trees) {
-    const std::vector<int32_t> heights = heights_of(trees);
-    // A shared node has a slot beside each of its siblings, but only one pair of children.
-    std::vector<uint32_t> children(trees.nodes.size()), sources;
-    sources.reserve(trees.nodes.size());
-    slots_.reserve(trees.nodes.size());
-    for (const int64_t root : trees.roots) {
-      trees_.push_back({static_cast<uint32_t>(slots_.size() * sizeof(Slot)), heights[root]});
-      for (sources.push_back(static_cast<uint32_t>(root)); slots_.size() < sources.size();) {
-        const uint32_t index = sources[slots_.size()];
-        const TreeList::Item& node = trees.nodes[index];
-        if (node.test == Test::leaf) {
-          const auto self = static_cast<uint32_t>(slots_.size() * sizeof(Slot));
-          slots_.push_back({std::numeric_limits<T>::infinity(), 0, self, 0});
-          exceptions_.push_back(0);
-          continue;
-        }
-        const auto [first, second] = add_branch(node);
-        if (children[index] == 0) {
-          children[index] = static_cast<uint32_t>(sources.size() * sizeof(Slot));
-          sources.push_back(static_cast<uint32_t>(first));
-          sources.push_back(static_cast<uint32_t>(second));
-        }
-        slots_.back().children = children[index];
-      }
-      cost_ += heights[root] + 2;
-    }
-    return sources;
+  /** A field of the slot at a position, given that field of the first pair. */
+  static Word read(const Word (&field)[2], size_t position) {
+    Word value;
+    std::memcpy(&value, reinterpret_cast<const char*>(&field) + position * sizeof value,
+                sizeof value);
+    return value;
   }
 
-  /** Adds a branch's slot, and returns its first and second child. */
-  std::pair<int64_t, int64_t> add_branch(const TreeList::Item& node) {
-    require_position(node.feature, kMostFeatures, "feature");
-    features_ = std::max(features_, node.feature + 1);
-    constexpr double kLowest = -std::numeric_limits<double>::infinity();
-    const bool strict = node.test == Test::below || node.test == Test::at_least;
-    const bool equality = node.test == Test::equal || node.test == Test::unequal;
-    // "x < t" is "x <= the number just below t".
-    T threshold = round_down<T>(strict ? std::nextafter(node.threshold, kLowest) : node.threshold);
-    bool true_is_second =
-        node.test != Test::at_most && node.test != Test::below && node.test != Test::unequal;
-    uint8_t exception = equality ? kSecondIfEqual : node.test == Test::member ? kSecondIfMember : 0;
-    if (equality && threshold != node.threshold) threshold = std::numeric_limits<T>::quiet_NaN();
-    if (node.test == Test::member) {
-      // A float32 holds any position up to this.
-      require_position(static_cast<int64_t>(node.threshold), int64_t{1} << 24, "set");
-    } else if (!equality && (std::isnan(node.threshold) || (strict && node.threshold == kLowest))) {
-      // All numbers have the same outcome, and take the first child.
-      true_is_second = node.test != Test::at_least || std::isnan(node.threshold);
-      threshold = std::numeric_limits<T>::infinity();
+  bool is_branch(size_t position) const { return read(top().children, position) != position; }
+  T weight_at(size_t position) const { return std::bit_cast<T>(read(top().leaf, position)); }
+
+  /** Writes a row's keys `kStride` apart, and says whether walks must look for exceptions. */
+  template <int kStride>
+  bool make_keys(const T* row, Word* keys) const {
+    Word missing = 0;
+    for (int64_t f = 0, count = layout_.features; f < count; ++f) {
+      keys[f * kStride] = Layout::key_of(row[f]);
+      missing |= std::isnan(row[f]) ? 1 : 0;
     }
-    irregular_ = irregular_ || exception != 0;
-    if ((node.true_if_missing || node.test == Test::unequal) == true_is_second) {
-      exception |= kSecondIfMissing;
-    }
-    slots_.push_back({threshold, static_cast<uint32_t>(node.feature * kBlockRows), 0, 0});
-    exceptions_.push_back(exception);
-    return true_is_second ? std::pair{node.if_false, node.if_true}
-                          : std::pair{node.if_true, node.if_false};
+    return missing != 0 || layout_.irregular;
   }
 
-  void attach_weights(TreeList& trees, const std::vector<uint32_t>& sources) {
-    const bool adds = aggregate_ == Aggregate::sum || aggregate_ == Aggregate::average;
-    std::vector<uint32_t> ends(trees.nodes.size() + 1);
-    for (const TreeList::Weight& weight : trees.weights) {
-      require_position(weight.leaf, std::ssize(trees.nodes), "leaf");
-      require_position(weight.target, targets_, "target");
-      if (!adds || weight.value != 0) ++ends[weight.leaf + 1];
-    }
-    for (size_t i = 1; i < ends.size(); ++i) ends[i] += ends[i - 1];
-    shares_.resize(ends.back());
-    for (const TreeList::Weight& weight : trees.weights) {
-      if (adds && weight.value == 0) continue;
-      shares_[ends[weight.leaf]++] = {static_cast<int32_t>(weight.target),
-                                      static_cast<T>(weight.value)};
-    }
-    const auto range_of = [&](size_t slot) {
-      const uint32_t node = sources[slot];
-      const bool leaf = trees.nodes[node].test == Test::leaf;
-      return std::pair{!leaf ? ends[node] : node == 0 ? 0 : ends[node - 1], ends[node]};
-    };
-
-    bool lists = false;
-    for (size_t t = 0; t < trees_.size(); ++t) {
-      const size_t end = t + 1 < trees_.size() ? trees_[t + 1].root / sizeof(Slot) : slots_.size();
-      bool simple = adds;
-      int64_t target = -1;
-      for (size_t slot = trees_[t].root / sizeof(Slot); slot < end && simple; ++slot) {
-        // A tree that reaches into an earlier one's slots cannot rely on their weights.
-        const auto [first, last] = range_of(slot);
-        simple = slots_[slot].children >= trees_[t].root &&
-                 (first == last ||
-                  (last - first == 1 && (target < 0 || target == shares_[first].target)));
-        if (first == last) continue;
-        target = shares_[first].target;
-        slots_[slot].weight = shares_[first].weight;
-      }
-      if (simple) trees_[t].target = std::max<int64_t>(target, 0);
-      lists = lists || !simple;
-    }
-    if (!lists) return std::vector<Share>().swap(shares_);
-    ranges_.reserve(slots_.size());
-    for (size_t slot = 0; slot < slots_.size(); ++slot) ranges_.push_back(range_of(slot));
-  }
-
-  static const Slot& slot_at(const Slot* slots, size_t position) {
-    return *reinterpret_cast<const Slot*>(reinterpret_cast<const char*>(slots) + position);
-  }
-
-  bool takes_second(size_t position, T value) const {
-    const uint8_t exception = exceptions_[position / sizeof(Slot)];
-    const T threshold = slot_at(slots_.data(), position).threshold;
-    bool second = (exception & kSecondIfEqual) != 0 ? value == threshold : value > threshold;
-    if ((exception & kSecondIfMember) != 0) [[unlikely]] {
-      const std::vector<double>& set = sets_[static_cast<size_t>(threshold)];
+  bool takes_second(size_t position, Word key) const {
+    const uint8_t exception = layout_.exceptions[Layout::slot_of(position)];
+    const T value = Layout::value_of(key);
+    const T threshold = Layout::value_of(read(top().threshold, position));
+    bool second =
+        (exception & Layout::kSecondIfEqual) != 0 ? value == threshold : value > threshold;
+    if ((exception & Layout::kSecondIfMember) != 0) [[unlikely]] {
+      const std::vector<double>& set = layout_.sets[static_cast<size_t>(threshold)];
       second = std::binary_search(set.begin(), set.end(), value);
     }
-    return std::isnan(value) ? (exception & kSecondIfMissing) != 0 : second;
+    return std::isnan(value) ? (exception & Layout::kSecondIfMissing) != 0 : second;
   }
 
-  /** Walks down from the positions `at`. The lanes are rows of a block, or else share one row. */
-  template <bool kExceptions, bool kBlock, int kCount>
-  [[gnu::always_inline]] void descend(size_t (&at)[kCount], int height, const T* x) const {
-    constexpr int kStepsPerCheck = 4;
-    const Slot* slots = slots_.data();
-    for (;;) {
-      for (int step = std::min(height, kStepsPerCheck); step > 0; --step) {
-#pragma GCC unroll 16
-        for (int lane = 0; lane < kCount; ++lane) {
-          const Slot& slot = slot_at(slots, at[lane]);
-          const T value = kBlock ? x[size_t{slot.column} + lane] : x[slot.column / kBlockRows];
-          const bool second = kExceptions ? takes_second(at[lane], value) : value > slot.threshold;
-          at[lane] = slot.children + static_cast<uint32_t>(second) * uint32_t{sizeof(Slot)};
-        }
+  /**
+   * Takes some steps from the positions `at`. The lanes share one row, or with `kRows` each has its
+   * own, and the keys of one feature are adjacent.
+   */
+  template <bool kExceptions, bool kRows>
+  [[gnu::always_inline]] void descend(size_t (&at)[kLanes], int steps, const Word* x) const {
+    const auto& first = top();
+    for (; steps > 0; --steps) {
+#pragma GCC unroll 8
+      for (int lane = 0; lane < kLanes; ++lane) {
+        const size_t column = read(first.column, at[lane]);
+        const size_t offset = kRows ? column * kLanes + lane * sizeof(Word) : column;
+        const Word key = *reinterpret_cast<const Word*>(reinterpret_cast<const char*>(x) + offset);
+        const bool second =
+            kExceptions ? takes_second(at[lane], key) : read(first.threshold, at[lane]) < key;
+        at[lane] = size_t{read(first.children, at[lane])} + second;
       }
-      height -= kStepsPerCheck;
-      if (height <= 0) return;
-      size_t moving = 0;
-#pragma GCC unroll 16
-      for (const size_t position : at) moving |= slot_at(slots, position).children ^ position;
-      if (moving == 0) return;
+    }
+  }
+
+  /** Combines `count` leaves, `stride` apart, into one row's sums. Not for the single form. */
+  void add_leaves(const uint32_t* leaves, size_t count, size_t stride, T* sums) const {
+    if (layout_.form == Form::listed) {
+      for (size_t i = 0; i < count; ++i) add_listed(leaves[i * stride], sums);
+      return;
+    }
+    for (int64_t first = 0; first < layout_.targets; first += 4) {
+      const int64_t used = std::min<int64_t>(4, layout_.targets - first);
+      const T* table = layout_.table.data() + first;
+      typename Layout::Quad sum = {sums[first], used > 1 ? sums[first + 1] : 0,
+                                   used > 2 ? sums[first + 2] : 0, used > 3 ? sums[first + 3] : 0};
+      for (size_t i = 0; i < count; ++i) {
+        typename Layout::Quad weights;
+        std::memcpy(&weights, table + read(top().leaf, leaves[i * stride]), sizeof weights);
+        sum += weights;
+      }
+#pragma GCC unroll 4
+      for (int j = 0; j < 4; ++j) {
+        if (j < used) sums[first + j] = sum[j];
+      }
     }
   }
 
   void add_listed(size_t position, T* sums) const {
-    const auto [first, last] = ranges_[position / sizeof(Slot)];
-    for (uint32_t i = first; i < last; ++i) {
-      T& sum = sums[shares_[i].target];
-      const T weight = shares_[i].weight;
-      sum = aggregate_ == Aggregate::minimum   ? std::fmin(sum, weight)
-            : aggregate_ == Aggregate::maximum ? std::fmax(sum, weight)
-                                               : sum + weight;
+    for (auto* share = &layout_.shares[read(top().leaf, position)]; share->target >= 0; ++share) {
+      T& sum = sums[share->target];
+      sum = layout_.aggregate == Aggregate::minimum   ? std::fmin(sum, share->weight)
+            : layout_.aggregate == Aggregate::maximum ? std::fmax(sum, share->weight)
+                                                      : sum + share->weight;
     }
   }
 
-  void predict_row(const T* x, T* sums) const {
-    const bool exceptions =
-        irregular_ || std::any_of(x, x + features_, [](T value) { return std::isnan(value); });
-    for (size_t first = 0; first < trees_.size(); first += kRowLanes) {
-      size_t at[kRowLanes];
+  /** Finds one row's leaves in at most kBlockTrees trees. `leaves` has room for whole lanes. */
+  template <bool kExceptions>
+  void find_leaves(const Word* x, std::span<const Tree> some, uint32_t* leaves) const {
+    // Paths differ in length, so the walks that have not arrived are gathered into new lanes.
+    uint32_t unfinished[kBlockTrees + kLanes];
+    size_t count = 0, at[kLanes];
+    for (size_t first = 0; first < some.size(); first += kLanes) {
+      // The last lanes of all repeat a tree.
+      const size_t used = std::min<size_t>(kLanes, some.size() - first);
       int height = 0;
-      for (int lane = 0; lane < kRowLanes; ++lane) {
-        const Tree& tree = trees_[std::min(first + lane, trees_.size() - 1)];
+#pragma GCC unroll 8
+      for (size_t lane = 0; lane < kLanes; ++lane) {
+        const Tree& tree = some[first + std::min(lane, used - 1)];
         at[lane] = tree.root;
         height = std::max(height, tree.height);
       }
-      exceptions ? descend<true, false>(at, height, x) : descend<false, false>(at, height, x);
-      for (size_t lane = 0; lane < kRowLanes && first + lane < trees_.size(); ++lane) {
-        const int64_t target = trees_[first + lane].target;
-        if (target >= 0) {
-          sums[target] += slot_at(slots_.data(), at[lane]).weight;
-        } else {
-          add_listed(at[lane], sums);
-        }
+      descend<kExceptions, false>(at, std::min(height, 2 * kStepsPerCheck), x);
+#pragma GCC unroll 8
+      for (size_t lane = 0; lane < kLanes; ++lane) leaves[first + lane] = at[lane];
+      if (height <= 2 * kStepsPerCheck) continue;
+      for (size_t tree = first; tree < first + used; ++tree) {
+        unfinished[count] = tree;
+        count += is_branch(leaves[tree]);
+      }
+    }
+    while (count > 0) {
+      std::fill_n(unfinished + count, kLanes, unfinished[count - 1]);
+      for (size_t first = 0; first < count; first += kLanes) {
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < kLanes; ++lane) at[lane] = leaves[unfinished[first + lane]];
+        descend<kExceptions, false>(at, kStepsPerCheck, x);
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < kLanes; ++lane) leaves[unfinished[first + lane]] = at[lane];
+      }
+      for (const uint32_t tree : std::span(unfinished, std::exchange(count, 0))) {
+        unfinished[count] = tree;
+        count += is_branch(leaves[tree]);
+      }
+    }
+  }
+
+  void predict_row(const T* row, Word* keys, T* sums) const {
+    const bool exceptions = make_keys<1>(row, keys);
+    for (std::span<const Tree> rest = layout_.trees; !rest.empty();) {
+      const std::span<const Tree> some = rest.first(std::min<size_t>(kBlockTrees, rest.size()));
+      rest = rest.subspan(some.size());
+      uint32_t leaves[kBlockTrees];
+      exceptions ? find_leaves<true>(keys, some, leaves) : find_leaves<false>(keys, some, leaves);
+      if (layout_.form != Form::single) {
+        add_leaves(leaves, some.size(), 1, sums);
+        continue;
+      }
+      for (size_t i = 0; i < some.size();) {
+        const int32_t target = some[i].target;
+        T sum = sums[target];
+        for (; i < some.size() && some[i].target == target; ++i) sum += weight_at(leaves[i]);
+        sums[target] = sum;
+      }
+    }
+  }
+
+  /** Finds the leaves of a block of rows in one tree. */
+  template <bool kExceptions>
+  void find_leaves(const Word* keys, int64_t rows, const Tree& tree, uint32_t* leaves) const {
+    for (int64_t first = 0; first < rows; first += kLanes, keys += kLanes * layout_.features) {
+      size_t at[kLanes];
+#pragma GCC unroll 8
+      for (size_t& position : at) position = tree.root;
+      for (int height = tree.height;; height -= kStepsPerCheck) {
+        descend<kExceptions, true>(at, std::min(height, kStepsPerCheck), keys);
+        if (height <= kStepsPerCheck) break;
+        size_t moving = 0;
+#pragma GCC unroll 8
+        for (const size_t position : at) moving |= read(top().children, position) ^ position;
+        if (moving == 0) break;
+      }
+#pragma GCC unroll 8
+      for (int lane = 0; lane < kLanes; ++lane) leaves[first + lane] = at[lane];
+    }
+  }
+
+  void predict_block(const Word* keys, int64_t rows, bool exceptions, T* sums) const {
+    // A row's sums are loaded and stored once for this many trees.
+    constexpr size_t kGathered = 16;
+    const int64_t targets = layout_.targets;
+    uint32_t leaves[kGathered * kBlockRows];
+    size_t count = 0;
+    for (const Tree& tree : layout_.trees) {
+      uint32_t* found = leaves + count * kBlockRows;
+      exceptions ? find_leaves<true>(keys, rows, tree, found)
+                 : find_leaves<false>(keys, rows, tree, found);
+      if (layout_.form == Form::single) {
+        T* column = sums + tree.target;
+        for (int64_t i = 0; i < rows; ++i) column[i * targets] += weight_at(found[i]);
+      } else if (++count == kGathered || &tree == &layout_.trees.back()) {
+        for (int64_t i = 0; i < rows; ++i)
+          add_leaves(leaves + i, count, kBlockRows, sums + i * targets);
+        count = 0;
       }
     }
   }
 
   void predict_blocks(Context& context, const Batch& batch, const T* x, T* sums) const {
-    const int64_t room = features_ * kBlockRows;
-    T* memory = context.scratch<T>(room * context.threads());
+    const int64_t features = layout_.features, room = features * kBlockRows;
+    Word* memory = context.scratch<Word>(room * context.threads());
     const int64_t blocks = (batch.rows + kBlockRows - 1) / kBlockRows;
-    const double cost = static_cast<double>(std::min(kBlockRows, batch.rows) * (cost_ + features_));
+    const auto cost =
+        static_cast<double>(std::min(kBlockRows, batch.rows) * (layout_.cost + features));
     context.parallel_for(blocks, cost / 2, [&](int64_t first, int64_t last, int thread) {
-      T* columns = memory + thread * room;
+      Word* keys = memory + thread * room;
       for (int64_t start = first * kBlockRows; start < last * kBlockRows; start += kBlockRows) {
         const int64_t rows = std::min(kBlockRows, batch.rows - start);
-        bool exceptions = irregular_;
+        bool exceptions = false;
         // The last row is repeated to fill the lanes.
         for (int64_t i = 0; i < (rows + kLanes - 1) / kLanes * kLanes; ++i) {
           const T* row = x + (start + std::min(i, rows - 1)) * batch.features;
-          for (int64_t f = 0; f < features_; ++f) {
-            columns[f * kBlockRows + i] = row[f];
-            exceptions |= std::isnan(row[f]);
-          }
+          exceptions |= make_keys<kLanes>(row, keys + i / kLanes * kLanes * features + i % kLanes);
         }
-        T* totals = sums + start * targets_;
-        exceptions ? predict_block<true>(columns, rows, totals)
-                   : predict_block<false>(columns, rows, totals);
+        predict_block(keys, rows, exceptions, sums + start * layout_.targets);
       }
     });
   }
 
-  template <bool kExceptions>
-  void predict_block(const T* columns, int64_t rows, T* sums) const {
-    const Slot* slots = slots_.data();
-    const int64_t targets = targets_;
-    for (const Tree& tree : trees_) {
-      uint32_t leaves[kBlockRows];
-      for (int64_t first = 0; first < rows; first += kLanes) {
-        size_t at[kLanes];
-#pragma GCC unroll 8
-        for (size_t& position : at) position = tree.root;
-        descend<kExceptions, true>(at, tree.height, columns + first);
-#pragma GCC unroll 8
-        for (int lane = 0; lane < kLanes; ++lane)
-          leaves[first + lane] = static_cast<uint32_t>(at[lane]);
-      }
-      if (tree.target >= 0) {
-        T* column = sums + tree.target;
-        for (int64_t i = 0; i < rows; ++i) column[i * targets] += slot_at(slots, leaves[i]).weight;
-      } else {
-        for (int64_t i = 0; i < rows; ++i) add_listed(leaves[i], sums + i * targets);
-      }
-    }
-  }
-
-  int64_t targets_;
-  Aggregate aggregate_;
-  std::vector<T> base_values_;
-  std::vector<std::vector<double>> sets_;
-  std::vector<Tree> trees_;
-  std::vector<Slot> slots_;
-  std::vector<uint8_t> exceptions_;
-  /** For each slot, its part of `shares_`. Empty if all the trees have one target. */
-  std::vector<std::pair<uint32_t, uint32_t>> ranges_;
-  std::vector<Share> shares_;
-  /** At least one, which leaves compare with. */
-  int64_t features_ = 1;
-  int64_t cost_ = 0;
-  /** Whether any slot tests for equality or membership. */
-  bool irregular_ = false;
+  Layout layout_;
 };
 
 }  // namespace
 
 std::unique_ptr<Forest> Forest::compile(TreeList trees, DType input) {
-  require(trees.targets > 0 && trees.targets <= kMostFeatures, "the number of targets, ",
-          trees.targets, ", must be from 1 to ", kMostFeatures);
-  require(trees.base_values.empty() || std::ssize(trees.base_values) == trees.targets, "there are ",
-          trees.base_values.size(), " base values for ", trees.targets, " targets");
-  if (std::ssize(trees.nodes) + std::ssize(trees.roots) > kMostNodes) {
-    unsupported("an ensemble of more than ", kMostNodes, " nodes");
-  }
   if (input == DType::float32) return std::make_unique<ForestOf<float>>(trees);
   return std::make_unique<ForestOf<double>>(trees);
 }

@@ -1,4 +1,5 @@
 // Scaled dot-product attention in float32, and the rotary embedding that often precedes it.
+#include "kernel/lacking.h"
 #include "ops/nn/attend.h"
 #include "ops/nn/broadcast.h"
 
@@ -253,7 +254,7 @@ class RotaryEmbedding final : public Kernel {
 }  // namespace
 
 FERRULE_MATH_OPERATOR(Attention, "Computes scaled dot-product attention, with masks and a cache.",
-                      make<Attention>)
+                      lacking<Types<double>, make<Attention>, 3>)
 FERRULE_MATH_OPERATOR(RotaryEmbedding, "Rotates pairs of values by angles that encode position.",
                       make<RotaryEmbedding>)
 

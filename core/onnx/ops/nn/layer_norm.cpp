@@ -37,6 +37,11 @@ class LayerNorm final : public Kernel {
     if (has_statistics && node.get_int("stash_type", 1) != 1) {
       unsupported("Mean or InvStdDev with a stash_type other than float32");
     }
+    const DType x = node.input(0)->dtype;
+    const DType scale = node.input(1) != nullptr ? node.input(1)->dtype : x;
+    if (x != scale && x != DType::undefined && scale != DType::undefined) {
+      unsupported("a scale of ", scale, " for an input of ", x);
+    }
   }
 
   void run(Context& context) const override {

@@ -1,10 +1,14 @@
 // Products and convolutions of 8-bit integers.
+#include "kernel/lacking.h"
 #include "ops/nn/broadcast.h"
 #include "ops/nn/matrix.h"
 #include "ops/nn/window.h"
 
 namespace ferrule::onnx {
 namespace {
+
+using Floats8 = Types<Float8<DType::float8_e4m3fn>, Float8<DType::float8_e4m3fnuz>,
+                      Float8<DType::float8_e5m2>, Float8<DType::float8_e5m2fnuz>>;
 
 using Bytes = Types<uint8_t, int8_t>;
 
@@ -180,7 +184,7 @@ class IntegerConv final : public Kernel {
 FERRULE_OPERATOR(MatMulInteger, "Multiplies 8-bit matrices, less their zero points, into int32.",
                  make<mat_mul_integer>)
 FERRULE_MATH_OPERATOR(QLinearMatMul, "Multiplies quantised matrices into a quantised one.",
-                      make<q_linear_mat_mul>)
+                      lacking<Floats8, make<q_linear_mat_mul>, 8>)
 FERRULE_OPERATOR(ConvInteger, "Convolves 8-bit images, less their zero points, into int32.",
                  make<IntegerConv<false>>)
 FERRULE_OPERATOR(QLinearConv, "Convolves quantised images into quantised ones.",

@@ -1,4 +1,5 @@
 // Recurrent layers, in float32.
+#include "kernel/lacking.h"
 #include "ops/nn/broadcast.h"
 #include "ops/nn/matrix.h"
 
@@ -341,8 +342,11 @@ class Recurrent final : public Kernel {
 
 }  // namespace
 
-FERRULE_MATH_OPERATOR(RNN, "Runs a simple recurrent layer.", make<Recurrent<Cell::simple>>)
-FERRULE_MATH_OPERATOR(GRU, "Runs a layer of gated recurrent units.", make<Recurrent<Cell::gru>>)
-FERRULE_MATH_OPERATOR(LSTM, "Runs a long short-term memory layer.", make<Recurrent<Cell::lstm>>)
+FERRULE_MATH_OPERATOR(RNN, "Runs a simple recurrent layer.",
+                      lacking<Types<double>, make<Recurrent<Cell::simple>>>)
+FERRULE_MATH_OPERATOR(GRU, "Runs a layer of gated recurrent units.",
+                      lacking<Types<double>, make<Recurrent<Cell::gru>>>)
+FERRULE_MATH_OPERATOR(LSTM, "Runs a long short-term memory layer.",
+                      lacking<Types<double>, make<Recurrent<Cell::lstm>>>)
 
 }  // namespace ferrule::onnx
