@@ -32,10 +32,12 @@ JOBS = {
         "csharp": "python tests/csharp/run.py",
         "python": "pytest -q tests/python",
         "native": "ctest --test-dir build/native --output-on-failure && pytest -q tests/cpp",
+        "compatibility": "pytest -q tests/compatibility",
         "manual": "pytest -q tests/manual",
     },
     "test-full": {
         "packaging": "pytest -q -m full tests/packaging",
+        "platforms": "pytest -q -m full tests/platforms",
         "examples": "pytest -q -m full tests/examples",
         "fuzz": "python tests/fuzz/run.py",
         "onnx": "pytest -q -m full tests/onnx"
@@ -49,7 +51,8 @@ JOBS = {
     "lint": {
         "clang-tidy": "python tests/tidy.py",
         "csharp": "dotnet format Ferrule.sln --verify-no-changes"
-        " && dotnet format whitespace --folder --verify-no-changes --include examples",
+        " && dotnet format whitespace --folder --verify-no-changes"
+        " --include examples tests/compatibility/listers",
         "abi": "bash ffi/check-abi.sh",
         "java": MAVEN.format("-N spotless:check"),
         "mypy": "mypy",

@@ -39,7 +39,7 @@ def other_flags(source):
 
 
 def main():
-    listing = ["git", "ls-files", "*.c", "*.cpp"]
+    listing = ["git", "ls-files", "*.c", "*.cpp", ":!tests/compatibility/releases"]
     names = sys.argv[1:] or subprocess.check_output(listing, cwd=ROOT, text=True).splitlines()
     known = built_flags()
     if any(name.startswith("examples/") for name in names):

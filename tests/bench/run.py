@@ -16,7 +16,14 @@ import goals
 
 HERE = Path(__file__).resolve().parent
 RESULTS = HERE.parents[1] / "build" / "bench"
-TABLES = ["python", "java", "csharp", "java_arrays", "compile", "models"]
+TABLES = {
+    "python": "python/run.py",
+    "java": "java/run.py",
+    "csharp": "csharp/run.py",
+    "java_arrays": "java/arrays.py",
+    "compile": "compile/run.py",
+    "models": "models/run.py",
+}
 
 
 def figure(row):
@@ -62,7 +69,7 @@ def run(name, saved):
     samples = RESULTS / f"{name}.jsonl"
     if not saved:
         with samples.open("w") as output:
-            subprocess.run([sys.executable, HERE / name / "run.py"], check=True, stdout=output)
+            subprocess.run([sys.executable, HERE / TABLES[name]], check=True, stdout=output)
     cases = defaultdict(dict)
     for row in map(json.loads, samples.read_text().splitlines()):
         cases[row["case"]][row["side"]] = row
