@@ -1,53 +1,143 @@
-"""Runs the samples of the pages for every language. A trailing comment is a line of output."""
+"""Runs the samples of the shared pages, and checks that some suite runs every other sample."""
 
+import os
 import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+import onnx
 import pytest
 
 ROOT = Path(__file__).parents[2]
-FERRULE = [sys.executable, "-m", "ferrule_generator"]
+PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
 COMPILERS = {"c": ["cc", "-std=c99"], "cpp": ["c++", "-std=c++17"]}
+AFFINE = """<ir_version: 10, opset_import: ["" : 21]>
+affine (float[N, 2] x) => (float[N, 2] y) <float two = {2}, float one = {1}> {
+    twice = Mul(x, two)
+    y = Add(twice, one)
+}"""
+
+NOT_CODE = {"mermaid", "text"}
+ALL = sys.maxsize
+JAVA = "java/src/test/java/dev/ferrule/tests"
+#: For the pages that other suites run: the file that does, and how many blocks of each language.
+ELSEWHERE = {
+    "README.md": ("packaging/test_examples.py", {"cpp": 1, "python": 1, "java": 1, "csharp": 1}),
+    "docs/csharp.md": ("csharp/run.py", {"cpp": 1, "csharp": ALL}),
+    "docs/java.md": (f"{JAVA}/DocsTest.java", {"cpp": 1, "java": ALL}),
+    "docs/java-arrays.md": (f"{JAVA}/arrays/ArrayCompileTest.java", {"java": ALL}),
+    "docs/models.md": ("onnx/test_manual.py", {"python": ALL, "c": ALL, "cpp": ALL, "cmake": 1}),
+    "docs/packaging.md": ("packaging/test_manual.py", {"sh": 1, "toml": 1}),
+    "docs/python.md": ("python/test_manual.py", {"python": ALL}),
+}
+#: The README's commands set a machine up, so a test cannot repeat them. These files run the same.
+SET_UP = {
+    "pip install .": ("tests/packaging/test_install.py", '"install"'),
+    "ferrule pack imaging.cpp": ("tests/packaging/test_examples.py", '"pack", "imaging.cpp"'),
+    "./dev demo": ("tests/packaging/test_examples.py", "examples/knn/demo.py"),
+    "./dev test": (".ci/run", "./dev test"),
+}
+
+
+def read(file):
+    return (ROOT / file).read_text(encoding="utf-8")
+
+
+def samples(text):
+    found = re.findall(r"^```(\w+)\n(.*?)^```$", text, re.DOTALL | re.MULTILINE)
+    return [(language, code) for language, code in found if language not in NOT_CODE]
 
 
 def run(folder, *command):
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    env = {**os.environ, "PATH": path}
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 
-@pytest.mark.parametrize("page", ["modules.md", "arrays.md", "c-interface.md"])
+@pytest.mark.parametrize("page", [p for p in PAGES if p not in ELSEWHERE and samples(read(p))])
 def test_samples(page, tmp_path):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    samples = re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
-    flags = [shlex.split(run(tmp_path, *FERRULE, "config", o)) for o in ("--cflags", "--libs")]
-    assert samples
-    for language, code in samples:
-        source = tmp_path / f"sample.{language}"
-        source.write_text(code, encoding="utf-8")
-        if module := re.search(r'(?:FERRULE_MODULE\(|\\"name\\": \\")(\w+)', code):
-            run(tmp_path, *FERRULE, "build", source, "-o", f"lib{module[1]}.so", "--", "-O0")
+    """They run in order, in one folder. A trailing comment is a line of output."""
+    onnx.save(onnx.parser.parse_model(AFFINE), tmp_path / "affine.onnx")
+    scripts = "".join(code for language, code in samples(read(page)) if language == "sh")
+    for language, code in samples(read(page)):
+        module = re.search(r'(?:FERRULE_MODULE\(|\\"name\\": \\")(\w+)', code)
+        source = f"{module[1] if module else 'sample'}.{language}"
+        (tmp_path / source).write_text(code, encoding="utf-8")
+        if module:
+            if source not in scripts:
+                run(tmp_path, "ferrule", "build", source, "-o", f"lib{module[1]}.so", "--", "-O0")
             continue
-        program = [sys.executable, source]
-        if language != "python":
-            run(tmp_path, *COMPILERS[language], source, *flags[0], *flags[1], "-o", "sample")
+        if language in COMPILERS:
+            flags = shlex.split(run(tmp_path, "ferrule", "config", "--cflags", "--libs"))
+            run(tmp_path, *COMPILERS[language], source, *flags, "-o", "sample")
             program = ["./sample"]
+        else:
+            program = [*{"python": [sys.executable], "sh": ["sh", "-e"]}[language], source]
         expected = re.findall(r"\S  (?:#|//) (.*)", code)
         assert expected
         assert run(tmp_path, *program).splitlines() == expected
 
 
+def unrun(page, text):
+    """What no suite runs of a page's fenced blocks."""
+    # An indented, unnamed or tilde fence is one that the suites would not find.
+    fences = re.findall(r"^[ >]*(?:```|~~~).*", text, re.MULTILINE)
+    yield from (fence for fence in fences[::2] if not re.fullmatch(r"```\w+", fence))
+    runner, counts = ELSEWHERE.get(page, (None, dict.fromkeys([*COMPILERS, "python", "sh"], ALL)))
+    if runner:
+        source = read(f"tests/{runner}")
+        named = Path(page).name in source
+        counts = {
+            name: n for name, n in counts.items() if named and re.search(rf'["`]{name}\b', source)
+        }
+    for language, code in samples(text):
+        if (page, language) == ("README.md", "sh"):
+            for line in code.splitlines():
+                file, words = SET_UP.get(line.partition("  #")[0].strip(), (None, None))
+                if not file or words not in read(file):
+                    yield line
+        elif counts.get(language):
+            counts[language] -= 1
+        else:
+            yield code
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_some_suite_runs_each_sample(page):
+    assert list(unrun(page, read(page))) == []
+
+
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+    ("page", "block"),
+    [
+        ("docs/arrays.md", "```java\nint x;\n```"),
+        ("docs/arrays.md", "```\nx = 1\n```"),
+        ("docs/python.md", "  ```python\n  x = 1\n  ```"),
+        ("docs/csharp.md", "```cpp\nint second;\n```"),
+        ("README.md", "```sh\nferrule new project\n```"),
+    ],
 )
+def test_a_sample_that_nothing_runs_is_noticed(page, block):
+    before = list(unrun(page, read(page)))
+    assert len(list(unrun(page, f"{read(page)}\n{block}\n"))) == len(before) + 1
+
+
+@pytest.mark.parametrize("page", PAGES)
 def test_links(page):
-    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    prose = re.sub(r"```.*?```|`[^`]*`", "", read(page), flags=re.DOTALL)
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
-        target = page.parent / path if path else page
+        target = (ROOT / page).parent / path if path else ROOT / page
         assert target.exists(), path
         if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", read(target), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_each_builtin_is_documented():
+    kept = re.findall(r"^([\w.]+)\(", read("tests/compatibility/baselines/builtins.txt"), re.M)
+    documented = re.findall(r"^\| `(ferrule\.\w+)\(", read("docs/signature.md"), re.MULTILINE)
+    assert sorted(documented) == sorted(kept)

@@ -1,0 +1,194 @@
+// A module as it is being defined: the part of the builder that is no template. Nothing here is
+// public.
+#pragma once
+
+#include "function.hpp"
+#include "options.hpp"
+
+namespace ferrule::detail {
+
+/// A registered type's entry in the signature.
+struct TypeEntry {
+  Registration& registration;
+  std::string name;
+  Json heading;
+  /// "values" or "fields", and those.
+  const char* members_key;
+  Json members;
+  TypeEntry* next;
+};
+
+/// How a function belongs to a class.
+struct Role {
+  const char* name = nullptr;
+  const TypeEntry* owner = nullptr;
+  bool has_self = false;
+};
+
+class Definition {
+ public:
+  explicit Definition(const char* name) : name_(name) {}
+  Definition(const Definition&) = delete;
+  Definition& operator=(const Definition&) = delete;
+
+  FERRULE_COLD_ ~Definition() {
+    while (code_) {
+      if (!handed_over_) code_->implementation.deleter(code_->implementation.context);
+      delete std::exchange(code_, code_->next);
+    }
+    while (types_) delete std::exchange(types_, types_->next);
+  }
+
+  FERRULE_COLD_ void set_doc(const char* doc) { doc_ = doc; }
+
+  FERRULE_COLD_ void add_function(const char* name, Role role, const Callable& callable,
+                                  Options options) {
+    *code_end_ = new Code{
+        {sizeof(ferrule_implementation), callable.call, callable.context, callable.deleter},
+        nullptr};
+    code_end_ = &(*code_end_)->next;
+    ++code_count_;
+
+    std::string full_name = role.owner ? role.owner->name : "";
+    if (name) full_name.append(role.owner ? "." : "").append(name);
+    try {
+      write_function(full_name.c_str(), role, callable.types, options);
+    } catch (const Error& error) {
+      raise(FERRULE_KIND_RUNTIME, {"function '", full_name, "': ", error.what()});
+    }
+  }
+
+  FERRULE_COLD_ TypeEntry& add_type(Registration& type, const char* kind, const char* name,
+                                    const char* members_key, Options options) {
+    TypeEntry** end = &types_;
+    for (; *end; end = &(*end)->next) {
+      if (&(*end)->registration != &type) continue;
+      raise(FERRULE_KIND_RUNTIME,
+            {"the C++ type ", spelled_name(type.spelling()), " is registered twice"});
+    }
+    TypeEntry& entry = *(*end = new TypeEntry{type, name, {}, members_key, {}, nullptr});
+    (entry.heading << "{").member("kind", kind).member("name", name);
+    std::string key = name_;
+    key.append(".").append(name);
+    for (const Option& option : options) {
+      entry.heading.member("doc", option.doc);
+      if (option.key) key = option.key;
+      if (option.is_thread_safe) entry.heading << R"(,"thread_safe":true)";
+    }
+    entry.heading.member("key", key.c_str());
+    // What an earlier, failed attempt to load the module left behind.
+    while (type.fields) delete std::exchange(type.fields, type.fields->next);
+    delete std::exchange(type.key, new std::string(key));
+    return entry;
+  }
+
+  /// Another module may use a class only if it agrees on all this.
+  FERRULE_COLD_ static void set_layout(TypeEntry& entry, std::size_t size, std::size_t alignment) {
+#if defined(_LIBCPP_VERSION)
+    constexpr const char* kLibrary = "libc++";
+#elif defined(__GLIBCXX__)
+    constexpr const char* kLibrary = "libstdc++";
+#else
+    constexpr const char* kLibrary = "msvc";
+#endif
+    (entry.heading << R"(,"layout":")" << kLibrary << " size ")
+        .literal(integer(static_cast<std::int64_t>(size)));
+    (entry.heading << " align ").literal(integer(static_cast<std::int64_t>(alignment))) << "\"";
+  }
+
+  FERRULE_COLD_ static void add_value(TypeEntry& entry, const char* name, std::int64_t value,
+                                      const char* doc) {
+    (entry.members.comma() << "{").member("name", name).member("doc", doc) << R"(,"value":)";
+    entry.members.literal(integer(value)) << "}";
+  }
+
+  FERRULE_COLD_ static void add_field(TypeEntry& entry, const char* name, Field* field,
+                                      const TypeInfo& type, const char* doc) {
+    Field** end = &entry.registration.fields;
+    while (*end) end = &(*end)->next;
+    *end = field;
+    (entry.members.comma() << "{").member("name", name).member("doc", doc) << R"(,"type":)";
+    entry.members.type(type);
+    entry.members << "}";
+  }
+
+  FERRULE_COLD_ Value finish() {
+    Json json;
+    (json << R"({"format":1)").member("name", name_).member("doc", doc_.c_str()) << R"(,"types":[)";
+    for (const TypeEntry* entry = types_; entry; entry = entry->next) {
+      json.comma() << entry->heading;
+      if (entry->members_key)
+        json << ",\"" << entry->members_key << "\":[" << entry->members << "]";
+      json << "}";
+    }
+    const std::string signature = (json << R"(],"functions":[)" << functions_ << "]}").finish();
+
+    auto** table = new const ferrule_implementation*[code_count_];
+    auto** next = table;
+    for (const Code* code = code_; code; code = code->next) *next++ = &code->implementation;
+    ferrule_value module;
+    const ferrule_status status =
+        ferrule_module_create(signature.c_str(), table, code_count_, &module);
+    handed_over_ = true;
+    delete[] table;
+    if (status != FERRULE_OK) raise(module);
+
+    this_module = module.as.object;
+    for (const TypeEntry* entry = types_; entry; entry = entry->next) {
+      entry->registration.id = ferrule_module_type(this_module, entry->registration.key->c_str());
+    }
+    return Value::adopt(module);
+  }
+
+ private:
+  struct Code {
+    ferrule_implementation implementation;
+    Code* next;
+  };
+
+  FERRULE_COLD_ void write_function(const char* name, Role role, const TypeInfo* const* types,
+                                    Options options) {
+    Json& json = functions_;
+    (json.comma() << "{").member("name", name).member("role", role.name);
+    if (role.owner) (json << R"(,"owner":)").key(role.owner->registration);
+    for (const Option& option : options) {
+      json.member("doc", option.doc);
+      if (option.is_quick) json << R"(,"quick":true)";
+    }
+    (json << R"(,"result":)").type(*types[0]);
+    json << R"(,"params":[)";
+    const TypeInfo* const* next = types + 1;
+    if (role.has_self) write_parameter(arg("self"), **next++);
+    for (const Option& option : options) {
+      if (option.parameter) write_parameter(*option.parameter, **next++);
+    }
+    // A bare type is a parameter that is named by its position.
+    for (; *next; ++next) json.comma().type(**next);
+    json << "]}";
+  }
+
+  FERRULE_COLD_ void write_parameter(const arg& parameter, const TypeInfo& type) {
+    Json& json = functions_;
+    const ArrayOptions& array = parameter.array_;
+    (json.comma() << "{").member("name", parameter.name_).member("doc", parameter.doc_);
+    if (!(json << R"(,"type":)").type(type, array) &&
+        (array.shape || array.flags || array.device || array.dtype.bits)) {
+      raise(FERRULE_KIND_RUNTIME,
+            {"'", parameter.name_, "' has options for an array, but is none"});
+    }
+    if (parameter.has_default_) (json << R"(,"default":)").literal(parameter.default_.raw());
+    json << "}";
+  }
+
+  const char* name_;
+  std::string doc_;
+  Json functions_;
+  TypeEntry* types_ = nullptr;
+  Code* code_ = nullptr;
+  Code** code_end_ = &code_;
+  std::size_t code_count_ = 0;
+  /// The runtime owns the contexts.
+  bool handed_over_ = false;
+};
+
+}  // namespace ferrule::detail

@@ -1,0 +1,308 @@
+// Functions as values. Include <ferrule/ferrule.hpp> rather than this file.
+#pragma once
+
+#include <functional>
+
+#include "options.hpp"
+
+namespace ferrule {
+namespace detail {
+
+/// The function type of a function pointer, a member function or a lambda.
+template <typename F>
+struct TypeOfCall : TypeOfCall<decltype(&F::operator())> {};
+template <typename R, typename... A, bool NoThrow>
+struct TypeOfCall<R (*)(A...) noexcept(NoThrow)> {
+  using Type = R(A...);
+};
+template <typename R, typename C, typename... A, bool NoThrow>
+struct TypeOfCall<R (C::*)(A...) noexcept(NoThrow)> {
+  using Type = R(A...);
+  template <typename Self>
+  using WithSelf = R(Self&, A...);
+};
+template <typename R, typename C, typename... A, bool NoThrow>
+struct TypeOfCall<R (C::*)(A...) const noexcept(NoThrow)> {
+  using Type = R(A...);
+  template <typename Self>
+  using WithSelf = R(const Self&, A...);
+};
+
+/// A C++ callable in the one calling convention.
+struct Callable {
+  /// The result, then the parameters, then null.
+  const TypeInfo* const* types;
+  ferrule_packed call;
+  void* context;
+  ferrule_deleter deleter;
+};
+
+/// Hands a value to a slot, field by field as Value does.
+inline void store(Value&& value, ferrule_value& slot) noexcept {
+  const ferrule_value raw = value.release();
+  slot.tag = raw.tag;
+  slot.extra = raw.extra;
+  slot.as.integer = raw.as.integer;
+}
+
+template <typename F, typename Indices, typename R, typename... A>
+struct Thunk;
+
+template <typename F, std::size_t... I, typename R, typename... A>
+struct Thunk<F, std::index_sequence<I...>, R, A...> {
+  static_assert(!std::is_same_v<R, std::add_lvalue_reference_t<Plain<R>>> || std::is_void_v<R> ||
+                    !kIsRegisteredClass<Plain<R>>,
+                "Ferrule: a result is a copy, so it cannot be a mutable reference to an object");
+
+  static R invoke(F& function, A... args) {
+    if constexpr (std::is_member_pointer_v<F>) {
+      return std::invoke(function, std::forward<A>(args)...);
+    } else {
+      return function(std::forward<A>(args)...);
+    }
+  }
+
+  static ferrule_status call(void* context, [[maybe_unused]] const ferrule_value* args,
+                             std::size_t /*count*/, [[maybe_unused]] ferrule_value* result) {
+    F& function = *static_cast<F*>(context);
+    try {
+      if constexpr (std::is_void_v<R>) {
+        invoke(function, Parameter<A>(args[I]).get()...);
+      } else {
+        store(Converter<Plain<R>>::to(invoke(function, Parameter<A>(args[I]).get()...)), *result);
+      }
+      return FERRULE_OK;
+    } catch (...) {
+      return report_exception(result);
+    }
+  }
+};
+
+template <typename Type>
+struct Binder;
+
+template <typename R, typename... A>
+struct Binder<R(A...)> {
+  static constexpr std::size_t kArity = sizeof...(A);
+
+  template <typename F>
+  static Callable bind(F function) {
+    return {kTypeList<&Converter<Plain<R>>::kInfo, Parameter<A>::kInfo...>,
+            Thunk<F, std::index_sequence_for<A...>, R, A...>::call, new F(std::move(function)),
+            destroy<F>};
+  }
+};
+
+template <typename F>
+using BinderOf = Binder<typename TypeOfCall<F>::Type>;
+
+/// A function with the callable's signature, which owns its context.
+inline Value create_function(const Callable& callable) {
+  std::string signature;
+  try {
+    Json json;
+    json.type({TypeInfo::kFunction, nullptr, callable.types});
+    signature = json.finish();
+  } catch (...) {
+    callable.deleter(callable.context);
+    throw;
+  }
+  return checked(ferrule_function_create, callable.call, callable.context, callable.deleter,
+                 signature.c_str(), this_module);
+}
+
+/// Owns the arguments of one call.
+template <std::size_t Count>
+class Arguments {
+ public:
+  Arguments() = default;
+  Arguments(const Arguments&) = delete;
+  Arguments& operator=(const Arguments&) = delete;
+  ~Arguments() {
+    for (ferrule_value& value : values_) Value::adopt(value);
+  }
+
+  template <typename... A>
+  const ferrule_value* fill(A&&... args) {
+    [[maybe_unused]] ferrule_value* next = values_;
+    (store(Value::of(std::forward<A>(args)), *next++), ...);
+    return values_;
+  }
+
+ private:
+  ferrule_value values_[Count > 0 ? Count : 1] = {};
+};
+
+/// Whether no argument by position follows one by name.
+template <typename... A>
+constexpr bool keywords_come_last() {
+  bool named = false;
+  for (const bool keyword : {kIsKeyword<A>...}) {
+    if (named && !keyword) return false;
+    named = keyword;
+  }
+  return true;
+}
+
+template <typename A>
+void add_argument(Collector& values, Collector& names, A&& argument) {
+  if constexpr (kIsKeyword<A>) {
+    names.add(Keyword::name(argument));
+    values.add(Keyword::value(argument));
+  } else {
+    values.add(Value::of(std::forward<A>(argument)));
+  }
+}
+
+}  // namespace detail
+
+/// A function of any signature, from any language. It may be kept, and called from any thread.
+class PackedFunc {
+ public:
+  /// No function. Calling it is an error.
+  PackedFunc() = default;
+  /// Takes a value whose tag is FERRULE_FUNCTION.
+  explicit PackedFunc(Value function) noexcept : value_(std::move(function)) {}
+
+  /// Wraps a function pointer or a lambda. Its calls are checked against its C++ types.
+  template <typename F>
+  static PackedFunc from(F function) {
+    return PackedFunc(detail::create_function(detail::BinderOf<F>::bind(std::move(function))));
+  }
+
+  /// Calls it. The last arguments may go by name, as `fr::arg("factor") = 3`. Throws Error.
+  template <typename... A>
+  Value operator()(A&&... args) const {
+    constexpr std::size_t kNamed = (0 + ... + detail::kIsKeyword<A>);
+    if constexpr (kNamed == 0) {
+      detail::Arguments<sizeof...(A)> arguments;
+      return detail::checked(ferrule_function_call, handle(),
+                             arguments.fill(std::forward<A>(args)...), sizeof...(A));
+    } else {
+      static_assert(detail::keywords_come_last<A...>(), "Ferrule: arguments by name come last");
+      detail::Collector values(sizeof...(A));
+      detail::Collector names(kNamed);
+      (detail::add_argument(values, names, std::forward<A>(args)), ...);
+      return detail::checked(ferrule_function_call_named, handle(), values.data(), sizeof...(A),
+                             names.data(), kNamed);
+    }
+  }
+
+  /// Calls it with arguments whose number or names are known only at run time. Throws Error.
+  template <typename Args = std::vector<Value>,
+            typename Named = std::vector<std::pair<std::string, Value>>>
+  Value call(const Args& args, const Named& named = {}) const {
+    detail::Collector values(args.size() + named.size());
+    detail::Collector names(named.size());
+    for (const Value& value : args) values.add(value);
+    for (const auto& [name, value] : named) {
+      names.add(Value::of(name));
+      values.add(value);
+    }
+    return detail::checked(ferrule_function_call_named, handle(), values.data(),
+                           args.size() + named.size(), names.data(), named.size());
+  }
+
+  /// Whether it holds a function.
+  explicit operator bool() const noexcept { return handle() != nullptr; }
+  /// The function for the C interface, borrowed from this one.
+  ferrule_object* handle() const noexcept { return value_.handle(); }
+
+ private:
+  friend struct detail::Converter<PackedFunc>;
+
+  Value value_;
+};
+
+/// Makes a function known to every module and language in the process. An empty one removes the
+/// name.
+inline void register_function(const std::string& name, const PackedFunc& function) {
+  detail::checked(ferrule_function_register, detail::c_text(name), function.handle());
+}
+
+/// A registered function. Throws Error if there is none.
+inline PackedFunc lookup_function(const std::string& name) {
+  return PackedFunc(detail::checked(ferrule_function_lookup, detail::c_text(name)));
+}
+
+/// What try_call gives: a result or an error.
+template <typename T>
+class Result {
+ public:
+  /// Whether the call succeeded.
+  explicit operator bool() const noexcept { return !error_; }
+  /// The error of a call that failed.
+  const Error& error() const { return error_.value(); }
+
+  /// The result. For a call that failed it throws the error, so call it where that is safe.
+  std::add_lvalue_reference_t<T> value() {
+    if (error_) throw Error(*error_);
+    if constexpr (!std::is_void_v<T>) return *value_;
+  }
+
+ private:
+  template <typename F, typename... A>
+  friend auto try_call(F&& function, A&&... args) noexcept;
+
+  std::optional<std::conditional_t<std::is_void_v<T>, bool, T>> value_;
+  std::optional<Error> error_;
+};
+
+/// Calls anything without throwing, as a worker thread or an OpenMP region must.
+template <typename F, typename... A>
+auto try_call(F&& function, A&&... args) noexcept {
+  using T = std::decay_t<std::invoke_result_t<F, A...>>;
+  Result<T> result;
+  try {
+    if constexpr (std::is_void_v<T>) {
+      function(std::forward<A>(args)...);
+    } else {
+      result.value_.emplace(function(std::forward<A>(args)...));
+    }
+  } catch (...) {
+    ferrule_value error;
+    detail::report_exception(&error);
+    result.error_.emplace(Value::adopt(error));
+  }
+  return result;
+}
+
+namespace detail {
+
+template <>
+struct Converter<PackedFunc> : Owning {
+  static constexpr TypeInfo kInfo{TypeInfo::kSimple, R"({"kind":"function"})"};
+  static PackedFunc from(const ferrule_value& value) { return PackedFunc(share(value)); }
+  static Value to(PackedFunc function) { return std::move(function.value_); }
+};
+
+template <typename R, typename... A>
+struct Converter<std::function<R(A...)>> : Owning {
+  static constexpr TypeInfo kInfo{TypeInfo::kFunction, nullptr, kInfos<R, A...>};
+
+  /// The runtime checks this function's results, so they are only read here.
+  struct Call {
+    R operator()(A&&... args) const {
+      static_assert(!std::is_reference_v<R> && !Converter<Plain<R>>::kBorrows,
+                    "Ferrule: a callback's result must own its contents");
+      static_assert(
+          (!std::is_same_v<A, Plain<A>&> && ...),
+          "Ferrule: a callback gets copies, so its parameters cannot be mutable references");
+      return Converter<Plain<R>>::from(function(std::forward<A>(args)...).raw());
+    }
+
+    PackedFunc function;
+  };
+
+  static std::function<R(A...)> from(const ferrule_value& value) {
+    return Call{PackedFunc(share(value))};
+  }
+
+  static Value to(std::function<R(A...)> function) {
+    if (!function) raise(FERRULE_KIND_VALUE, {"an empty std::function; use std::optional"});
+    return create_function(Binder<R(A...)>::bind(std::move(function)));
+  }
+};
+
+}  // namespace detail
+}  // namespace ferrule

@@ -1,0 +1,127 @@
+// What an author adds to a deduced signature. Include <ferrule/ferrule.hpp> rather than this file.
+#pragma once
+
+#include "registered.hpp"
+
+namespace ferrule {
+
+namespace detail {
+class Definition;
+struct Keyword;
+struct Option;
+}  // namespace detail
+
+/// Names a parameter. Give one for each parameter, in order: `fr::arg("factor") = 2.0f`. In a call,
+/// that same form is an argument by name.
+class arg {
+ public:
+  /// The text must last until the definition that it is passed to returns.
+  explicit arg(const char* name, const char* doc = nullptr) noexcept : name_(name), doc_(doc) {}
+
+  /// Gives it a default. A record must be registered before it is used as one.
+  template <typename T, typename = std::enable_if_t<!std::is_same_v<std::decay_t<T>, arg>>>
+  arg& operator=(T&& value) {
+    default_ = Value::of(std::forward<T>(value));
+    has_default_ = true;
+    return *this;
+  }
+
+  /// Fixes or names an array's extents, as in "n, 3, _". Extents of one name must be equal.
+  arg& shape(const char* extents) noexcept {
+    array_.shape = extents;
+    return *this;
+  }
+  /// Asks for a dense, row-major array. A strided one is copied if read-only, else refused.
+  arg& contiguous() noexcept {
+    array_.flags |= detail::TypeInfo::kContiguous;
+    return *this;
+  }
+  /// Asks for an array on this kind of device, such as kDLCUDA.
+  arg& device(DLDeviceType type) noexcept {
+    array_.device = type;
+    return *this;
+  }
+  /// Asks for an NDArray of this dtype.
+  arg& dtype(DLDataType type) noexcept {
+    array_.dtype = type;
+    return *this;
+  }
+  /// Asks for an NDArray that may be written.
+  arg& writable() noexcept {
+    array_.flags |= detail::TypeInfo::kWritable;
+    return *this;
+  }
+
+ private:
+  friend class detail::Definition;
+  friend struct detail::Keyword;
+
+  const char* name_;
+  const char* doc_;
+  detail::ArrayOptions array_;
+  Value default_;
+  bool has_default_ = false;
+};
+
+/// Marks a function as short and never blocking, so that Python keeps the GIL during its calls.
+struct quick {};
+
+/// Marks a class as safe for concurrent calls, which removes its guard.
+struct thread_safe {};
+
+/// Gives a type a process-wide key in place of "MODULE.NAME".
+class key {
+ public:
+  /// The text must last until the definition that it is passed to returns.
+  explicit key(const char* text) noexcept : text_(text) {}
+
+ private:
+  friend struct detail::Option;
+
+  const char* text_;
+};
+
+namespace detail {
+
+template <typename T>
+constexpr bool kIsKeyword = std::is_same_v<Plain<T>, arg>;
+
+/// Reads `fr::arg(name) = value` as an argument.
+struct Keyword {
+  static Value name(const arg& keyword) { return Value::of(keyword.name_); }
+  static Value value(const arg& keyword) {
+    if (!keyword.has_default_) {
+      raise(FERRULE_KIND_TYPE, {"the argument '", contents(name(keyword).raw()), "' has no value"});
+    }
+    return keyword.default_;
+  }
+};
+
+/// One trailing argument of a definition: a doc, or one of the markers above.
+struct Option {
+  Option(const char* doc) noexcept : doc(doc) {}
+  Option(const std::string& doc) noexcept : doc(doc.c_str()) {}
+  Option(const arg& parameter) noexcept : parameter(&parameter) {}
+  Option(quick /*marker*/) noexcept : is_quick(true) {}
+  Option(thread_safe /*marker*/) noexcept : is_thread_safe(true) {}
+  Option(const ferrule::key& key) noexcept : key(key.text_) {}
+
+  const char* doc = nullptr;
+  const char* key = nullptr;
+  const arg* parameter = nullptr;
+  bool is_quick = false;
+  bool is_thread_safe = false;
+};
+
+using Options = std::initializer_list<Option>;
+
+template <std::size_t Arity, typename... Extra>
+constexpr void check_options() {
+  constexpr std::size_t kNamed = (0 + ... + std::is_same_v<Extra, arg>);
+  static_assert(kNamed == Arity || kNamed == 0, "Ferrule: give one fr::arg for each parameter");
+  static_assert(((!std::is_same_v<Extra, thread_safe> && !std::is_same_v<Extra, key>) && ...),
+                "Ferrule: fr::thread_safe and fr::key belong on a type, not on a function");
+}
+
+}  // namespace detail
+}  // namespace ferrule
