@@ -1,4 +1,3 @@
-import dev.ferrule.Scope;
 import dev.ferrule.TFloat32;
 import dev.ferrule.TInt64;
 import hnsw.Index;
@@ -21,20 +20,20 @@ final class Recall {
 
   private Recall() {}
 
-  @SuppressWarnings("try") // The scope closes the arrays without being named.
   public static void main(String[] args) {
-    try (Scope scope = Scope.open()) {
-      try (Index index = new Index(DIM)) {
-        TInt64 ids = TInt64.vectorOf(LongStream.range(0, VECTORS.length).toArray());
-        index.add(TFloat32.copyOf(VECTORS), ids);
-        index.save("java.hnsw");
-      }
-      try (Index index = Index.load("java.hnsw", DIM)) {
+    try (Index index = new Index(DIM);
+        TFloat32 vectors = TFloat32.copyOf(VECTORS);
+        TInt64 ids = TInt64.vectorOf(LongStream.range(0, VECTORS.length).toArray())) {
+      index.add(vectors, ids);
+      index.save("java.hnsw");
+    }
+    LongPredicate isEven = id -> id % 2 == 0;
+    try (Index index = Index.load("java.hnsw", DIM);
         TFloat32 queries = TFloat32.copyOf(QUERIES);
-        LongPredicate even = id -> id % 2 == 0;
-        check("all", index.search(queries, K), id -> true);
-        check("even", index.search(queries, K, even), even);
-      }
+        Neighbors all = index.search(queries, K);
+        Neighbors even = index.search(queries, K, isEven)) {
+      check("all", all, id -> true);
+      check("even", even, isEven);
     }
   }
 

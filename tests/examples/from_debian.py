@@ -69,8 +69,9 @@ def library_environment():
         print("apt knows no Debian mirror: install hnswlib 0.8 and utf8proc", file=sys.stderr)
         return {}
     prefix = _cached("-".join([LIBRARY_SUITE, *LIBRARIES]), _unpack_libraries)
-    libraries = next(prefix.glob("lib/*/libutf8proc.so")).parent
-    return {"CPLUS_INCLUDE_PATH": str(prefix / "include"), "LIBRARY_PATH": str(libraries)}
+    # GCC prefers an installed library to the second folder, but not to its parent.
+    libraries = f"{prefix / 'lib'}:{next(prefix.glob('lib/*/libutf8proc.so')).parent}"
+    return {"CPLUS_INCLUDE_PATH": str(prefix / "include"), "LIBRARY_PATH": libraries}
 
 
 def extract_root(destination, packages):
