@@ -8,7 +8,8 @@ namespace {
 Ref<Error> make_error(std::string_view kind, std::string_view message, ferrule_object* cause) {
   Ref<Error> error = make<Error>();
   error->kind = repair_utf8(kind);
-  error->message = repair_utf8(message);
+  // A NUL in quoted text would end the message there.
+  for (const char& c : repair_utf8(message)) error->message += c ? std::string_view(&c, 1) : "\\0";
   error->cause = Ref<ferrule_object>::share(cause);
   return error;
 }
