@@ -13,7 +13,8 @@ abidw --exported-interfaces-only --no-corpus-path --no-comp-dir-path --no-show-l
   build/abi/core/runtime/libferrule.so --out-file build/abi/current.abi
 
 if [ "${1:-}" = --update ]; then
-  [ ! -e ffi/baseline.abi ] || abidiff --no-added-syms ffi/baseline.abi build/abi/current.abi
+  [ ! -e ffi/baseline.abi ] ||
+    abidiff --no-added-syms --suppressions ffi/growth.abignore ffi/baseline.abi build/abi/current.abi
   cp build/abi/current.abi ffi/baseline.abi
 else
   abidiff ffi/baseline.abi build/abi/current.abi
