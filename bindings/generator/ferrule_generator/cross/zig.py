@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import cache, tools
+from .. import cache, installation, tools
 from ..errors import UserError
 from ..files import Files, scratch
 from .targets import Target
@@ -49,7 +49,7 @@ class Toolchain:
         """The Zig that is installed in this Python."""
         spec = importlib.util.find_spec("ziglang")
         if spec is None or spec.origin is None:
-            raise UserError(f"building for {target.name} needs Zig: pip install 'ferrule[cross]'")
+            raise UserError(f"building for {target.name} needs Zig: {installation.CROSS_ADVICE}")
         return cls(target, Path(spec.origin).parent, importlib.metadata.version("ziglang"))
 
     @property
