@@ -62,6 +62,7 @@ def test_headers_and_archives_are_inputs_too(ferrule):
         (["gen", "x.so", "--lang", "go", "-o", "out"], 2, "invalid choice"),
         (["config"], 1, "--cflags"),
         (["new", "9lives"], 1, "start with a letter"),
+        (["new", "ferrule_onnx"], 1, "is taken"),
         (["new", "json"], 1, "standard library"),
         (["new", "notes.txt/inner"], 1, "is not a folder"),
         (["pack"], 1, "give sources"),

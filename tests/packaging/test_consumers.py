@@ -52,7 +52,7 @@ def test_the_runtimes_wheel_has_the_command_and_says_what_that_needs(consumer, r
     consumer.python(dist, ["ferrule"], "import ferrule")
     command = consumer.folder / "venv/bin/ferrule"
     assert "model wine" in run(command, "inspect", model, env={})
-    assert "pip install 'ferrule[command]'" in run(command, "pack", model, env={}, status=1)
+    assert "'ferrule[command]'" in run(command, "pack", model, env={}, status=1)
 
 
 def test_java(consumer, dist):

@@ -87,9 +87,9 @@ def test_pip_install_needs_no_jdk_and_then_packs_knn_and_a_model(
     ferrule("pack", model, **author)
     assert "label = " in ferrule("run", model, "input.1=[[3, 6]]", **author)
     for_windows = ["pack", "knn.cpp", "--target=win-x64", "-o", "windows"]
-    assert "pip install 'ferrule[cross]'" in ferrule(*for_windows, **author, status=1)
+    assert "extra `cross`" in ferrule(*for_windows, **author, status=1)
     if origin == "wheel":
-        run(python, "-m", "pip", "install", "ferrule[cross]", env=compiler_only, cwd=tmp_path)
+        run(python, "-m", "pip", "install", f"{source}[cross]", env=compiler_only, cwd=tmp_path)
         assert "knn-0.1.0-py3-none-win_amd64.whl" in ferrule(*for_windows, **author)
     shutil.rmtree(tmp_path / "author")
 

@@ -106,7 +106,7 @@ def test_without_the_extra_the_error_names_it(run):
     command = [sys.executable, "-c", f"{hide}; import ferrule_generator.__main__", "pack"]
     Path("m.dll").write_bytes(b"MZ")
     for files in (["m.c", "--target=win-x64"], ["m.dll"]):
-        assert "pip install 'ferrule[cross]'" in run(*command, *files, "--lang=python", status=1)
+        assert "extra `cross`" in run(*command, *files, "--lang=python", status=1)
 
 
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)

@@ -25,6 +25,8 @@ TARGETS = {
     "osx-arm64": ("macosx_13_0_arm64", "dylib", rb"\xcf\xfa\xed\xfe\x0c\0\0\x01"),
 }
 EVERY_TARGET = f"--target={','.join(TARGETS)}"
+#: The whole plug-in takes minutes for each target, and tests/platforms builds these anyway.
+WHOLE_PLUGIN = ["linux-x64", "linux-arm64", "win-x64"]
 RUNNERS = {"linux-arm64": ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"], "win-x64": ["wine"]}
 
 
@@ -44,7 +46,7 @@ def pack_reader(ferrule, model):
         shutil.copy(SOURCES / "reader.cpp", project)
         (project / "title.txt").write_text("Reads files.\n")
         (project / "LICENSE").write_text("A vendor's terms.\n")
-        options = ["--resource=title.txt", "--resource", model, "--notice=LICENSE"]
+        options = ["--resource=title.txt", "--resource", model, "--minimal", "--notice=LICENSE"]
         return ferrule("pack", project / "reader.cpp", *options, EVERY_TARGET, cwd=project)
 
     return pack
@@ -52,10 +54,10 @@ def pack_reader(ferrule, model):
 
 @pytest.fixture(scope="module")
 def dist(ferrule, pack_reader, model, tmp_path_factory):
-    """A module that has resources, and a model."""
+    """A module with resources and its own plug-in, and then a model for fewer targets."""
     project = tmp_path_factory.mktemp("author")
     assert "lacks the runtime's wheel for win-x64 with Python 3.10, 3.11" in pack_reader(project)
-    ferrule("pack", model, EVERY_TARGET, cwd=project)
+    ferrule("pack", model, f"--target={','.join(WHOLE_PLUGIN)}", cwd=project)
     return project / "dist"
 
 
@@ -63,27 +65,28 @@ def dist(ferrule, pack_reader, model, tmp_path_factory):
 def test_every_package_has_the_target(dist, target):
     tag, suffix, header = TARGETS[target]
     jar, nupkg = f"native/{target}/lib{{}}.{suffix}", f"runtimes/{target}/native/lib{{}}.{suffix}"
-    for name, *places in (
-        (
-            "reader",
-            (f"reader-0.1.0-py3-none-{tag}.whl", f"reader/lib{{}}.{suffix}"),
-            ("reader-0.1.0.jar", f"reader/{jar}"),
-            ("Reader.*.nupkg", nupkg),
-        ),
-        ("ferrule", ("ferrule-?.*[0-9].jar", f"dev/ferrule/{jar}"), ("Ferrule.?.*.nupkg", nupkg)),
-        ("ferrule_jni", ("ferrule-?.*[0-9].jar", f"dev/ferrule/{jar}")),
-        (
-            "ferrule_onnx",
-            ("ferrule-onnx-*[0-9].jar", f"dev/ferrule/onnx/{jar}"),
-            ("Ferrule.Onnx.*.nupkg", nupkg),
-        ),
-    ):
+    reader = [
+        (f"reader-0.1.0-py3-none-{tag}.whl", f"reader/lib{{}}.{suffix}"),
+        ("reader-0.1.0.jar", f"reader/{jar}"),
+        ("Reader.*.nupkg", nupkg),
+    ]
+    runtime = [("ferrule-?.*[0-9].jar", f"dev/ferrule/{jar}"), ("Ferrule.?.*.nupkg", nupkg)]
+    plugin = [("ferrule-onnx-*[0-9].jar", f"dev/ferrule/onnx/{jar}"), ("Ferrule.Onnx.*", nupkg)]
+    expected = {
+        "reader": reader,
+        "reader_onnx": reader,
+        "ferrule": runtime,
+        "ferrule_jni": runtime[:1],
+    }
+    if target in WHOLE_PLUGIN:
+        expected["ferrule_onnx"] = plugin
+    for name, places in expected.items():
         (library,) = {contents(dist, package)[path.format(name)] for package, path in places}
         assert re.match(header, library, re.DOTALL), name
         for package, _ in places:
             notices = [each for each in contents(dist, package) if "licenses/" in each]
             assert any(each.endswith("/libunwind.txt") for each in notices)
-            assert any(each.endswith("/LICENSE") for each in notices) == (name == "reader")
+            assert any(each.endswith("/LICENSE") for each in notices) == (places is reader)
 
 
 def test_what_is_the_same_everywhere_is_stored_once(dist):
@@ -144,7 +147,7 @@ def test_no_package_has_debug_sections_or_build_paths(dist):
 def test_another_folder_gives_the_same_bytes(dist, pack_reader, tmp_path):
     pack_reader(tmp_path)
     again = packages(tmp_path / "dist")
-    assert len(again) == 12
+    assert len(again) == 10
     for path in again:
         first = dist / path.relative_to(tmp_path / "dist")
         assert (

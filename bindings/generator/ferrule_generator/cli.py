@@ -61,8 +61,9 @@ def _prepare_process() -> None:
 
 def _message(error: Exception) -> str:
     if isinstance(error, ModuleNotFoundError):
-        extra = "cross" if error.name == "lief" else installation.EXTRA
-        return f"this command needs {error.name}: pip install 'ferrule[{extra}]'"
+        advice = f"pip install --find-links dist/python 'ferrule[{installation.EXTRA}]'"
+        advice = installation.CROSS_ADVICE if error.name == "lief" else advice
+        return f"this command needs {error.name}: {advice}"
     if isinstance(error, OSError) and error.strerror and error.filename:
         return f"{error.filename2 or error.filename}: {error.strerror}"
     return str(error)

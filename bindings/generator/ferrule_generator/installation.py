@@ -12,6 +12,8 @@ from .files import Files, read_tree
 
 #: The extra of the runtime's wheel in `dist` that brings what the command needs.
 EXTRA = "command"
+#: How to get what building for other targets, and reading their binaries, needs.
+CROSS_ADVICE = "install Ferrule with its extra `cross`, as `pip install '.[cross]'` does in a clone"
 
 
 @functools.cache

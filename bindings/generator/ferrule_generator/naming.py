@@ -127,6 +127,9 @@ def _base_name(module: d.Module, options: NameOptions) -> str:
     name = module.name if options.name is None else options.name
     if not (snake(name) and name.isascii()):
         raise UserError(f"a package cannot be named after {name!r}: give an ASCII name with --name")
+    if snake(name) in ("ferrule", "ferrule_jni", "ferrule_onnx"):
+        # A .NET application keeps every package's libraries in one folder.
+        raise UserError(f"the name {name!r} is taken: choose another with --name")
     if snake(name)[0].isdigit():
         return f"{'model' if module.is_model else 'module'}_{name}"
     return name
