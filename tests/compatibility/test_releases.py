@@ -18,6 +18,18 @@ def test_the_old_program_runs_and_reads_what_was_stored(release, language):
     assert getattr(release, language)() == "passed\n"
 
 
+@pytest.mark.parametrize("language", ["c", "python", "java"])
+def test_a_sample_that_reads_differently_is_noticed(release, language):
+    sample = release.folder / "array.bin"
+    stored = sample.read_bytes()
+    sample.write_bytes(stored[:-4] + bytes(4))
+    try:
+        with pytest.raises(RuntimeError, match=r"array\.bin|array\.tolist|expected 5"):
+            getattr(release, language)()
+    finally:
+        sample.write_bytes(stored)
+
+
 @pytest.mark.parametrize(("compiler", "source"), [("cc", "client.c"), ("c++", "sampler.cpp")])
 def test_the_old_source_compiles_with_the_current_headers(release, compiler, source):
     run(compiler, "-fsyntax-only", f"-I{PREFIX / 'include'}", release.programs / source)
