@@ -37,8 +37,7 @@ final class LinkedLibrary implements Library {
           return new LinkedEntry(this, function.handle.retain(), function.viewPositions);
         }
       } catch (FerruleException e) {
-        String message = "the wrapper does not match its module, and must be generated again: ";
-        failure = new FerruleException(e.kind(), message + e.getMessage(), e);
+        failure = e;
       }
     }
     return new LinkedEntry(this, 0, 0);

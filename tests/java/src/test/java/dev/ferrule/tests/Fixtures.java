@@ -23,7 +23,7 @@ public final class Fixtures {
   /** The shared library of a fixture module. */
   public static Path path(String name) {
     String folder = System.getenv("FERRULE_FIXTURES");
-    return Path.of(
-        Objects.requireNonNull(folder, "FERRULE_FIXTURES is not set"), System.mapLibraryName(name));
+    String file = System.mapLibraryName(name).replaceFirst("^(lib)?", "lib");
+    return Path.of(Objects.requireNonNull(folder, "FERRULE_FIXTURES is not set"), file);
   }
 }

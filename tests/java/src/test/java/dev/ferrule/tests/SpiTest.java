@@ -37,8 +37,10 @@ class SpiTest {
     Entry unchanged = library.function("nothing");
     Entry changed = library.function("add", "add(a: int32) -> int32");
     for (Entry each : List.of(unchanged, changed, changed)) {
-      error(FerruleException.class, each::begin, "generated again", "int32", "int64");
+      error(FerruleException.class, each::begin, "wrapper again", "int32", "int64");
     }
+    Entry gone = library(Library.VERSION, "fixture").function("gone", "gone() -> none");
+    error(FerruleException.class, gone::begin, "wrapper again", "gone");
   }
 
   @Test
@@ -90,7 +92,7 @@ class SpiTest {
     }
     for (TFloat32[] each : List.of(wholes, views)) {
       assertEquals(1234, FixtureModule.digits(each[0], each[1], each[2], each[3]));
-      assertEquals(301, FixtureModule.weigh(0.5, each[1], 100, each[2]));
+      assertEquals(301, FixtureModule.blend(0.5, each[1], 100, each[2]));
     }
   }
 
@@ -131,7 +133,7 @@ class SpiTest {
           FixtureModule.sum(view);
           FixtureModule.sum(whole);
           FixtureModule.clamp(i);
-          FixtureModule.weigh(i, whole, i, whole);
+          FixtureModule.blend(i, whole, i, whole);
           tracker.mean();
         }
         bytes += threads.getCurrentThreadAllocatedBytes();
