@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "buffer.hpp"
+#include "builtin.hpp"
 #include "dlpack.hpp"
 #include "errors.hpp"
 #include "function.hpp"
@@ -178,11 +179,6 @@ void define_arrays(py::module_& module) {
     return steal(take(checked(ferrule_array_get, Lease(array.ptr()).object(),
                               count_of(index.size()), index.data())));
   });
-  define(module, "set", [](py::handle array, const Extents& index, py::handle item) {
-    const Owned value(from_python(item.ptr()));
-    checked(ferrule_array_set, Lease(array.ptr()).object(), count_of(index.size()), index.data(),
-            &value.get());
-  });
   define(module, "view_bytes",
          [](py::handle array) { return steal(take(view_bytes(Lease(array.ptr())))); });
   define(module, "reinterpret", [](py::handle array, const Dtype& dtype) {
@@ -232,6 +228,7 @@ void initialize(py::module_& module) {
   // returning an array.
   create_handle_type();
   create_function_type();
+  create_holder_type();
   create_array_type();
   module.attr("Handle") = handle_of(handle_type);
   module.attr("PackedFunc") = handle_of(function_type);
