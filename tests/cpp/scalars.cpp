@@ -46,6 +46,7 @@ TEST_F(Suite, wrong_count) { EXPECT_FAILS(call("add", 1), "type", "'b' is missin
 TEST_F(Suite, wrong_type) {
   EXPECT_FAILS(call("add", 1, "2"), "type", "argument 'b': expected int64, got the string '2'");
   EXPECT_FAILS(call<std::string>("add", 1, 2), "type", "expected string");
+  EXPECT_FAILS(call("add", std::string("a\0b", 3), 1), "type", R"(the string 'a\0b')");
 }
 
 TEST_F(Suite, defaults) {
