@@ -1,5 +1,9 @@
 // Loading shared libraries on Windows.
 #ifdef _WIN32
+#include <algorithm>
+#include <array>
+#include <vector>
+
 #include "error.h"
 #include "platform_binary.h"
 #include "platform_windows.h"
@@ -21,92 +25,119 @@ HMODULE pin(const void* address) {
 // Hosts' threads and modules' destructors may call into the runtime until the process ends.
 const HMODULE own_module = pin(&own_module);
 
+/// A library that a DLL needs, and the functions that it takes from it by name.
+struct Import {
+  std::string library;
+  std::vector<std::string> functions;
+};
+
 /// A DLL's file, read by the addresses that it has when it is loaded.
 class Image {
  public:
-  explicit Image(const InputFile& file)
-      : file_(file),
-        start_(read_at<IMAGE_DOS_HEADER>(file, 0).e_lfanew),
-        headers_(read_at<IMAGE_NT_HEADERS64>(file, start_)) {}
-
-  uint64_t imports() const {
-    return headers_.OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
+  explicit Image(const InputFile& file) : file_(file) {
+    uint64_t offset = read_at<IMAGE_DOS_HEADER>(file, 0).e_lfanew;
+    const auto headers = read_at<IMAGE_NT_HEADERS64>(file, offset);
+    imports_ = headers.OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress;
+    offset +=
+        offsetof(IMAGE_NT_HEADERS64, OptionalHeader) + headers.FileHeader.SizeOfOptionalHeader;
+    sections_.resize(headers.FileHeader.NumberOfSections);
+    file.read(offset, sections_.data(), sections_.size() * sizeof(IMAGE_SECTION_HEADER));
   }
 
-  /// Zeros, if no section holds the address.
-  template <typename T>
-  T at(uint64_t address) const {
-    const uint64_t sections = start_ + offsetof(IMAGE_NT_HEADERS64, OptionalHeader) +
-                              headers_.FileHeader.SizeOfOptionalHeader;
-    for (uint64_t i = 0; i < headers_.FileHeader.NumberOfSections; ++i) {
-      const auto section =
-          read_at<IMAGE_SECTION_HEADER>(file_, sections + i * sizeof(IMAGE_SECTION_HEADER));
-      if (const uint64_t within = address - section.VirtualAddress;
-          within < section.SizeOfRawData) {
-        return read_at<T>(file_, section.PointerToRawData + within);
-      }
+  std::vector<Import> imports() const {
+    std::vector<Import> found;
+    for (uint64_t address = imports_;; address += sizeof(IMAGE_IMPORT_DESCRIPTOR)) {
+      const auto descriptor = at<IMAGE_IMPORT_DESCRIPTOR>(address);
+      if (!descriptor.Name) return found;
+      found.push_back({name_at(descriptor.Name), functions_at(descriptor.OriginalFirstThunk)});
     }
-    return {};
-  }
-
-  std::string name_at(uint64_t address) const {
-    std::string name;
-    while (const char c = name.size() < MAX_PATH ? at<char>(address++) : '\0') name += c;
-    return name;
   }
 
  private:
+  /// What lies outside the address's section reads as zeros, which end every table.
+  template <typename T>
+  T at(uint64_t address) const {
+    T value{};
+    for (const IMAGE_SECTION_HEADER& section : sections_) {
+      const uint64_t within = address - section.VirtualAddress;
+      if (within >= section.SizeOfRawData) continue;
+      file_.read(section.PointerToRawData + within, &value,
+                 std::min<uint64_t>(sizeof value, section.SizeOfRawData - within));
+      break;
+    }
+    return value;
+  }
+
+  /// Nothing, for a name that is too long.
+  std::string name_at(uint64_t address) const {
+    const auto bytes = at<std::array<char, 4096>>(address);
+    const auto end = std::find(bytes.begin(), bytes.end(), '\0');
+    return {bytes.begin(), end == bytes.end() ? bytes.begin() : end};
+  }
+
+  std::vector<std::string> functions_at(uint64_t table) const {
+    std::vector<std::string> names;
+    for (; const auto entry = at<uint64_t>(table); table += sizeof entry) {
+      if (IMAGE_SNAP_BY_ORDINAL64(entry)) continue;
+      names.push_back(name_at(entry + offsetof(IMAGE_IMPORT_BY_NAME, Name)));
+    }
+    return names;
+  }
+
   const InputFile& file_;
-  uint64_t start_;
-  IMAGE_NT_HEADERS64 headers_;
+  uint64_t imports_;
+  std::vector<IMAGE_SECTION_HEADER> sections_;
 };
 
-/// The first function of an import table that a library lacks, or nothing.
-std::string missing_function(const Image& image, uint64_t table, HMODULE library) {
-  for (; const auto entry = image.at<uint64_t>(table); table += sizeof entry) {
-    if (IMAGE_SNAP_BY_ORDINAL64(entry)) continue;
-    std::string name = image.name_at(entry + offsetof(IMAGE_IMPORT_BY_NAME, Name));
-    if (!GetProcAddress(library, name.c_str())) return name;
+/// The first function that a loaded library lacks, or null.
+const std::string* missing_function(const Import& needed, HMODULE library) {
+  for (const std::string& name : needed.functions) {
+    if (!name.empty() && !GetProcAddress(library, name.c_str())) return &name;
   }
-  return {};
+  return nullptr;
 }
 
-/// A dependency, mapped but not run unless it is loaded already; or null.
-HMODULE peek_at(const std::string& name, const std::string& folder) {
-  constexpr DWORD kAsData = LOAD_LIBRARY_AS_DATAFILE;
-  if (HMODULE beside = LoadLibraryExW(native_path(folder + name).c_str(), nullptr, kAsData)) {
-    return beside;
-  }
-  return LoadLibraryExA(name.c_str(), nullptr, kAsData | LOAD_LIBRARY_SEARCH_DEFAULT_DIRS);
+/// Whether the loader finds a library for a DLL in this folder. None of its code is run.
+bool can_find(const std::string& name, const std::string& folder) {
+  if (GetFileAttributesW(native_path(folder + name).c_str()) != INVALID_FILE_ATTRIBUTES)
+    return true;
+  HMODULE found = LoadLibraryExA(name.c_str(), nullptr,
+                                 LOAD_LIBRARY_AS_DATAFILE | LOAD_LIBRARY_SEARCH_DEFAULT_DIRS);
+  return found && FreeLibrary(found);
 }
 
 // Windows says that a library or a function is missing, but not which.
-[[noreturn]] void fail_load(const std::string& path, const InputFile& file, DWORD code) {
+[[noreturn]] void fail_load(const std::string& path, const std::vector<Import>& imports,
+                            DWORD code) {
   if (code != ERROR_MOD_NOT_FOUND && code != ERROR_PROC_NOT_FOUND) fail_file("load", path, code);
   const std::string lacks = cat({"cannot load '", path, "', which lacks a dependency: "});
   const std::string folder = path.substr(0, path.find_last_of("/\\") + 1);
-  const Image image(file);
-  for (uint64_t address = image.imports();; address += sizeof(IMAGE_IMPORT_DESCRIPTOR)) {
-    const auto import = image.at<IMAGE_IMPORT_DESCRIPTOR>(address);
-    if (!import.Name) break;
-    const std::string name = image.name_at(import.Name);
-    if (HMODULE loaded = GetModuleHandleA(name.c_str())) {
-      const std::string function = missing_function(image, import.OriginalFirstThunk, loaded);
-      if (function.empty()) continue;
-      if (loaded == own_module) fail_newer_abi(path, function);
-      fail(FERRULE_KIND_RUNTIME, {lacks, name, " has no ", function});
+  for (const Import& needed : imports) {
+    if (HMODULE loaded = GetModuleHandleA(needed.library.c_str())) {
+      if (const std::string* function = missing_function(needed, loaded)) {
+        fail(FERRULE_KIND_RUNTIME, {lacks, needed.library, " has no ", *function});
+      }
+    } else if (!can_find(needed.library, folder)) {
+      fail(FERRULE_KIND_RUNTIME, {lacks, needed.library, " was not found"});
     }
-    HMODULE found = peek_at(name, folder);
-    if (!found) fail(FERRULE_KIND_RUNTIME, {lacks, name, " was not found"});
-    FreeLibrary(found);
   }
   fail(FERRULE_KIND_RUNTIME, {lacks, "one of its libraries is incomplete or needs another"});
+}
+
+// Wine loads a DLL whose imports are missing, and ends the process when one is called.
+void check_abi(const std::string& path, const std::vector<Import>& imports) {
+  for (const Import& needed : imports) {
+    if (GetModuleHandleA(needed.library.c_str()) != own_module) continue;
+    if (const std::string* name = missing_function(needed, own_module)) fail_newer_abi(path, *name);
+  }
 }
 
 }  // namespace
 
 const ferrule_module_info* load_entry(const std::string& path, const InputFile& file) {
   check_loadable(path, file);
+  const std::vector<Import> imports = Image(file).imports();
+  check_abi(path, imports);
   std::wstring native = native_path(path);
   // Windows adds ".dll" to a name that has no dot.
   if (native[native.find_last_of(L".\\")] != L'.') native += L'.';
@@ -116,7 +147,7 @@ const ferrule_module_info* load_entry(const std::string& path, const InputFile& 
   HMODULE library = LoadLibraryExW(native.c_str(), nullptr, kSearch);
   const DWORD code = GetLastError();
   SetThreadErrorMode(mode, nullptr);
-  if (!library) fail_load(path, file, code);
+  if (!library) fail_load(path, imports, code);
   auto* entry = reinterpret_cast<decltype(&ferrule_module_entry)>(
       reinterpret_cast<void*>(GetProcAddress(library, "ferrule_module_entry")));
   return entry ? entry() : nullptr;

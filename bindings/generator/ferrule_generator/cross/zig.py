@@ -65,7 +65,7 @@ class Toolchain:
         `arguments` name the source, the output, the standard and the level of optimisation.
         """
         paths = f"-ffile-prefix-map={self.home}=zig"
-        return self._run([*self._compile_flags(), paths, *arguments], failure, cwd)
+        return self.run([*self._compile_flags(), paths, *arguments], failure, cwd=cwd)
 
     def link(self, output: Path, arguments: Sequence[str | Path], exports: Path) -> str:
         """Links objects and libraries into a shared library, and gives the linker's warnings.
@@ -88,7 +88,7 @@ class Toolchain:
                 flags = ["-Xlinker", "--out-implib", "-Xlinker", str(work / "unused.lib")]
                 flags.append("-Wl,--gc-sections")
             command = ["-shared", "-O2", "-s", "-fPIC", *flags, *arguments, "-o", output]
-            return self._run(command, "linking failed", None)
+            return self.run(command, "linking failed")
 
     def notices(self) -> Files:
         """The licences of what Zig links into this target's binaries, by file name."""
@@ -99,14 +99,8 @@ class Toolchain:
             files[f"{name}.txt"] = (self.home / path).read_bytes().partition(b"\n#")[0]
         return files
 
-    def _compile_flags(self) -> list[str]:
-        flags = ["-g0", "-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden"]
-        # Without optimisation, Zig would turn a sanitizer on.
-        flags += ["-ffunction-sections", "-fdata-sections", "-fno-sanitize=undefined"]
-        # Apple's ABI asks for frame pointers.
-        return flags if self.target.system == "osx" else [*flags, "-fomit-frame-pointer"]
-
-    def _run(self, arguments: Sequence[str | Path], failure: str, cwd: Path | None) -> str:
+    def run(self, arguments: Sequence[str | Path], failure: str, *, cwd: Path | None = None) -> str:
+        """Runs Zig's compiler driver with nothing added but the target, and gives its output."""
         with scratch() as work:
             # The global cache has each target's C++ runtime, which takes minutes to build. The
             # local one has objects, which are never found again.
@@ -115,6 +109,13 @@ class Toolchain:
                 env["ZIG_GLOBAL_CACHE_DIR"] = str(folder.absolute() / "zig")
             command = [self.home / "zig", "c++", "-target", self.target.triple, *arguments]
             return tools.run(command, failure, cwd=cwd, env=env)
+
+    def _compile_flags(self) -> list[str]:
+        flags = ["-g0", "-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden"]
+        # Without optimisation, Zig would turn a sanitizer on.
+        flags += ["-ffunction-sections", "-fdata-sections", "-fno-sanitize=undefined"]
+        # Apple's ABI asks for frame pointers.
+        return flags if self.target.system == "osx" else [*flags, "-fomit-frame-pointer"]
 
 
 def _exported(script: Path) -> list[str]:
