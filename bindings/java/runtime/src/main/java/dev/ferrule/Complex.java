@@ -7,6 +7,7 @@ import java.io.Serializable;
  *
  * @param real the real part
  * @param imaginary the imaginary part
+ * @serial exclude
  */
 public record Complex(double real, double imaginary) implements Serializable {
   /** Returns the number as in {@code 1.0-2.0i}. */

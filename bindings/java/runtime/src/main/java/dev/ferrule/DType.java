@@ -9,6 +9,7 @@ import java.util.List;
  * @param code the kind of number, a {@code DLDataTypeCode}
  * @param bits the size of one lane
  * @param lanes the numbers in one element, which is 1 except in vector types
+ * @serial exclude
  */
 public record DType(int code, int bits, int lanes) implements Serializable {
   /** The dtype of {@link TBool}. */

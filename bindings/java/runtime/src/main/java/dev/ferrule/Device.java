@@ -7,6 +7,7 @@ import java.io.Serializable;
  *
  * @param type the kind of device, a {@code DLDeviceType}
  * @param id which one of that kind
+ * @serial exclude
  */
 public record Device(int type, int id) implements Serializable {
   /** Main memory, where Java can read elements. */
