@@ -46,7 +46,9 @@ def exported(data, system):
         return [entry.name for entry in image.get_export().entries]
     if system == "osx":
         image = lief.MachO.parse(data)
-        return [symbol.name.removeprefix("_") for symbol in image.at(0).exported_symbols]
+        names = [symbol.name.removeprefix("_") for symbol in image.at(0).exported_symbols]
+        # Zig's linker always names the start of the image.
+        return [name for name in names if name not in ("_mh_dylib_header", "__dso_handle")]
     image = lief.ELF.parse(data)
     return [symbol.name for symbol in image.dynamic_symbols if symbol.exported]
 

@@ -11,32 +11,12 @@ from pathlib import Path
 from .. import installation, tools
 from ..cache import cached
 from ..files import Files, read_tree, scratch, under, write_tree
+from . import shims
 from .objects import Project, compile_project
 from .zig import Toolchain
 
 _FLAGS = ("-I.", "-Iinclude", "-DNDEBUG")
 _PLUGIN_HEADER = "kernel/kernel.h"
-
-# A JDK has this header only for its own platform. JNI fixes the widths.
-_JNI_MD = b"""\
-#pragma once
-#include <stdint.h>
-#ifdef _WIN32
-#define JNIEXPORT __declspec(dllexport)
-#else
-#define JNIEXPORT __attribute__((visibility("default")))
-#endif
-#define JNIIMPORT
-#define JNICALL
-typedef int8_t jbyte;
-typedef int32_t jint;
-typedef int64_t jlong;
-"""
-
-# No exception leaves these libraries, so none needs the demangler that would report it.
-_NO_DEMANGLER = b"""\
-extern "C" char* __cxa_demangle(const char*, char*, decltype(sizeof 0)*, int*) { return nullptr; }
-"""
 
 
 def runtime(toolchain: Toolchain) -> bytes:
@@ -62,7 +42,7 @@ def jni(toolchain: Toolchain, java_include: Path) -> bytes:
     """libferrule_jni. `java_include` is the folder of any platform's jni.h."""
     folder = installation.part("share/ferrule/java/jni")
     files = {**_sources(folder), "jni.h": (java_include / "jni.h").read_bytes()}
-    files["jni_md.h"] = _JNI_MD
+    files["jni_md.h"] = shims.JNI_MD
 
     def build() -> Files:
         sources = {name: ["-O2"] for name in files if name.endswith(".cpp")}
@@ -121,7 +101,7 @@ def _build(
 
 
 def _objects(toolchain: Toolchain, project: Project, work: Path) -> list[Path]:
-    files = {**project.files, "no_demangler.cpp": _NO_DEMANGLER}
+    files = {**project.files, "no_demangler.cpp": shims.NO_DEMANGLER}
     sources = {**project.sources, "no_demangler.cpp": ["-Os"]}
     return compile_project(toolchain, replace(project, files=files, sources=sources), work)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib.metadata
 import importlib.util
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from pathlib import Path
 from .. import cache, installation, tools
 from ..errors import UserError
 from ..files import Files, scratch
+from . import shims
 from .targets import Target
 
 # What Zig links statically, and where it keeps each licence. Its own routines derive from musl's.
@@ -70,21 +70,19 @@ class Toolchain:
     def link(self, output: Path, arguments: Sequence[str | Path], exports: Path) -> str:
         """Links objects and libraries into a shared library, and gives the linker's warnings.
 
-        The library has its own C++ runtime, exports what the version script `exports` lists, and
-        looks for other libraries in its own folder.
+        The library has its own C++ runtime, and looks for other libraries in its own folder. On
+        Linux it exports what the version script `exports` lists, and elsewhere what its code marks.
         """
         with scratch() as work:
             if self.target.system == "linux":
                 flags = ["-Xlinker", f"--version-script={exports}", "-Wl,--gc-sections"]
                 flags += ["-Wl,--as-needed", "-Wl,-z,defs", "-Wl,-rpath,$ORIGIN"]
             elif self.target.system == "osx":
-                listing = work / "exports.txt"
-                listing.write_text("".join(f"_{name}\n" for name in _exported(exports)))
-                flags = ["-Xlinker", "-exported_symbols_list", "-Xlinker", str(listing)]
+                # Local names stay: with -x, Zig leaves uninitialised memory in their place.
+                flags = [str(self._own_allocator(work))]
                 flags += ["-Xlinker", "-install_name", "-Xlinker", f"@rpath/{output.name}"]
                 flags += ["-Wl,-dead_strip", "-Wl,-rpath,@loader_path"]
             else:
-                # A DLL exports only what its sources mark, which is what the script lists.
                 flags = ["-Xlinker", "--out-implib", "-Xlinker", str(work / "unused.lib")]
                 flags.append("-Wl,--gc-sections")
             command = ["-shared", "-O2", "-s", "-fPIC", *flags, *arguments, "-o", output]
@@ -117,7 +115,9 @@ class Toolchain:
         # Apple's ABI asks for frame pointers.
         return flags if self.target.system == "osx" else [*flags, "-fomit-frame-pointer"]
 
-
-def _exported(script: Path) -> list[str]:
-    listed = script.read_text().partition("global:")[2].partition("local:")[0]
-    return re.findall(r"[\w*]+", listed)
+    def _own_allocator(self, work: Path) -> Path:
+        source, output = work / "allocator.cpp", work / "allocator.o"
+        source.write_bytes(shims.ALLOCATOR)
+        hidden = "-fvisibility-global-new-delete=force-hidden"
+        self.compile(["-std=c++17", "-O2", hidden, "-c", source, "-o", output], "linking failed")
+        return output
