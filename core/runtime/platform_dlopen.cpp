@@ -57,7 +57,7 @@ const ferrule_module_info* load_entry(const std::string& path, const InputFile& 
   char resolved[PATH_MAX];
   if (!realpath(path.c_str(), resolved)) fail(FERRULE_KIND_NOT_FOUND, {"cannot find '", path, "'"});
   void* library = dlopen(resolved, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  if (!library) fail_load(path, std::string(dlerror()));
+  if (!library) fail_load(path, dlerror());
   auto* entry =
       reinterpret_cast<decltype(&ferrule_module_entry)>(dlsym(library, "ferrule_module_entry"));
   return entry ? entry() : nullptr;
