@@ -5,7 +5,7 @@ namespace Ferrule.Tests;
 
 internal static class ModelTests
 {
-    private const string AffinePrototype = "run(x: array<float32, 2>) -> results<y: array<float32, 2>>";
+    internal const string AffinePrototype = "run(x: array<float32, 2>) -> results<y: array<float32, 2>>";
 
     public static void InputsAndOutputsByName()
     {

@@ -62,6 +62,19 @@ internal static class SerializationTests
         Assert.Throws<FerruleException>(() => Runtime.Deserialize<Pets.Model>(Runtime.Serialize(original)), "input.1");
     }
 
+    public static void TypedModelBringsItsPackagesOwnPlugin()
+    {
+        using var folder = new TemporaryFolder();
+        foreach (string file in Directory.GetFiles(AppContext.BaseDirectory))
+        {
+            File.Copy(file, folder[Path.GetFileName(file).Replace("libferrule_onnx", "libown_onnx")]);
+        }
+
+        using var original = new Affine.Model();
+        string stored = Convert.ToHexString(Runtime.Serialize(new[] { original }));
+        Assert.Equal("y", Child.RunFrom(folder["Ferrule.Tests.dll"], RestoreWithOwnPlugin, stored));
+    }
+
     public static void StreamsNeedNotSeek()
     {
         using NDArray<float> ramp = Ramp(1_000_000);
@@ -137,5 +150,21 @@ internal static class SerializationTests
     {
         (Module module, PackedFunc add) = Runtime.Deserialize<(Module, PackedFunc)>(Convert.FromHexString(args[0]));
         Console.WriteLine($"{module.Name} {add.Call(40, 2)}");
+    }
+
+    private static void RestoreWithOwnPlugin(string[] args)
+    {
+        byte[] stored = Convert.FromHexString(args[0]);
+        Assert.Throws<FerruleException>(() => Runtime.Deserialize<object>(stored), "plug-in");
+        Console.WriteLine(Runtime.Deserialize<WithOwnPlugin[]>(stored)[0].Untyped.Outputs[0].Name);
+    }
+
+    [Interop.ModelFile(1, "affine.onnx", ModelTests.AffinePrototype, Plugin = "libown_onnx")]
+    private sealed class WithOwnPlugin : Interop.TypedModel
+    {
+        internal WithOwnPlugin(OnnxModel model)
+            : base(model)
+        {
+        }
     }
 }
