@@ -51,8 +51,10 @@ JOBS = {
     "lint": {
         "clang-tidy": "python tests/tidy.py",
         "csharp": "dotnet format Ferrule.sln --verify-no-changes"
-        " && dotnet format whitespace --folder --verify-no-changes"
-        " --include examples tests/compatibility/listers",
+        + "".join(
+            f" && dotnet format whitespace {folder} --folder --verify-no-changes --exclude obj bin"
+            for folder in ("examples", "tests/compatibility/listers")
+        ),
         "abi": "bash ffi/check-abi.sh",
         "java": MAVEN.format("-N spotless:check"),
         "mypy": "mypy",
