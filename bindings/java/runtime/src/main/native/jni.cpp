@@ -166,14 +166,14 @@ struct ShortPlan {
 };
 
 // Leaves an exception pending, for a short call that failed or gave an object.
-[[gnu::cold, gnu::noinline]] jlong throw_result(ferrule_status status, ferrule_value* result) {
+[[gnu::cold, gnu::noinline]] jlong throw_result(ferrule_status status, ferrule_value result) {
   if (status == FERRULE_OK) {
-    ferrule_value_release(result);
-    ferrule_fail(FERRULE_KIND_TYPE, "the function's result is not a scalar", nullptr, result);
+    ferrule_value_release(&result);
+    ferrule_fail(FERRULE_KIND_TYPE, "the function's result is not a scalar", nullptr, &result);
   }
   JNIEnv* env = nullptr;  // Found again, so that a call need not keep it.
   vm->GetEnv(reinterpret_cast<void**>(&env), kJniVersion);
-  env->CallStaticObjectMethod(errors_class, raise_method, to_address(result->as.object));
+  env->CallStaticObjectMethod(errors_class, raise_method, to_address(result.as.object));
   return 0;
 }
 
@@ -193,7 +193,7 @@ jlong call_short(jlong address, Payload... payloads) {
       plan.function.call(plan.function.context, args, plan.count, &result);
   // So that a plain store can end the call's guards: see Guards.first.
   std::atomic_thread_fence(std::memory_order_release);
-  return result.tag < FERRULE_FIRST_OBJECT ? result.as.integer : throw_result(status, &result);
+  return result.tag < FERRULE_FIRST_OBJECT ? result.as.integer : throw_result(status, result);
 }
 
 jclass find_class(JNIEnv* env, const char* name) {
