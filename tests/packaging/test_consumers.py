@@ -154,8 +154,7 @@ def test_wheel_tags_match_the_symbols_that_the_binaries_need(run, dist, tmp_path
 )
 def test_auditwheel_confirms_the_glibc_version(run, dist, pattern, verdict, outside):
     (wheel,) = dist.rglob(pattern)
-    output = run(sys.executable, "-m", "auditwheel", "show", "--json", wheel)
-    report = json.loads(output.splitlines()[-1])
+    report = json.loads(run(sys.executable, "-m", "auditwheel", "show", "--json", wheel))
     # It cannot know that a module's wheel gets libferrule.so from the runtime's.
     assert list(report["external_libs"]) == outside
     assert wheel.stem.endswith(report[verdict])

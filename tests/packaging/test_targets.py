@@ -112,13 +112,14 @@ def test_auditwheel_confirms_the_tag(run, dist, target, tmp_path):
     tag = TARGETS[target][0]
     (wheel,) = dist.rglob(f"reader-*-{tag}.whl")
     auditwheel = [sys.executable, "-m", "auditwheel"]
-    report = json.loads(run(*auditwheel, "show", "--json", wheel).splitlines()[-1])
+    report = json.loads(run(*auditwheel, "show", "--json", wheel))
     assert int(report["sym_tag"].split("_")[2]) <= 28
     # The runtime's wheel has that library, and only `repair` can be told so.
     assert list(report["external_libs"]) == ["libferrule.so"]
-    options = ["--exclude=libferrule.so", f"--plat={tag}", "--only-plat", "-w", tmp_path]
-    run(*auditwheel, "repair", *options, wheel)
-    assert contents(tmp_path, wheel.name).keys() >= contents(dist, wheel.name).keys()
+    run(*auditwheel, "repair", "--exclude=libferrule.so", "-w", tmp_path, wheel)
+    (repaired,) = tmp_path.glob("*.whl")
+    assert report["sym_tag"] in repaired.name
+    assert not any(".libs/" in name for name in contents(tmp_path, repaired.name))
 
     needed = []
     for name, data in contents(dist, "ferrule-?.*[0-9].jar").items():
