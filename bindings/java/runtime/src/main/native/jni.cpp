@@ -174,6 +174,11 @@ struct ShortPlan {
   JNIEnv* env = nullptr;  // Found again, so that a call need not keep it.
   vm->GetEnv(reinterpret_cast<void**>(&env), kJniVersion);
   env->CallStaticObjectMethod(errors_class, raise_method, to_address(result.as.object));
+  // Deleters may call into Java, which JNI forbids while an exception is pending.
+  jthrowable exception = env->ExceptionOccurred();
+  env->ExceptionClear();
+  ferrule_value_release(&result);
+  env->Throw(exception);
   return 0;
 }
 

@@ -17,13 +17,9 @@ import java.nio.file.NoSuchFileException;
 final class Errors {
   private Errors() {}
 
-  /** Releases an error, and throws its exception. The result only lets a caller write "throw". */
+  /** Throws a borrowed error's exception. The result only lets a caller write "throw". */
   static RuntimeException raise(long error) {
-    try {
-      throw Errors.<RuntimeException>unchecked(toException(error));
-    } finally {
-      Native.ferrule_object_release(error);
-    }
+    throw Errors.<RuntimeException>unchecked(toException(error));
   }
 
   /** A callback's exception goes back to the caller as it is, even a checked one. */

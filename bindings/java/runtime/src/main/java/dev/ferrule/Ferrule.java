@@ -21,6 +21,7 @@ public final class Ferrule {
 
   /** {@return what is alive now, including what waits for the garbage collector} */
   public static Live live() {
+    Frames.closeAbandoned();
     for (Frame frame : Frames.all()) {
       frame.guards.runDeferred();
     }

@@ -89,39 +89,36 @@ final class Frame implements AutoCloseable {
     return object;
   }
 
+  /** If the stack overflows in here, the frame stays open, for {@link Frames#closeAbandoned}. */
   @Override
   public void close() {
-    try {
-      if (temporaryCount != 0 || resultTag() >= FERRULE_FIRST_OBJECT || capacity > USUAL_VALUES) {
-        tidy();
-      }
-    } finally {
-      size = 0;
-      used = SCRATCH;
-      viewPositions = 0;
-      try {
-        guards.clear();
-      } finally {
-        if (busy) {
-          busy = false;
-        } else {
-          thread = null;
-          lent.setRelease(false);
-        }
-      }
+    if (temporaryCount != 0 || resultTag() >= FERRULE_FIRST_OBJECT || capacity > USUAL_VALUES) {
+      tidy();
+    }
+    size = 0;
+    used = SCRATCH;
+    viewPositions = 0;
+    guards.clear();
+    if (busy) {
+      busy = false;
+    } else {
+      thread = null;
+      lent.setRelease(false);
     }
   }
 
   /** Whether this was left open, as a stack overflow can leave it, by a thread that has ended. */
   boolean isAbandoned() {
     Thread user = thread;
-    return user != null && !user.isAlive();
+    // Read again, since that thread may have given the frame back just before it ended.
+    return user != null && !user.isAlive() && thread == user && (busy || lent != null);
   }
 
   private void tidy() {
     Native.ferrule_value_release(base);
     while (temporaryCount > 0) {
-      Native.ferrule_object_release(temporaries[--temporaryCount]);
+      Native.ferrule_object_release(temporaries[temporaryCount - 1]);
+      temporaryCount--;
     }
     if (temporaries.length > USUAL_VALUES) {
       temporaries = new long[USUAL_VALUES];
@@ -138,10 +135,10 @@ final class Frame implements AutoCloseable {
     return base;
   }
 
-  /** Throws the error in the result slot, if {@code status} says that there is one. */
+  /** Throws the error in the result slot, if {@code status} says so. Closing releases it. */
   void check(int status) {
     if (status != FERRULE_OK) {
-      throw Errors.raise(takeObject());
+      throw Errors.raise(resultBits());
     }
   }
 
@@ -302,9 +299,13 @@ final class Frame implements AutoCloseable {
   /** Moves the result to the stack, and gives its position. Its object is released on close. */
   int moveResult() {
     int tag = resultTag();
-    int extra = resultExtra();
-    long bits = takeObject();
-    push(tag, extra, tag >= FERRULE_FIRST_OBJECT ? temporary(bits) : bits);
+    long bits = resultBits();
+    // First, while the slot still owns the object, since this goes deepest and so may fail.
+    push(tag, resultExtra(), bits);
+    takeObject();
+    if (tag >= FERRULE_FIRST_OBJECT) {
+      temporary(bits);
+    }
     return size - 1;
   }
 

@@ -1,6 +1,7 @@
 package dev.ferrule;
 
 import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * Finds a free {@link Frame}. A platform thread keeps one for itself. Nested calls and virtual
@@ -16,6 +17,8 @@ final class Frames {
   // Both only ever grow, so a position in them is stable.
   private static volatile Frame[] all = {};
   private static volatile Frame[] pool = {};
+
+  private static final AtomicBoolean CLOSING = new AtomicBoolean();
 
   private Frames() {}
 
@@ -38,6 +41,21 @@ final class Frames {
     Thread thread = Thread.currentThread();
     Frame own = RECENT[hash(thread) & (RECENT.length - 1)];
     return own != null && own.thread == thread && own.guards.first == 0 ? own.guards : null;
+  }
+
+  /** Releases what the frames of threads that have ended still hold. */
+  static void closeAbandoned() {
+    if (CLOSING.compareAndSet(false, true)) {
+      try {
+        for (Frame frame : all) {
+          if (frame.isAbandoned()) {
+            frame.close();
+          }
+        }
+      } finally {
+        CLOSING.set(false);
+      }
+    }
   }
 
   private static Frame takeSlowly(Thread thread) {
@@ -86,7 +104,9 @@ final class Frames {
     for (Frame frame : all) {
       if (frame.lent == null && frame.thread == thread) {
         return frame; // Some thread pools erase thread-locals between tasks.
-      } else if (frame.lent == null && spare == null && !frame.thread.isAlive() && !frame.busy) {
+      } else if (frame.isAbandoned()) {
+        NativeMemory.afterCollection(Frames::closeAbandoned);
+      } else if (frame.lent == null && spare == null && isSpare(frame)) {
         spare = frame;
       }
     }
@@ -96,6 +116,10 @@ final class Frames {
       all = append(all, frame);
     }
     return frame;
+  }
+
+  private static boolean isSpare(Frame own) {
+    return !own.thread.isAlive() && !own.busy && !CLOSING.get();
   }
 
   private static Frame[] append(Frame[] frames, Frame frame) {
