@@ -93,9 +93,17 @@ void check_loadable(const std::string& path, const InputFile& file) {
 }
 
 void fail_newer_abi(const std::string& path, std::string_view function) {
+  // Its entry cannot be asked, since none of its code can be run.
+  constexpr std::string_view kMark = "ferrule_abi_version=";
+  const InputFile file(path);
+  Context mapping;
+  std::string_view version(file.map(mapping), file.size());
+  const size_t mark = version.find(kMark);
+  version = mark == version.npos ? "" : version.substr(mark + kMark.size(), 10);
+  version = version.substr(0, version.find_first_not_of("0123456789"));
   fail(FERRULE_KIND_RUNTIME,
-       {"cannot load '", path, "': it needs ", function, ", which a runtime of ABI version ",
-        FERRULE_ABI_VERSION, " lacks; upgrade Ferrule"});
+       {"cannot load '", path, "': it needs ", function, version.empty() ? "" : " of ABI version ",
+        version, ", but this runtime has version ", FERRULE_ABI_VERSION, "; upgrade Ferrule"});
 }
 
 }  // namespace ferrule::runtime::platform

@@ -5,5 +5,9 @@
 const ferrule_module_info* ferrule_from_the_future(void) { return NULL; }
 #else
 const ferrule_module_info* ferrule_from_the_future(void);
-const ferrule_module_info* ferrule_module_entry(void) { return ferrule_from_the_future(); }
+const ferrule_module_info* ferrule_module_entry(void) {
+  static const volatile char mark[] = "ferrule_abi_version=99";
+  (void)mark[0];
+  return ferrule_from_the_future();
+}
 #endif

@@ -84,7 +84,9 @@ def test_module_that_imports_from_a_later_runtime(machine):
     finally:
         machine.runtime.write_bytes(cross.runtime(machine.zig))
     (error,) = machine.perform(add(machine.path("later").name))
-    assert re.search("it needs ferrule_from_the_future, .* upgrade Ferrule", error)
+    assert re.search(
+        "needs ferrule_from_the_future of ABI version 99, .* version 1; upgrade", error
+    )
 
 
 def test_modules_of_other_platforms_and_damaged_ones_are_refused(machine, machines):
