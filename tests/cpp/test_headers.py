@@ -1,5 +1,6 @@
 """What only a compiler can show about the headers, and what the built runtime exports."""
 
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -70,3 +71,11 @@ def test_shared_cases_are_all_there(suite, opening):
     sources = "".join(path.read_text() for path in (HERE.parent / suite).glob(f"*.{suite}"))
     assert shared
     assert [name for name in shared if f"{opening}{name})" not in sources] == []
+
+
+def test_a_stripped_module_still_says_which_abi_it_needs(tmp_path):
+    module = Path(os.environ["FERRULE_FIXTURES"], "libfixture_peer.so")
+    output("strip", "-o", tmp_path / "stripped.so", module)
+    header = (PREFIX / "include/ferrule/ferrule.h").read_bytes()
+    marks = re.findall(rb"ferrule_abi_version=(\w+)", (tmp_path / "stripped.so").read_bytes())
+    assert marks == re.findall(rb"#define FERRULE_ABI_VERSION (\d+)", header)
