@@ -245,11 +245,19 @@ FERRULE_COLD_ inline ferrule_status define_module(const char* name, void (*body)
 }  // namespace detail
 }  // namespace ferrule
 
+#define FERRULE_QUOTE_(text) #text
+// A runtime that is too old to load a module reads the module's version from this text in its file.
+// Reading it as volatile keeps the linker from dropping it.
+#define FERRULE_MARK_VERSION_(version)                                                \
+  static const volatile char mark[] = "ferrule_abi_version=" FERRULE_QUOTE_(version); \
+  [[maybe_unused]] const char first = mark[0]
+
 /// Defines this library's module. The block that follows lists its contents through `builder`.
 // NOLINTBEGIN(bugprone-macro-parentheses): `builder` names a parameter.
 #define FERRULE_MODULE(name, builder)                                                  \
   FERRULE_COLD_ static void ferrule_module_body(::ferrule::ModuleBuilder& builder);    \
   const ferrule_module_info* ferrule_module_entry() {                                  \
+    FERRULE_MARK_VERSION_(FERRULE_ABI_VERSION);                                        \
     static constexpr ferrule_module_info info{                                         \
         sizeof(ferrule_module_info), FERRULE_ABI_VERSION, [](ferrule_value* result) {  \
           return ::ferrule::detail::define_module(#name, ferrule_module_body, result); \
