@@ -68,7 +68,7 @@ Ref<Array> lay_out(const DLTensor& layout, int64_t count, size_t extra = 0, bool
     tensor.strides[axis] = used ? layout.strides[axis] : dense;
     dense *= std::max<int64_t>(layout.shape[axis], 1);
   }
-  if (device_class(tensor.device) == kDLCPU) {
+  if (device_class(layout.device) == kDLCPU) {
     tensor.data = reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(tensor.data) +
                                           std::exchange(tensor.byte_offset, 0));
   }
@@ -77,11 +77,19 @@ Ref<Array> lay_out(const DLTensor& layout, int64_t count, size_t extra = 0, bool
   return array;
 }
 
-void count_as_live(Array& array) {
-  const auto bytes = (array.reach.high - array.reach.low + 1) *
-                     static_cast<int64_t>(item_size(array.tensor.dtype));
+/// As lay_out, with room for `bytes` of aligned elements.
+Ref<Array> allocate(const DLTensor& layout, int64_t count, size_t bytes, bool zeroed) {
+  try {
+    return lay_out(layout, count, bytes + kAlignment, zeroed);
+  } catch (const std::bad_alloc&) {
+    fail(FERRULE_KIND_MEMORY, {"cannot allocate ", bytes, " bytes for an array of shape ",
+                               shape_text(layout.ndim, layout.shape)});
+  }
+}
+
+void count_as_live(Array& array, size_t bytes) {
   array.native_bytes = bytes;
-  live_bytes.fetch_add(bytes, std::memory_order_relaxed);
+  live_bytes.fetch_add(static_cast<int64_t>(bytes), std::memory_order_relaxed);
 }
 
 }  // namespace
@@ -116,23 +124,16 @@ void require_writable(const Array& array) {
   if (array.read_only()) fail(FERRULE_KIND_TYPE, {"the array is read-only"});
 }
 
-[[gnu::flatten]] Ref<Array> create_array(DLDataType dtype, int32_t rank, const int64_t* shape,
-                                         bool zeroed) {
+Ref<Array> create_array(DLDataType dtype, int32_t rank, const int64_t* shape, bool zeroed) {
   const int64_t count = count_elements(dtype, rank, shape);
   const size_t bytes = count * item_size(dtype);
   const DLTensor layout{nullptr, {kDLCPU, 0}, rank, dtype, const_cast<int64_t*>(shape), nullptr, 0};
-  Ref<Array> array;
-  try {
-    array = lay_out(layout, count, bytes + kAlignment, zeroed || dtype == kStringDType);
-  } catch (const std::bad_alloc&) {
-    fail(FERRULE_KIND_MEMORY,
-         {"cannot allocate ", bytes, " bytes for an array of shape ", shape_text(rank, shape)});
-  }
+  Ref<Array> array = allocate(layout, count, bytes, zeroed || dtype == kStringDType);
   char* start = reinterpret_cast<char*>(array->tensor.strides + rank);
   array->tensor.data = start + (-reinterpret_cast<uintptr_t>(start) & (kAlignment - 1));
   array->traits = traits::of_fresh(dtype, rank);
   array->leaf = true;
-  count_as_live(*array);
+  count_as_live(*array, bytes);
   return array;
 }
 
@@ -149,7 +150,9 @@ Ref<Array> wrap_array(const DLTensor& tensor, uint32_t flags, Context owner) {
   array->flags = (flags & (FERRULE_ARRAY_BORROWED | kArrayPadded)) |
                  (owner.deleter() ? FERRULE_ARRAY_FOREIGN : 0);
   array->owner = std::move(owner);
-  if (!(flags & FERRULE_ARRAY_BORROWED)) count_as_live(*array);
+  if (!(flags & FERRULE_ARRAY_BORROWED)) {
+    count_as_live(*array, (array->reach.high - array->reach.low + 1) * item_size(tensor.dtype));
+  }
   return array;
 }
 
@@ -192,8 +195,9 @@ Ref<Array> alias_array(Array& array, bool read_only) {
 
 using namespace ferrule::runtime;
 
-ferrule_status ferrule_array_create(DLDataType dtype, int32_t rank, const int64_t* shape,
-                                    uint32_t flags, ferrule_value* result) {
+[[gnu::flatten]] ferrule_status ferrule_array_create(DLDataType dtype, int32_t rank,
+                                                     const int64_t* shape, uint32_t flags,
+                                                     ferrule_value* result) {
   return answer(result, [&] {
     require_flags(flags, FERRULE_ARRAY_UNINITIALIZED);
     return create_array(dtype, rank, shape, !(flags & FERRULE_ARRAY_UNINITIALIZED));

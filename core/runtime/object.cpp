@@ -25,7 +25,7 @@ struct Destruction {
   ferrule_object* waiting;
 };
 
-void destroy_with_contents(ferrule_object* object) {
+[[gnu::noinline]] void destroy_with_contents(ferrule_object* object) {
   thread_local Destruction local{};
   Destruction& state = local;
   if (state.depth >= kMaxDestructionDepth) {
@@ -80,7 +80,7 @@ void ferrule_object_retain(ferrule_object* object) {
   if (object) retain(object);
 }
 
-void ferrule_object_release(ferrule_object* object) {
+[[gnu::flatten]] void ferrule_object_release(ferrule_object* object) {
   if (object) release(object);
 }
 
