@@ -73,7 +73,7 @@ def build():
 
 
 def main():
-    options = jmh.parse_options(__doc__, rounds=3, milliseconds=400)
+    options = jmh.parse_options(__doc__, rounds=7, milliseconds=200)
     jvm = (f"-Djava.library.path={BUILD}", f"-Djna.library.path={BUILD}", f"-Dbench.model={MODEL}")
     samples = defaultdict(list)
     results = jmh.measure(build(), options, warm_ups=3, jvm=jvm, jmh=("-prof", "gc"))
