@@ -27,6 +27,11 @@ GOALS = [
 ]
 
 
+def ratios(ours, theirs):
+    """One for each round. A host's speed drifts, so only samples from the same round compare."""
+    return [a / b for a, b in zip(ours["samples"], theirs["samples"], strict=True)]
+
+
 def measured(tables):
     """Each goal's case, peer, ratio and limit, from {table: {case: {side: row}}}."""
     for table, pattern, peer, goal in GOALS:
@@ -37,18 +42,18 @@ def measured(tables):
             raise SystemExit(f"the table {table} has no case for the goal '{pattern}'")
         for case in cases:
             sides = tables[table][case]
-            ours, theirs = (statistics.median(sides[each]["samples"]) for each in ("ferrule", peer))
+            ratio = statistics.median(ratios(sides["ferrule"], sides[peer]))
             language = {"python": "Python, ", "java": "Java, "}.get(table, "")
-            yield language + case, peer, ours / theirs, goal
+            yield language + case, peer, ratio, goal
 
 
-def draw(ratios, path):
+def draw(results, path):
     """Draws the calls, and the models' runs on one thread, as an SVG file."""
     import matplotlib
     from matplotlib.figure import Figure
 
-    calls = [(f"{case} / {peer}", *rest) for case, peer, *rest in ratios if peer != "onnxruntime"]
-    models = [(c.removesuffix(", 1 thread"), *rest) for c, _, *rest in ratios if ", 1 thread" in c]
+    calls = [(f"{case} / {peer}", *rest) for case, peer, *rest in results if peer != "onnxruntime"]
+    models = [(c.removesuffix(", 1 thread"), *rest) for c, _, *rest in results if ", 1 thread" in c]
     figure = Figure(figsize=(11, 4.4), layout="constrained")
     titles = "Calls", "Models on one thread / onnxruntime"
     for axes, title, rows in zip(figure.subplots(1, 2), titles, (calls, models), strict=True):

@@ -1,7 +1,7 @@
 """Runs each folder's benchmark, and prints Ferrule's figures beside its peers' and its goals.
 
 A figure is the median, with half of the interquartile range as its spread. A ratio is Ferrule's
-over the peer's, so less than 1 is better. The samples are kept in build/bench.
+sample over the peer's in each round, so less than 1 is better. The samples are kept in build/bench.
 """
 
 import argparse
@@ -29,10 +29,11 @@ TABLES = {
 def figure(row):
     median = statistics.median(row["samples"])
     text = f"{median:,.0f}" if median >= 1000 else f"{median:.3g}"
+    text = f"{text} {row['unit']}".strip()
     if len(row["samples"]) < 3 or median == 0:
-        return f"{text} {row['unit']}"
+        return text
     low, _, high = statistics.quantiles(row["samples"], method="inclusive")
-    return f"{text} {row['unit']} ±{(high - low) / 2 / median:.0%}"
+    return f"{text} ±{(high - low) / 2 / median:.0%}"
 
 
 def comparisons(cases):
@@ -42,8 +43,8 @@ def comparisons(cases):
         start = (case, figure(ours) if ours else "")
         peers = {side: row for side, row in sides.items() if row is not ours}
         for side, theirs in peers.items():
-            base = statistics.median(theirs["samples"])
-            ratio = f"{statistics.median(ours['samples']) / base:.3g}" if ours and base else ""
+            compared = ours and all(theirs["samples"])
+            ratio = figure({"samples": goals.ratios(ours, theirs), "unit": ""}) if compared else ""
             yield *start, side, figure(theirs), ratio
             start = ("", "")
         if not peers:
