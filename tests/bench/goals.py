@@ -58,8 +58,8 @@ def draw(results, path):
     titles = "Calls", "Models on one thread / onnxruntime"
     for axes, title, rows in zip(figure.subplots(1, 2), titles, (calls, models), strict=True):
         labels, values, goals = zip(*reversed(rows), strict=True)
-        bars = axes.barh(labels, values, color="#4477aa")
-        axes.bar_label(bars, fmt="%.2f", padding=2, fontsize=8)
+        labels = [f"{label}: {value:.2f}" for label, value in zip(labels, values, strict=True)]
+        axes.barh(labels, values, color="#4477aa")
         axes.scatter(goals, labels, marker="|", s=150, color="#cc3311", label="goal")
         axes.axvline(1, color="#999999", linewidth=0.8, zorder=0)
         axes.set(title=title, xlabel="Ferrule's time over the peer's")
