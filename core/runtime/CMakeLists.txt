@@ -18,7 +18,7 @@ set_source_files_properties(${cold_sources} ${loader_sources} PROPERTIES COMPILE
 
 add_library(ferrule_objects OBJECT ${hot_sources} ${cold_sources})
 
-add_library(ferrule SHARED $<TARGET_OBJECTS:ferrule_objects> ${loader_sources})
+add_library(ferrule SHARED $<TARGET_OBJECTS:ferrule_objects> ${loader_sources} terminate.cpp)
 target_link_libraries(ferrule PRIVATE ${CMAKE_DL_LIBS})
 ferrule_seal_library(ferrule "${PROJECT_SOURCE_DIR}/ffi/runtime.map")
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
