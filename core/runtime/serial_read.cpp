@@ -81,7 +81,8 @@ class Reader {
   template <typename T>
   T fixed() {
     T number;
-    std::memcpy(&number, take(sizeof number).data(), sizeof number);
+    const std::string_view bytes = take(sizeof number);
+    std::memcpy(&number, bytes.data(), bytes.size());
     return number;
   }
 
