@@ -126,6 +126,18 @@ def test_dropped_arrays_are_reclaimed(run_program):
     assert int(run_program(program, timeout=600)) < 2**20
 
 
+def test_close_during_an_export_is_reported_as_closed(module):
+    array = module.ramp(3)
+
+    class ClosingVersion(tuple):
+        def __getitem__(self, index):
+            array.close()
+            return super().__getitem__(index)
+
+    with pytest.raises(ValueError, match="closed"):
+        array.__dlpack__(max_version=ClosingVersion((1, 0)))
+
+
 def test_stress(module):
     """Set FERRULE_STRESS_SECONDS for a long run."""
     seconds = float(os.environ.get("FERRULE_STRESS_SECONDS", "1"))

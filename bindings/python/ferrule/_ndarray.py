@@ -215,6 +215,8 @@ class NDArray(_native.Array):
         try:
             return _native.to_capsule(self.copy() if copy else self, versioned, bool(copy))
         except (TypeError, ValueError) as error:
+            if self.closed:  # By another thread, since it was described.
+                raise
             raise BufferError(str(error)) from None
 
     def __repr__(self) -> str:
