@@ -6,7 +6,7 @@
 
   <groupId>dev.ferrule</groupId>
   <artifactId>ferrule-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>Ferrule</name>
   <description>Calls C++ tensor functions and ONNX models from Java, without copying arrays.</description>

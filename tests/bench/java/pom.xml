@@ -7,7 +7,7 @@
 
   <groupId>dev.ferrule</groupId>
   <artifactId>ferrule-bench</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
 
   <dependencies>
     <dependency>
