@@ -21,11 +21,12 @@ def main(prefix: Path) -> None:
     ferrule = sys.modules["ferrule"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(ferrule)
     sys.path.insert(0, str(HERE.parent / "generator"))
-    from ferrule_generator import naming, signature
     from ferrule_generator.languages import python
+    from ferrule_generator.signature import reader
+    from ferrule_generator.wrapping import naming
 
     operators = ferrule._module.onnx_plugin().ops()
-    package = naming.name_operators(signature.parse(operators.signature), "0")["python"]
+    package = naming.name_operators(reader.parse(operators.signature), "0")["python"]
     (prefix / "ops").mkdir(exist_ok=True)
     for name, text in python.generate(package).items():
         if not name.endswith("py.typed"):

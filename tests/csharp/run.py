@@ -14,7 +14,10 @@ from pathlib import Path
 import ferrule
 import numpy as np
 import onnx
-from ferrule_generator import languages, naming, probe, signature
+from ferrule_generator import languages
+from ferrule_generator.loading import probe
+from ferrule_generator.signature import reader
+from ferrule_generator.wrapping import naming
 from onnx import TensorProto, helper, numpy_helper
 
 HERE = Path(__file__).resolve().parent
@@ -111,7 +114,7 @@ def sources():
     modules = ["libfixture.so", "libfixture_peer.so", "libimaging.so", "affine.onnx", "pets.onnx"]
     packages = [naming.name_packages(probe.describe(PROGRAM / each)) for each in modules]
     operators = ferrule.load(PREFIX / "lib" / "libferrule_onnx.so").ops()
-    packages.append(naming.name_operators(signature.parse(operators.signature), "0.1.0"))
+    packages.append(naming.name_operators(reader.parse(operators.signature), "0.1.0"))
     for package in (each["csharp"] for each in packages):
         for name, text in languages.language("csharp").generate(package).items():
             yield f"{package.namespace}/{name}", text

@@ -6,15 +6,15 @@ import re
 from pathlib import Path
 
 import pytest
-from ferrule_generator import signature
-from ferrule_generator.errors import UserError
-from ferrule_generator.naming import NameOptions, name_packages
+from ferrule_generator.signature import reader
+from ferrule_generator.support.errors import UserError
+from ferrule_generator.wrapping.naming import NameOptions, name_packages
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 
 def packages(options=None, **keys):
-    module = signature.parse(json.dumps({"format": 1, "name": "imaging", **keys}))
+    module = reader.parse(json.dumps({"format": 1, "name": "imaging", **keys}))
     return name_packages(module, options)
 
 

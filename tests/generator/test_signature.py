@@ -5,8 +5,9 @@ import json
 from pathlib import Path
 
 import pytest
-from ferrule_generator import compatibility, signature
-from ferrule_generator.errors import UserError
+from ferrule_generator.signature import reader
+from ferrule_generator.support.errors import UserError
+from ferrule_generator.wrapping import compatibility
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -42,7 +43,7 @@ def returning(type_):
         (returning('"int"'), "signature.functions[0].result is the unknown type 'int'"),
         (returning('{"kind": "named", "key": "m.T"}'), "'m.T' without declaring it"),
         (returning(nested(100)), "nested more than 64 deep"),
-        (" " * (signature.MAX_SIZE + 1), "larger than the limit"),
+        (" " * (reader.MAX_SIZE + 1), "larger than the limit"),
     ],
     ids=lambda each: each[:30],
 )
@@ -69,9 +70,9 @@ def test_one_wrong_value_anywhere_is_read_or_refused(data, wrong):
     parent, key = spots[data.draw(st.integers(0, len(spots) - 1))]
     parent[key] = copy.deepcopy(wrong)
     try:
-        module = signature.parse(json.dumps(damaged))
+        module = reader.parse(json.dumps(damaged))
     except UserError as error:
         assert "signature" in str(error) or "no class" in str(error)
     else:
         assert compatibility.compare(module, module) == []
-        assert all(each.text for each in compatibility.compare(signature.parse(TEXT), module))
+        assert all(each.text for each in compatibility.compare(reader.parse(TEXT), module))

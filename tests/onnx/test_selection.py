@@ -13,8 +13,8 @@ import numpy as np
 import onnx
 import pytest
 import registrations
-from ferrule_generator.errors import UserError
-from ferrule_generator.onnx import select
+from ferrule_generator.loading.onnx import select
+from ferrule_generator.support.errors import UserError
 from operators import by_onnxruntime, floats
 from small_models import convolutional, parse
 

@@ -7,8 +7,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from ferrule_generator import binaries
-from ferrule_generator.errors import UserError
+from ferrule_generator.native import binaries
+from ferrule_generator.support.errors import UserError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 import pytest
-from ferrule_generator.cross import host
+from ferrule_generator.native.cross import host
 
 pytestmark = pytest.mark.full
 

@@ -11,7 +11,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from ferrule_generator import cross
+from ferrule_generator.native import cross
 
 pytestmark = pytest.mark.full
 

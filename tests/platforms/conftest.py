@@ -9,9 +9,10 @@ from pathlib import Path
 import ferrule
 import numpy as np
 import pytest
-from ferrule_generator import cross, installation
-from ferrule_generator.cache import cached
-from ferrule_generator.files import read_tree
+from ferrule_generator.native import cross
+from ferrule_generator.support import installation
+from ferrule_generator.support.cache import cached
+from ferrule_generator.support.files import read_tree
 
 HERE = Path(__file__).parent
 TESTS = HERE.parent

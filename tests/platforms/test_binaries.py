@@ -9,8 +9,9 @@ from pathlib import Path
 
 import lief
 import pytest
-from ferrule_generator import binaries, cache, cross, installation
-from ferrule_generator.packaging.jdk import Jdk
+from ferrule_generator.languages.java.jdk import Jdk
+from ferrule_generator.native import binaries, cross
+from ferrule_generator.support import cache, installation
 
 pytestmark = pytest.mark.full
 
@@ -105,7 +106,7 @@ def test_the_same_sources_give_the_same_bytes(built, tmp_path, monkeypatch):
     zig_cache = os.environ.get("ZIG_GLOBAL_CACHE_DIR") or cache.folder() / "zig"
     monkeypatch.setenv("ZIG_GLOBAL_CACHE_DIR", str(zig_cache))
     monkeypatch.setenv("FERRULE_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("ferrule_generator.cross.libraries.runtime", lambda _: runtime)
+    monkeypatch.setattr("ferrule_generator.native.cross.libraries.runtime", lambda _: runtime)
     assert library_and_module() == first
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ferrule_generator import cross
+from ferrule_generator.native import cross
 
 pytestmark = pytest.mark.full
 

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import ferrule
 import pytest
-from ferrule_generator import naming, signature
 from ferrule_generator.languages import python
+from ferrule_generator.signature import reader
+from ferrule_generator.wrapping import naming
 from hypothesis import HealthCheck, settings
 from onnx import TensorProto, helper
 
@@ -78,7 +79,7 @@ def generate(tmp_path_factory):
 
     def write(payload, edit=lambda text: text, name=None):
         root = tmp_path_factory.mktemp("wrapper")
-        described = signature.parse(ferrule.load(payload).signature)
+        described = reader.parse(ferrule.load(payload).signature)
         package = naming.name_packages(described, naming.NameOptions(name=name))["python"]
         (root / package.namespace).mkdir()
         for path, text in python.generate(package).items():

@@ -11,9 +11,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import installation
-from .conventions import CONVENTIONS
-from .errors import UserError
+from .support import installation
+from .support.errors import UserError
+from .wrapping.conventions import CONVENTIONS
 
 _NAME_OPTIONS = {
     "--name": "stands in for the module's name in all the other names",

@@ -18,8 +18,9 @@ from types import SimpleNamespace
 
 import ferrule
 import numpy as np
-from ferrule_generator import naming, signature
 from ferrule_generator.languages import python
+from ferrule_generator.signature import reader
+from ferrule_generator.wrapping import naming
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[2] / "build" / "bench" / "python"
@@ -35,7 +36,7 @@ def build(jobs):
     subprocess.run(["cmake", "--build", BUILD, "-j", str(jobs)], check=True, stdout=sys.stderr)
 
     library = BUILD / "libwith_ferrule.so"
-    package = naming.name_packages(signature.parse(ferrule.load(library).signature))["python"]
+    package = naming.name_packages(reader.parse(ferrule.load(library).signature))["python"]
     for name, text in python.generate(package).items():
         (BUILD / name).parent.mkdir(exist_ok=True)
         (BUILD / name).write_text(text, encoding="utf-8")

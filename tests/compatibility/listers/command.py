@@ -2,7 +2,8 @@
 
 import argparse
 
-from ferrule_generator import cli, settings
+from ferrule_generator import cli
+from ferrule_generator.packaging import settings
 
 
 def command():

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import argparse
 
-from .. import compiler, cross, resources, settings
-from ..console import open_console
-from ..errors import UserError
-from ..files import publish, require_folder_or_nothing, under
+from ..native import compiler, cross
+from ..packaging import resources, settings
+from ..support.console import open_console
+from ..support.errors import UserError
+from ..support.files import publish, require_folder_or_nothing, under
 
 
 def main(arguments: argparse.Namespace) -> None:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import argparse
 import re
 
-from .. import compiler, installation
-from ..errors import UserError
+from ..native import compiler
+from ..support import installation
+from ..support.errors import UserError
 
 
 def main(arguments: argparse.Namespace) -> None:

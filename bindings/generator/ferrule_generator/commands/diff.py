@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import argparse
 
-from .. import compatibility, probe
-from ..display import printable
+from ..loading import probe
+from ..signature.display import printable
+from ..wrapping import compatibility
 
 
 def main(arguments: argparse.Namespace) -> int:

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import argparse
 
-from .. import installation, languages, naming, onnx, probe, resources, settings
-from ..errors import UserError
-from ..files import encode, publish, scratch, write_tree
+from .. import languages
+from ..loading import onnx, probe
+from ..packaging import resources, settings
+from ..support import installation
+from ..support.errors import UserError
+from ..support.files import encode, publish, scratch, write_tree
+from ..wrapping import naming
 
 
 def main(arguments: argparse.Namespace) -> None:

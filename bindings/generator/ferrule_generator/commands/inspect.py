@@ -6,9 +6,9 @@ import argparse
 import json
 from collections.abc import Iterator
 
-from .. import description as d
-from .. import probe
-from ..display import array_text, function_text, printable, type_text
+from ..loading import probe
+from ..signature import description as d
+from ..signature.display import array_text, function_text, printable, type_text
 
 
 def main(arguments: argparse.Namespace) -> None:

@@ -7,13 +7,14 @@ import re
 import shlex
 from pathlib import Path
 
-from .. import description as d
-from .. import languages, naming
-from ..errors import UserError
-from ..files import encode, publish
-from ..packaging.wheel import require_importable
+from .. import languages
+from ..languages.python.wheel import require_importable
+from ..signature import description as d
+from ..support.errors import UserError
+from ..support.files import encode, publish
+from ..wrapping import naming
 
-_TEMPLATES = Path(__file__).parent.parent / "templates" / "project"
+_TEMPLATES = Path(__file__).parent / "templates" / "project"
 _FILES = {
     ".gitignore": "gitignore.jinja",
     "CMakeLists.txt": "CMakeLists.txt.jinja",

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import argparse
 
-from .. import onnx, probe
-from ..errors import UserError
-from ..files import publish
+from ..loading import onnx, probe
+from ..support.errors import UserError
+from ..support.files import publish
 
 
 def main(arguments: argparse.Namespace) -> None:

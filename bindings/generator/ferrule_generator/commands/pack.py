@@ -6,15 +6,17 @@ import argparse
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from .. import resources, settings
-from ..console import open_console
-from ..conventions import CONVENTIONS
-from ..errors import UserError
-from ..files import Files, publish, require_folder_or_nothing, scratch, under
-from ..packaging import inputs, maven, nuget, wheel
+from ..languages.csharp import nuget
+from ..languages.java import maven
+from ..languages.python import wheel
+from ..native.platforms import Platform
+from ..packaging import inputs, resources, settings
 from ..packaging.contents import Contents
 from ..packaging.job import Ecosystem, Job, Output
-from ..packaging.platforms import Platform
+from ..support.console import open_console
+from ..support.errors import UserError
+from ..support.files import Files, publish, require_folder_or_nothing, scratch, under
+from ..wrapping.conventions import CONVENTIONS
 
 #: Each language's folder in the output, and what fills it.
 _ECOSYSTEMS: dict[str, tuple[str, Ecosystem]] = {

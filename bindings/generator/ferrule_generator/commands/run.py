@@ -13,11 +13,12 @@ from pathlib import Path
 
 import ferrule
 
-from .. import arguments as words
-from .. import description as d
-from .. import onnx, probe, signature
-from ..errors import UserError
-from ..files import publish, read_tree, require_folder_or_nothing, scratch
+from ..loading import onnx, probe
+from ..signature import description as d
+from ..signature import reader
+from ..support.errors import UserError
+from ..support.files import publish, read_tree, require_folder_or_nothing, scratch
+from . import arguments as words
 
 _PROFILED_RUNS = 10
 _CALL_ERRORS = (ferrule.Error, TypeError, ValueError, OverflowError, IndexError, MemoryError)
@@ -39,7 +40,7 @@ def main(arguments: argparse.Namespace) -> None:
 
 def _run(arguments: argparse.Namespace) -> None:
     loaded = ferrule.load(arguments.module.absolute())
-    module = signature.parse(loaded.signature)
+    module = reader.parse(loaded.signature)
     name, given = arguments.function, arguments.arguments
     if module.is_model and (name is None or "=" in name):
         name, given = "run", [*filter(None, [name]), *given]

@@ -1,1 +1,1 @@
-"""Turns wrappers and binaries into a wheel folder, a Maven repository and a NuGet feed."""
+"""Gathers what a package holds, for each language to put in its own format."""

@@ -7,16 +7,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from .. import binaries, compiler, cross, installation, naming, onnx, probe, resources, settings
-from .. import description as d
-from ..console import Console
-from ..errors import UserError
-from ..files import Files, require_file, write_tree
-from . import bundling
+from ..loading import onnx, probe
+from ..native import binaries, bundling, compiler, cross
+from ..native.natives import Natives
+from ..native.platforms import Platform
+from ..signature import description as d
+from ..support import installation
+from ..support.console import Console
+from ..support.errors import UserError
+from ..support.files import Files, require_file, write_tree
+from ..wrapping import naming
+from . import resources, settings
 from .inputs import Inputs, agreed
 from .job import Job, runtime_metadata
-from .natives import Natives
-from .platforms import Platform
 
 
 class Contents:

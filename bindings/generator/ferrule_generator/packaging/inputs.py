@@ -6,11 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import binaries, compatibility, compiler, cross, probe, settings
-from .. import description as d
-from ..errors import UserError
-from ..files import require_file
-from .platforms import Platform
+from ..loading import probe
+from ..native import binaries, compiler, cross
+from ..native.platforms import Platform
+from ..signature import description as d
+from ..support.errors import UserError
+from ..support.files import require_file
+from ..wrapping import compatibility
+from . import settings
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from .. import installation, languages
-from ..console import Console
-from ..files import Files, encode
-from ..naming import Package
-from ..settings import Metadata
-from ..versions import Version
-from .natives import Natives
-from .platforms import Platform
+from .. import languages
+from ..native.natives import Natives
+from ..native.platforms import Platform
+from ..support import installation
+from ..support.console import Console
+from ..support.files import Files, encode
+from ..support.versions import Version
+from ..wrapping.naming import Package
+from .settings import Metadata
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path, PurePosixPath
 
-from ... import description as d
-from ...naming import Package
+from ...signature import description as d
+from ...wrapping.naming import Package
 from .. import environment
 from .syntax import Syntax, comment, string
 from .view import View

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from xml.sax.saxutils import escape
 
-from ... import description as d
-from ...errors import UserError
-from ...naming import Package
+from ...signature import description as d
+from ...support.errors import UserError
+from ...wrapping.naming import Package
 from .. import doc_lines
 
 _PRIMITIVES = {

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ... import description as d
-from ...display import default_text, type_text
-from ...naming import Package
-from ...overloads import static_groups
+from ...signature import description as d
+from ...signature.display import default_text, type_text
+from ...wrapping.naming import Package
+from ...wrapping.overloads import static_groups
 from .syntax import Syntax, code, element, is_primitive, prose
 
 _NONE = d.SimpleType("none")

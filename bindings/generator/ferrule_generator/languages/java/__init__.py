@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ...naming import Package
+from ...wrapping.naming import Package
 from .. import environment
 from . import source
 from .view import View

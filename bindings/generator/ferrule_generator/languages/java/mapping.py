@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ... import description as d
-from ...naming import Package
+from ...signature import description as d
+from ...wrapping.naming import Package
 from .source import use
 
 CODEC = use("dev.ferrule.spi.Codec")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ... import description as d
+from ...signature import description as d
 from .mapping import NONE, primitive
 from .source import use
 

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ... import description as d
-from ... import display
-from ...conventions import upper_snake
-from ...errors import UserError
-from ...naming import Package
-from ...overloads import static_groups
+from ...signature import description as d
+from ...signature import display
+from ...support.errors import UserError
+from ...wrapping.conventions import upper_snake
+from ...wrapping.naming import Package
+from ...wrapping.overloads import static_groups
 from . import mapping, short_calls
 from .mapping import INSTANCE, NDARRAY, NONE, Mapping
 from .source import Doc, code, html, paragraphs

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ... import description as d
-from ...naming import Package
+from ...signature import description as d
+from ...wrapping.naming import Package
 from .text import literal
 
 _STANDARD = ("builtins", "collections.abc", "dataclasses", "enum", "typing")

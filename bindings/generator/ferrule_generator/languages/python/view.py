@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ... import description as d
-from ...display import array_text, type_text
-from ...naming import Package
+from ...signature import description as d
+from ...signature.display import array_text, type_text
+from ...wrapping.naming import Package
 from .annotations import Annotations
 
 _LINE = 100

@@ -1,0 +1,222 @@
+"""A NuGet folder feed. The SDK only compiles: nothing is restored from a feed."""
+
+from __future__ import annotations
+
+import json
+import os
+import urllib.parse
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...native.natives import Layout, Natives
+from ...native.platforms import Platform
+from ...packaging.job import Job, Output, runtime_metadata
+from ...packaging.settings import Metadata
+from ...support import installation, tools
+from ...support.archive import element, write_xml, write_zip
+from ...support.cache import cached
+from ...support.console import Console
+from ...support.errors import UserError
+from ...support.files import Files, encode, read_tree, scratch, under, write_tree
+from .. import csharp
+
+_OLDEST_SDK = 8
+_ADVICE = f"install .NET SDK {_OLDEST_SDK} or later, and put it on the PATH or in DOTNET_ROOT"
+_QUIET = {
+    "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
+    "DOTNET_NOLOGO": "1",
+    "DOTNET_GENERATE_ASPNET_CERTIFICATE": "false",
+    "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "true",
+    "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1",
+}
+#: The largest part of an assembly's version.
+_MAX_ASSEMBLY_NUMBER = 65534
+_LAYOUT = Layout("runtimes/{}/native", "licenses")
+
+
+@dataclass(frozen=True)
+class _Package:
+    id: str
+    metadata: Metadata
+    files: Files
+    natives: Natives
+    dependency: _Package | None
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.id}.{self.metadata.version}.nupkg"
+
+    @property
+    def closure(self) -> list[_Package]:
+        return [self, *(self.dependency.closure if self.dependency else [])]
+
+    @property
+    def framework(self) -> str:
+        return next(name.split("/")[1] for name in self.files if name.startswith("lib/"))
+
+
+def missing_toolchain(platforms: tuple[Platform, ...]) -> str | None:
+    """The .NET SDK."""
+    try:
+        _Sdk.find()
+    except UserError as error:
+        return str(error)
+    return None
+
+
+def build(job: Job, folder: Path, console: Console) -> Output:
+    """Makes the module's package and those that it depends on."""
+    sdk = _Sdk.find()
+    runtime = dependency = _runtime(sdk, job.runtime, console)
+    if operators := job.operators:
+
+        def build_operators() -> Files:
+            with console.step("Building Ferrule.Onnx, once"):
+                return _wrapper_assembly(sdk, operators, runtime)
+
+        inputs = (sdk.identity, operators.sources(), runtime.files, _projects())
+        dependency = _package(operators, cached("Ferrule.Onnx", inputs, build_operators), runtime)
+    with console.step("Packing for C#"):
+        own = encode(csharp.package_files(job.package)) | under("resources", job.resources)
+        package = _package(job, _wrapper_assembly(sdk, job, runtime) | own, dependency)
+        files = {package.file_name: _nupkg(package)}
+        for each in dependency.closure:
+            natives = each.natives.keeping(folder / each.file_name, _LAYOUT)
+            files[each.file_name] = _nupkg(replace(each, natives=natives))
+    return Output(files, f"{package.id} {package.metadata.version}, for {package.framework}")
+
+
+@dataclass(frozen=True)
+class _Sdk:
+    dotnet: Path
+    #: The SDKs and reference packs, which between them decide the framework.
+    identity: str
+
+    @classmethod
+    def find(cls) -> _Sdk:
+        dotnet = tools.find("dotnet") or tools.find("dotnet", os.environ.get("DOTNET_ROOT"))
+        if not dotnet:
+            raise UserError(f"no dotnet was found; {_ADVICE}")
+        listing = tools.run([dotnet, "--list-sdks"], f"{dotnet} failed", env=_QUIET)
+        sdks = [line.rstrip("]").split(" [", 1) for line in listing.splitlines() if " [" in line]
+        if not sdks or int(sdks[-1][0].partition(".")[0]) < _OLDEST_SDK:
+            raise UserError(f"{dotnet} has no SDK that is new enough; {_ADVICE}")
+        version, folder = sdks[-1]
+        packs = Path(folder).parent.glob("packs/Microsoft.NETCore.App.Ref/*")
+        return cls(dotnet, " ".join([version, *sorted(pack.name for pack in packs)]))
+
+    def compile(self, project: str, name: str, files: Files, **properties: str) -> Files:
+        """Builds one of the installed projects, and gives the `lib` folder of its package."""
+        with scratch() as work:
+            # An empty global.json keeps one in a parent folder from choosing the SDK.
+            write_tree(work, {**_projects(), **files, "global.json": b"{}"})
+            command = [
+                *(str(self.dotnet), "build", f"{project}/{project}.csproj"),
+                *(
+                    "-c",
+                    "Release",
+                    "-p:OutDir=../out/",
+                    "-v:q",
+                    "-clp:NoSummary",
+                    "-noAutoResponse",
+                ),
+                "--disable-build-servers",
+                "-p:ImportDirectoryBuildProps=false",
+                "-p:ImportDirectoryBuildTargets=false",
+            ]
+            # As variables, properties need no escaping.
+            env = {**_QUIET, **properties, "FerruleAssembly": str(work / "Ferrule.dll")}
+            tools.run(command, "dotnet build failed", cwd=work, env=env)
+            out = read_tree(work / "out")
+        target = json.loads(out[f"{name}.deps.json"])["runtimeTarget"]["name"]
+        framework = "net" + target.partition("Version=v")[2]
+        return under(
+            f"lib/{framework}", {each: out[each] for each in (f"{name}.dll", f"{name}.xml")}
+        )
+
+
+def _projects() -> Files:
+    return read_tree(installation.part("share/ferrule/.csharp"))
+
+
+def _runtime(sdk: _Sdk, natives: Natives, console: Console) -> _Package:
+    def build_assembly() -> Files:
+        with console.step("Building the C# runtime, once"):
+            return sdk.compile("Ferrule", "Ferrule", {})
+
+    files = cached("Ferrule", [sdk.identity, _projects()], build_assembly)
+    return _Package(
+        "Ferrule", runtime_metadata("Ferrule's runtime for .NET."), files, natives, None
+    )
+
+
+def _wrapper_assembly(sdk: _Sdk, job: Job, runtime: _Package) -> Files:
+    reference = {"Ferrule.dll": runtime.files[f"lib/{runtime.framework}/Ferrule.dll"]}
+    numbers = (min(number, _MAX_ASSEMBLY_NUMBER) for number in job.metadata.version.release)
+    return sdk.compile(
+        "Wrapper",
+        job.package.distribution,
+        under("Wrapper", job.sources()) | reference,
+        FerruleWrapperName=job.package.distribution,
+        FerruleWrapperVersion=".".join(map(str, numbers)),
+    )
+
+
+def _package(job: Job, files: Files, dependency: _Package) -> _Package:
+    return _Package(job.package.distribution, job.metadata, files, job.natives, dependency)
+
+
+def _nupkg(package: _Package) -> bytes:
+    # Entries are named by URIs.
+    contents = package.files | package.natives.placed(_LAYOUT)
+    files = {urllib.parse.quote(name): data for name, data in contents.items()}
+    nuspec = f"{package.id}.nuspec"
+    schemas = "http://schemas.openxmlformats.org/package/2006"
+    manifest = element(
+        "Relationship",
+        Type="http://schemas.microsoft.com/packaging/2010/07/manifest",
+        Target=f"/{nuspec}",
+        Id="manifest",
+    )
+    content_types = [
+        element(
+            "Default",
+            Extension="rels",
+            ContentType="application/vnd.openxmlformats-package.relationships+xml",
+        ),
+        *(
+            element("Override", PartName=f"/{name}", ContentType="application/octet-stream")
+            for name in (nuspec, *sorted(files))
+        ),
+    ]
+    head = {
+        "_rels/.rels": element("Relationships", [manifest], xmlns=f"{schemas}/relationships"),
+        "[Content_Types].xml": element("Types", content_types, xmlns=f"{schemas}/content-types"),
+    }
+    documents = {name: write_xml(root) for name, root in head.items()}
+    return write_zip({nuspec: _nuspec(package)}, documents, files)
+
+
+def _nuspec(package: _Package) -> bytes:
+    metadata = package.metadata
+    dependencies = [
+        element("dependency", id=each.id, version=str(each.metadata.version), include="all")
+        for each in package.closure[1:2]
+    ]
+    fields = [
+        element("id", package.id),
+        element("version", str(metadata.version)),
+        element("authors", ", ".join(metadata.authors) or package.id),
+        element("description", metadata.description[:4000]),
+        element("projectUrl", metadata.url),
+        element(
+            "dependencies", [element("group", dependencies, targetFramework=package.framework)]
+        ),
+    ]
+    if metadata.license:
+        # Older clients read only the address, so feeds demand it beside the expression.
+        address = f"https://licenses.nuget.org/{urllib.parse.quote(metadata.license)}"
+        fields += [element("license", metadata.license, type="expression")]
+        fields += [element("licenseUrl", address)]
+    namespace = "http://schemas.microsoft.com/packaging/2013/05/nuspec.xsd"
+    return write_xml(element("package", [element("metadata", fields)], xmlns=namespace))

@@ -1,0 +1,220 @@
+"""A Maven file repository, whose artifacts come with their sources and Javadoc."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ...native import compiler
+from ...native.natives import Layout, Natives
+from ...native.platforms import Platform
+from ...packaging.job import Job, Output, runtime_metadata
+from ...packaging.settings import Metadata
+from ...support import installation
+from ...support.archive import element, read_zip, write_xml, write_zip
+from ...support.cache import cached
+from ...support.console import Console
+from ...support.errors import UserError
+from ...support.files import Files, read_tree, under
+from ...support.versions import Version
+from .jdk import Jdk
+
+_GROUP = "dev.ferrule"
+#: The first line of a list of files, which has the version of its format.
+_LIST_HEADER = "ferrule-files 1"
+
+
+@dataclass(frozen=True)
+class _Artifact:
+    group: str
+    name: str
+    metadata: Metadata
+    sources: Files
+    dependency: _Artifact | None = None
+    #: The Java package whose folder holds the native files.
+    package: str = ""
+    natives: Natives = field(default_factory=Natives)
+    resources: Files = field(default_factory=dict)
+    #: classes.jar and javadoc.jar.
+    compiled: Files = field(default_factory=dict)
+
+    @property
+    def closure(self) -> list[_Artifact]:
+        return [self, *(self.dependency.closure if self.dependency else [])]
+
+
+def missing_toolchain(platforms: tuple[Platform, ...]) -> str | None:
+    """A JDK, and the C++ compiler that builds the runtime's JNI library."""
+    try:
+        Jdk.find()
+    except UserError as error:
+        return str(error)
+    if not (all(each.uses_zig for each in platforms) or compiler.find_compiler()):
+        return "no C++ compiler was found for the JNI library; install GCC or Clang, or set CXX"
+    return None
+
+
+def build(job: Job, folder: Path, console: Console) -> Output:
+    """Makes the module's artifact and those that it depends on."""
+    builder = _Builder(Jdk.find(), console)
+    dependency = builder.runtime(job)
+    if job.operators:
+        dependency = builder.wrapper(job.operators, dependency)
+    with console.step("Packing for Java"):
+        files: Files = {}
+        for artifact in builder.wrapper(job, dependency).closure:
+            files |= _repository_files(artifact, folder)
+    return Output(files, f"{job.package.distribution}:{job.metadata.version}")
+
+
+class _Builder:
+    def __init__(self, jdk: Jdk, console: Console) -> None:
+        self._jdk = jdk
+        self._console = console
+
+    def runtime(self, job: Job) -> _Artifact:
+        metadata = runtime_metadata("Typed, sliceable n-dimensional arrays in pure Java.")
+        sources = _shared_sources("ndarray")
+        arrays = self._compile(_Artifact(_GROUP, "ferrule-ndarray", metadata, sources))
+
+        def libraries(platform: Platform) -> Files:
+            jni = platform.jni(self._jdk.home / "include", self._console)
+            return job.runtime.libraries[platform.target] | jni
+
+        metadata = runtime_metadata("Ferrule's runtime for Java.")
+        sources, natives = _shared_sources("runtime"), Natives.build(job.platforms, libraries)
+        return self._compile(
+            _Artifact(_GROUP, "ferrule", metadata, sources, arrays, _GROUP, natives)
+        )
+
+    def wrapper(self, job: Job, dependency: _Artifact) -> _Artifact:
+        group, _, name = job.package.distribution.partition(":")
+        contents = (job.package.namespace, job.natives, job.resources)
+        return self._compile(
+            _Artifact(group, name, job.metadata, job.sources(), dependency, *contents)
+        )
+
+    def _compile(self, artifact: _Artifact) -> _Artifact:
+        class_path = [each.compiled["classes.jar"] for each in artifact.closure[1:]]
+
+        def build_jars() -> Files:
+            with ThreadPoolExecutor() as pool:
+                pages = pool.submit(self._jdk.document, artifact.sources, class_path)
+                classes = self._jdk.compile(artifact.sources, class_path)
+            return {
+                "classes.jar": write_zip(classes),
+                "javadoc.jar": write_zip(_manifest(None), pages.result()),
+            }
+
+        def build_once() -> Files:
+            with self._console.step(f"Building {_GROUP}:{artifact.name}, once"):
+                return build_jars()
+
+        if artifact.group != _GROUP:
+            return replace(artifact, compiled=build_jars())
+        inputs = [each.sources for each in artifact.closure]
+        return replace(
+            artifact, compiled=cached(artifact.name, [self._jdk.version, *inputs], build_once)
+        )
+
+
+def _shared_sources(name: str) -> Files:
+    return read_tree(installation.part(f"share/ferrule/java/{name}"))
+
+
+def _manifest(module_name: str | None) -> Files:
+    text = "Manifest-Version: 1.0\r\n"
+    if module_name:
+        line = f"Automatic-Module-Name: {module_name}"
+        # A line holds 72 bytes, and continues after a space.
+        text += "\r\n ".join(line[i : i + 69] for i in range(0, len(line), 69)) + "\r\n"
+    return {"META-INF/MANIFEST.MF": f"{text}\r\n".encode()}
+
+
+def _repository_files(artifact: _Artifact, repository: Path) -> Files:
+    folder = f"{artifact.group.replace('.', '/')}/{artifact.name}"
+    version = artifact.metadata.version
+    stem = f"{folder}/{version}/{artifact.name}-{version}"
+    classes = read_zip(artifact.compiled["classes.jar"])
+    module_name = None if "module-info.java" in artifact.sources else artifact.package
+    native_files = _native_files(artifact, repository / f"{stem}.jar")
+    files = {
+        f"{stem}.jar": write_zip(_manifest(module_name), classes, native_files),
+        f"{stem}-sources.jar": write_zip(_manifest(None), artifact.sources),
+        f"{stem}-javadoc.jar": artifact.compiled["javadoc.jar"],
+        f"{stem}.pom": _pom(artifact),
+        f"{folder}/maven-metadata.xml": _index(artifact, _versions(repository / folder)),
+    }
+    return files | {
+        f"{name}.{algorithm}": hashlib.new(algorithm, data, usedforsecurity=False)
+        .hexdigest()
+        .encode()
+        for name, data in files.items()
+        for algorithm in ("md5", "sha1")
+    }
+
+
+def _native_files(artifact: _Artifact, earlier: Path) -> Files:
+    """What the runtime extracts. A class loader cannot list a folder, so each has a list."""
+    root = f"{artifact.package.replace('.', '/')}/native"
+    layout = Layout(f"{root}/{{}}", "META-INF/licenses")
+    natives = artifact.natives
+    if artifact.group == _GROUP:
+        natives = natives.keeping(earlier, layout)
+    files = natives.placed(layout) | under(f"{root}/resources", artifact.resources)
+    folders = {target.name: each for target, each in natives.libraries.items()}
+    for folder, contents in {**folders, "resources": artifact.resources}.items():
+        if contents:
+            lines = (
+                f"{hashlib.sha256(data).hexdigest()} {len(data)} {name}\n"
+                for name, data in sorted(contents.items())
+            )
+            files[f"{root}/{folder}.list"] = f"{_LIST_HEADER}\n{''.join(lines)}".encode()
+    return files
+
+
+def _versions(folder: Path) -> list[Version]:
+    versions = []
+    for pom in folder.glob("*/*.pom"):
+        with contextlib.suppress(UserError):
+            versions.append(Version.parse(pom.parent.name))
+    return versions
+
+
+def _index(artifact: _Artifact, earlier: Sequence[Version]) -> bytes:
+    versions = sorted({*earlier, artifact.metadata.version}, key=lambda each: each.sort_key)
+    versioning = [
+        element("latest", str(versions[-1])),
+        element("release", str(versions[-1])),
+        element("versions", [element("version", str(each)) for each in versions]),
+    ]
+    names = [element("groupId", artifact.group), element("artifactId", artifact.name)]
+    return write_xml(element("metadata", [*names, element("versioning", versioning)]))
+
+
+def _pom(artifact: _Artifact) -> bytes:
+    metadata = artifact.metadata
+    own, *dependencies = (
+        [
+            element("groupId", each.group),
+            element("artifactId", each.name),
+            element("version", str(each.metadata.version)),
+        ]
+        for each in artifact.closure[:2]
+    )
+    developers = [element("developer", [element("name", name)]) for name in metadata.authors]
+    project = [
+        element("modelVersion", "4.0.0"),
+        *own,
+        element("name", artifact.name),
+        element("description", metadata.description),
+        element("url", metadata.url),
+        element("licenses", [element("license", [element("name", metadata.license)])]),
+        element("developers", developers),
+        element("dependencies", [element("dependency", each) for each in dependencies]),
+    ]
+    return write_xml(element("project", project, xmlns="http://maven.apache.org/POM/4.0.0"))

@@ -1,0 +1,1 @@
+"""Loads modules and models in the runtime, to learn what they hold."""

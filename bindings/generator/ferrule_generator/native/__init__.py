@@ -1,0 +1,1 @@
+"""Builds, reads and bundles native libraries, for this machine or another."""

@@ -1,0 +1,137 @@
+"""Readies a shared library for another machine: stripped, without paths, and complete."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import sysconfig
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+
+from ..support import tools
+from ..support.errors import UserError
+from ..support.files import Files, scratch
+from . import binaries, cross
+from .binaries import Binary
+
+# A second copy of one of these cannot work.
+_UNBUNDLED = {
+    r"(lib)?(python\d.*|jvm\..*|coreclr\..*)": "a module must not link to a language's runtime",
+    r"libcuda\.so.*|libnvidia-.*|nvcuda\.dll|nvml\.dll": (
+        "it belongs to the consumer's driver, so load it as the module runs"
+    ),
+    r"libferrule_onnx\..*": "it is a plug-in, so reach it by loading a model",
+}
+
+
+def stripped(data: bytes) -> bytes:
+    """A Linux library without its symbols and debug sections, if a tool here can remove them."""
+    binary = binaries.read(data)
+    if not binary.has_symbols or binary.target.system != "linux":
+        return data
+    triple = binary.target.triple.partition(".")[0]
+    names = ["strip"] if binary.target == cross.host() else [f"{triple}-strip", "llvm-strip"]
+    strip = next(filter(None, map(tools.find, names)), None)
+    return _edited(data, [[strip, "--strip-unneeded"]], "stripping") if strip else data
+
+
+def bundle(module: Path, name: str, folders: Sequence[Path] = ()) -> Files:
+    """A module under `name`, with every library that it needs besides the system's.
+
+    Each library is renamed after its contents. A process has one library for each name, so this
+    is what lets two packages use different versions of one. `folders` are searched too.
+    """
+    bundler = _Bundler(module, folders)
+    return {name: bundler.relink(module, None), **bundler.files}
+
+
+class _Bundler:
+    def __init__(self, module: Path, folders: Sequence[Path]) -> None:
+        self._module = module
+        self._folders = folders
+        self._names: dict[Path, str | None] = {}
+        self._loaded: dict[str, str] | None = None
+        self.files: Files = {}
+
+    def relink(self, path: Path, soname: str | None) -> bytes:
+        data = stripped(path.read_bytes())
+        binary = binaries.read(data, path)
+        renamed = {library: self._include(library, path, binary) for library in binary.libraries}
+        if binary.target.system != "linux":
+            from .binaries import pe
+
+            return pe.with_imports(data, renamed) if renamed else data
+        changes = [["--replace-needed", old, new] for old, new in renamed.items()]
+        if soname:
+            changes.append(["--set-soname", soname])
+        if binary.run_path not in ((), ("$ORIGIN",)) or changes:
+            # Setting a run path blanks the old one, which would show the build machine's folders.
+            changes.insert(0, ["--set-rpath", "$ORIGIN"])
+        return _patched(data, changes)
+
+    def _include(self, library: str, user: Path, binary: Binary) -> str:
+        target, file = binary.target, PurePosixPath(library).name
+        failure = f"cannot bundle {library}, which {user.name} needs on {target.name}"
+        for pattern, reason in _UNBUNDLED.items():
+            if re.fullmatch(pattern, file, re.IGNORECASE):
+                raise UserError(f"{failure}: {reason}")
+        if target.system == "osx":
+            raise UserError(f"{failure}: relinking would void the signature, so link it statically")
+        if library in binary.delayed:
+            raise UserError(
+                f"{failure}: Windows would not look beside the module for a delayed DLL"
+            )
+        path = next(self._candidates(library, user, binary), None)
+        if path is None:
+            raise UserError(f"{failure}: it was not found; name its folder with -L")
+        if path not in self._names:
+            self._names[path] = None
+            data = self.relink(path, file)
+            stem, _, rest = (file.lower() if target.system == "win" else file).partition(
+                target.suffix
+            )
+            name = f"{stem}-{hashlib.sha256(data).hexdigest()[:8]}{target.suffix}{rest}"
+            self.files[name] = _patched(data, [["--set-soname", name]] * (target.system == "linux"))
+            self._names[path] = name
+        if bundled := self._names[path]:
+            return bundled
+        raise UserError(f"{failure}: the two libraries depend on each other")
+
+    def _candidates(self, library: str, user: Path, binary: Binary) -> Iterator[Path]:
+        """The files of that name and target, starting with the one that would load here."""
+        origin = str(user.absolute().parent)
+        named = (re.sub(r"\$\{?ORIGIN\}?", lambda _: origin, each) for each in binary.run_path)
+        folders = [*map(Path, named), user.parent, *self._folders]
+        paths = [Path(library)] if "/" in library else [folder / library for folder in folders]
+        if binary.target.system == "win":
+            files = (path for folder in folders for path in sorted(folder.glob("*")))
+            paths = [path for path in files if path.name.lower() == library.lower()]
+        elif binary.target == cross.host() and library in self._loaded_here():
+            paths.insert(0, Path(self._loaded_here()[library]))
+        for path in paths:
+            if path.is_file() and binaries.read(path.read_bytes(), path).target == binary.target:
+                yield path.resolve()
+
+    def _loaded_here(self) -> dict[str, str]:
+        if self._loaded is None:
+            failure = f"cannot list the libraries of {self._module}"
+            listing = tools.run(["ldd", self._module.absolute()], failure, env={"LC_ALL": "C"})
+            self._loaded = dict(re.findall(r"^\s*(.+?) => (.+) \(0x\w+\)$", listing, re.MULTILINE))
+        return self._loaded
+
+
+def _patched(data: bytes, changes: Sequence[Sequence[str]]) -> bytes:
+    if not changes:
+        return data
+    patchelf = tools.find("patchelf", sysconfig.get_path("scripts"))
+    if not patchelf:
+        raise UserError("relinking the module needs patchelf: run `pip install patchelf`")
+    return _edited(data, [[patchelf, *change] for change in changes], "relinking")
+
+
+def _edited(data: bytes, commands: Sequence[Sequence[str | Path]], action: str) -> bytes:
+    with scratch() as work:
+        (work / "library").write_bytes(data)
+        for command in commands:
+            tools.run([*command, work / "library"], f"{action} a library failed")
+        return (work / "library").read_bytes()

@@ -1,0 +1,164 @@
+"""The options of `pack`, `gen` and `build`, from the command line and from ferrule.toml."""
+
+from __future__ import annotations
+
+import dataclasses
+import difflib
+import re
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..native import cross
+from ..native.compiler import BuildOptions
+from ..support.errors import UserError
+from ..support.files import require_file
+from ..support.versions import Version
+from ..wrapping.conventions import CONVENTIONS
+from ..wrapping.naming import NameOptions
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+#: The file that `pack` and `gen` read from the working folder.
+FILE_NAME = "ferrule.toml"
+#: The newest format of that file.
+FORMAT = 1
+
+NAME_KEYS = tuple(field.name for field in dataclasses.fields(NameOptions))
+_TEXT_KEYS = (*NAME_KEYS, "version", "description", "license", "url", "output")
+_PATH_LIST_KEYS = ("inputs", "resources", "notices", "include_dirs", "library_dirs")
+_LIST_KEYS = (*_PATH_LIST_KEYS, "authors", "lang", "target", "defines", "libraries", "flags")
+_KEYS = (*_TEXT_KEYS, *_LIST_KEYS, "minimal")
+_BUILD_KEYS = tuple(field.name for field in dataclasses.fields(BuildOptions))
+#: The lists that the command line adds to. It replaces every other setting.
+_ADDITIVE_KEYS = ("resources", "notices", *_BUILD_KEYS)
+
+_SPDX = re.compile(r"\(*[A-Za-z0-9.+-]+\)*( (AND|OR|WITH) \(*[A-Za-z0-9.+-]+\)*)*")
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """What a registry shows about a package."""
+
+    version: Version
+    description: str = ""
+    license: str = ""
+    url: str = ""
+    authors: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Every option, checked. `languages` or `targets` is empty if the user named none."""
+
+    inputs: tuple[Path, ...]
+    output: Path
+    languages: tuple[str, ...]
+    targets: tuple[cross.Target, ...]
+    resources: tuple[Path, ...]
+    notices: tuple[Path, ...]
+    minimal: bool
+    names: NameOptions
+    metadata: Metadata
+    build: BuildOptions
+
+
+def find_config(chosen: Path | None) -> Path | None:
+    """The file that the user chose, else the working folder's, if it has one."""
+    return chosen or (Path(FILE_NAME) if Path(FILE_NAME).exists() else None)
+
+
+def resolve(arguments: Mapping[str, Any], config: Path | None = None) -> Settings:
+    """Lays the command line's `arguments` over a config file."""
+    values = _read(config) if config else {}
+    for key in _KEYS:
+        if (given := arguments.get(key)) not in (None, False, []):
+            values[key] = [*values.get(key, []), *given] if key in _ADDITIVE_KEYS else given
+    for language in values.get("lang", []):
+        if language not in CONVENTIONS:
+            raise UserError(f"{language!r} is not one of the languages {', '.join(CONVENTIONS)}")
+    return Settings(
+        tuple(dict.fromkeys(values.get("inputs", []))),
+        values.get("output", Path("dist")),
+        tuple(dict.fromkeys(values.get("lang", []))),
+        tuple(dict.fromkeys(map(_target, values.get("target", [])))),
+        tuple(dict.fromkeys(values.get("resources", []))),
+        tuple(dict.fromkeys(values.get("notices", []))),
+        values.get("minimal", False),
+        NameOptions(**{key: values.get(key) for key in NAME_KEYS}),
+        _metadata(values),
+        BuildOptions(**{key: tuple(values.get(key, [])) for key in _BUILD_KEYS}),
+    )
+
+
+def one_line(text: str) -> str:
+    """Text that is safe in a metadata header or in XML."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", text).split())
+
+
+def _metadata(values: Mapping[str, Any]) -> Metadata:
+    metadata = Metadata(
+        Version.parse(values.get("version", "0.1.0")),
+        one_line(values.get("description", "")),
+        one_line(values.get("license", "")),
+        one_line(values.get("url", "")),
+        tuple(filter(None, map(one_line, values.get("authors", [])))),
+    )
+    if metadata.license and not _SPDX.fullmatch(metadata.license):
+        raise UserError(
+            f"the license {metadata.license!r} is not an SPDX expression, such as 'Apache-2.0'"
+        )
+    if metadata.url and not re.fullmatch(r"https?://\S+", metadata.url):
+        raise UserError(f"the url {metadata.url!r} is not an http or https address")
+    return metadata
+
+
+def _target(name: str) -> cross.Target:
+    if name not in cross.TARGETS:
+        raise UserError(f"{name!r} is not one of the targets {', '.join(cross.TARGETS)}")
+    return cross.TARGETS[name]
+
+
+def _read(path: Path) -> dict[str, Any]:
+    require_file(path)
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise UserError(f"{path} must be saved as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path} is not valid TOML: {error}") from None
+    if type(version := table.pop("format", FORMAT)) is not int:
+        raise UserError(f"'format' in {path} must be a whole number, without quotes")
+    if version != FORMAT:
+        raise UserError(f"{path} has format {version}, and this Ferrule reads format {FORMAT}")
+    known = {key.replace("_", "-"): key for key in _KEYS}
+    values = {}
+    for name, value in table.items():
+        if name not in known:
+            close = difflib.get_close_matches(name.lower(), known, 1)
+            hint = f"; did you mean {close[0]!r}?" if close else ""
+            raise UserError(f"{path} has the unknown key {name!r}{hint}")
+        values[known[name]] = _value(known[name], value, f"{name!r} in {path}", path.parent)
+    return values
+
+
+def _value(key: str, value: object, where: str, folder: Path) -> object:
+    def is_text(item: object) -> bool:
+        return isinstance(item, str) and "\0" not in item
+
+    if key in _LIST_KEYS:
+        if not isinstance(value, list) or not all(map(is_text, value)):
+            raise UserError(f"{where} must be a list of texts in quotes")
+        return [folder / item for item in value] if key in _PATH_LIST_KEYS else value
+    if key in _TEXT_KEYS:
+        if not is_text(value):
+            raise UserError(f"{where} must be a text in quotes")
+        return folder / str(value) if key == "output" else value
+    if not isinstance(value, bool):
+        raise UserError(f"{where} must be true or false")
+    return value

@@ -1,0 +1,243 @@
+"""Reads signature JSON, which may be a file that a user saved or wrote, as a description."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from typing import Any, NoReturn, TypeVar, get_args
+
+from ..support.errors import UserError
+from . import description as d
+
+#: The newest signature format that this generator reads.
+FORMAT = 1
+#: FERRULE_MAX_SIGNATURE_SIZE.
+MAX_SIZE = 16 * 1024 * 1024
+#: FERRULE_MAX_NESTING.
+MAX_NESTING = 64
+
+_T = TypeVar("_T")
+_REQUIRED = object()
+_JSON_NAMES = {str: "text", int: "an integer", bool: "true or false", list: "a list"}
+
+
+def parse(text: str | bytes) -> d.Module:
+    """Gives the description of a signature, or a `UserError` that says where it is wrong."""
+    if len(text) > MAX_SIZE:
+        raise UserError(f"the signature is larger than the limit of {MAX_SIZE} bytes")
+    try:
+        root = _Node(json.loads(text, object_pairs_hook=_without_repeats), "signature")
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"the signature is not valid JSON: {error}") from None
+    version = root["format"].typed(int)
+    if not 1 <= version <= FORMAT:
+        raise UserError(
+            f"the signature has format {version}, and this Ferrule reads formats 1 to {FORMAT}"
+        )
+    name = root["name"].text()
+    metadata = root.get("metadata", {})
+    module = d.Module(
+        name,
+        _doc(root),
+        tuple((key, metadata[key].text()) for key in metadata.typed(dict)),
+        tuple(_declared(each, name) for each in root.get("types", [])),
+        tuple(_function(each) for each in root.get("functions", [])),
+    )
+    _check_references(module)
+    return module
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in result:
+            raise ValueError(f"the key {key!r} is repeated")
+        result[key] = value
+    return result
+
+
+class _Node:
+    """A JSON value that knows where it is, for errors."""
+
+    def __init__(self, value: Any, path: str) -> None:
+        self.value = value
+        self.path = path
+
+    def fail(self, problem: str) -> NoReturn:
+        raise UserError(f"{self.path} {problem}")
+
+    def typed(self, kind: type[_T]) -> _T:
+        if type(self.value) is not kind:
+            self.fail(f"must be {_JSON_NAMES.get(kind, 'an object')}")
+        return self.value
+
+    def text(self) -> str:
+        try:
+            return self.typed(str).encode().decode()
+        except UnicodeEncodeError:
+            self.fail("is not valid Unicode")
+
+    def optional_text(self) -> str | None:
+        return None if self.value is None else self.text()
+
+    def flag(self, key: str) -> bool:
+        return self.get(key, False).typed(bool)
+
+    def get(self, key: str, default: object) -> _Node:
+        value = self.typed(dict).get(key, default)
+        if value is _REQUIRED:
+            self.fail(f"has no {key!r}")
+        return _Node(value, f"{self.path}.{key}")
+
+    def __getitem__(self, key: str) -> _Node:
+        return self.get(key, _REQUIRED)
+
+    def __iter__(self) -> Iterator[_Node]:
+        return (_Node(item, f"{self.path}[{i}]") for i, item in enumerate(self.typed(list)))
+
+
+def _doc(node: _Node) -> str:
+    return node.get("doc", "").text()
+
+
+def _declared(node: _Node, module: str) -> d.Declared:
+    name, kind = node["name"].text(), node["kind"].text()
+    head = (name, node.get("key", f"{module}.{name}").text(), _doc(node))
+    if kind == "enum":
+        return d.Enum(*head, tuple(_enum_value(each) for each in node["values"]))
+    if kind == "record":
+        return d.Record(*head, _fields(node, 0))
+    if kind not in ("class", "array_class"):
+        node.fail(f"has the unknown kind {kind!r}")
+    return d.Class(
+        *head,
+        node.flag("thread_safe"),
+        node.flag("external"),
+        node.get("layout", "").text(),
+        _array(node["array"]) if kind == "array_class" else None,
+    )
+
+
+def _enum_value(node: _Node) -> d.EnumValue:
+    value = node["value"].typed(int)
+    if not -(2**63) <= value < 2**63:
+        node["value"].fail("does not fit in 64 bits")
+    return d.EnumValue(node["name"].text(), value, _doc(node))
+
+
+def _fields(node: _Node, depth: int) -> tuple[d.Field, ...]:
+    return tuple(
+        d.Field(each["name"].text(), _type(each["type"], depth), _doc(each))
+        for each in node["fields"]
+    )
+
+
+def _function(node: _Node) -> d.Function:
+    role = node.get("role", "function")
+    if role.text() not in get_args(d.Role):
+        role.fail(f"is the unknown role {role.value!r}")
+    function = d.Function(
+        node.get("name", "").text(),
+        _doc(node),
+        role.value,
+        node.get("owner", None).optional_text(),
+        tuple(_parameter(each) for each in node.get("params", [])),
+        _type(node.get("result", "none"), 0),
+        node.flag("quick"),
+        node.get("prototype", "").text(),
+    )
+    if (function.role == "function") != (function.owner is None):
+        node.fail("must have an 'owner' if it is a member, and only then")
+    if function.has_self and not function.params:
+        node.fail("must take the instance first")
+    return function
+
+
+def _parameter(node: _Node) -> d.Parameter:
+    return d.Parameter(
+        node["name"].text(),
+        _type(node["type"], 0),
+        _doc(node),
+        "default" in node.value,
+        _literal(node.get("default", None), 0),
+    )
+
+
+def _literal(node: _Node, depth: int) -> d.Json:
+    # A map's default takes two levels of lists for each level of its type.
+    if depth > 2 * MAX_NESTING:
+        node.fail("is nested too deeply")
+    match node.value:
+        case list():
+            return tuple(_literal(each, depth + 1) for each in node)
+        case str():
+            return node.text()
+        case None | bool() | int() | float() as value:
+            return value
+    node.fail("cannot be an object")
+
+
+def _type(node: _Node, depth: int) -> d.Type:
+    if depth > MAX_NESTING:
+        raise UserError(f"a type in the signature is nested more than {MAX_NESTING} deep")
+    if isinstance(node.value, str):
+        if node.value not in d.SIMPLE_TYPES:
+            node.fail(f"is the unknown type {node.value!r}")
+        return d.SimpleType(node.value)
+    depth += 1
+    match node["kind"].text():
+        case "optional":
+            return d.OptionalType(_type(node["item"], depth))
+        case "list":
+            return d.ListType(_type(node["item"], depth))
+        case "map":
+            return d.MapType(_type(node["key"], depth), _type(node["value"], depth))
+        case "tuple":
+            return d.TupleType(tuple(_type(each, depth) for each in node["items"]))
+        case "results":
+            return d.ResultsType(_fields(node, depth))
+        case "function":
+            params = node.get("params", None)
+            if params.value is None:
+                return d.FunctionType(None, _type(node.get("result", "any"), depth))
+            return d.FunctionType(
+                tuple(_type(each, depth) for each in params),
+                _type(node.get("result", "none"), depth),
+            )
+        case "named":
+            return d.NamedType(node["key"].text(), node.flag("mutable"))
+        case "array":
+            return _array(node)
+        case kind:
+            node.fail(f"has the unknown kind {kind!r}")
+
+
+def _array(node: _Node) -> d.ArrayType:
+    shape = node.get("shape", None)
+    return d.ArrayType(
+        node.get("dtype", None).optional_text(),
+        None if shape.value is None else tuple(_extent(each) for each in shape),
+        node.flag("writable"),
+        node.flag("contiguous"),
+        node.get("device", "cpu").optional_text(),
+        node.flag("view"),
+    )
+
+
+def _extent(node: _Node) -> int | str | None:
+    return node.typed(int) if isinstance(node.value, int) else node.optional_text()
+
+
+def _check_references(module: d.Module) -> None:
+    keys: set[str] = set()
+    for declared in module.types:
+        if declared.key in keys:
+            raise UserError(f"the signature declares the type {declared.key!r} twice")
+        keys.add(declared.key)
+    for type_ in module.used_types():
+        if isinstance(type_, d.NamedType) and type_.key not in keys:
+            raise UserError(f"the signature uses the type {type_.key!r} without declaring it")
+    classes = {each.key for each in module.classes}
+    for function in module.functions:
+        if function.owner is not None and function.owner not in classes:
+            raise UserError(f"{function.name!r} belongs to {function.owner!r}, which is no class")

@@ -1,0 +1,1 @@
+"""What the wrappers of every language share: names, overloads and compatibility."""

@@ -1,0 +1,276 @@
+"""Judges whether a module's new signature still serves the callers of its old one.
+
+A change breaks source if a caller no longer compiles or means the same, and binaries if a compiled
+caller or an earlier wrapper no longer loads. A wrapper asks for each function by its prototype,
+so every change to one breaks binaries. What a prototype leaves out, such as extents, is checked
+on each call: there a parameter may come to accept more, and a result to promise more.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ..signature import description as d
+from ..signature.display import default_text, function_text, type_text
+from ..support.errors import UserError
+from . import naming
+
+_EVERYONE = "source and binaries in every language"
+_BINARIES = "binaries in every language"
+_BY_NAME = "source in Python and C#, and binaries in every language"
+_SOURCE = "source in every language"
+_CALLS = "calls in every language, as they run"
+
+
+@dataclass(frozen=True)
+class Change:
+    """One difference. `breaks` says what it breaks, and is empty if that is nothing."""
+
+    text: str
+    breaks: str = ""
+
+
+def compare(old: d.Module, new: d.Module) -> list[Change]:
+    """Every difference but those in docs."""
+    return list(_Comparison(old, new).changes())
+
+
+class _Comparison:
+    def __init__(self, old: d.Module, new: d.Module) -> None:
+        self._old = old
+        self._new = new
+
+    def changes(self) -> Iterator[Change]:
+        old, new = self._old, self._new
+        # A model is named after its file, and two versions of one need two files.
+        if old.name != new.name and not (old.is_model and new.is_model):
+            yield Change(f"the module {old.name} was renamed to {new.name}", _EVERYONE)
+        elif old.is_model != new.is_model:
+            yield Change(
+                f"{old.name} is {'now' if new.is_model else 'no longer'} a model", _EVERYONE
+            )
+        if (problem := _naming_problem(new)) and not _naming_problem(old):
+            yield Change(problem.rstrip("."), _SOURCE)
+        yield from self._types()
+        yield from self._functions()
+
+    def _types(self) -> Iterator[Change]:
+        added = {each.name: each for each in self._new.types}
+        for old in self._old.types:
+            new = added.pop(old.name, None)
+            if new is None:
+                yield Change(f"the {_kind(old)} {old.name} was removed", _EVERYONE)
+            elif _kind(old) != _kind(new):
+                yield Change(f"{old.name} changed from {_kind(old)} to {_kind(new)}", _EVERYONE)
+            else:
+                yield from self._declared(old, new)
+        for new in added.values():
+            yield Change(f"the {_kind(new)} {new.name} was added")
+
+    def _declared(self, old: d.Declared, new: d.Declared) -> Iterator[Change]:
+        if old.key != new.key:
+            yield Change(f"{old.name}: the key changed from {old.key} to {new.key}", _BINARIES)
+        if isinstance(old, d.Enum) and isinstance(new, d.Enum):
+            yield from _enum(old, new)
+        elif isinstance(old, d.Record) and isinstance(new, d.Record):
+            yield from self._entries(old.name, "field", old.fields, new.fields)
+        elif isinstance(old, d.Class) and isinstance(new, d.Class):
+            if old.array and new.array:
+                yield from self._type(f"{old.name}: the array", "field", old.array, new.array)
+            if old.layout != new.layout:
+                yield Change(f"{old.name}: the layout changed; rebuild the modules that share it")
+
+    def _functions(self) -> Iterator[Change]:
+        old_sets, new_sets = _overload_sets(self._old), _overload_sets(self._new)
+        for key in old_sets | new_sets:
+            old, new = old_sets.get(key, []), new_sets.get(key, [])
+            for before, after in _pairs(old, new):
+                if before and after:
+                    where = before.name if len(old) == 1 else function_text(self._old, before)
+                    yield from self._function(where, before, after)
+                elif before:
+                    text = function_text(self._old, before)
+                    yield Change(f"the {_role(before)} {text} was removed", _EVERYONE)
+                elif after:
+                    yield Change(f"the {_role(after)} {function_text(self._new, after)} was added")
+
+    def _function(self, where: str, old: d.Function, new: d.Function) -> Iterator[Change]:
+        yield from self._entries(where, "parameter", old.explicit_params, new.explicit_params)
+        if isinstance(old.result, d.ResultsType) and isinstance(new.result, d.ResultsType):
+            yield from self._entries(where, "result", old.result.fields, new.result.fields)
+        else:
+            yield from self._type(f"{where}: the result", "result", old.result, new.result)
+        if [_form(each.type) for each in old.params] == [_form(each.type) for each in new.params]:
+            tied = {axis: axes for axes in _named_axes(old).values() for axis in axes}
+            for name, axes in _named_axes(new).items():
+                if len(axes) > 1 and not axes <= tied.get(min(axes), set()):
+                    yield Change(f"{where}: more axes must now have the extent '{name}'", _CALLS)
+
+    def _entries(
+        self,
+        where: str,
+        noun: str,
+        old: Sequence[d.Field | d.Parameter],
+        new: Sequence[d.Field | d.Parameter],
+    ) -> Iterator[Change]:
+        old_names = {each.name for each in old}
+        added = {each.name: each for each in new}
+        new_names, positions = set(added), {each.name: i for i, each in enumerate(new)}
+        order = []
+        for index, before in enumerate(old):
+            subject = f"{where}: the {noun} '{before.name}'"
+            if before.name in new_names:
+                after = new[positions[before.name]]
+            elif index < len(new) and new[index].name not in old_names:
+                after = new[index]
+                breaks = _BY_NAME if noun == "parameter" else _EVERYONE
+                yield Change(f"{subject} was renamed to '{after.name}'", breaks)
+            else:
+                yield Change(f"{subject} was removed", _EVERYONE)
+                continue
+            added.pop(after.name, None)
+            order.append(positions[after.name])
+            yield from self._type(subject, noun, before.type, after.type)
+            if isinstance(before, d.Parameter) and isinstance(after, d.Parameter):
+                yield from self._default(subject, before, after)
+        if order != sorted(order):
+            yield Change(f"{where}: the order of the {noun}s changed", _EVERYONE)
+        for after in added.values():
+            optional = isinstance(after, d.Parameter) and after.has_default
+            last = positions[after.name] > max(order, default=-1)
+            breaks = _BINARIES if optional and last else _EVERYONE
+            yield Change(f"{where}: the {noun} '{after.name}' was added", breaks)
+
+    def _type(self, subject: str, noun: str, old: d.Type, new: d.Type) -> Iterator[Change]:
+        before, after = type_text(self._old, old), type_text(self._new, new)
+        text = f"{subject} changed from {before} to {after}"
+        if before == after:
+            return
+        if _form(old) != _form(new):
+            yield Change(text, _EVERYONE)
+            return
+        # A record's fields, and a callback's arrays, travel both ways.
+        both = noun == "field" or any(isinstance(each, d.FunctionType) for each in d.walk(old))
+        gained = (both or noun == "parameter") and _demands(new) - _demands(old)
+        lost = (both or noun == "result") and _demands(old) - _demands(new)
+        yield Change(text, _CALLS if gained or lost else "")
+
+    def _default(self, subject: str, old: d.Parameter, new: d.Parameter) -> Iterator[Change]:
+        before, after = default_text(self._old, old), default_text(self._new, new)
+        if not old.has_default:
+            if new.has_default:
+                yield Change(f"{subject} gained the default {after}")
+        elif not new.has_default:
+            yield Change(f"{subject} lost its default", _EVERYONE)
+        elif old.default != new.default:
+            yield Change(f"{subject} has the default {after}, not {before}", _SOURCE)
+
+
+def _enum(old: d.Enum, new: d.Enum) -> Iterator[Change]:
+    added = {each.name: each.value for each in new.values}
+    for each in old.values:
+        subject, value = f"the value {old.name}.{each.name}", added.pop(each.name, None)
+        if value is None:
+            yield Change(f"{subject} was removed", _EVERYONE)
+        elif value != each.value:
+            yield Change(f"{subject} changed from {each.value} to {value}", _BINARIES)
+    for name in added:
+        yield Change(f"the value {old.name}.{name} was added")
+
+
+def _naming_problem(module: d.Module) -> str | None:
+    try:
+        naming.name_packages(module, naming.NameOptions(None if module.name.isascii() else "m"))
+    except UserError as error:
+        return str(error)
+    return None
+
+
+def _kind(declared: d.Declared) -> str:
+    if isinstance(declared, d.Class):
+        return "external " * declared.external + "array " * bool(declared.array) + "class"
+    return "enum" if isinstance(declared, d.Enum) else "record"
+
+
+def _role(function: d.Function) -> str:
+    return "static function" if function.role == "static" else function.role
+
+
+def _overload_sets(module: d.Module) -> dict[tuple[str, d.Role], list[d.Function]]:
+    sets: dict[tuple[str, d.Role], list[d.Function]] = {}
+    for function in module.functions:
+        sets.setdefault((function.name, function.role), []).append(function)
+    return sets
+
+
+def _pairs(
+    old: Sequence[d.Function], new: Sequence[d.Function]
+) -> Iterator[tuple[d.Function | None, d.Function | None]]:
+    """Matches overloads by their parameters' types, and then a lone pair that is left over."""
+    added = {tuple(_form(param.type) for param in each.params): each for each in new}
+    removed = []
+    for before in old:
+        if after := added.pop(tuple(_form(param.type) for param in before.params), None):
+            yield before, after
+        else:
+            removed.append(before)
+    if len(removed) == len(added) == 1:
+        yield removed[0], added.popitem()[1]
+    else:
+        yield from ((each, None) for each in removed)
+        yield from ((None, each) for each in added.values())
+
+
+def _form(type_: d.Type) -> tuple[object, ...]:
+    """As much of a type as a prototype holds."""
+    return tuple(_head(each) for each in d.walk(type_))
+
+
+def _head(type_: d.Type) -> object:
+    match type_:
+        case d.ArrayType(dtype, shape):
+            return (
+                dtype,
+                None if shape is None else len(shape),
+                type_.writable,
+                type_.device or "cpu",
+            )
+        case d.SimpleType(name):
+            return name
+        case d.NamedType(key):
+            return d.NamedType(key)
+        case d.ResultsType(fields):
+            return d.ResultsType, tuple(field.name for field in fields)
+        case d.FunctionType(None):
+            return d.FunctionType
+    return type(type_), len(d.children(type_))
+
+
+def _arrays(type_: d.Type) -> Iterator[tuple[int, d.ArrayType]]:
+    return ((i, each) for i, each in enumerate(d.walk(type_)) if isinstance(each, d.ArrayType))
+
+
+def _demands(type_: d.Type) -> set[tuple[object, ...]]:
+    """What a type asks of its arrays beyond its `_form`."""
+    demands: set[tuple[object, ...]] = set()
+    for place, array in _arrays(type_):
+        extents = enumerate(array.shape or ())
+        demands.update((place, axis, size) for axis, size in extents if isinstance(size, int))
+        # A read-only array is copied to make it contiguous.
+        if array.contiguous and array.writable:
+            demands.add((place, "contiguous"))
+        if array.device:
+            demands.add((place, array.device))
+    return demands
+
+
+def _named_axes(function: d.Function) -> dict[str, set[tuple[int, int, int]]]:
+    """The places of the parameters' axes, by the name that ties their extents together."""
+    axes: dict[str, set[tuple[int, int, int]]] = {}
+    for index, param in enumerate(function.params):
+        for place, array in _arrays(param.type):
+            for axis, extent in enumerate(array.shape or ()):
+                if isinstance(extent, str):
+                    axes.setdefault(extent, set()).add((index, place, axis))
+    return axes
