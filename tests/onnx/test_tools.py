@@ -48,7 +48,7 @@ def test_scaffold_compiles_and_registers(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "existing", ["core/onnx/ops/general/selu.cpp", "tests/onnx/test_ops_selu.py"]
+    "existing", ["core/onnx/ops/elementwise/selu.cpp", "tests/onnx/test_ops_selu.py"]
 )
 def test_scaffold_never_overwrites(tmp_path, existing):
     path = tmp_path / existing

@@ -8,7 +8,6 @@
 #include "kernel/kernel.h"
 
 namespace ferrule::onnx {
-inline namespace general {
 
 /**
  * A forward transform in scratch memory. It makes one pass for each prime factor of the length
@@ -144,5 +143,4 @@ class Fft {
   Complex* filter_ = nullptr;
 };
 
-}  // namespace general
 }  // namespace ferrule::onnx

@@ -1,9 +1,8 @@
-#include "ops/general/numerals.h"
+#include "algorithms/numerals.h"
 
 #include <cstdlib>
 
 namespace ferrule::onnx {
-inline namespace general {
 namespace {
 
 /** Removes white space from both ends and then a sign, and says whether that was a minus. */
@@ -54,5 +53,4 @@ double parse_real(std::string_view numeral) {
   return sign * std::strtod(digits.c_str(), nullptr);
 }
 
-}  // namespace general
 }  // namespace ferrule::onnx

@@ -6,7 +6,6 @@
 #include "kernel/kernel.h"
 
 namespace ferrule::onnx {
-inline namespace general {
 
 /** Writes the shortest numeral that reads back as `value`, or INF, -INF or NaN. */
 template <class T>
@@ -27,5 +26,4 @@ std::optional<int64_t> parse_integer(std::string_view numeral);
 /** A decimal number, INF or NaN. Any other text is an error. */
 double parse_real(std::string_view numeral);
 
-}  // namespace general
 }  // namespace ferrule::onnx

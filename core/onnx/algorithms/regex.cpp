@@ -1,13 +1,12 @@
 // Matches by following every live state at once (Thompson's method).
-#include "ops/general/regex.h"
+#include "algorithms/regex.h"
 
 #include <utility>
 
+#include "algorithms/unicode.h"
 #include "kernel/kernel.h"
-#include "ops/general/unicode.h"
 
 namespace ferrule::onnx {
-inline namespace general {
 namespace {
 
 using Kind = Regex::State::Kind;
@@ -83,5 +82,4 @@ bool Regex::matches(std::string_view text, int64_t* workspace) const {
   return false;
 }
 
-}  // namespace general
 }  // namespace ferrule::onnx

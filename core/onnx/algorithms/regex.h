@@ -7,7 +7,6 @@
 #include <vector>
 
 namespace ferrule::onnx {
-inline namespace general {
 
 /** A compiled expression. Matching takes time in proportion to its size times the text's. */
 class Regex {
@@ -53,5 +52,4 @@ class Regex {
   std::vector<Range> ranges_;
 };
 
-}  // namespace general
 }  // namespace ferrule::onnx

@@ -1,12 +1,11 @@
 // Compiles a pattern to states. Their jumps are relative, so a run of states can be copied.
 #include <charconv>
 
+#include "algorithms/regex.h"
+#include "algorithms/unicode.h"
 #include "kernel/kernel.h"
-#include "ops/general/regex.h"
-#include "ops/general/unicode.h"
 
 namespace ferrule::onnx {
-inline namespace general {
 namespace {
 
 using Kind = Regex::State::Kind;
@@ -290,5 +289,4 @@ class Parser {
 
 Regex::Regex(std::string_view pattern) { states_ = Parser(pattern, ranges_).parse(); }
 
-}  // namespace general
 }  // namespace ferrule::onnx

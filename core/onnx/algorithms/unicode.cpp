@@ -1,9 +1,8 @@
-#include "ops/general/unicode.h"
+#include "algorithms/unicode.h"
 
 #include "kernel/kernel.h"
 
 namespace ferrule::onnx {
-inline namespace general {
 namespace {
 
 /** Every `step`th code point from `first` to `last` is a capital. `lower` is the first's partner.
@@ -136,5 +135,4 @@ void append_code_point(std::string& text, char32_t code) {
 char32_t lower_case(char32_t code) { return change_case(code, true, kOnlyLower); }
 char32_t upper_case(char32_t code) { return change_case(code, false, kOnlyUpper); }
 
-}  // namespace general
 }  // namespace ferrule::onnx

@@ -5,7 +5,6 @@
 #include <string_view>
 
 namespace ferrule::onnx {
-inline namespace general {
 
 /** Removes the first code point from a text that is not empty. Invalid UTF-8 is an error. */
 char32_t take_code_point(std::string_view& text);
@@ -16,5 +15,4 @@ void append_code_point(std::string& text, char32_t code);
 char32_t lower_case(char32_t code);
 char32_t upper_case(char32_t code);
 
-}  // namespace general
 }  // namespace ferrule::onnx

@@ -1,8 +1,8 @@
-#include "kernel/dims.h"
+#include "base/dims.h"
 
 #include <algorithm>
 
-#include "kernel/error.h"
+#include "base/error.h"
 
 namespace ferrule::onnx {
 

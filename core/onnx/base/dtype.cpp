@@ -1,6 +1,4 @@
-#include "kernel/dtype.h"
-
-#include "engine/registry.h"
+#include "base/dtype.h"
 
 namespace ferrule::onnx {
 namespace {

@@ -5,8 +5,8 @@
 #include <complex>
 #include <string>
 
+#include "base/error.h"
 #include "ferrule_onnx_config.h"
-#include "kernel/error.h"
 
 namespace ferrule::onnx {
 

@@ -1,8 +1,8 @@
-#include "kernel/error.h"
+#include "base/error.h"
 
 #include <cstdio>
 
-#include "kernel/dtype.h"
+#include "base/dtype.h"
 
 namespace ferrule::onnx {
 namespace {
@@ -46,6 +46,14 @@ std::string join(std::initializer_list<Piece> pieces) {
     }
   }
   return out;
+}
+
+std::string option_name(const char* kind, std::string_view name) {
+  std::string option = text("CONFIG_ONNX_", kind, "_", name);
+  for (char& letter : option) {
+    if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
+  }
+  return option;
 }
 
 void raise(const char* kind, std::initializer_list<Piece> pieces) {

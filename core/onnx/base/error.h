@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "kernel/dims.h"
+#include "base/dims.h"
 
 namespace ferrule::onnx {
 
@@ -48,6 +48,9 @@ template <class... Parts>
 std::string text(const Parts&... parts) {
   return join({Piece(parts)...});
 }
+
+/** The Kconfig option for an operator (`kind` "OP") or a dtype ("DTYPE"). */
+std::string option_name(const char* kind, std::string_view name);
 
 /** Reports a bad shape, attribute or value. */
 template <class... Parts>

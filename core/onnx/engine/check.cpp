@@ -2,7 +2,7 @@
 #include <bit>
 
 #include "engine/compile.h"
-#include "engine/registry.h"
+#include "kernel/registry.h"
 
 namespace ferrule::onnx {
 namespace {

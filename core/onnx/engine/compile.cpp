@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "engine/registry.h"
+#include "kernel/registry.h"
 
 namespace ferrule::onnx {
 namespace {

@@ -1,6 +1,6 @@
 // Checks a graph, removes the nodes that do nothing, computes constants and runs the passes.
 #include "engine/compile.h"
-#include "engine/registry.h"
+#include "kernel/registry.h"
 
 namespace ferrule::onnx {
 namespace {

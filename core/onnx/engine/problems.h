@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "kernel/error.h"
+#include "base/error.h"
 
 namespace ferrule::onnx {
 

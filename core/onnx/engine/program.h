@@ -1,7 +1,7 @@
 // A graph made ready to run, and the state of one run of it.
 #pragma once
 
-#include "engine/arena.h"
+#include "kernel/arena.h"
 #include "kernel/kernel.h"
 
 namespace ferrule::onnx {

@@ -1,4 +1,4 @@
-#include "engine/arena.h"
+#include "kernel/arena.h"
 
 #include <ferrule/ferrule.h>
 

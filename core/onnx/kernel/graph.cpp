@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "engine/registry.h"
+#include "kernel/registry.h"
 
 namespace ferrule::onnx {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "kernel/dims.h"
+#include "base/dims.h"
 
 namespace ferrule::onnx {
 

@@ -1,4 +1,4 @@
-#include "engine/registry.h"
+#include "kernel/registry.h"
 
 namespace ferrule::onnx {
 namespace {
@@ -37,14 +37,6 @@ std::string_view next_word(std::string_view& words) {
   const std::string_view word = words.substr(0, words.find(' '));
   words.remove_prefix(std::min(words.size(), word.size() + 1));
   return word;
-}
-
-std::string option_name(const char* kind, std::string_view name) {
-  std::string option = text("CONFIG_ONNX_", kind, "_", name);
-  for (char& letter : option) {
-    if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
-  }
-  return option;
 }
 
 const Operator* find_operator(std::string_view op_type) {

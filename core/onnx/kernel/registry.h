@@ -74,9 +74,6 @@ const Operator* find_operator(std::string_view op_type);
 /** Sets a standard node's schema and factory, or says why this build cannot run it. */
 void resolve(Node& node);
 
-/** The Kconfig option for an operator (`kind` "OP") or a dtype ("DTYPE"). */
-std::string option_name(const char* kind, std::string_view name);
-
 /** Removes and returns the first of some words with spaces between them. */
 std::string_view next_word(std::string_view& words);
 

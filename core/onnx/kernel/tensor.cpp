@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "engine/arena.h"
+#include "kernel/arena.h"
 
 namespace ferrule::onnx {
 namespace {

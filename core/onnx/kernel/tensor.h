@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "kernel/dtype.h"
+#include "base/dtype.h"
 
 namespace ferrule::onnx {
 

@@ -1,7 +1,7 @@
 #include "loader/reader.h"
 
 #include "engine/compile.h"
-#include "engine/registry.h"
+#include "kernel/registry.h"
 #include "loader/fields.h"
 #include "loader/tensors.h"
 

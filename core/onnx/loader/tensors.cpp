@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cstring>
 
-#include "engine/arena.h"
+#include "kernel/arena.h"
 #include "loader/fields.h"
 
 namespace ferrule::onnx {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "kernel/dtype.h"
+#include "base/dtype.h"
 
 namespace ferrule::onnx {
 

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "kernel/error.h"
+#include "base/error.h"
 
 namespace ferrule::onnx {
 

@@ -14,7 +14,7 @@
 #include <cstring>
 #include <memory>
 
-#include "kernel/error.h"
+#include "base/error.h"
 #include "platform/platform.h"
 
 namespace ferrule::onnx::platform {

@@ -11,7 +11,7 @@
 #include <bit>
 #include <memory>
 
-#include "kernel/error.h"
+#include "base/error.h"
 #include "platform/platform.h"
 
 namespace ferrule::onnx::platform {

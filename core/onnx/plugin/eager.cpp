@@ -2,7 +2,7 @@
 #include "plugin/eager.h"
 
 #include "engine/compile.h"
-#include "engine/registry.h"
+#include "kernel/registry.h"
 #include "plugin/values.h"
 
 namespace ferrule::onnx {

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernel/error.h"
+#include "base/error.h"
 
 namespace ferrule::onnx {
 

@@ -1,7 +1,7 @@
 #include "plugin/model.h"
 
 #include "engine/compile.h"
-#include "engine/registry.h"
+#include "kernel/registry.h"
 #include "plugin/custom.h"
 #include "plugin/signature.h"
 

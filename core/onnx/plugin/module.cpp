@@ -1,7 +1,7 @@
 // The plug-in's own module.
 #include <ferrule/onnx.h>
 
-#include "engine/registry.h"
+#include "kernel/registry.h"
 #include "plugin/eager.h"
 #include "plugin/runner.h"
 #include "plugin/signature.h"

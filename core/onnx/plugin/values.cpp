@@ -1,6 +1,6 @@
 #include "plugin/values.h"
 
-#include "engine/arena.h"
+#include "kernel/arena.h"
 
 namespace ferrule::onnx {
 namespace {

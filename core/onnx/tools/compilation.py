@@ -13,8 +13,8 @@ FLAGS = ["-ftree-vectorize", "-fno-math-errno", "-fno-trapping-math"]
 UNFUSED = "-ffp-contract=off"
 # What runs only at load is optimised for size.
 COLD = """
-    passes/* platform/* engine/check engine/compile engine/prepare engine/problems engine/registry
-    kernel/error kernel/graph kernel/node loader/reader loader/source loader/types plugin/custom
+    base/error platform/* kernel/graph kernel/node kernel/registry engine/check engine/compile
+    engine/prepare engine/problems loader/reader loader/source loader/types passes/* plugin/custom
     plugin/model plugin/module plugin/signature"""
 
 

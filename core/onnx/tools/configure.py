@@ -94,7 +94,7 @@ def _table(kind: str, name: str, rows: list[str]) -> str:
 
 
 def registry(sources: Sources, chosen: Sources, values: Mapping[str, str], name: str) -> str:
-    """The definitions that engine/registry.h declares."""
+    """The definitions that kernel/registry.h declares."""
     oldest, newest = int(values["ONNX_OPSET_MIN"]), int(values["ONNX_OPSET_MAX"])
     parameters: list[str] = []
     schemas: list[str] = []
@@ -126,7 +126,7 @@ def registry(sources: Sources, chosen: Sources, values: Mapping[str, str], name:
     implemented = " ".join(op.name for op in sources.operators)
     return "".join(
         [
-            '#include "engine/registry.h"\n\nnamespace ferrule::onnx {\n\n',
+            '#include "kernel/registry.h"\n\nnamespace ferrule::onnx {\n\n',
             *(f"std::unique_ptr<Kernel> operator_{op.name}(Node&);\n" for op in chosen.operators),
             *(f"void pass_{entry.name}(Graph&);\n" for entry in chosen.passes),
             _table("Parameter", "kParameters", parameters),

@@ -113,7 +113,7 @@ def main() -> None:
     """The command line."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", help="the operator, as ONNX spells it")
-    parser.add_argument("--family", default="general", help="its folder under core/onnx/ops")
+    parser.add_argument("--family", default="elementwise", help="its folder under core/onnx/ops")
     parser.add_argument("--root", type=Path, default=registrations.ROOT.parent.parent)
     arguments = parser.parse_args()
     versions = schemas.read().get(arguments.name)

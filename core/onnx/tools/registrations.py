@@ -9,7 +9,10 @@ from pathlib import Path
 import schemas
 
 ROOT = Path(__file__).resolve().parent.parent
-FOLDERS = ("platform", "kernel", "engine", "loader", "plugin", "ops", "passes", "simd")
+FOLDERS = (
+    *("base", "platform", "kernel", "simd", "algorithms", "engine", "loader"),
+    *("ops", "passes", "plugin"),
+)
 
 _TEXT = r'((?:\s*"(?:[^"\\]|\\.)*")+)\s*'
 _OPERATOR = re.compile(rf"^FERRULE_(MATH_)?OPERATOR\(\s*(\w+),{_TEXT},", re.MULTILINE)

@@ -23,7 +23,7 @@ DEFAULT_DOMAIN = "ai.onnx"
 ML_DOMAIN = "ai.onnx.ml"
 OLDEST_OPSET = 7
 
-# The numbers of ONNX's TensorProto, as in kernel/dtype.h.
+# The numbers of ONNX's TensorProto, as in base/dtype.h.
 DTYPES = {
     "float32": 1,
     "uint8": 2,

@@ -1,5 +1,5 @@
 // The determinant.
-#include "ops/general/convert.h"
+#include "ops/common/convert.h"
 
 namespace ferrule::onnx {
 namespace {

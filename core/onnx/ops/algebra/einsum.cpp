@@ -1,6 +1,6 @@
 // Einsum, as a series of matrix products from the left.
-#include "ops/general/convert.h"
-#include "ops/general/movement.h"
+#include "ops/common/convert.h"
+#include "ops/common/movement.h"
 #include "ops/nn/matrix.h"
 
 namespace ferrule::onnx {

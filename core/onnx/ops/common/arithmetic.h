@@ -4,7 +4,7 @@
 #include "kernel/kernel.h"
 
 namespace ferrule::onnx {
-inline namespace general {
+inline namespace common {
 
 /** `x` in a type in which overflow wraps, if it is an integer. */
 template <class T>
@@ -67,5 +67,5 @@ constexpr int64_t divide_up(int64_t x, int64_t divisor) {
   return x / divisor + (x % divisor != 0 ? 1 : 0);
 }
 
-}  // namespace general
+}  // namespace common
 }  // namespace ferrule::onnx

@@ -1,9 +1,9 @@
-#include "ops/general/binary.h"
+#include "ops/common/binary.h"
 
-#include "ops/general/movement.h"
+#include "ops/common/movement.h"
 
 namespace ferrule::onnx {
-inline namespace general {
+inline namespace common {
 namespace {
 
 constexpr double kCost = 0.25;
@@ -46,5 +46,5 @@ void run_binary(Context& context, BinarySelector select) {
         context.output_reusing(0, a.shape() == shape ? 0 : 1, loop.result, shape));
 }
 
-}  // namespace general
+}  // namespace common
 }  // namespace ferrule::onnx

@@ -1,11 +1,11 @@
 // Operators on two broadcast tensors. Only their inner loops are made for each dtype.
 #pragma once
 
-#include "ops/general/arithmetic.h"
-#include "ops/general/walk.h"
+#include "ops/common/arithmetic.h"
+#include "ops/common/walk.h"
 
 namespace ferrule::onnx {
-inline namespace general {
+inline namespace common {
 
 /** The loop of one operation on one dtype. Its operands are `a`, `b` and the dense result. */
 struct BinaryLoop {
@@ -73,5 +73,5 @@ std::unique_ptr<Kernel> binary(Node& /*node*/) {
       [](Context& context) { run_binary(context, binary_loop<Set, kOperation>); });
 }
 
-}  // namespace general
+}  // namespace common
 }  // namespace ferrule::onnx

@@ -1,11 +1,11 @@
 // A source is first widened to one of five types, which keeps the number of loops small.
-#include "ops/general/convert.h"
+#include "ops/common/convert.h"
 
-#include "ops/general/arithmetic.h"
-#include "ops/general/numerals.h"
+#include "algorithms/numerals.h"
+#include "ops/common/arithmetic.h"
 
 namespace ferrule::onnx {
-inline namespace general {
+inline namespace common {
 namespace {
 
 constexpr int64_t kChunk = 512;
@@ -159,5 +159,5 @@ bool is_integer(DType dtype) {
          dtype == DType::uint64;
 }
 
-}  // namespace general
+}  // namespace common
 }  // namespace ferrule::onnx

@@ -1,10 +1,10 @@
 // Conversion between dtypes. It also lets a kernel serve rare dtypes with the code of common ones.
 #pragma once
 
-#include "ops/general/minifloat.h"
+#include "ops/common/minifloat.h"
 
 namespace ferrule::onnx {
-inline namespace general {
+inline namespace common {
 
 /**
  * Converts dense elements, as Cast does. Integers wrap. Floats that become integers are truncated
@@ -62,5 +62,5 @@ class StagedOutput {
   Tensor staged_;
 };
 
-}  // namespace general
+}  // namespace common
 }  // namespace ferrule::onnx

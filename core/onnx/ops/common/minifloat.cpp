@@ -1,7 +1,7 @@
-#include "ops/general/minifloat.h"
+#include "ops/common/minifloat.h"
 
 namespace ferrule::onnx {
-inline namespace general {
+inline namespace common {
 namespace {
 
 struct Format {
@@ -126,5 +126,5 @@ void encode_minifloats(DType dtype, const double* source, void* target, int64_t 
   }
 }
 
-}  // namespace general
+}  // namespace common
 }  // namespace ferrule::onnx

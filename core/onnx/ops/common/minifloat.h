@@ -4,7 +4,7 @@
 #include "kernel/kernel.h"
 
 namespace ferrule::onnx {
-inline namespace general {
+inline namespace common {
 
 /** How a number becomes an 8-bit float. */
 struct Narrowing {
@@ -32,5 +32,5 @@ void decode_minifloats(DType dtype, const void* source, float* target, int64_t c
 void encode_minifloats(DType dtype, const double* source, void* target, int64_t count,
                        const Narrowing& narrowing);
 
-}  // namespace general
+}  // namespace common
 }  // namespace ferrule::onnx

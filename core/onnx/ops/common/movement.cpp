@@ -1,9 +1,9 @@
-#include "ops/general/movement.h"
+#include "ops/common/movement.h"
 
 #include "simd/simd.h"
 
 namespace ferrule::onnx {
-inline namespace general {
+inline namespace common {
 namespace {
 
 constexpr double kCostPerByte = 0.05;
@@ -137,5 +137,5 @@ Tensor taken(Context& context, const Tensor& source, int axis, const int64_t* po
   return result;
 }
 
-}  // namespace general
+}  // namespace common
 }  // namespace ferrule::onnx

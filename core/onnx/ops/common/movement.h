@@ -1,10 +1,10 @@
 // Moving elements of any dtype, by their size alone.
 #pragma once
 
-#include "ops/general/walk.h"
+#include "ops/common/walk.h"
 
 namespace ferrule::onnx {
-inline namespace general {
+inline namespace common {
 
 /** Where the positions of some shape lie within a tensor, in elements. */
 struct Layout {
@@ -47,5 +47,5 @@ inline void require_same_dtype(const Tensor& a, const Tensor& b) {
   require(a.dtype() == b.dtype(), "the inputs mix ", a.dtype(), " and ", b.dtype());
 }
 
-}  // namespace general
+}  // namespace common
 }  // namespace ferrule::onnx

@@ -1,7 +1,7 @@
-#include "ops/general/unary.h"
+#include "ops/common/unary.h"
 
 namespace ferrule::onnx {
-inline namespace general {
+inline namespace common {
 namespace {
 
 class Unary final : public Kernel {
@@ -32,5 +32,5 @@ std::unique_ptr<Kernel> make_unary(UnarySelector select, Effort effort, Coeffici
   return std::unique_ptr<Kernel>(new Unary(select, effort, coefficients));
 }
 
-}  // namespace general
+}  // namespace common
 }  // namespace ferrule::onnx

@@ -1,11 +1,11 @@
 // Operators that map each element on its own. Only their inner loops are made for each dtype.
 #pragma once
 
-#include "ops/general/arithmetic.h"
+#include "ops/common/arithmetic.h"
 #include "simd/simd.h"
 
 namespace ferrule::onnx {
-inline namespace general {
+inline namespace common {
 
 /** An activation's attributes. */
 struct Coefficients {
@@ -70,5 +70,5 @@ std::unique_ptr<Kernel> vectorised(Node& /*node*/) {
   return make_unary(vector_loop<kKernel, kOperation>, Effort::medium);
 }
 
-}  // namespace general
+}  // namespace common
 }  // namespace ferrule::onnx

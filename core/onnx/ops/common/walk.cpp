@@ -1,7 +1,7 @@
-#include "ops/general/walk.h"
+#include "ops/common/walk.h"
 
 namespace ferrule::onnx {
-inline namespace general {
+inline namespace common {
 
 Walk::Walk(const Dims& shape, std::initializer_list<Dims> strides)
     : size_(shape.product()), operands_(static_cast<int>(strides.size())) {
@@ -97,5 +97,5 @@ Dims with_extent(Dims shape, int axis, int64_t extent) {
   return shape;
 }
 
-}  // namespace general
+}  // namespace common
 }  // namespace ferrule::onnx

@@ -6,7 +6,7 @@
 #include "kernel/kernel.h"
 
 namespace ferrule::onnx {
-inline namespace general {
+inline namespace common {
 
 /** A matrix of positions. Operand k's element is `offset[k] + i * row_step[k] + j * step[k]`. */
 struct Block {
@@ -86,5 +86,5 @@ Dims all_axes(int rank);
 /** `shape` with another extent on one axis. */
 Dims with_extent(Dims shape, int axis, int64_t extent);
 
-}  // namespace general
+}  // namespace common
 }  // namespace ferrule::onnx

@@ -1,8 +1,8 @@
 // Activation functions. Each is written so that NaN stays NaN.
 #include <numbers>
 
-#include "ops/general/binary.h"
-#include "ops/general/unary.h"
+#include "ops/common/binary.h"
+#include "ops/common/unary.h"
 
 namespace ferrule::onnx {
 namespace {

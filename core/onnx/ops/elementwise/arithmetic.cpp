@@ -1,5 +1,5 @@
 // The four operations, and those that combine any number of tensors.
-#include "ops/general/binary.h"
+#include "ops/common/binary.h"
 
 namespace ferrule::onnx {
 namespace {

@@ -1,5 +1,5 @@
 // Operators that change a tensor's dtype.
-#include "ops/general/convert.h"
+#include "ops/common/convert.h"
 
 namespace ferrule::onnx {
 namespace {

@@ -1,5 +1,5 @@
 // Comparisons.
-#include "ops/general/binary.h"
+#include "ops/common/binary.h"
 
 namespace ferrule::onnx {
 namespace {

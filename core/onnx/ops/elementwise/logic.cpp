@@ -1,7 +1,7 @@
 // Operators on truth values and on bits.
-#include "ops/general/binary.h"
-#include "ops/general/convert.h"
-#include "ops/general/unary.h"
+#include "ops/common/binary.h"
+#include "ops/common/convert.h"
+#include "ops/common/unary.h"
 
 namespace ferrule::onnx {
 namespace {

@@ -1,5 +1,5 @@
 // Elementary functions of each element.
-#include "ops/general/unary.h"
+#include "ops/common/unary.h"
 
 namespace ferrule::onnx {
 namespace {

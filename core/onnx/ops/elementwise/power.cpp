@@ -1,6 +1,6 @@
 // Powers and remainders.
-#include "ops/general/binary.h"
-#include "ops/general/convert.h"
+#include "ops/common/binary.h"
+#include "ops/common/convert.h"
 
 namespace ferrule::onnx {
 namespace {

@@ -1,7 +1,7 @@
 // Operators that make a tensor from a few numbers.
-#include "ops/general/arithmetic.h"
-#include "ops/general/convert.h"
-#include "ops/general/movement.h"
+#include "ops/common/arithmetic.h"
+#include "ops/common/convert.h"
+#include "ops/common/movement.h"
 
 namespace ferrule::onnx {
 namespace {

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <numbers>
 
-#include "ops/general/convert.h"
+#include "ops/common/convert.h"
 
 namespace ferrule::onnx {
 namespace {

@@ -1,7 +1,7 @@
 // Folding columns of patches back into an image.
 #include "kernel/lacking.h"
-#include "ops/general/arithmetic.h"
-#include "ops/general/convert.h"
+#include "ops/common/arithmetic.h"
+#include "ops/common/convert.h"
 
 namespace ferrule::onnx {
 namespace {

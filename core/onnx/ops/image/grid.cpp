@@ -2,9 +2,9 @@
 #include <numeric>
 
 #include "kernel/lacking.h"
-#include "ops/general/arithmetic.h"
-#include "ops/general/convert.h"
-#include "ops/general/interpolation.h"
+#include "ops/common/arithmetic.h"
+#include "ops/common/convert.h"
+#include "ops/image/interpolation.h"
 
 namespace ferrule::onnx {
 namespace {

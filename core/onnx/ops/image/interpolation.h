@@ -4,7 +4,6 @@
 #include <cmath>
 
 namespace ferrule::onnx {
-inline namespace general {
 
 /** The weight of a sample at some distance, in linear interpolation. */
 inline double linear_weight(double distance) { return std::fmax(1 - std::abs(distance), 0); }
@@ -16,5 +15,4 @@ inline double cubic_weight(double distance, double a) {
   return x < 2 ? a * (((x - 5) * x + 8) * x - 4) : 0;
 }
 
-}  // namespace general
 }  // namespace ferrule::onnx

@@ -1,6 +1,6 @@
 // Pooling over regions of interest.
-#include "ops/general/arithmetic.h"
-#include "ops/general/convert.h"
+#include "ops/common/arithmetic.h"
+#include "ops/common/convert.h"
 
 namespace ferrule::onnx {
 namespace {

@@ -1,9 +1,9 @@
 // Resizing, one axis at a time.
 #include "kernel/lacking.h"
-#include "ops/general/arithmetic.h"
-#include "ops/general/convert.h"
-#include "ops/general/interpolation.h"
-#include "ops/general/movement.h"
+#include "ops/common/arithmetic.h"
+#include "ops/common/convert.h"
+#include "ops/common/movement.h"
+#include "ops/image/interpolation.h"
 
 namespace ferrule::onnx {
 namespace {

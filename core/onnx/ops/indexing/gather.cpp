@@ -1,7 +1,7 @@
 // Operators that read a tensor at given positions.
 #include "kernel/lacking.h"
-#include "ops/general/convert.h"
-#include "ops/general/indices.h"
+#include "ops/common/convert.h"
+#include "ops/indexing/indices.h"
 
 namespace ferrule::onnx {
 namespace {

@@ -1,9 +1,8 @@
-#include "ops/general/indices.h"
+#include "ops/indexing/indices.h"
 
-#include "ops/general/convert.h"
+#include "ops/common/convert.h"
 
 namespace ferrule::onnx {
-inline namespace general {
 
 Slices slices_along(Context& context, const Dims& shape, const Tensor& indices, int64_t axis) {
   const int along = normalize_axis(axis, shape.size());
@@ -57,5 +56,4 @@ Slices slices_by_tuple(Context& context, const Dims& shape, const Tensor& indice
   return {positions, count, width, result};
 }
 
-}  // namespace general
 }  // namespace ferrule::onnx

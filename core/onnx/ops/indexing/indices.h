@@ -1,10 +1,9 @@
 // Turns tensors of indices into checked positions, for gathering and scattering alike.
 #pragma once
 
-#include "ops/general/movement.h"
+#include "ops/common/movement.h"
 
 namespace ferrule::onnx {
-inline namespace general {
 
 /** Slices of a dense tensor, each of `width` elements and starting at `positions[i] * width`. */
 struct Slices {
@@ -22,5 +21,4 @@ Slices slices_along(Context& context, const Dims& shape, const Tensor& indices, 
 Slices slices_by_tuple(Context& context, const Dims& shape, const Tensor& indices,
                        int64_t batch_axes);
 
-}  // namespace general
 }  // namespace ferrule::onnx

@@ -1,8 +1,8 @@
 // Operators that write into a copy of a tensor at given positions.
 #include "kernel/lacking.h"
-#include "ops/general/arithmetic.h"
-#include "ops/general/convert.h"
-#include "ops/general/indices.h"
+#include "ops/common/arithmetic.h"
+#include "ops/common/convert.h"
+#include "ops/indexing/indices.h"
 
 namespace ferrule::onnx {
 namespace {

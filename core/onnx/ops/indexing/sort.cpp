@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "kernel/lacking.h"
-#include "ops/general/convert.h"
-#include "ops/general/movement.h"
+#include "ops/common/convert.h"
+#include "ops/common/movement.h"
 
 namespace ferrule::onnx {
 namespace {

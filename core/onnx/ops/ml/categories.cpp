@@ -1,7 +1,7 @@
 // Operators that look values up in a table, and those that make or read maps.
 #include <charconv>
 
-#include "ops/general/numerals.h"
+#include "algorithms/numerals.h"
 #include "ops/ml/scores.h"
 
 namespace ferrule::onnx {

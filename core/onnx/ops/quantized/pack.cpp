@@ -1,9 +1,9 @@
 // Operators that pack small codes into a stream of bits, and back.
 #include <bit>
 
-#include "ops/general/arithmetic.h"
-#include "ops/general/convert.h"
-#include "ops/general/walk.h"
+#include "ops/common/arithmetic.h"
+#include "ops/common/convert.h"
+#include "ops/common/walk.h"
 
 namespace ferrule::onnx {
 namespace {

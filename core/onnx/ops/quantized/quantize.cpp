@@ -1,7 +1,7 @@
 // Linear quantisation: one scale for a tensor, for each slice along an axis, or for each block.
-#include "ops/general/arithmetic.h"
-#include "ops/general/convert.h"
-#include "ops/general/movement.h"
+#include "ops/common/arithmetic.h"
+#include "ops/common/convert.h"
+#include "ops/common/movement.h"
 
 namespace ferrule::onnx {
 namespace {

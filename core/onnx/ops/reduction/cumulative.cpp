@@ -1,7 +1,7 @@
 // Operators that accumulate along an axis.
-#include "ops/general/arithmetic.h"
-#include "ops/general/convert.h"
-#include "ops/general/walk.h"
+#include "ops/common/arithmetic.h"
+#include "ops/common/convert.h"
+#include "ops/common/walk.h"
 
 namespace ferrule::onnx {
 namespace {

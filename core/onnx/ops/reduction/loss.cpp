@@ -1,6 +1,6 @@
 // Classification losses.
-#include "ops/general/convert.h"
-#include "ops/general/walk.h"
+#include "ops/common/convert.h"
+#include "ops/common/walk.h"
 
 namespace ferrule::onnx {
 namespace {

@@ -1,7 +1,7 @@
 // Operators that add or remove a border.
-#include "ops/general/arithmetic.h"
-#include "ops/general/convert.h"
-#include "ops/general/movement.h"
+#include "ops/common/arithmetic.h"
+#include "ops/common/convert.h"
+#include "ops/common/movement.h"
 
 namespace ferrule::onnx {
 namespace {

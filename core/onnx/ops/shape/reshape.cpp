@@ -1,5 +1,5 @@
 // Operators that read or change a tensor's shape, and share its elements.
-#include "ops/general/walk.h"
+#include "ops/common/walk.h"
 
 namespace ferrule::onnx {
 namespace {

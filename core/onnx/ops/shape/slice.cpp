@@ -1,6 +1,6 @@
 // Operators that cut tensors apart and join them.
-#include "ops/general/arithmetic.h"
-#include "ops/general/movement.h"
+#include "ops/common/arithmetic.h"
+#include "ops/common/movement.h"
 
 namespace ferrule::onnx {
 namespace {

@@ -1,5 +1,5 @@
 // Operators that permute or repeat axes.
-#include "ops/general/movement.h"
+#include "ops/common/movement.h"
 
 namespace ferrule::onnx {
 namespace {

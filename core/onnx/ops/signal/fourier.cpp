@@ -1,6 +1,6 @@
 // Fourier transforms of signals, whose last axis holds a real part and perhaps an imaginary one.
-#include "ops/general/fft.h"
-#include "ops/general/walk.h"
+#include "algorithms/fft.h"
+#include "ops/common/walk.h"
 
 namespace ferrule::onnx {
 namespace {

@@ -1,7 +1,7 @@
 // Window functions and filter banks for signals.
 #include <numbers>
 
-#include "ops/general/convert.h"
+#include "ops/common/convert.h"
 
 namespace ferrule::onnx {
 namespace {

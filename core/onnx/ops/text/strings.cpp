@@ -1,9 +1,9 @@
 // Operators on strings.
 #include <unordered_set>
 
-#include "ops/general/binary.h"
-#include "ops/general/regex.h"
-#include "ops/general/unicode.h"
+#include "algorithms/regex.h"
+#include "algorithms/unicode.h"
+#include "ops/common/binary.h"
 
 namespace ferrule::onnx {
 namespace {

@@ -2,7 +2,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "ops/general/convert.h"
+#include "ops/common/convert.h"
 
 namespace ferrule::onnx {
 namespace {
