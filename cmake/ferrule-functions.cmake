@@ -27,7 +27,7 @@ function(ferrule_seal_library target script)
     # The sanitizers intercept the shared C++ runtime, and are linked into the program.
     if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
       target_link_options(${target} PRIVATE
-        LINKER:--no-undefined $<$<LINK_LANGUAGE:CXX>:-static-libstdc++ -static-libgcc>)
+        LINKER:--no-undefined $<$<LINK_LANGUAGE:CXX>:-static-libstdc++>)
     endif()
   endif()
 endfunction()
