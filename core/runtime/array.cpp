@@ -68,7 +68,8 @@ Ref<Array> lay_out(const DLTensor& layout, int64_t count, size_t extra = 0, bool
     tensor.strides[axis] = used ? layout.strides[axis] : dense;
     dense *= std::max<int64_t>(layout.shape[axis], 1);
   }
-  if (device_class(layout.device) == kDLCPU) {
+  // Many consumers of DLPack ignore the offset.
+  if (has_plain_addresses(layout.device)) {
     tensor.data = reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(tensor.data) +
                                           std::exchange(tensor.byte_offset, 0));
   }
@@ -89,14 +90,14 @@ Ref<Array> allocate(const DLTensor& layout, int64_t count, size_t bytes, bool ze
 
 void count_as_live(Array& array, size_t bytes) {
   array.native_bytes = bytes;
-  live_bytes.fetch_add(static_cast<int64_t>(bytes), std::memory_order_relaxed);
+  meter.array_bytes.fetch_add(static_cast<int64_t>(bytes), std::memory_order_relaxed);
 }
 
 }  // namespace
 
 Array::~Array() {
   if (!native_bytes) return;
-  live_bytes.fetch_sub(static_cast<int64_t>(native_bytes), std::memory_order_relaxed);
+  meter.array_bytes.fetch_sub(static_cast<int64_t>(native_bytes), std::memory_order_relaxed);
   if (holds_strings()) {
     std::for_each_n(reinterpret_cast<Blob**>(data()), count, ferrule_object_release);
   }

@@ -13,7 +13,30 @@ using Args = const ferrule_value*;
 constexpr std::string_view kReserved = "ferrule.";
 
 Value live(Args /*args*/) {
-  return make_tuple({integer_value(live_objects), integer_value(live_bytes)});
+  return make_tuple({integer_value(meter.objects), integer_value(meter.array_bytes)});
+}
+
+Value read_meter(Args /*args*/) {
+  static Array* const counters = [] {
+    int64_t count = sizeof meter / sizeof(int64_t);
+    const DLTensor layout{&meter, {kDLCPU, 0}, 1, {kDLInt, 64, 1}, &count, nullptr, 0};
+    const Ref<Array> made =
+        wrap_array(layout, FERRULE_ARRAY_READ_ONLY | FERRULE_ARRAY_BORROWED, {});
+    pin(made.get());
+    return made.get();
+  }();
+  return Ref<Array>::share(counters);
+}
+
+Value ballast(Args args) {
+  const auto bytes = static_cast<intptr_t>(args[0].as.integer);
+  if (bytes < 0) fail(FERRULE_KIND_VALUE, {"ballast cannot weigh ", bytes, " bytes"});
+  Ref<Instance> box = make<Instance>();
+  meter.other_bytes += bytes;
+  box->contents.data = Context(reinterpret_cast<void*>(bytes), [](void* weight) {
+    meter.other_bytes -= reinterpret_cast<intptr_t>(weight);
+  });
+  return box;
 }
 
 Value type(Args args) {
@@ -65,6 +88,11 @@ Value add(Args args) {
   return {};
 }
 
+Value add_folder(Args args) {
+  add_plugin_folder(contents(args[0]));
+  return {};
+}
+
 Value retire_host(Args args) {
   retire(reinterpret_cast<ferrule_deleter>(args[0].as.unsigned_integer));
   return {};
@@ -91,6 +119,8 @@ struct Builtin {
 
 constexpr Builtin kBuiltins[] = {
     {"live", "", live},
+    {"meter", "", read_meter},
+    {"ballast", R"({"name":"bytes","type":"int64"})", ballast},
     {"type", R"({"name":"type","type":"uint32"})", type},
     {"parse_json", R"({"name":"text","type":"string"})", parse},
     {"literal", R"({"name":"value","type":"any"})", write_literal},
@@ -110,6 +140,7 @@ constexpr Builtin kBuiltins[] = {
     {"plugin", R"({"name":"format","type":"string"})", plugin},
     {"plugin_of", R"({"name":"model","type":"module"})", maker},
     {"add_plugin", R"({"name":"format","type":"string"},{"name":"module","type":"module"})", add},
+    {"add_plugin_folder", R"({"name":"folder","type":"string"})", add_folder},
     {"retire", R"({"name":"deleter","type":"uint64"})", retire_host},
     {"resource", R"({"name":"address","type":"uint64"},{"name":"name","type":"string"})", resource},
     {"serialize", R"({"name":"value","type":"any"})", store},

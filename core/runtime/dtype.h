@@ -34,6 +34,13 @@ constexpr int32_t device_class(DLDevice device) {
   return pinned ? kDLCPU : device.device_type;
 }
 
+/// Whether a tensor's `data` on this device is an address, and no handle to a buffer.
+constexpr bool has_plain_addresses(DLDevice device) {
+  const int32_t type = device_class(device);
+  return type == kDLCPU || type == kDLCUDA || type == kDLCUDAManaged || type == kDLROCM ||
+         type == kDLOneAPI;
+}
+
 std::string dtype_name(DLDataType dtype);
 std::optional<DLDataType> find_dtype(std::string_view name);
 

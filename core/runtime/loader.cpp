@@ -1,5 +1,7 @@
 #include "loader.h"
 
+#include <cfenv>
+
 #include "lock.h"
 #include "platform.h"
 #include "plugins.h"
@@ -63,8 +65,22 @@ Module& instantiate(const ferrule_module_info& info, const Items* options) {
   return *library.module;
 }
 
+/// Undoes what a library does to this thread's arithmetic as it loads: one that was linked with
+/// -ffast-math turns on flushing to zero.
+class SavedArithmetic {
+ public:
+  SavedArithmetic() { std::fegetenv(&saved_); }
+  SavedArithmetic(const SavedArithmetic&) = delete;
+  SavedArithmetic& operator=(const SavedArithmetic&) = delete;
+  ~SavedArithmetic() { std::fesetenv(&saved_); }
+
+ private:
+  std::fenv_t saved_{};
+};
+
 Module& load_library(const std::string& path, const platform::InputFile& file,
                      const Items* options) {
+  const SavedArithmetic arithmetic;
   const ferrule_module_info* info = platform::load_entry(path, file);
   if (!info) {
     fail(FERRULE_KIND_RUNTIME,
@@ -99,6 +115,12 @@ Value load(const std::string& path, const ferrule_object* options) {
 std::vector<LoadedLibrary> loaded_libraries() {
   const Lock lock;
   return loaded();
+}
+
+void require_absolute(const char* what, std::string_view path) {
+  const bool absolute = path.find_first_of("/\\") == 0 || (path.size() > 2 && path[1] == ':');
+  if (absolute && path.find('\0') == path.npos) return;
+  fail(FERRULE_KIND_VALUE, {what, " must be an absolute path, not '", path, "'"});
 }
 
 Module* load_if_present(const std::string& path) {

@@ -4,8 +4,7 @@
 
 namespace ferrule::runtime {
 
-std::atomic<int64_t> live_objects{0};
-std::atomic<int64_t> live_bytes{0};
+Meter meter;
 std::atomic<const Retired*> retired{nullptr};
 
 namespace {
@@ -66,7 +65,7 @@ void release(ferrule_object* object) {
 void pin(ferrule_object* object) {
   if (object->pinned.exchange(true)) return;
   retain(object);
-  live_objects.fetch_sub(1, std::memory_order_relaxed);
+  meter.objects.fetch_sub(1, std::memory_order_relaxed);
   object->pin_contents();
 }
 

@@ -51,20 +51,25 @@ class Context {
 
 struct Payload;
 
-/// The objects alive, and the bytes of array memory that they own.
-extern std::atomic<int64_t> live_objects;
-extern std::atomic<int64_t> live_bytes;
+/// What is alive. Hosts read it in place, as the elements of `ferrule.meter()`.
+struct Meter {
+  std::atomic<int64_t> objects{0};
+  std::atomic<int64_t> array_bytes{0};
+  /// Long strings and bytes, and ballast.
+  std::atomic<int64_t> other_bytes{0};
+};
+extern Meter meter;
 
 }  // namespace ferrule::runtime
 
 struct ferrule_object {
   explicit ferrule_object(int32_t tag) : tag(tag) {
-    ferrule::runtime::live_objects.fetch_add(1, std::memory_order_relaxed);
+    ferrule::runtime::meter.objects.fetch_add(1, std::memory_order_relaxed);
   }
   ferrule_object(const ferrule_object&) = delete;
   ferrule_object& operator=(const ferrule_object&) = delete;
   virtual ~ferrule_object() {
-    ferrule::runtime::live_objects.fetch_sub(1, std::memory_order_relaxed);
+    ferrule::runtime::meter.objects.fetch_sub(1, std::memory_order_relaxed);
   }
 
   /// The caller's context that this object was made with.

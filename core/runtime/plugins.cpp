@@ -1,5 +1,7 @@
 #include "plugins.h"
 
+#include <algorithm>
+
 #include "loader.h"
 #include "platform.h"
 #include "registry.h"
@@ -11,6 +13,22 @@ namespace {
 Registry& main_plugins() {
   static auto* const registry = new Registry;
   return *registry;
+}
+
+/// The Lock guards it.
+std::vector<std::string>& added_folders() {
+  static auto* const folders = new std::vector<std::string>;
+  return *folders;
+}
+
+/// Where a library of this name may be, in order.
+std::vector<std::string> library_paths(const std::string& name) {
+  std::vector<std::string> paths{platform::sibling_library(name)};
+  const std::string file = paths[0].substr(paths[0].find_last_of("/\\") + 1);
+  if (file.empty()) return {};  // A static runtime.
+  const Lock lock;
+  for (const std::string& folder : added_folders()) paths.push_back(cat({folder, "/", file}));
+  return paths;
 }
 
 std::string lower_case(std::string_view text) {
@@ -27,9 +45,13 @@ Module* find_main_plugin(const std::string& format) {
       format.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789") != format.npos) {
     return nullptr;
   }
-  Module* plugin = load_if_present(platform::sibling_library("ferrule_" + format));
-  if (plugin) main_plugins().set(format, plugin);
-  return plugin;
+  for (const std::string& path : library_paths("ferrule_" + format)) {
+    if (Module* plugin = load_if_present(path)) {
+      main_plugins().set(format, plugin);
+      return plugin;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -43,6 +65,15 @@ void add_plugin(std::string_view format, Module& plugin) {
   plugin.entry("load");
   pin(&plugin);
   main_plugins().set(lower_case(format), &plugin);
+}
+
+void add_plugin_folder(std::string_view folder) {
+  require_absolute("a folder of plug-ins", folder);
+  const Lock lock;
+  std::vector<std::string>& folders = added_folders();
+  if (std::find(folders.begin(), folders.end(), folder) == folders.end()) {
+    folders.emplace_back(folder);
+  }
 }
 
 Module& require_plugin(std::string_view format) {

@@ -11,6 +11,9 @@ std::string format_of(std::string_view path);
 /// Makes `plugin` the main one for a format.
 void add_plugin(std::string_view format, Module& plugin);
 
+/// Main plug-ins are sought in the runtime's own folder, and then in each of these.
+void add_plugin_folder(std::string_view folder);
+
 /// The main plug-in for a format. It fails if there is none.
 Module& require_plugin(std::string_view format);
 

@@ -23,10 +23,6 @@ std::string folder_of(const std::string& library) {
   return found == folders().end() ? library + ".resources" : found->second;
 }
 
-bool is_absolute(std::string_view path) {
-  return path.find_first_of("/\\") == 0 || (path.size() > 2 && path[1] == ':');
-}
-
 /// Whether a name stays inside its folder, and means the same on every platform.
 bool is_portable(std::string_view name) {
   const std::string parts = cat({"/", name, "/"});
@@ -37,10 +33,7 @@ bool is_portable(std::string_view name) {
 }  // namespace
 
 void set_resource_folder(const std::string& library, std::string_view folder) {
-  // A relative one would move with the working folder.
-  if (!is_absolute(folder) || folder.find('\0') != folder.npos) {
-    fail(FERRULE_KIND_VALUE, {"'resources' must be an absolute path, not '", folder, "'"});
-  }
+  require_absolute("'resources'", folder);
   const Lock lock;
   folders()[library] = folder;
 }

@@ -20,6 +20,7 @@ Value make_blob(std::string_view data) {
   auto blob = make<Tagged<Blob, Tag>>(data.size() + 1);
   blob->leaf = true;
   blob->size = data.size();
+  if (data.size() >= Blob::kLong) meter.other_bytes += static_cast<int64_t>(data.size());
   char* target = trailing<char>(blob.get());
   std::copy(data.begin(), data.end(), target);
   target[data.size()] = '\0';

@@ -82,7 +82,13 @@ class Value {
 
 /// A string or bytes. The contents and a NUL follow the object.
 struct Blob : ferrule_object {
+  /// A shorter one weighs no more than any other object, and the meter is spared it.
+  static constexpr size_t kLong = 128;
+
   using ferrule_object::ferrule_object;
+  ~Blob() override {
+    if (size >= kLong) meter.other_bytes -= static_cast<int64_t>(size);
+  }
   static bool holds(int32_t tag) { return tag == FERRULE_STRING || tag == FERRULE_BYTES; }
 
   std::string_view contents() const { return {trailing<char>(this), size}; }

@@ -44,7 +44,7 @@ extern "C" {
 /* ---- Versions and limits ------------------------------------------------------------------ */
 
 /** Rises when this header gains something. A runtime runs modules of its version and older. */
-#define FERRULE_ABI_VERSION 1
+#define FERRULE_ABI_VERSION 2
 
 /** The most axes of an array. */
 #define FERRULE_MAX_RANK 64
@@ -417,8 +417,9 @@ FERRULE_API ferrule_status ferrule_array_to_dlpack_legacy(ferrule_object* array,
                                                           ferrule_value* result);
 
 /**
- * An array's layout. Its strides are never NULL, and on the CPU its byte_offset is 0. Borrowed from
- * `array`. Thread-safe; access to the elements is the caller's to order.
+ * An array's layout. Its strides are never NULL. Its byte_offset is 0 wherever `data` is an
+ * address: on the CPU, CUDA, ROCm and oneAPI. Borrowed from `array`. Thread-safe; access to the
+ * elements is the caller's to order.
  */
 FERRULE_API const DLTensor* ferrule_array_tensor(const ferrule_object* array);
 

@@ -19,7 +19,7 @@ CASE(not_a_module) {
 
 CASE(newer_abi) {
   CHECK(is_error(load("fixture_future"), "runtime",
-                 "ABI version 99, but this runtime has version 1"));
+                 "ABI version 99, but this runtime has version 2"));
 }
 
 CASE(missing_dependency) {

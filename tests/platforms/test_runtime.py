@@ -85,7 +85,7 @@ def test_module_that_imports_from_a_later_runtime(machine):
         machine.runtime.write_bytes(cross.runtime(machine.zig))
     (error,) = machine.perform(add(machine.path("later").name))
     assert re.search(
-        "needs ferrule_from_the_future of ABI version 99, .* version 1; upgrade", error
+        "needs ferrule_from_the_future of ABI version 99, .* version 2; upgrade", error
     )
 
 
