@@ -21,12 +21,12 @@ def main(prefix: Path) -> None:
     ferrule = sys.modules["ferrule"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(ferrule)
     sys.path.insert(0, str(HERE.parent / "generator"))
-    from ferrule_generator.languages import python
+    from ferrule_generator.languages import LANGUAGES, name_operators
     from ferrule_generator.signature import reader
-    from ferrule_generator.wrapping import naming
 
     operators = ferrule._module.onnx_plugin().ops()
-    package = naming.name_operators(reader.parse(operators.signature), "0")["python"]
+    python = LANGUAGES["python"]
+    package = name_operators(reader.parse(operators.signature), python, "0")
     (prefix / "ops").mkdir(exist_ok=True)
     for name, text in python.generate(package).items():
         if not name.endswith("py.typed"):

@@ -17,7 +17,6 @@ import onnx
 from ferrule_generator import languages
 from ferrule_generator.loading import probe
 from ferrule_generator.signature import reader
-from ferrule_generator.wrapping import naming
 from onnx import TensorProto, helper, numpy_helper
 
 HERE = Path(__file__).resolve().parent
@@ -112,11 +111,13 @@ def save_models():
 
 def sources():
     modules = ["libfixture.so", "libfixture_peer.so", "libimaging.so", "affine.onnx", "pets.onnx"]
-    packages = [naming.name_packages(probe.describe(PROGRAM / each)) for each in modules]
+    csharp = languages.LANGUAGES["csharp"]
+    described = (probe.describe(PROGRAM / each) for each in modules)
+    packages = [languages.name_packages(each)["csharp"] for each in described]
     operators = ferrule.load(PREFIX / "lib" / "libferrule_onnx.so").ops()
-    packages.append(naming.name_operators(reader.parse(operators.signature), "0.1.0"))
-    for package in (each["csharp"] for each in packages):
-        for name, text in languages.language("csharp").generate(package).items():
+    packages.append(languages.name_operators(reader.parse(operators.signature), csharp, "0.1.0"))
+    for package in packages:
+        for name, text in csharp.generate(package).items():
             yield f"{package.namespace}/{name}", text
     for number, sample in enumerate(blocks("csharp"), 1):
         yield f"Manual{number}.cs", sample_test(number, sample)

@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 
 import pytest
+from ferrule_generator.languages import name_packages
 from ferrule_generator.signature import reader
 from ferrule_generator.support.errors import UserError
-from ferrule_generator.wrapping.naming import NameOptions, name_packages
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -63,7 +63,7 @@ def test_default_package_names():
 
 
 def test_options_override_package_names():
-    options = NameOptions(name="pix", java_package="com.acme.pix", nuget_id="Acme.Pix")
+    options = {"--name": "pix", "--java-package": "com.acme.pix", "--nuget-id": "Acme.Pix"}
     named = [(each.namespace, each.distribution) for each in packages(options).values()]
     assert named == [("pix", "pix"), ("com.acme.pix", "com.acme.pix:pix"), ("Pix", "Acme.Pix")]
 
@@ -78,13 +78,13 @@ def test_a_models_file_name_becomes_a_package_name(file, package):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (NameOptions(name="模型"), "--name"),
-        (NameOptions(name="ferrule"), "is taken"),
-        (NameOptions(python_package="../up"), "--python-package"),
-        (NameOptions(java_package="com.int.x"), "keyword 'int'"),
-        (NameOptions(maven_group="a/b"), "--maven-group"),
-        (NameOptions(nuget_id="Ferrule"), "is taken"),
-        (NameOptions(class_name="two words"), "--class-name"),
+        ({"--name": "模型"}, "--name"),
+        ({"--name": "ferrule"}, "is taken"),
+        ({"--python-package": "../up"}, "--python-package"),
+        ({"--java-package": "com.int.x"}, "keyword 'int'"),
+        ({"--maven-group": "a/b"}, "--maven-group"),
+        ({"--nuget-id": "Ferrule"}, "is taken"),
+        ({"--class-name": "two words"}, "--class-name"),
     ],
 )
 def test_a_bad_package_name_is_refused(options, message):

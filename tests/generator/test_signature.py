@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 
 import pytest
+from ferrule_generator.project import compatibility
 from ferrule_generator.signature import reader
 from ferrule_generator.support.errors import UserError
-from ferrule_generator.wrapping import compatibility
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -10,9 +10,8 @@ from pathlib import Path
 
 import ferrule
 import pytest
-from ferrule_generator.languages import python
+from ferrule_generator.languages import LANGUAGES, name_packages
 from ferrule_generator.signature import reader
-from ferrule_generator.wrapping import naming
 from hypothesis import HealthCheck, settings
 from onnx import TensorProto, helper
 
@@ -80,9 +79,9 @@ def generate(tmp_path_factory):
     def write(payload, edit=lambda text: text, name=None):
         root = tmp_path_factory.mktemp("wrapper")
         described = reader.parse(ferrule.load(payload).signature)
-        package = naming.name_packages(described, naming.NameOptions(name=name))["python"]
+        package = name_packages(described, {"--name": name} if name else {})["python"]
         (root / package.namespace).mkdir()
-        for path, text in python.generate(package).items():
+        for path, text in LANGUAGES["python"].generate(package).items():
             (root / path).write_text(edit(text), encoding="utf-8")
         (root / package.namespace / package.payload).symlink_to(payload)
         return root

@@ -11,21 +11,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from .languages import LANGUAGES, name_options
 from .support import installation
+from .support.console import listing
 from .support.errors import UserError
-from .wrapping.conventions import CONVENTIONS
 
-_NAME_OPTIONS = {
-    "--name": "stands in for the module's name in all the other names",
-    "--python-package": "what Python imports",
-    "--python-distribution": "what pip installs",
-    "--java-package": "what Java imports",
-    "--maven-group": "the Maven group",
-    "--maven-artifact": "the Maven artifact",
-    "--csharp-namespace": "the C# namespace",
-    "--nuget-id": "the NuGet package",
-    "--class-name": "the class of the functions in Java and C#, or a model's class",
-}
+_PRODUCTS = listing([each.product for each in LANGUAGES.values()])
 _FLAGS_NOTE = "Other flags for the compiler and linker go after --."
 _ANY_MODULE = "a built module, an .onnx file or a saved signature"
 
@@ -89,7 +80,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="ferrule",
-        description="Turns a C++ module or an ONNX model into a wheel, a jar and a NuGet package.",
+        description=f"Turns a C++ module or an ONNX model into {_PRODUCTS}.",
         allow_abbrev=False,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="print Ferrule's version")
@@ -112,13 +103,13 @@ def _parser() -> argparse.ArgumentParser:
     _add_resources(build)
     _add_build_options(build)
 
-    _add_pack(add("pack", "make a wheel, a Maven repository and a NuGet feed", _FLAGS_NOTE))
+    _add_pack(add("pack", f"make {_PRODUCTS}", _FLAGS_NOTE))
 
     gen = add("gen", "write a module's wrappers only")
     gen.add_argument("module", metavar="MODULE", type=Path, help=_ANY_MODULE)
-    gen.add_argument("--lang", dest="language", choices=list(CONVENTIONS), required=True)
+    gen.add_argument("--lang", dest="language", choices=list(LANGUAGES), required=True)
     gen.add_argument("-o", "--output", metavar="DIR", type=Path, required=True)
-    # Ferrule's own Maven and dotnet builds get the ONNX plug-in's wrapper this way.
+    # The builds of Ferrule's own bindings get the ONNX plug-in's wrapper this way.
     gen.add_argument("--operators", action="store_true", help=argparse.SUPPRESS)
     _add_resources(gen)
     _add_name_options(gen)
@@ -159,7 +150,7 @@ def _add_pack(pack: argparse.ArgumentParser) -> None:
     pack.add_argument("-o", "--output", metavar="DIR", type=Path, help="default: dist")
     pack.add_argument("--version", metavar="V", help="the packages' version (default: 0.1.0)")
     for option, metavar, summary in (
-        ("--lang", ",".join(CONVENTIONS), "default: each one whose toolchain is found"),
+        ("--lang", ",".join(LANGUAGES), "default: each one whose toolchain is found"),
         ("--target", "T,...", "build with Zig for linux-x64, linux-arm64, win-x64, osx-arm64"),
     ):
         pack.add_argument(option, metavar=metavar, type=_commas, action="extend", help=summary)
@@ -219,7 +210,7 @@ def _add_build_options(parser: argparse.ArgumentParser) -> None:
 def _add_name_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", metavar="FILE", type=Path, help="default: ./ferrule.toml")
     group = parser.add_argument_group("names")
-    for option, summary in _NAME_OPTIONS.items():
+    for option, summary in name_options().items():
         group.add_argument(option, metavar="NAME", help=summary)
 
 

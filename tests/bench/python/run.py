@@ -18,9 +18,8 @@ from types import SimpleNamespace
 
 import ferrule
 import numpy as np
-from ferrule_generator.languages import python
+from ferrule_generator.languages import LANGUAGES, name_packages
 from ferrule_generator.signature import reader
-from ferrule_generator.wrapping import naming
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[2] / "build" / "bench" / "python"
@@ -36,8 +35,8 @@ def build(jobs):
     subprocess.run(["cmake", "--build", BUILD, "-j", str(jobs)], check=True, stdout=sys.stderr)
 
     library = BUILD / "libwith_ferrule.so"
-    package = naming.name_packages(reader.parse(ferrule.load(library).signature))["python"]
-    for name, text in python.generate(package).items():
+    package = name_packages(reader.parse(ferrule.load(library).signature))["python"]
+    for name, text in LANGUAGES["python"].generate(package).items():
         (BUILD / name).parent.mkdir(exist_ok=True)
         (BUILD / name).write_text(text, encoding="utf-8")
     shutil.copy(library, BUILD / package.namespace / package.payload)

@@ -3,7 +3,7 @@
 import argparse
 
 from ferrule_generator import cli
-from ferrule_generator.packaging import settings
+from ferrule_generator.project import settings
 
 
 def command():

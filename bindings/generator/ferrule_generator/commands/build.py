@@ -5,7 +5,8 @@ from __future__ import annotations
 import argparse
 
 from ..native import compiler, cross
-from ..packaging import resources, settings
+from ..packaging import resources
+from ..project import settings
 from ..support.console import open_console
 from ..support.errors import UserError
 from ..support.files import publish, require_folder_or_nothing, under

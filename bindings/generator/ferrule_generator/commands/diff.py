@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 
 from ..loading import probe
+from ..project import compatibility
 from ..signature.display import printable
-from ..wrapping import compatibility
 
 
 def main(arguments: argparse.Namespace) -> int:

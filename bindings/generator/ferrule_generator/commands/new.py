@@ -7,12 +7,12 @@ import re
 import shlex
 from pathlib import Path
 
-from .. import languages
-from ..languages.python.wheel import require_importable
+from ..languages import LANGUAGES, name_packages, require_importable
 from ..signature import description as d
+from ..support.console import listing
 from ..support.errors import UserError
 from ..support.files import encode, publish
-from ..wrapping import naming
+from ..wrapping.templates import environment
 
 _TEMPLATES = Path(__file__).parent / "templates" / "project"
 _FILES = {
@@ -35,13 +35,17 @@ def main(arguments: argparse.Namespace) -> None:
             f"{folder.resolve().name!r} cannot name a module: "
             "start with a letter, and use only ASCII letters, digits, '_' and '-'"
         )
-    packages = naming.name_packages(d.Module(name))
-    require_importable(packages["python"])
+    packages = name_packages(d.Module(name))
+    require_importable(packages, LANGUAGES.values())
     if folder.is_dir() and any(path.name != ".git" for path in folder.iterdir()):
         raise UserError(f"{folder} already exists and is not empty")
-    templates = languages.environment(_TEMPLATES)
+    usages = {
+        each.title: each.usage(packages[each.name], each.convention.function("ramp"))
+        for each in LANGUAGES.values()
+    }
+    templates = environment(_TEMPLATES, listing=listing)
     texts = {
-        path.format(name): templates.get_template(template).render(name=name, **packages)
+        path.format(name): templates.get_template(template).render(name=name, usages=usages)
         for path, template in _FILES.items()
     }
     publish(folder, encode(texts))

@@ -6,24 +6,16 @@ import argparse
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from ..languages.csharp import nuget
-from ..languages.java import maven
-from ..languages.python import wheel
+from ..languages import LANGUAGES
+from ..languages.language import Language
 from ..native.platforms import Platform
-from ..packaging import inputs, resources, settings
-from ..packaging.contents import Contents
-from ..packaging.job import Ecosystem, Job, Output
+from ..packaging import resources
+from ..packaging.job import Output
+from ..project import inputs, settings
+from ..project.contents import Contents
 from ..support.console import open_console
 from ..support.errors import UserError
 from ..support.files import Files, publish, require_folder_or_nothing, scratch, under
-from ..wrapping.conventions import CONVENTIONS
-
-#: Each language's folder in the output, and what fills it.
-_ECOSYSTEMS: dict[str, tuple[str, Ecosystem]] = {
-    "python": ("python", wheel),
-    "java": ("maven", maven),
-    "csharp": ("nuget", nuget),
-}
 
 
 def main(arguments: argparse.Namespace) -> None:
@@ -39,12 +31,12 @@ def main(arguments: argparse.Namespace) -> None:
             console.note(f"Using {config}")
         jobs = Contents(given, options, work, console).jobs(languages)
 
-        def build(job: Job) -> Output:
-            folder, ecosystem = _ECOSYSTEMS[job.language]
-            return ecosystem.build(job, options.output / folder, console)
+        def build(language: Language) -> Output:
+            folder = options.output / language.folder
+            return language.packager().build(jobs[language], folder, console)
 
-        folders = [_ECOSYSTEMS[language][0] for language in languages]
-        outputs = dict(zip(folders, pool.map(build, jobs), strict=True))
+        folders = [language.folder for language in languages]
+        outputs = dict(zip(folders, pool.map(build, languages), strict=True))
     files: Files = {}
     for folder, output in outputs.items():
         files |= under(folder, output.files)
@@ -52,20 +44,18 @@ def main(arguments: argparse.Namespace) -> None:
     for folder, output in outputs.items():
         print(f"{options.output / folder}: {output.summary}")
     for language, reason in left_out.items():
-        print(f"Left out {CONVENTIONS[language].title}: {reason}.")
+        print(f"Left out {language.title}: {reason}.")
 
 
 def _choose_languages(
-    named: Sequence[str], platforms: tuple[Platform, ...]
-) -> tuple[list[str], dict[str, str]]:
+    named: Sequence[Language], platforms: tuple[Platform, ...]
+) -> tuple[list[Language], dict[Language, str]]:
     """The languages to pack, and why each other one is left out."""
-    wanted = named or list(_ECOSYSTEMS)
+    wanted = named or list(LANGUAGES.values())
     missing = {
-        each: why for each in wanted if (why := _ECOSYSTEMS[each][1].missing_toolchain(platforms))
+        each: why for each in wanted if (why := each.packager().missing_toolchain(platforms))
     }
     if named and missing:
-        reasons = (
-            f"cannot pack for {CONVENTIONS[each].title}: {missing[each]}" for each in missing
-        )
+        reasons = (f"cannot pack for {each.title}: {missing[each]}" for each in missing)
         raise UserError("\n".join(reasons))
     return [each for each in wanted if each not in missing], missing

@@ -1,1 +1,1 @@
-"""Gathers what a package holds, for each language to put in its own format."""
+"""What every language's packager is given: a job, with its metadata and resources."""

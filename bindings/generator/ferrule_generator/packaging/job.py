@@ -1,4 +1,4 @@
-"""What each ecosystem is given, and what it gives back."""
+"""What each packager is given, and what it gives back."""
 
 from __future__ import annotations
 
@@ -6,23 +6,33 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from .. import languages
 from ..native.natives import Natives
 from ..native.platforms import Platform
 from ..support import installation
 from ..support.console import Console
-from ..support.files import Files, encode
+from ..support.files import Files
 from ..support.versions import Version
-from ..wrapping.naming import Package
-from .settings import Metadata
+from ..wrapping.package import Package
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """What a registry shows about a package."""
+
+    version: Version
+    description: str = ""
+    license: str = ""
+    url: str = ""
+    authors: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Job:
     """One module to pack for one language."""
 
-    language: str
     package: Package
+    #: The generated wrapper.
+    sources: Files
     metadata: Metadata
     platforms: tuple[Platform, ...]
     natives: Natives
@@ -33,14 +43,10 @@ class Job:
     #: The ONNX plug-in's own package, if this one depends on it.
     operators: Job | None = None
 
-    def sources(self) -> Files:
-        """The generated wrapper."""
-        return encode(languages.language(self.language).generate(self.package))
-
 
 @dataclass(frozen=True)
 class Output:
-    """An ecosystem's part of `dist`."""
+    """A packager's part of `dist`."""
 
     files: Files
     #: The package itself, and whom it is for.
@@ -49,8 +55,8 @@ class Output:
     obsolete: tuple[Path, ...] = ()
 
 
-class Ecosystem(Protocol):
-    """The functions of `wheel`, `maven` and `nuget`."""
+class Packager(Protocol):
+    """What makes one language's packages. A module with these functions will do."""
 
     def missing_toolchain(self, platforms: tuple[Platform, ...]) -> str | None:
         """What to install first, if anything."""

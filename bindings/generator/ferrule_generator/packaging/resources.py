@@ -13,7 +13,7 @@ from ..loading import onnx
 from ..loading.probe import is_model
 from ..support.errors import UserError
 from ..support.files import Files, require_file
-from ..wrapping.naming import Package
+from ..wrapping.package import Package
 
 # What Windows cannot store, a control character, or a byte that was not UTF-8.
 _UNPORTABLE = re.compile(

@@ -11,14 +11,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ..languages import LANGUAGES, name_packages
 from ..signature import description as d
 from ..signature.display import default_text, function_text, type_text
+from ..support.console import listing
 from ..support.errors import UserError
-from . import naming
 
 _EVERYONE = "source and binaries in every language"
 _BINARIES = "binaries in every language"
-_BY_NAME = "source in Python and C#, and binaries in every language"
+_NAMERS = listing([each.title for each in LANGUAGES.values() if each.has_named_arguments])
+_BY_NAME = f"source in {_NAMERS}, and binaries in every language"
 _SOURCE = "source in every language"
 _CALLS = "calls in every language, as they run"
 
@@ -71,18 +73,25 @@ class _Comparison:
     def _declared(self, old: d.Declared, new: d.Declared) -> Iterator[Change]:
         if old.key != new.key:
             yield Change(f"{old.name}: the key changed from {old.key} to {new.key}", _BINARIES)
-        if isinstance(old, d.Enum) and isinstance(new, d.Enum):
-            yield from _enum(old, new)
-        elif isinstance(old, d.Record) and isinstance(new, d.Record):
-            yield from self._entries(old.name, "field", old.fields, new.fields)
-        elif isinstance(old, d.Class) and isinstance(new, d.Class):
-            if old.array and new.array:
-                yield from self._type(f"{old.name}: the array", "field", old.array, new.array)
-            if old.layout != new.layout:
-                yield Change(f"{old.name}: the layout changed; rebuild the modules that share it")
+        match old:
+            case d.Enum():
+                assert isinstance(new, d.Enum)
+                yield from _enum(old, new)
+            case d.Record():
+                assert isinstance(new, d.Record)
+                yield from self._entries(old.name, "field", old.fields, new.fields)
+            case d.Class():
+                assert isinstance(new, d.Class)
+                yield from self._class(old, new)
+
+    def _class(self, old: d.Class, new: d.Class) -> Iterator[Change]:
+        if old.array and new.array:
+            yield from self._type(f"{old.name}: the array", "field", old.array, new.array)
+        if old.layout != new.layout:
+            yield Change(f"{old.name}: the layout changed; rebuild the modules that share it")
 
     def _functions(self) -> Iterator[Change]:
-        old_sets, new_sets = _overload_sets(self._old), _overload_sets(self._new)
+        old_sets, new_sets = self._old.overload_sets(), self._new.overload_sets()
         for key in old_sets | new_sets:
             old, new = old_sets.get(key, []), new_sets.get(key, [])
             for before, after in _pairs(old, new):
@@ -181,27 +190,24 @@ def _enum(old: d.Enum, new: d.Enum) -> Iterator[Change]:
 
 def _naming_problem(module: d.Module) -> str | None:
     try:
-        naming.name_packages(module, naming.NameOptions(None if module.name.isascii() else "m"))
+        name_packages(module, {} if module.name.isascii() else {"--name": "m"})
     except UserError as error:
         return str(error)
     return None
 
 
 def _kind(declared: d.Declared) -> str:
-    if isinstance(declared, d.Class):
-        return "external " * declared.external + "array " * bool(declared.array) + "class"
-    return "enum" if isinstance(declared, d.Enum) else "record"
+    match declared:
+        case d.Enum():
+            return "enum"
+        case d.Record():
+            return "record"
+        case d.Class():
+            return "external " * declared.external + "array " * bool(declared.array) + "class"
 
 
 def _role(function: d.Function) -> str:
     return "static function" if function.role == "static" else function.role
-
-
-def _overload_sets(module: d.Module) -> dict[tuple[str, d.Role], list[d.Function]]:
-    sets: dict[tuple[str, d.Role], list[d.Function]] = {}
-    for function in module.functions:
-        sets.setdefault((function.name, function.role), []).append(function)
-    return sets
 
 
 def _pairs(
@@ -244,7 +250,8 @@ def _head(type_: d.Type) -> object:
             return d.ResultsType, tuple(field.name for field in fields)
         case d.FunctionType(None):
             return d.FunctionType
-    return type(type_), len(d.children(type_))
+        case d.OptionalType() | d.ListType() | d.MapType() | d.TupleType() | d.FunctionType():
+            return type(type_), len(d.children(type_))
 
 
 def _arrays(type_: d.Type) -> Iterator[tuple[int, d.ArrayType]]:

@@ -7,19 +7,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ..languages import name_operators, name_packages, require_importable
+from ..languages.language import Language
 from ..loading import onnx, probe
 from ..native import binaries, bundling, compiler, cross
 from ..native.natives import Natives
 from ..native.platforms import Platform
+from ..packaging import resources
+from ..packaging.job import Job, runtime_metadata
 from ..signature import description as d
 from ..support import installation
 from ..support.console import Console
 from ..support.errors import UserError
-from ..support.files import Files, require_file, write_tree
-from ..wrapping import naming
-from . import resources, settings
+from ..support.files import Files, encode, require_file, write_tree
+from ..wrapping.package import Package
+from . import settings
 from .inputs import Inputs, agreed
-from .job import Job, runtime_metadata
 
 
 class Contents:
@@ -34,7 +37,7 @@ class Contents:
         self._resource_folder = work / "resources"
         self._console = console
 
-    def jobs(self, languages: Sequence[str]) -> list[Job]:
+    def jobs(self, languages: Sequence[Language]) -> dict[Language, Job]:
         """One job for each language."""
         inputs, options = self._inputs, self._options
         notices = _read_notices(options.notices)
@@ -43,8 +46,9 @@ class Contents:
         module = self._describe(libraries, self._resource_folder if data else None)
         description = options.metadata.description or _summary(module)
         metadata = replace(options.metadata, description=description)
-        packages = naming.name_packages(module, options.names, str(metadata.version))
-        payload = packages["python"].payload
+        packages = name_packages(module, options.names, str(metadata.version))
+        require_importable(packages, languages)
+        payload = packages[languages[0].name].payload
         name = Path(payload).stem if inputs.model else Path(payload).stem.removeprefix("lib")
         config = onnx.select(models) if options.minimal else None
 
@@ -52,11 +56,11 @@ class Contents:
             library = platform.target.library
             files = self._bundle(libraries[platform], library(name)) if libraries else {}
             if config:
-                # Every package's native files share one folder in a .NET application.
+                # Every package's native files may share one folder in an application.
                 files[library(f"{name}_onnx")] = platform.minimal_plugin(config, self._console)
             return files
 
-        def described(package: naming.Package) -> naming.Package:
+        def described(package: Package) -> Package:
             package = resources.added_to(package, data)
             own = replace(package, plugin=f"lib{name}_onnx.so", shared_plugins=())
             return own if config else package
@@ -65,14 +69,17 @@ class Contents:
         natives = replace(natives, notices=_merged(natives.notices, notices))
         stored = {payload: onnx.self_contained(inputs.model)} if inputs.model else data
         runtime, operators = Natives(), {}
-        # Python's runtime is the installed one, plug-in included.
-        if set(languages) - {"python"}:
+        if builders := [each for each in languages if each.builds_runtime]:
             runtime = Natives.build(inputs.platforms, lambda each: each.runtime(self._console))
-            operators = self._operator_jobs() if models and not config else {}
+            operators = self._operator_jobs(builders) if models and not config else {}
         shared = (metadata, inputs.platforms, natives, stored, runtime)
-        return [
-            Job(each, described(packages[each]), *shared, operators.get(each)) for each in languages
-        ]
+
+        def job(language: Language) -> Job:
+            package = described(packages[language.name])
+            sources = encode(language.generate(package))
+            return Job(package, sources, *shared, operators.get(language))
+
+        return {each: job(each) for each in languages}
 
     def _resources(self) -> tuple[Files, list[Path]]:
         """The resources, which it also writes out for the module to load, and every model."""
@@ -148,15 +155,17 @@ class Contents:
                 self._console.note(f"{each} keeps its debug symbols; strip it where it is built")
         return files
 
-    def _operator_jobs(self) -> dict[str, Job]:
+    def _operator_jobs(self, languages: Sequence[Language]) -> dict[Language, Job]:
         platforms = self._inputs.platforms
         module = onnx.operators(installation.part(f"lib/{cross.host().library('ferrule_onnx')}"))
         metadata = runtime_metadata("Ferrule's ONNX plug-in, and its operators as functions.")
         natives = Natives.build(platforms, lambda each: each.plugin(self._console))
-        return {
-            language: Job(language, package, metadata, platforms, natives)
-            for language, package in naming.name_operators(module, installation.version()).items()
-        }
+
+        def job(language: Language) -> Job:
+            package = name_operators(module, language, installation.version())
+            return Job(package, encode(language.generate(package)), metadata, platforms, natives)
+
+        return {each: job(each) for each in languages}
 
 
 def _read_notices(paths: Sequence[Path]) -> list[tuple[str, bytes]]:

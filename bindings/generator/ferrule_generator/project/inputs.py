@@ -12,8 +12,7 @@ from ..native.platforms import Platform
 from ..signature import description as d
 from ..support.errors import UserError
 from ..support.files import require_file
-from ..wrapping import compatibility
-from . import settings
+from . import compatibility, settings
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..languages import LANGUAGES, name_options
+from ..languages.language import Language
 from ..native import cross
 from ..native.compiler import BuildOptions
+from ..packaging.job import Metadata
 from ..support.errors import UserError
 from ..support.files import require_file
 from ..support.versions import Version
-from ..wrapping.conventions import CONVENTIONS
-from ..wrapping.naming import NameOptions
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -29,8 +30,8 @@ FILE_NAME = "ferrule.toml"
 #: The newest format of that file.
 FORMAT = 1
 
-NAME_KEYS = tuple(field.name for field in dataclasses.fields(NameOptions))
-_TEXT_KEYS = (*NAME_KEYS, "version", "description", "license", "url", "output")
+_NAME_KEYS = {option.removeprefix("--").replace("-", "_"): option for option in name_options()}
+_TEXT_KEYS = (*_NAME_KEYS, "version", "description", "license", "url", "output")
 _PATH_LIST_KEYS = ("inputs", "resources", "notices", "include_dirs", "library_dirs")
 _LIST_KEYS = (*_PATH_LIST_KEYS, "authors", "lang", "target", "defines", "libraries", "flags")
 _KEYS = (*_TEXT_KEYS, *_LIST_KEYS, "minimal")
@@ -42,28 +43,18 @@ _SPDX = re.compile(r"\(*[A-Za-z0-9.+-]+\)*( (AND|OR|WITH) \(*[A-Za-z0-9.+-]+\)*)
 
 
 @dataclass(frozen=True)
-class Metadata:
-    """What a registry shows about a package."""
-
-    version: Version
-    description: str = ""
-    license: str = ""
-    url: str = ""
-    authors: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
 class Settings:
     """Every option, checked. `languages` or `targets` is empty if the user named none."""
 
     inputs: tuple[Path, ...]
     output: Path
-    languages: tuple[str, ...]
+    languages: tuple[Language, ...]
     targets: tuple[cross.Target, ...]
     resources: tuple[Path, ...]
     notices: tuple[Path, ...]
     minimal: bool
-    names: NameOptions
+    #: The names that the user chose, by their options.
+    names: Mapping[str, str]
     metadata: Metadata
     build: BuildOptions
 
@@ -79,18 +70,15 @@ def resolve(arguments: Mapping[str, Any], config: Path | None = None) -> Setting
     for key in _KEYS:
         if (given := arguments.get(key)) not in (None, False, []):
             values[key] = [*values.get(key, []), *given] if key in _ADDITIVE_KEYS else given
-    for language in values.get("lang", []):
-        if language not in CONVENTIONS:
-            raise UserError(f"{language!r} is not one of the languages {', '.join(CONVENTIONS)}")
     return Settings(
         tuple(dict.fromkeys(values.get("inputs", []))),
         values.get("output", Path("dist")),
-        tuple(dict.fromkeys(values.get("lang", []))),
+        tuple(dict.fromkeys(map(_language, values.get("lang", [])))),
         tuple(dict.fromkeys(map(_target, values.get("target", [])))),
         tuple(dict.fromkeys(values.get("resources", []))),
         tuple(dict.fromkeys(values.get("notices", []))),
         values.get("minimal", False),
-        NameOptions(**{key: values.get(key) for key in NAME_KEYS}),
+        {option: values[key] for key, option in _NAME_KEYS.items() if key in values},
         _metadata(values),
         BuildOptions(**{key: tuple(values.get(key, [])) for key in _BUILD_KEYS}),
     )
@@ -116,6 +104,12 @@ def _metadata(values: Mapping[str, Any]) -> Metadata:
     if metadata.url and not re.fullmatch(r"https?://\S+", metadata.url):
         raise UserError(f"the url {metadata.url!r} is not an http or https address")
     return metadata
+
+
+def _language(name: str) -> Language:
+    if name not in LANGUAGES:
+        raise UserError(f"{name!r} is not one of the languages {', '.join(LANGUAGES)}")
+    return LANGUAGES[name]
 
 
 def _target(name: str) -> cross.Target:

@@ -2,13 +2,16 @@
 
 A `name` is the signature's own text, and is what the runtime is asked for. An `identifier` is the
 same name in one language, and is empty until `naming` fills it in.
+
+A `match` over `Type` or `Declared` names every kind and has no wildcard, so that mypy finds each
+one that a new kind must join.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 INTEGERS = frozenset(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
 FLOATS = frozenset({"float32", "float64"})
@@ -250,9 +253,22 @@ class Module:
         """The declared classes and array classes, external ones included."""
         return tuple(each for each in self.types if isinstance(each, Class))
 
+    @property
+    def own_types(self) -> tuple[Declared, ...]:
+        """The types that a wrapper defines: enums, records, and then classes not external."""
+        own = (each for each in self.types if not (isinstance(each, Class) and each.external))
+        return tuple(sorted(own, key=lambda each: get_args(Declared).index(type(each))))
+
     def declared(self, key: str) -> Declared:
         """The type declared under `key`."""
         return {each.key: each for each in self.types}[key]
+
+    def overload_sets(self) -> dict[tuple[str, Role], list[Function]]:
+        """Every function and member, in sets that share a name and a role."""
+        sets: dict[tuple[str, Role], list[Function]] = {}
+        for function in self.functions:
+            sets.setdefault((function.name, function.role), []).append(function)
+        return sets
 
     def overloads(
         self, role: Role = "function", owner: Class | None = None
@@ -272,9 +288,13 @@ class Module:
 
     def used_types(self) -> Iterator[Type]:
         """Every type that a record or function mentions, at any depth, with repeats."""
-        for record in self.records:
-            for field in record.fields:
-                yield from walk(field.type)
+        for declared in self.types:
+            match declared:
+                case Record():
+                    for field in declared.fields:
+                        yield from walk(field.type)
+                case Enum() | Class():
+                    pass
         for function in self.functions:
             for param in function.params:
                 yield from walk(param.type)
@@ -294,7 +314,8 @@ def children(type_: Type) -> tuple[Type, ...]:
             return tuple(field.type for field in fields)
         case FunctionType(params, result):
             return (*(params or ()), result)
-    return ()
+        case SimpleType() | NamedType() | ArrayType():
+            return ()
 
 
 def walk(type_: Type) -> Iterator[Type]:

@@ -174,7 +174,8 @@ def _literal(node: _Node, depth: int) -> d.Json:
             return node.text()
         case None | bool() | int() | float() as value:
             return value
-    node.fail("cannot be an object")
+        case _:
+            node.fail("cannot be an object")
 
 
 def _type(node: _Node, depth: int) -> d.Type:

@@ -1,4 +1,4 @@
-"""One package version, as each ecosystem spells it."""
+"""A package's version."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _PATTERN = re.compile(
 
 @dataclass(frozen=True)
 class Version:
-    """Three numbers, and perhaps a pre-release, which pip, Maven and NuGet all order alike."""
+    """Three numbers, and perhaps a pre-release, which every package manager orders alike."""
 
     release: tuple[int, ...] = (0, 1, 0)
     pre_release: tuple[str, int] | None = None
@@ -26,21 +26,16 @@ class Version:
         match = _PATTERN.fullmatch(text)
         if not match:
             raise UserError(
-                f"{text!r} is not a version that pip, Maven and NuGet all accept: "
+                f"{text!r} is not a version that every package manager accepts: "
                 "write it like 1.2.3, 1.2.3-alpha.1, 1.2.3-beta.1 or 1.2.3-rc.1"
             )
         numbers = (*map(int, match[1].split(".")), 0, 0)[:3]
         return cls(numbers, (_STAGES[match[2]], int(match[3])) if match[2] else None)
 
     def __str__(self) -> str:
-        """The spelling for Maven and NuGet."""
+        """The spelling of semantic versioning."""
         suffix = "-{}.{}".format(*self.pre_release) if self.pre_release else ""
         return ".".join(map(str, self.release)) + suffix
-
-    @property
-    def python(self) -> str:
-        """The spelling for pip."""
-        return str(self).replace("-alpha.", "a").replace("-beta.", "b").replace("-rc.", "rc")
 
     @property
     def sort_key(self) -> tuple[object, ...]:

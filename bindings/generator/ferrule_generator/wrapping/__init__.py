@@ -1,1 +1,1 @@
-"""What the wrappers of every language share: names, overloads and compatibility."""
+"""What the wrappers of every language share: names, overloads and the setting of templates."""

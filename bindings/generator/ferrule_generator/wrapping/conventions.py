@@ -1,4 +1,4 @@
-"""How each language spells names, and which names it keeps for itself."""
+"""Ways to spell a name, and the form in which a language states its rules for names."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ def legal(name: str) -> str:
     """A name with `_` for each character that some language refuses in an identifier."""
 
     def allowed(char: str) -> bool:
-        # C# reads identifiers in UTF-16 units, so it has no letters beyond the first plane.
+        # A compiler that reads UTF-16 units has no letters beyond the first plane.
         kind = unicodedata.category(char)
         return kind in ("Lu", "Ll", "Lo", "Nd") and char <= "\uffff" and f"a{char}".isidentifier()
 
@@ -61,6 +61,7 @@ def type_case(name: str) -> str:
 class Convention:
     """One language's rules. A reserved name gets a trailing underscore."""
 
+    #: The language's name, for people.
     title: str
     function: Callable[[str], str]
     parameter: Callable[[str], str]
@@ -75,6 +76,10 @@ class Convention:
     members_differ_from_type: bool
     #: Whether types and free functions share one scope.
     types_beside_functions: bool
+    #: The namespaces that belong to the language or to Ferrule, with all that lies in them.
+    reserved_namespaces: frozenset[str]
+    #: The packages that are Ferrule's own, in lower case.
+    reserved_distributions: frozenset[str]
     reserved_types: frozenset[str]
     reserved_functions: frozenset[str]
     reserved_parameters: frozenset[str]
@@ -86,107 +91,6 @@ class Convention:
     reserved_array_members: frozenset[str]
 
 
-def _set(text: str) -> frozenset[str]:
+def name_set(text: str) -> frozenset[str]:
+    """The names in a text, which has spaces between them."""
     return frozenset(text.split())
-
-
-PYTHON = Convention(
-    title="Python",
-    function=snake,
-    # The runtime matches keywords by name, so generated and dynamic calls spell them alike.
-    parameter=verbatim,
-    field=verbatim,
-    enum_value=upper_snake,
-    setter="{}",
-    keywords=_set(
-        """False None True and as assert async await break class continue def del elif else except
-        finally for from global if import in is lambda nonlocal not or pass raise return try while
-        with yield"""
-    ),
-    escape="{}_",
-    members_differ_from_type=False,
-    types_beside_functions=True,
-    reserved_types=_set(""),
-    reserved_functions=_set(""),
-    reserved_parameters=_set("self cls"),
-    reserved_fields=_set("mro self"),
-    reserved_enum_values=_set(""),
-    reserved_members=_set("close closed retain"),
-    reserved_array_members=_set(
-        """cast contiguous copy device dtype item load ndim numpy read_only reshape save shape size
-        strides tolist transpose writable zeros"""
-    ),
-)
-
-_JAVA_OBJECT = _set("clone equals finalize getClass hashCode notify notifyAll toString wait")
-
-JAVA = Convention(
-    title="Java",
-    function=camel,
-    parameter=camel,
-    field=camel,
-    enum_value=upper_snake,
-    setter="set_{}",
-    keywords=_set(
-        """abstract assert boolean break byte case catch char class const continue default do double
-        else enum extends false final finally float for goto if implements import instanceof int
-        interface long native new null package private protected public return short static strictfp
-        super switch synchronized this throw throws transient true try void volatile while yield"""
-    ),
-    escape="{}_",
-    members_differ_from_type=False,
-    types_beside_functions=False,
-    reserved_types=_set(""),
-    reserved_functions=_JAVA_OBJECT,
-    # A variable of one of these names would hide the package in a qualified name.
-    reserved_parameters=_set("dev java"),
-    reserved_fields=_JAVA_OBJECT | _set("dev java"),
-    reserved_enum_values=_set(""),
-    reserved_members=_JAVA_OBJECT | _set("close isClosed retain"),
-    reserved_array_members=_set(
-        """asArray asByteBuffer cast copy copyOf copyTo data device dtype elements get
-        forEachElement forEachScalar getBoolean getByte getDouble getFloat getInt getLong getObject
-        getShort isContiguous isReadOnly load loadMapped ofShape rank read readOnly reshape save
-        scalarOf scalars set setBoolean setByte setDouble setFloat setInt setLong setObject setShort
-        shape size slice toArray toNested transpose vectorOf wrap write zeros"""
-    ),
-)
-
-_CSHARP_OBJECT = _set(
-    "Equals Finalize GetHashCode GetType MemberwiseClone ReferenceEquals ToString"
-)
-
-CSHARP = Convention(
-    title="C#",
-    function=pascal,
-    parameter=camel,
-    field=pascal,
-    enum_value=pascal,
-    setter="{}",
-    keywords=_set(
-        """abstract as base bool break byte case catch char checked class const continue decimal
-        default delegate do double else enum event explicit extern false finally fixed float for
-        foreach goto if implicit in int interface internal is lock long namespace new null object
-        operator out override params private protected public readonly ref return sbyte sealed short
-        sizeof stackalloc static string struct switch this throw true try typeof uint ulong
-        unchecked unsafe ushort using virtual void volatile while"""
-    ),
-    escape="@{}",
-    members_differ_from_type=True,
-    types_beside_functions=False,
-    reserved_types=_set(""),
-    reserved_functions=_CSHARP_OBJECT | _set("Main"),
-    reserved_parameters=_set(""),
-    reserved_fields=_CSHARP_OBJECT
-    | _set("Clone Deconstruct Dispose EqualityContract PrintMembers"),
-    reserved_enum_values=_set(""),
-    reserved_members=_CSHARP_OBJECT | _set("Dispose IsClosed Retain TypeKey"),
-    reserved_array_members=_set(
-        """Assign Cast Copy CopyFrom CopyTo Device DType Fill From GetEnumerator IsContiguous
-        IsReadOnly Item Lease LeaseReadOnly Load Rank ReadOnly Reshape Save Scalar Shape Size
-        Strides ToArray ToScalar Transpose Wrap Zeros"""
-    ),
-)
-
-#: Every language, by the name that `--lang` takes.
-CONVENTIONS = {"python": PYTHON, "java": JAVA, "csharp": CSHARP}

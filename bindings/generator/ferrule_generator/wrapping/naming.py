@@ -1,164 +1,24 @@
-"""The one naming pass: every identifier and package name, in every language.
+"""The one naming pass: every identifier, by any language's convention.
 
 No identifier starts with an underscore or holds a `$`, which leaves those to generated code.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TypeVar
 
 from ..signature import description as d
 from ..support.errors import UserError
-from . import overloads
-from .conventions import CONVENTIONS, CSHARP, JAVA, PYTHON, Convention, snake, type_case
+from .conventions import Convention, type_case
 
 _Entry = TypeVar("_Entry", d.Field, d.Parameter, d.EnumValue)
 
-_SEGMENT = r"[A-Za-z][A-Za-z0-9_]*"
-_DOTTED = rf"{_SEGMENT}(\.{_SEGMENT})*"
-_TAKEN = r"(ferrule|ferrule_generator|dev\.ferrule|java|Ferrule|System)(\.|$)"
-_REGISTRY_NAME = r"[A-Za-z0-9]+([._-][A-Za-z0-9]+)*"
 
-
-@dataclass(frozen=True)
-class NameOptions:
-    """The names that a user chose. Each one left out follows from the module's name."""
-
-    #: Stands in for the module's name in all the others.
-    name: str | None = None
-    python_package: str | None = None
-    python_distribution: str | None = None
-    java_package: str | None = None
-    maven_group: str | None = None
-    maven_artifact: str | None = None
-    csharp_namespace: str | None = None
-    nuget_id: str | None = None
-    #: The class that holds the functions in Java and C#, or a model's class.
-    class_name: str | None = None
-
-
-@dataclass(frozen=True)
-class Package:
-    """A module as one language sees it: all that a language's templates need."""
-
-    #: The description, with each `identifier` filled in.
-    module: d.Module
-    #: The Python package, Java package or C# namespace.
-    namespace: str
-    #: `ImagingModule`, or `Model`. Python has such a class only for a model.
-    class_name: str
-    #: The wheel's name, Maven's `group:artifact`, or the NuGet id.
-    distribution: str
-    version: str
-    #: The file that the wrapper loads: `libimaging.so`, as Linux names it, or `wine.onnx`.
-    payload: str
-    #: The files in a library's resource folder.
-    resources: tuple[str, ...] = ()
-    #: The package's own plug-in, which loads its models in place of the shared one.
-    plugin: str | None = None
-    #: The formats whose shared plug-ins must be registered before a library loads.
-    shared_plugins: tuple[str, ...] = ()
-
-
-def name_packages(
-    module: d.Module,
-    options: NameOptions | None = None,
-    version: str = "0.1.0",
-) -> dict[str, Package]:
-    """Names a module in each language, and refuses one that any of them cannot express."""
-    options = options or NameOptions()
-    overloads.check(module)
-    base = _base_name(module, options)
-    class_name = options.class_name or ("Model" if module.is_model else f"{type_case(base)}Module")
-    _require(class_name, r"[A-Z][A-Za-z0-9_]*", "--class-name")
-    python = _namespace(options.python_package, snake(base), PYTHON, _SEGMENT, "--python-package")
-    java = _namespace(options.java_package, snake(base), JAVA, _DOTTED, "--java-package")
-    csharp = _namespace(
-        options.csharp_namespace, type_case(base), CSHARP, _DOTTED, "--csharp-namespace"
-    )
-    group = _registry_name(options.maven_group, java, "--maven-group")
-    artifact = _registry_name(options.maven_artifact, snake(base), "--maven-artifact")
-    names = {
-        "python": (
-            python,
-            _registry_name(options.python_distribution, python, "--python-distribution"),
-        ),
-        "java": (java, f"{group}:{artifact}"),
-        "csharp": (csharp, _registry_name(options.nuget_id, csharp, "--nuget-id")),
-    }
-    payload = f"{snake(base)}.onnx" if module.is_model else f"lib{snake(base)}.so"
-    return {
-        language: Package(
-            _Namer(module, CONVENTIONS[language], class_name).named_module(),
-            namespace,
-            class_name,
-            distribution,
-            version,
-            payload,
-        )
-        for language, (namespace, distribution) in names.items()
-    }
-
-
-def name_operators(module: d.Module, version: str) -> dict[str, Package]:
-    """Names the ONNX plug-in's eager operators, whose packages are Ferrule's own."""
-    names = {
-        "python": ("ferrule.ops", "ferrule"),
-        "java": ("dev.ferrule.onnx", "dev.ferrule:ferrule-onnx"),
-        "csharp": ("Ferrule.Onnx", "Ferrule.Onnx"),
-    }
-    return {
-        language: Package(
-            _Namer(module, CONVENTIONS[language], "Ops").named_module(),
-            namespace,
-            "Ops",
-            distribution,
-            version,
-            "libferrule_onnx.so",
-        )
-        for language, (namespace, distribution) in names.items()
-    }
-
-
-def _base_name(module: d.Module, options: NameOptions) -> str:
-    name = module.name if options.name is None else options.name
-    if not (snake(name) and name.isascii()):
-        raise UserError(f"a package cannot be named after {name!r}: give an ASCII name with --name")
-    if snake(name) in ("ferrule", "ferrule_jni", "ferrule_onnx"):
-        # A .NET application keeps every package's libraries in one folder.
-        raise UserError(f"the name {name!r} is taken: choose another with --name")
-    if snake(name)[0].isdigit():
-        return f"{'model' if module.is_model else 'module'}_{name}"
-    return name
-
-
-def _require(name: str, pattern: str, option: str) -> str:
-    if not re.fullmatch(pattern, name) or len(name) > 100:
-        raise UserError(f"{name!r} is not a valid name for {option}")
-    return name
-
-
-def _namespace(
-    chosen: str | None, default: str, convention: Convention, pattern: str, option: str
-) -> str:
-    if chosen is None:
-        chosen = f"{default}_" if default in convention.keywords else default
-    _require(chosen, pattern, option)
-    if keywords := convention.keywords.intersection(chosen.split(".")):
-        raise UserError(f"{option} cannot hold the {convention.title} keyword {min(keywords)!r}")
-    if re.match(_TAKEN, chosen):
-        raise UserError(f"the name {chosen!r} is taken: choose another with --name or {option}")
-    return chosen
-
-
-def _registry_name(chosen: str | None, default: str, option: str) -> str:
-    name = _require(default.rstrip("_") if chosen is None else chosen, _REGISTRY_NAME, option)
-    if name.lower() in ("ferrule", "dev.ferrule", "ferrule.onnx"):
-        raise UserError(f"the name {name!r} is taken: choose another with {option}")
-    return name
+def name_module(module: d.Module, convention: Convention, class_name: str) -> d.Module:
+    """A description with each `identifier` filled in for one language."""
+    return _Namer(module, convention, class_name).named_module()
 
 
 class _Scope:

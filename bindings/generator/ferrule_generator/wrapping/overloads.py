@@ -1,18 +1,21 @@
-"""Which overloads every language can tell apart."""
+"""The rules by which a language may tell overloads apart."""
 
 from __future__ import annotations
 
-import dataclasses
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 from ..signature import description as d
 from ..signature.display import function_text
 from ..support.errors import UserError
 
+#: Says why a call could not choose between two overloads, if it could not.
+Rule: TypeAlias = Callable[[d.Function, d.Function], str | None]
+
 
 def static_groups(overloads: Sequence[d.Function]) -> tuple[tuple[d.Function, ...], ...]:
-    """Splits a checked overload set into groups that each make one Java or C# method.
+    """Splits a checked overload set into groups that each make one statically typed method.
 
     Static types say nothing of an array's rank or device. A group of several overloads differs
     only in those, so its method lets the runtime choose among them.
@@ -23,22 +26,39 @@ def static_groups(overloads: Sequence[d.Function]) -> tuple[tuple[d.Function, ..
     return tuple(tuple(group) for group in groups.values())
 
 
-def check(module: d.Module) -> None:
-    """Refuses two overloads that a call in some language could not choose between."""
-    sets: dict[object, list[d.Function]] = {}
-    for function in module.functions:
-        sets.setdefault((function.name, function.role), []).append(function)
-    for overloads in sets.values():
+def check(module: d.Module, title: str, ambiguity: Rule) -> None:
+    """Refuses two overloads that a call in the language `title` could not choose between."""
+    for overloads in module.overload_sets().values():
         for first, second in itertools.combinations(overloads, 2):
-            if problem := _ambiguity(first, second):
+            if problem := ambiguity(first, second):
                 raise UserError(
                     f"the overloads {function_text(module, first)} and "
-                    f"{function_text(module, second)} are ambiguous: {problem}. "
+                    f"{function_text(module, second)} are ambiguous in {title}: {problem}. "
                     "Give one of them another name."
                 )
 
 
-def _ambiguity(first: d.Function, second: d.Function) -> str | None:
+def by_value(first: d.Function, second: d.Function) -> str | None:
+    """The rule where the runtime chooses, from the arguments' values."""
+    pairs = _rivals(first, second)
+    if pairs is None or any(_exclusive(a, b) for a, b in pairs):
+        return None
+    if len(first.params) != len(second.params) or all(a == b for a, b in pairs):
+        return f"a call with {len(pairs)} argument{'s' * (len(pairs) != 1)} fits both"
+    return "the same values fit the parameters of both"
+
+
+def by_static_type(first: d.Function, second: d.Function) -> str | None:
+    """The rule where a compiler chooses one of `static_groups`, and the runtime chooses in it."""
+    if problem := by_value(first, second):
+        return problem
+    if _rivals(first, second) is None or _static_form(first) == _static_form(second):
+        return None
+    return "its types show no rank or device, so their other types and defaults must agree"
+
+
+def _rivals(first: d.Function, second: d.Function) -> list[tuple[d.Type, d.Type]] | None:
+    """The paired parameters of a call that fits both overloads, but for ranks and devices."""
     # If a longer call fits both, so does the shortest one that both accept.
     count = max(first.required, second.required)
     if count > min(len(first.explicit_params), len(second.explicit_params)):
@@ -47,19 +67,11 @@ def _ambiguity(first: d.Function, second: d.Function) -> str | None:
         (a.type, b.type)
         for a, b in zip(first.explicit_params[:count], second.explicit_params[:count], strict=True)
     ]
-    if any(_erased(a) != _erased(b) for a, b in pairs):
-        return None
-    if any(_exclusive(a, b) for a, b in pairs):
-        if _static_form(first) == _static_form(second):
-            return None
-        return "Java and C# cannot see a rank, so their other types and defaults must agree"
-    if len(first.params) != len(second.params) or all(a == b for a, b in pairs):
-        return f"a call with {count} argument{'s' * (count != 1)} fits both"
-    return "their parameters have the same types in Python, Java or C#"
+    return pairs if all(_erased(a) == _erased(b) for a, b in pairs) else None
 
 
 def _erased(type_: d.Type) -> object:
-    """What is left of a type once each language has dropped what it cannot overload on."""
+    """As much of a type as each of its values shows: an empty list, say, shows no item."""
     match type_:
         case d.SimpleType(name):
             return "integer" if name in d.INTEGERS else "float" if name in d.FLOATS else name
@@ -71,7 +83,8 @@ def _erased(type_: d.Type) -> object:
             return (d.NamedType, key)
         case d.ArrayType(dtype):
             return (d.ArrayType, dtype)
-    return type(type_)
+        case d.MapType() | d.ResultsType() | d.FunctionType():
+            return type(type_)
 
 
 def _exclusive(first: d.Type, second: d.Type) -> bool:
@@ -93,13 +106,19 @@ def _static_form(function: d.Function) -> object:
     return params, _static(function.result)
 
 
-def _static(value: object) -> object:
-    if isinstance(value, d.ArrayType):
-        return d.ArrayType(value.dtype, writable=value.writable)
-    if isinstance(value, d.NamedType):
-        return d.NamedType(value.key)
-    if isinstance(value, tuple):
-        return tuple(_static(each) for each in value)
-    if dataclasses.is_dataclass(value):
-        return type(value), _static(tuple(vars(value).values()))
-    return value
+def _static(type_: d.Type) -> object:
+    """As much of a type as a static type shows."""
+    inner = tuple(map(_static, d.children(type_)))
+    match type_:
+        case d.SimpleType():
+            return type_
+        case d.ArrayType(dtype, writable=writable):
+            return d.ArrayType(dtype, writable=writable)
+        case d.NamedType(key):
+            return d.NamedType(key)
+        case d.ResultsType(fields, identifier):
+            return identifier, tuple((each.name, each.doc) for each in fields), inner
+        case d.FunctionType(params):
+            return d.FunctionType, params is None, inner
+        case d.OptionalType() | d.ListType() | d.MapType() | d.TupleType():
+            return type(type_), inner

@@ -10,15 +10,14 @@ from pathlib import Path
 
 from ...native.natives import Layout, Natives
 from ...native.platforms import Platform
-from ...packaging.job import Job, Output, runtime_metadata
-from ...packaging.settings import Metadata
+from ...packaging.job import Job, Metadata, Output, runtime_metadata
 from ...support import installation, tools
 from ...support.archive import element, write_xml, write_zip
 from ...support.cache import cached
 from ...support.console import Console
 from ...support.errors import UserError
 from ...support.files import Files, encode, read_tree, scratch, under, write_tree
-from .. import csharp
+from .wrapper import package_files
 
 _OLDEST_SDK = 8
 _ADVICE = f"install .NET SDK {_OLDEST_SDK} or later, and put it on the PATH or in DOTNET_ROOT"
@@ -74,10 +73,10 @@ def build(job: Job, folder: Path, console: Console) -> Output:
             with console.step("Building Ferrule.Onnx, once"):
                 return _wrapper_assembly(sdk, operators, runtime)
 
-        inputs = (sdk.identity, operators.sources(), runtime.files, _projects())
+        inputs = (sdk.identity, operators.sources, runtime.files, _projects())
         dependency = _package(operators, cached("Ferrule.Onnx", inputs, build_operators), runtime)
     with console.step("Packing for C#"):
-        own = encode(csharp.package_files(job.package)) | under("resources", job.resources)
+        own = encode(package_files(job.package)) | under("resources", job.resources)
         package = _package(job, _wrapper_assembly(sdk, job, runtime) | own, dependency)
         files = {package.file_name: _nupkg(package)}
         for each in dependency.closure:
@@ -156,7 +155,7 @@ def _wrapper_assembly(sdk: _Sdk, job: Job, runtime: _Package) -> Files:
     return sdk.compile(
         "Wrapper",
         job.package.distribution,
-        under("Wrapper", job.sources()) | reference,
+        under("Wrapper", job.sources) | reference,
         FerruleWrapperName=job.package.distribution,
         FerruleWrapperVersion=".".join(map(str, numbers)),
     )

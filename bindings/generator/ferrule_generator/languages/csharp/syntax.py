@@ -7,8 +7,8 @@ from xml.sax.saxutils import escape
 
 from ...signature import description as d
 from ...support.errors import UserError
-from ...wrapping.naming import Package
-from .. import doc_lines
+from ...wrapping.package import Package
+from ...wrapping.templates import doc_lines
 
 _PRIMITIVES = {
     "bool": "bool",
@@ -23,7 +23,12 @@ _PRIMITIVES = {
     "float32": "float",
     "float64": "double",
 }
-_KEYWORDS = _PRIMITIVES | {"string": "string", "bytes": "byte[]", "any": "object?"}
+_KEYWORDS = _PRIMITIVES | {
+    "string": "string",
+    "bytes": "byte[]",
+    "any": "object?",
+    "none": "object?",
+}
 _ELEMENTS = {
     "float16": "System.Half",
     "bfloat16": "Ferrule.BFloat16",
@@ -114,7 +119,7 @@ class Syntax:
             case d.SimpleType("module"):
                 return self.name("Ferrule.Module")
             case d.SimpleType(name):
-                return _KEYWORDS.get(name, "object?")
+                return _KEYWORDS[name]
             case d.OptionalType(item):
                 return self.nullable(item)
             case d.ListType(item):
@@ -158,10 +163,14 @@ class Syntax:
                 return self.is_handle(item)
             case d.NamedType(key):
                 return isinstance(self._module.declared(key), d.Class)
-        return isinstance(type_, d.ArrayType) or self.type(type_) in (
-            self.name("Ferrule.Module"),
-            self.name("Ferrule.PackedFunc"),
-        )
+            case d.SimpleType(name):
+                return name == "module"
+            case d.FunctionType():
+                return self.type(type_) == self.name("Ferrule.PackedFunc")
+            case d.ArrayType():
+                return True
+            case d.ListType() | d.MapType() | d.TupleType() | d.ResultsType():
+                return False
 
     def is_enum(self, type_: d.Type) -> bool:
         """Whether a type is a declared enum."""
@@ -183,9 +192,9 @@ class Syntax:
     def literal(self, type_: d.Type, value: d.Json) -> str:
         """An expression for a default value."""
         items = value if isinstance(value, tuple) else ()
+        if value is None:
+            return "null"
         match type_:
-            case _ if value is None:
-                return "null"
             case d.OptionalType(item):
                 return self.literal(item, value)
             case d.SimpleType("bytes"):
@@ -207,21 +216,24 @@ class Syntax:
                 return f"{'new ' + self.type(type_) if len(types) < 2 else ''}({values})"
             case d.NamedType(key):
                 return self._declared_literal(self._module.declared(key), value, items)
-        return self._untyped_literal(value)
+            case d.SimpleType() | d.ResultsType() | d.FunctionType() | d.ArrayType():
+                return self._untyped_literal(value)
 
     def _declared_literal(
         self, declared: d.Declared, value: d.Json, items: tuple[d.Json, ...]
     ) -> str:
         name = declared.identifier
-        if isinstance(declared, d.Record):
-            types = [field.type for field in declared.fields]
-            return f"new {name}({', '.join(map(self.literal, types, items))})"
-        if name in self._members:
-            name = f"global::{self._package.namespace}.{name}"
-        values = declared.values if isinstance(declared, d.Enum) else ()
-        return next(
-            f"{name}.{each.identifier}" for each in values if value in (each.name, each.value)
-        )
+        match declared:
+            case d.Record(fields=fields):
+                types = [field.type for field in fields]
+                return f"new {name}({', '.join(map(self.literal, types, items))})"
+            case d.Enum(values=values):
+                if name in self._members:
+                    name = f"global::{self._package.namespace}.{name}"
+                member = next(each for each in values if value in (each.name, each.value))
+                return f"{name}.{member.identifier}"
+            case d.Class():
+                raise UserError(f"an instance of {declared.name} cannot be a default")
 
     def _untyped_literal(self, value: d.Json) -> str:
         match value:
@@ -233,7 +245,8 @@ class Syntax:
                 return string(value)
             case float():
                 return _real("double", value)
-        return str(value).lower()
+            case bool() | int():
+                return str(value).lower()
 
     def _generic(self, qualified: str, *arguments: d.Type) -> str:
         listed = f"<{', '.join(map(self.type, arguments))}>" if arguments else ""

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from ...signature import description as d
 from ...signature.display import default_text, type_text
-from ...wrapping.naming import Package
 from ...wrapping.overloads import static_groups
+from ...wrapping.package import Package
 from .syntax import Syntax, code, element, is_primitive, prose
 
 _NONE = d.SimpleType("none")
@@ -54,9 +54,7 @@ class View:
         #: Each field of the table, by the overloads behind it.
         self.entries: dict[Group, str] = {}
         taken: set[str] = set()
-        sets: dict[tuple[str, str], list[d.Function]] = {}
-        for function in module.functions:
-            sets.setdefault((function.name, function.role), []).append(function)
+        sets = module.overload_sets()
         for group in (group for each in sets.values() for group in static_groups(each)):
             field = stem = self._stem(group[0])
             number = 1

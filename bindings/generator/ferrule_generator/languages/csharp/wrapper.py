@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path, PurePosixPath
 
 from ...signature import description as d
-from ...wrapping.naming import Package
-from .. import environment
+from ...wrapping.package import Package
+from ...wrapping.templates import environment
 from .syntax import Syntax, comment, string
 from .view import View
 
@@ -30,19 +30,21 @@ def generate(package: Package) -> dict[str, str]:
         source = templates.get_template(f"{template}.cs.jinja")
         files[f"{identifier}.cs"] = source.render(identifier=identifier, **values)
 
-    for enum in module.enums:
-        write(enum.identifier, "enum", enum=enum)
-    for record in module.records:
-        write(
-            record.identifier,
-            "record",
-            key=record.key,
-            summary=view.summary(record.doc, "The native record {}.", record.key),
-            fields=record.fields,
-            disposable=bool(view.owners(record.fields)),
-        )
-    for cls in view.classes:
-        write(cls.identifier, "class", cls=cls)
+    for declared in module.own_types:
+        match declared:
+            case d.Enum():
+                write(declared.identifier, "enum", enum=declared)
+            case d.Record():
+                write(
+                    declared.identifier,
+                    "record",
+                    key=declared.key,
+                    summary=view.summary(declared.doc, "The native record {}.", declared.key),
+                    fields=declared.fields,
+                    disposable=bool(view.owners(declared.fields)),
+                )
+            case d.Class():
+                write(declared.identifier, "class", cls=declared)
     for function in module.functions:
         if isinstance(function.result, d.ResultsType):
             write(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...signature import description as d
-from ...wrapping.naming import Package
+from ...wrapping.package import Package
 from .source import use
 
 CODEC = use("dev.ferrule.spi.Codec")
@@ -157,7 +157,7 @@ class Mapping:
     def codec(self, type_: d.Type) -> str:
         """An expression for the exact type's Codec."""
         if self._arrives_exact(type_):
-            return f"{CODEC}.plain({self.boxed(type_)}.class)"
+            return self._plain_codec(type_)
         match type_:
             case d.SimpleType(name):
                 return f"{CODEC}.{'UNSIGNED_' * (type_ == _UINT64)}{_PRIMITIVES[name].upper()}"
@@ -175,7 +175,13 @@ class Mapping:
                 return f"{self.bindings}.{self._function_codec(type_).name}"
             case d.NamedType(key) if isinstance(declared := self._module.declared(key), d.Class):
                 return f"{self.bindings}.{class_codec(declared)}"
-        return f"{self.boxed(type_)}._CODEC"
+            case d.NamedType() | d.ResultsType():
+                return f"{self.boxed(type_)}._CODEC"
+            case d.ArrayType():
+                return self._plain_codec(type_)
+
+    def _plain_codec(self, type_: d.Type) -> str:
+        return f"{CODEC}.plain({self.boxed(type_)}.class)"
 
     def _arrives_exact(self, type_: d.Type) -> bool:
         match type_:
@@ -186,7 +192,10 @@ class Mapping:
             case d.NamedType(key):
                 declared = self._module.declared(key)
                 return isinstance(declared, d.Class) and declared.external
-        return isinstance(type_, d.ArrayType)
+            case d.ArrayType():
+                return True
+            case d.OptionalType() | d.ListType() | d.MapType() | d.TupleType() | d.ResultsType():
+                return False
 
     def _accepted(self, type_: d.Type) -> str:
         """The widest type that a plain parameter can take."""
@@ -200,6 +209,15 @@ class Mapping:
                 return generic(
                     self._holder(type_), [self._bound(each) for each in d.children(type_)]
                 )
+            case (
+                d.SimpleType()
+                | d.TupleType()
+                | d.ResultsType()
+                | d.FunctionType()
+                | d.NamedType()
+                | d.ArrayType()
+            ):
+                pass
         return self.boxed(type_)
 
     def _bound(self, type_: d.Type) -> str:
@@ -296,9 +314,12 @@ def _unnamed(results: d.ResultsType) -> d.TupleType:
 
 def _is_plain(type_: d.Type) -> bool:
     """Whether the runtime can send a value as it is. Records and enums know their own codecs."""
-    return not any(
-        each == _UINT64
-        or isinstance(each, d.TupleType | d.ResultsType)
-        or (isinstance(each, d.FunctionType) and each.params is not None)
-        for each in d.walk(type_)
-    )
+    match type_:
+        case d.SimpleType():
+            return type_ != _UINT64
+        case d.TupleType() | d.ResultsType():
+            return False
+        case d.FunctionType(params, result):
+            return params is None and _is_plain(result)
+        case d.OptionalType() | d.ListType() | d.MapType() | d.NamedType() | d.ArrayType():
+            return all(map(_is_plain, d.children(type_)))

@@ -12,8 +12,7 @@ from pathlib import Path
 from ...native import compiler
 from ...native.natives import Layout, Natives
 from ...native.platforms import Platform
-from ...packaging.job import Job, Output, runtime_metadata
-from ...packaging.settings import Metadata
+from ...packaging.job import Job, Metadata, Output, runtime_metadata
 from ...support import installation
 from ...support.archive import element, read_zip, write_xml, write_zip
 from ...support.cache import cached
@@ -95,7 +94,7 @@ class _Builder:
         group, _, name = job.package.distribution.partition(":")
         contents = (job.package.namespace, job.natives, job.resources)
         return self._compile(
-            _Artifact(group, name, job.metadata, job.sources(), dependency, *contents)
+            _Artifact(group, name, job.metadata, job.sources, dependency, *contents)
         )
 
     def _compile(self, artifact: _Artifact) -> _Artifact:

@@ -54,8 +54,20 @@ def statement(function: d.Function, entry: str) -> Statement:
 
 def _kind(module: d.Module, type_: d.Type) -> str:
     match type_:
-        case d.SimpleType(name) if primitive(type_):
-            return "u" if name == "uint64" else "i" if name in d.INTEGERS else name[0]
-        case d.NamedType(key) if isinstance(declared := module.declared(key), d.Class):
-            return "a" if declared.array else "o"
-    return "a" if isinstance(type_, d.ArrayType) else ""
+        case d.SimpleType(name):
+            letter = "u" if name == "uint64" else "i" if name in d.INTEGERS else name[0]
+            return letter if primitive(type_) else ""
+        case d.NamedType(key):
+            declared = module.declared(key)
+            return ("a" if declared.array else "o") if isinstance(declared, d.Class) else ""
+        case d.ArrayType():
+            return "a"
+        case (
+            d.OptionalType()
+            | d.ListType()
+            | d.MapType()
+            | d.TupleType()
+            | d.ResultsType()
+            | d.FunctionType()
+        ):
+            return ""

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from .. import doc_lines
+from ...wrapping.templates import doc_lines
 
 _WIDTH = 100
 

@@ -10,8 +10,8 @@ from ...signature import description as d
 from ...signature import display
 from ...support.errors import UserError
 from ...wrapping.conventions import upper_snake
-from ...wrapping.naming import Package
 from ...wrapping.overloads import static_groups
+from ...wrapping.package import Package
 from . import mapping, short_calls
 from .mapping import INSTANCE, NDARRAY, NONE, Mapping
 from .source import Doc, code, html, paragraphs
@@ -84,9 +84,7 @@ class View:
                 "model" if module.is_model else "module",
                 {"doc": doc, "methods": methods, "plugin": plugin and _library_name(plugin)},
             ),
-            *map(self._enum, module.enums),
-            *(self._record(each.identifier, each, each.fields) for each in module.records),
-            *map(self._class, classes),
+            *map(self._declared, module.own_types),
             *(
                 self._record(each.result.identifier, each, each.result.fields)
                 for each in module.functions
@@ -113,6 +111,15 @@ class View:
             "functions": list(self._types.function_codecs.values()),
         }
         return File(self.bindings, "bindings", values)
+
+    def _declared(self, declared: d.Declared) -> File:
+        match declared:
+            case d.Enum():
+                return self._enum(declared)
+            case d.Record():
+                return self._record(declared.identifier, declared, declared.fields)
+            case d.Class():
+                return self._class(declared)
 
     def _enum(self, enum: d.Enum) -> File:
         constants = [(each, _doc(each.doc, "The value", each.name)) for each in enum.values]

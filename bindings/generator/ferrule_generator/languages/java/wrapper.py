@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ...wrapping.naming import Package
-from .. import environment
+from ...wrapping.package import Package
+from ...wrapping.templates import environment
 from . import source
 from .view import View
 

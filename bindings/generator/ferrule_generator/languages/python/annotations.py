@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from ...signature import description as d
-from ...wrapping.naming import Package
+from ...wrapping.package import Package
 from .text import literal
 
 _STANDARD = ("builtins", "collections.abc", "dataclasses", "enum", "typing")
+_BUILTINS = {"bool": "bool", "string": "str", "bytes": "bytes"}
 
 
 class Annotations:
@@ -82,7 +83,8 @@ class Annotations:
                 return self.use("SharedArray" if writable else "ArrayLike", "ferrule.typing")
             case d.NamedType(key) if external := self._external(key):
                 return self.base(external)
-        return self.received(type_)
+            case d.SimpleType() | d.ResultsType() | d.NamedType():
+                return self.received(type_)
 
     def received(self, type_: d.Type) -> str:
         """The type of what Python receives from native code."""
@@ -137,7 +139,8 @@ class Annotations:
                 return f"{{{', '.join(entries)}}}"
             case d.NamedType(key):
                 return self._declared_value(self._module.declared(key), value)
-        return literal(value) if isinstance(value, str) else ascii(value)
+            case d.SimpleType() | d.ResultsType() | d.FunctionType() | d.ArrayType():
+                return literal(value) if isinstance(value, str) else ascii(value)
 
     def _simple(self, name: str) -> str:
         if name == "none":
@@ -148,7 +151,7 @@ class Annotations:
             return self.runtime("Module")
         if name in d.INTEGERS | d.FLOATS:
             return self.use("int" if name in d.INTEGERS else "float")
-        return self.use("str" if name == "string" else name)
+        return self.use(_BUILTINS[name])
 
     def _key(self, type_: d.Type) -> str:
         """A key's type, in which a list is a tuple."""
@@ -157,7 +160,16 @@ class Annotations:
                 return self._tuple([self._key(item), "..."])
             case d.TupleType(items):
                 return self._tuple([self._key(item) for item in items])
-        return self.received(type_)
+            case (
+                d.SimpleType()
+                | d.OptionalType()
+                | d.MapType()
+                | d.ResultsType()
+                | d.FunctionType()
+                | d.NamedType()
+                | d.ArrayType()
+            ):
+                return self.received(type_)
 
     def _key_value(self, type_: d.Type, value: d.Json) -> str:
         if isinstance(type_, d.ListType) and isinstance(value, tuple):
@@ -184,12 +196,14 @@ class Annotations:
 
     def _declared_value(self, declared: d.Declared, value: d.Json) -> str:
         name = self._declared(declared.key)
-        if isinstance(declared, d.Enum):
-            member = next(each for each in declared.values if value in (each.name, each.value))
-            return f"{name}.{member.identifier}"
-        if isinstance(declared, d.Record) and isinstance(value, tuple):
-            return f"{name}({self._values(tuple(each.type for each in declared.fields), value)})"
-        return "..."
+        match declared:
+            case d.Enum(values=values):
+                member = next(each for each in values if value in (each.name, each.value))
+                return f"{name}.{member.identifier}"
+            case d.Record(fields=fields) if isinstance(value, tuple):
+                return f"{name}({self._values(tuple(each.type for each in fields), value)})"
+            case d.Record() | d.Class():
+                return "..."
 
     def _values(self, types: tuple[d.Type, ...], values: tuple[d.Json, ...]) -> str:
         return ", ".join(self.value(*pair) for pair in zip(types, values, strict=True))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .. import doc_lines
+from ...wrapping.templates import doc_lines
 
 
 def literal(value: str | None) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ...signature import description as d
 from ...signature.display import array_text, type_text
-from ...wrapping.naming import Package
+from ...wrapping.package import Package
 from .annotations import Annotations
 
 _LINE = 100
@@ -32,8 +32,6 @@ class View:
         self._module = module = package.module
         #: Spells types, and collects the file's imports.
         self.types = Annotations(package)
-        #: The classes that this package defines.
-        self.classes = [each for each in module.classes if not each.external]
         #: Whether the module is the ONNX plug-in's operators, and so has no file of its own.
         self.is_operators = ("kind", "operators") in module.metadata
         #: The package's doc.
@@ -41,9 +39,19 @@ class View:
 
     def exports(self) -> list[str]:
         """The package's public names."""
-        types: list[d.Declared] = [*self._module.enums, *self._module.records, *self.classes]
+        types = self._module.own_types
         functions = (each[0] for each in self._module.overloads())
         return sorted([each.identifier for each in types] + [each.identifier for each in functions])
+
+    def macro(self, declared: d.Declared) -> str:
+        """The key of the macro that defines a type."""
+        match declared:
+            case d.Enum():
+                return "enum"
+            case d.Record():
+                return "record"
+            case d.Class():
+                return "class"
 
     def name(self, function: d.Function) -> str:
         """A function's name in its scope."""
@@ -113,11 +121,13 @@ class View:
     def type_doc(self, declared: d.Declared) -> str:
         """A declared type's doc."""
         summary = declared.doc or f"The native type ``{declared.key}``."
-        if isinstance(declared, d.Record):
-            return self.fields_doc(summary, declared.fields)
-        if isinstance(declared, d.Class) and declared.array:
-            return _join(summary, f"It is an array of {array_text(declared.array)}.")
-        return summary
+        match declared:
+            case d.Record(fields=fields):
+                return self.fields_doc(summary, fields)
+            case d.Class(array=array) if array:
+                return _join(summary, f"It is an array of {array_text(array)}.")
+            case d.Enum() | d.Class():
+                return summary
 
     def _params(self, function: d.Function, *, typed: bool) -> tuple[str, ...]:
         params = ["self"] if function.has_self or function.role == "constructor" else []
@@ -153,7 +163,8 @@ class View:
                     return 3
                 case d.ArrayType():
                     return 4
-            return 0
+                case d.SimpleType() | d.MapType() | d.TupleType() | d.ResultsType() | d.NamedType():
+                    return 0
 
         return [breadth(param.type) for param in function.explicit_params]
 

@@ -16,15 +16,12 @@ from pathlib import Path
 from ...native import bundling, cross, tags
 from ...native.platforms import Platform
 from ...packaging import resources
-from ...packaging.job import Job, Output, runtime_metadata
-from ...packaging.settings import Metadata
+from ...packaging.job import Job, Metadata, Output, runtime_metadata
 from ...support import installation
 from ...support.archive import write_zip
 from ...support.console import Console
-from ...support.errors import UserError
 from ...support.files import Files, read_tree, under
 from ...support.versions import Version
-from ...wrapping.naming import Package
 
 #: The minor versions of Python 3 that `pack` looks for a runtime for.
 _PYTHONS = range(10, max(15, sys.version_info.minor) + 1)
@@ -35,18 +32,8 @@ def missing_toolchain(platforms: tuple[Platform, ...]) -> str | None:
     return None
 
 
-def require_importable(package: Package) -> None:
-    """Refuses a package that the standard library would hide."""
-    if package.namespace in {*sys.stdlib_module_names, "test"}:
-        raise UserError(
-            f"Python's standard library already has a module named {package.namespace!r}: "
-            "choose another name, or give one with --python-package"
-        )
-
-
 def build(job: Job, folder: Path, console: Console) -> Output:
     """Makes the module's wheels, and the runtime's for this platform and Python."""
-    require_importable(job.package)
     with console.step("Packing for Python"):
         # A model that has no library of its own is the same everywhere.
         platforms = job.platforms if job.natives.libraries else (None,)
@@ -69,7 +56,7 @@ def _module_wheel(job: Job, platform: Platform | None) -> tuple[str, bytes]:
         package.distribution,
         job.metadata,
         f"py3-none-{tag}",
-        job.sources() | under(package.namespace, libraries | data),
+        job.sources | under(package.namespace, libraries | data),
         [("Requires-Dist", f"ferrule>={installation.version()}")],
         under("licenses", job.natives.notices),
     )
@@ -77,7 +64,7 @@ def _module_wheel(job: Job, platform: Platform | None) -> tuple[str, bytes]:
 
 def _lacking(platforms: Iterable[Platform], held: Iterable[str]) -> Iterator[str]:
     """Names the runtime's wheels that a consumer on these platforms would not find."""
-    version = re.escape(Version.parse(installation.version()).python)
+    version = re.escape(_spelt(Version.parse(installation.version())))
     pattern = re.compile(rf"ferrule-{version}-cp3(\d+)-cp3\1-(.*)\.whl")
     found = {(tags.target_of(m[2]), int(m[1])) for m in map(pattern.fullmatch, held) if m}
     advice = []
@@ -140,11 +127,11 @@ def _wheel(
     requirements: list[tuple[str, str]],
     more_info: Files,
 ) -> tuple[str, bytes]:
-    stem = f"{re.sub(r'[-_.]+', '_', distribution).lower()}-{metadata.version.python}"
+    stem = f"{re.sub(r'[-_.]+', '_', distribution).lower()}-{_spelt(metadata.version)}"
     headers = _headers(
         ("Metadata-Version", "2.1"),
         ("Name", distribution),
-        ("Version", metadata.version.python),
+        ("Version", _spelt(metadata.version)),
         ("Summary", metadata.description[:512]),
         ("Author", ", ".join(metadata.authors)),
         ("License", metadata.license),
@@ -168,6 +155,10 @@ def _wheel(
     )
     record = _record(files | info, f"{stem}.dist-info/RECORD")
     return f"{stem}-{tag}.whl", write_zip(files, info, record)
+
+
+def _spelt(version: Version) -> str:
+    return str(version).replace("-alpha.", "a").replace("-beta.", "b").replace("-rc.", "rc")
 
 
 def _headers(*headers: tuple[str, str]) -> bytes:

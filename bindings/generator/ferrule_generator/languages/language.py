@@ -1,0 +1,71 @@
+"""All that the generator asks of a language."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+from ..signature import description as d
+from ..wrapping.conventions import Convention
+from ..wrapping.package import Address, Names, Package
+
+if TYPE_CHECKING:
+    from ..packaging.job import Packager
+
+
+@dataclass(frozen=True)
+class Usage:
+    """How a program gets a package and calls it, for a new project's README."""
+
+    #: Where the package comes from, in Markdown.
+    source: str
+    requirement: str
+    call: str
+
+
+class Language(Protocol):
+    """One back end.
+
+    Every command imports each of these, even where the command's own requirements are not
+    installed. So `generate` and `packager` import their modules only when they are called.
+    """
+
+    #: What `--lang` takes.
+    name: str
+    #: What `pack` makes, as in "a wheel", and the folder of the output that gets it.
+    product: str
+    folder: str
+    convention: Convention
+    #: The options that `address` reads, with their help. Each is also a key of ferrule.toml.
+    name_options: Mapping[str, str]
+    #: Where the ONNX plug-in's eager operators are, in a package of Ferrule's own.
+    operators: Address
+    #: Whether a call may name its arguments, so that renaming a parameter breaks it.
+    has_named_arguments: bool
+    #: Whether its jobs carry `runtime` and `operators`, to make Ferrule's own packages from.
+    builds_runtime: bool
+
+    @property
+    def title(self) -> str:
+        """Its name, for people."""
+        return self.convention.title
+
+    def address(self, names: Names) -> Address:
+        """The names under which a module is imported and installed."""
+
+    def ambiguity(self, first: d.Function, second: d.Function) -> str | None:
+        """Its rule for overloads: why a call could not choose between two, if it could not."""
+
+    def generate(self, package: Package) -> dict[str, str]:
+        """The wrapper's source files, by their POSIX paths under a source root."""
+
+    def packager(self) -> Packager:
+        """What makes its packages."""
+
+    def usage(self, package: Package, function: str) -> Usage:
+        """How to call `function`, by its identifier, once the package is in `dist`."""
+
+    def obstacle(self, package: Package) -> str | None:
+        """Why a program could not import the package once it is installed, if it could not."""
+        return None

@@ -1,0 +1,66 @@
+"""Python: its convention, its wrapper, and wheels."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+from ...signature import description as d
+from ...wrapping import overloads
+from ...wrapping.conventions import snake
+from ...wrapping.package import Address, Names, Package
+from ..language import Language, Usage
+from .convention import CONVENTION
+
+if TYPE_CHECKING:
+    from ...packaging.job import Packager
+
+_NAME_OPTIONS = {
+    "--python-package": "what Python imports",
+    "--python-distribution": "what pip installs",
+}
+
+
+class Python(Language):
+    """Its runtime is the installed one, plug-in included."""
+
+    name = "python"
+    product = "a wheel"
+    folder = "python"
+    convention = CONVENTION
+    name_options = _NAME_OPTIONS
+    operators = Address("ferrule.ops", "ferrule")
+    has_named_arguments = True
+    builds_runtime = False
+
+    def address(self, names: Names) -> Address:
+        package = names.namespace("--python-package", snake(names.base), CONVENTION, dotted=False)
+        return Address(package, names.distribution("--python-distribution", package, CONVENTION))
+
+    def ambiguity(self, first: d.Function, second: d.Function) -> str | None:
+        return overloads.by_value(first, second)
+
+    def generate(self, package: Package) -> dict[str, str]:
+        from . import wrapper
+
+        return wrapper.generate(package)
+
+    def packager(self) -> Packager:
+        from . import wheel
+
+        return wheel
+
+    def usage(self, package: Package, function: str) -> Usage:
+        return Usage(
+            "`pip install --no-index --find-links dist/python`",
+            package.distribution,
+            f"{package.namespace}.{function}",
+        )
+
+    def obstacle(self, package: Package) -> str | None:
+        if package.namespace not in {*sys.stdlib_module_names, "test"}:
+            return None
+        return (
+            f"Python's standard library already has a module named {package.namespace!r}: "
+            "choose another name, or give one with --python-package"
+        )
