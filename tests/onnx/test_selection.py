@@ -30,7 +30,7 @@ def saved(folder, *models):
 
 
 def configure(folder, text):
-    (folder / "onnx.config").write_text(text)
+    (folder / "onnx.config").write_bytes(text if isinstance(text, bytes) else text.encode())
     command = [*CONFIGURE, folder, "--config", folder / "onnx.config"]
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
@@ -87,6 +87,29 @@ def test_a_mistake_in_the_file_stops_the_build(tmp_path, line):
     done = configure(tmp_path, line + "\n")
     assert done.returncode == 1
     assert line.removeprefix("CONFIG_").split("=")[0] in done.stderr
+    assert not re.search("warning|ignor|falling back", done.stderr)
+
+
+CHOICE = "# CONFIG_ONNX_EVERYTHING is not set\nCONFIG_ONNX_OP_RELU=y\n# Für später\n"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CHOICE.replace("\n", "\r\n").encode("utf-8-sig"),
+        CHOICE.replace("\n", "\r").encode("cp1252"),
+        ("  " + CHOICE.replace("\n", "\u00a0\n\t").replace("=", " = ")).encode(),
+    ],
+)
+def test_a_file_is_read_as_editors_save_it(tmp_path, saved):
+    assert operators_with(tmp_path, saved) == {"Relu"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+def test_a_file_in_utf16_is_told_so(tmp_path, encoding):
+    done = configure(tmp_path, CHOICE.encode(encoding))
+    assert done.returncode == 1
+    assert done.stderr.endswith("onnx.config is UTF-16, or is not text: save it as UTF-8\n")
 
 
 def test_a_pass_of_another_release_is_ignored(tmp_path):
@@ -95,6 +118,7 @@ def test_a_pass_of_another_release_is_ignored(tmp_path):
 
 def test_menuconfig_edits_the_file(tmp_path):
     config = tmp_path / "onnx.config"
+    config.write_text("# Für später\n", encoding="cp1252")
     keyboard, terminal = pty.openpty()
     command = [*CONFIGURE, tmp_path, "--config", config, "--menu"]
     environment = {**os.environ, "TERM": "vt100"}

@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import argparse
 import hashlib
+import io
 import json
 import os
+import re
 import textwrap
 from collections.abc import Mapping
 from pathlib import Path
@@ -160,13 +162,28 @@ def _write(path: Path, text: str) -> None:
         path.write_text(text, encoding="utf-8")
 
 
+class Tree(kconfiglib.Kconfig):  # type: ignore[misc]
+    """Reads files of values as editors save them, and writes them as plain UTF-8."""
+
+    def _open_config(self, filename: str) -> io.StringIO:
+        text = Path(filename).read_text(encoding="utf-8-sig", errors="replace")
+        if "\0" in text:
+            raise SystemExit(f"{filename} is UTF-16, or is not text: save it as UTF-8")
+        # Otherwise an indented "# CONFIG_X is not set" would be taken for a comment.
+        lines = (re.sub(r"\s*=\s*", "=", " ".join(line.split())) for line in text.split("\n"))
+        return io.StringIO("\n".join(lines))
+
+    def _contents_eq(self, filename: str, contents: str) -> bool:
+        return Path(filename).is_file() and Path(filename).read_bytes() == contents.encode()
+
+
 def load_tree(sources: Sources, output: Path) -> kconfiglib.Kconfig:
     """The whole Kconfig tree, with its defaults."""
     output.mkdir(parents=True, exist_ok=True)
     _write(output / "registered.kconfig", menus(sources))
     os.environ["FERRULE_ONNX_GENERATED"] = str(output.resolve())
     os.environ["FERRULE_ONNX_NEWEST_OPSET"] = str(newest_opset(sources, DEFAULT_DOMAIN))
-    return kconfiglib.Kconfig(str(registrations.ROOT / "Kconfig"), warn_to_stderr=False)
+    return Tree(str(registrations.ROOT / "Kconfig"), warn_to_stderr=False)
 
 
 def configure(sources: Sources, tree: kconfiglib.Kconfig, output: Path) -> None:
@@ -207,7 +224,10 @@ def read_config(tree: kconfiglib.Kconfig, path: str) -> None:
         symbol.str_value  # noqa: B018  Evaluating a symbol checks its range.
     # Passes come and go between releases, and change no model's meaning.
     unknown = [name for name, _ in tree.missing_syms if not name.startswith("ONNX_PASS_")]
-    mistakes = [*tree.warnings, *(f"{path}: there is no option CONFIG_{name}" for name in unknown)]
+    # Kconfiglib would carry on after these, and its words say so.
+    leniency = r"warning: |ignoring |ignored due to being | -- .*|\. Assignment ignored\."
+    mistakes = [re.sub(leniency, "", warning) for warning in tree.warnings]
+    mistakes += [f"{path}: there is no option CONFIG_{name}" for name in unknown]
     if mistakes:
         raise SystemExit("\n".join(mistakes))
 
