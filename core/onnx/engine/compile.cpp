@@ -14,6 +14,9 @@ using Subprograms = std::vector<std::shared_ptr<const Subprogram>>;
 // Kernels of passes have no schema to say how many outputs they might make.
 constexpr size_t kSpareOutputs = 1;
 
+// A step, with its lists and a small kernel.
+constexpr size_t kStepBytes = 2 * sizeof(Step);
+
 class Planner {
  public:
   Planner(const Graph& graph, Program& program) : graph_(graph), program_(program) {
@@ -112,6 +115,11 @@ Program Compiler::compile(Graph& graph) {
   Planner planner(graph, program);
   for (Node* node : graph.nodes()) {
     planner.add(*node, make_kernel(*node));
+    // A kernel keeps its attributes in a form of its own, which is seldom larger.
+    table_bytes_ += kStepBytes;
+    for (const Attribute& attribute : node->attributes) {
+      if (attribute.graph == nullptr) table_bytes_ += attribute.tensor.byte_count();
+    }
     // Weights are freed as soon as they are packed, so that the two forms never all coexist.
     node->attributes.clear();
     node->payload.reset();

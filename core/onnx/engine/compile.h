@@ -31,6 +31,8 @@ class Compiler {
   void prepare(Graph& graph);
   /** Uses up a prepared graph. The program must not run if there are problems. */
   Program compile(Graph& graph);
+  /** About how many bytes its programs keep that are not tensors: steps, trees and vocabularies. */
+  size_t table_bytes() const { return table_bytes_; }
 
  private:
   void check(Graph& graph);
@@ -42,6 +44,7 @@ class Compiler {
   Problems& problems_;
   bool optimize_;
   size_t fold_budget_;
+  size_t table_bytes_ = 0;
 };
 
 /** A compiled subgraph, for the kernel of its node. */

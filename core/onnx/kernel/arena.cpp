@@ -16,6 +16,8 @@ namespace {
 
 constexpr size_t kAlignment = 64;
 
+thread_local int64_t balance = 0;
+
 size_t round_up(size_t size) { return (size + kAlignment - 1) & ~(kAlignment - 1); }
 
 size_t largest_tensor() {
@@ -80,8 +82,12 @@ size_t checked_byte_count(DType dtype, const Dims& shape) {
 
 Tensor allocate_on_heap(DType dtype, const Dims& shape) {
   const size_t bytes = checked_byte_count(dtype, shape);
-  return finish(new Storage, dtype, shape, bytes);
+  auto* storage = new Storage{.size = bytes};
+  balance += static_cast<int64_t>(bytes);
+  return finish(storage, dtype, shape, bytes);
 }
+
+int64_t heap_balance() { return balance; }
 
 void Storage::release() {
   // A sole owner needs no locked instruction: nobody else can add a reference.
@@ -94,6 +100,7 @@ void Storage::release() {
   if (arena != nullptr) {
     arena->recycle(this);
   } else {
+    balance -= static_cast<int64_t>(size);
     delete this;
   }
 }

@@ -14,7 +14,7 @@ struct Storage {
   std::atomic<int64_t> references{1};
   /** Null if it belongs to no run. */
   Arena* arena = nullptr;
-  /** Its place in the arena's plan. */
+  /** Its place in the arena's plan, and its bytes. */
   size_t offset = 0;
   size_t size = 0;
   void* data = nullptr;
@@ -33,6 +33,9 @@ size_t checked_byte_count(DType dtype, const Dims& shape);
 /** A tensor that belongs to no run. */
 Tensor allocate_on_heap(DType dtype, const Dims& shape);
 
+/** The bytes of such tensors that this thread has allocated, less those that it has freed. */
+int64_t heap_balance();
+
 /**
  * The memory plan of one thread's runs. Every tensor gets an offset in an unbounded address space,
  * in the best of the gaps that dead tensors have left. Those that lie past the real buffer come
@@ -49,6 +52,8 @@ class Arena {
   /** Resizes the buffer for the runs so far. No tensor from this arena may be alive. */
   void begin_run();
   Tensor allocate(DType dtype, const Dims& shape);
+  /** The bytes that it keeps between runs. */
+  size_t capacity() const { return capacity_; }
 
   /** Makes tensors come from the heap and outlive the run, until they total `*budget` bytes. */
   void detach(size_t* budget) { budget_ = budget; }

@@ -51,6 +51,9 @@ class Source {
   /** The size of the model, and of the external files that have been opened. */
   size_t total_size() const { return bytes().size() + external_size_; }
 
+  /** The bytes that it holds in memory. Those of a mapped file are not among them. */
+  size_t copied_size() const { return copy_ != nullptr ? copy_->size() : 0; }
+
   /** Copies a part of any of the files, giving back its pages as it goes. */
   void copy(std::string_view part, void* target) const;
   /** Gives back all pages. */

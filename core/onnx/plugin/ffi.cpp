@@ -63,6 +63,12 @@ Owned make_module(const std::string& signature, std::span<const ferrule_implemen
   return invoke(ferrule_module_create, signature.c_str(), pointers.data(), pointers.size());
 }
 
+Owned make_ballast(size_t bytes) {
+  const Owned weight = make_int(static_cast<int64_t>(bytes));
+  const Owned ballast = invoke(ferrule_function_lookup, "ferrule.ballast");
+  return invoke(ferrule_function_call, ballast.object(), &*weight, 1);
+}
+
 std::string_view text_of(const ferrule_value& value) {
   size_t size = 0;
   const char* data = ferrule_value_data(&value, &size);

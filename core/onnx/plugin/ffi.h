@@ -88,6 +88,8 @@ Owned make_list(std::span<const Owned> items, int32_t tag = FERRULE_LIST, ferrul
 /** From key, value, key, value. */
 Owned make_map(std::span<const Owned> items);
 Owned make_module(const std::string& signature, std::span<const ferrule_implementation> functions);
+/** While it lives, hosts' collectors know of memory that the runtime cannot see. */
+Owned make_ballast(size_t bytes);
 
 /** The contents of a string or bytes. */
 std::string_view text_of(const ferrule_value& value);

@@ -97,6 +97,9 @@ Owned Model::load(Source source, std::string_view name, std::string_view origin,
     return true;
   };
   std::string signature;
+  size_t weight = model->source.copied_size();
+  // A load runs on this thread alone, so the tensors that it leaves are the model's.
+  const int64_t balance = heap_balance();
   reporting(origin, [&](Problems& problems) {
     ModelFile file = read_model(model->source, is_custom, problems);
     model->source.evict();
@@ -112,10 +115,12 @@ Owned Model::load(Source source, std::string_view name, std::string_view origin,
         type.dtype = file.graph.outputs[i]->dtype;
     }
     model->program = compiler.compile(file.graph);
+    weight += compiler.table_bytes();
     signature = module_signature(model->name, file);
     model->inputs = std::move(file.inputs);
     model->outputs = std::move(file.outputs);
   });
+  model->ballast_ = make_ballast(weight + (heap_balance() - balance));
   model->threads =
       std::min(options.threads > 0 ? options.threads : available_threads(), kMaxThreads);
   const ferrule_implementation run = {sizeof run, packed<run_model>, model.release(),

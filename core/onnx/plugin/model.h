@@ -52,6 +52,8 @@ class Model {
   std::unique_ptr<Session> take_session();
   void give_back(std::unique_ptr<Session> session);
 
+  /** Weighs what the load left in memory. Each session weighs itself. */
+  Owned ballast_;
   /** Sessions that wait for a run. There is no lock, which a fork could leave held. */
   std::atomic<Session*> idle_[kMaxThreads] = {};
 };
@@ -79,10 +81,12 @@ class Session final : private ResultSink {
   void* place(int index, DType dtype, const Dims& shape) override;
   void require_fit(int index, DType dtype, const Dims& shape) const;
   void finish_output(int index);
+  void weigh();
 
   const Model& model_;
   Workspace workspace_;
   Frame frame_;
+  Owned ballast_;
   std::span<const Owned> buffers_;
   std::vector<Owned> outputs_;
   std::vector<Owned> replaced_;

@@ -13,12 +13,19 @@ Session::Session(const Model& model)
     items_.push_back(*names_.emplace_back(make_string(model.outputs[i].name)));
     items_.emplace_back();
   }
+  weigh();
+}
+
+void Session::weigh() {
+  ballast_ = make_ballast(workspace_.arena.capacity() + model_.program.slot_count * sizeof(Value));
 }
 
 void Session::run(Arguments arguments, std::span<const Owned> buffers, double* seconds) {
   drop_outputs();
   buffers_ = buffers;
+  const size_t capacity = workspace_.arena.capacity();
   workspace_.arena.begin_run();
+  if (workspace_.arena.capacity() != capacity) weigh();
   const FrameScope scope(frame_);
   for (int i = 0; i < std::ssize(arguments); ++i) {
     frame_.input(i) = import_value(arguments[i], model_.inputs[i].type);
