@@ -1,15 +1,11 @@
 # Sources on a call's path are optimised for speed, and the rest for size.
 set(hot_sources
-  array.cpp array_copy.cpp array_view.cpp check.cpp function.cpp guard.cpp number.cpp object.cpp
-  plan.cpp text.cpp value.cpp)
-set(cold_sources
-  array_lists.cpp builtins.cpp check_array.cpp declared.cpp describe.cpp dlpack.cpp dtype.cpp
-  element.cpp error.cpp instance.cpp json.cpp layout.cpp loader.cpp lock.cpp module.cpp npy.cpp
-  npy_header.cpp overloads.cpp platform_binary.cpp platform_posix.cpp platform_windows.cpp
-  plugins.cpp resources.cpp serial_read.cpp serial_write.cpp signature_read.cpp signature_text.cpp
-  signature_write.cpp weak.cpp)
-# The static runtime has platform_static.cpp in their place.
-set(loader_sources platform_dll.cpp platform_dlopen.cpp)
+  array/array.cpp array/copy.cpp array/view.cpp base/text.cpp call/check.cpp call/function.cpp
+  call/plan.cpp instance/guard.cpp value/number.cpp value/object.cpp value/value.cpp)
+# The static runtime has platform/static.cpp in their place.
+set(loader_sources platform/dll.cpp platform/dlopen.cpp)
+file(GLOB_RECURSE cold_sources RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM cold_sources ${hot_sources} ${loader_sources} platform/static.cpp terminate.cpp)
 set(hot_flags -O2 -fno-tree-slp-vectorize)
 set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS
   "$<$<CONFIG:Release>:${hot_flags}>")
@@ -26,11 +22,12 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   target_link_options(ferrule PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 endif()
 
-add_library(ferrule_static STATIC $<TARGET_OBJECTS:ferrule_objects> platform_static.cpp)
+add_library(ferrule_static STATIC $<TARGET_OBJECTS:ferrule_objects> platform/static.cpp)
 set_target_properties(ferrule_static PROPERTIES EXPORT_NAME static)
 
 foreach(target ferrule_objects ferrule ferrule_static)
   target_link_libraries(${target} PUBLIC ferrule::headers PRIVATE Threads::Threads)
+  target_include_directories(${target} PRIVATE .)
   target_compile_features(${target} PRIVATE cxx_std_17)
   target_compile_definitions(${target} PRIVATE FERRULE_BUILDING_RUNTIME)
   target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
@@ -53,8 +50,6 @@ foreach(source ${cold_sources} ${loader_sources})
 endforeach()
 list(JOIN entries ",\n" entries)
 file(CONFIGURE OUTPUT sources.json CONTENT "{\n${entries}\n}\n")
-file(GLOB headers CONFIGURE_DEPENDS *.h)
-install(
-  FILES ${hot_sources} ${cold_sources} ${loader_sources} ${headers}
-        "${CMAKE_CURRENT_BINARY_DIR}/sources.json" "${PROJECT_SOURCE_DIR}/ffi/runtime.map"
+install(DIRECTORY ./ DESTINATION share/ferrule/runtime FILES_MATCHING PATTERN *.h PATTERN *.cpp)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/sources.json" "${PROJECT_SOURCE_DIR}/ffi/runtime.map"
   DESTINATION share/ferrule/runtime)

@@ -1,9 +1,9 @@
 // Functions under process-wide names: those that hosts register, and the runtime's own.
-#include "json.h"
-#include "plugins.h"
-#include "registry.h"
-#include "resources.h"
-#include "serial.h"
+#include "module/plugins.h"
+#include "module/resources.h"
+#include "serial/serial.h"
+#include "value/json.h"
+#include "value/registry.h"
 
 namespace ferrule::runtime {
 namespace {

@@ -1,0 +1,41 @@
+#include "base/lock.h"
+
+#include <condition_variable>
+
+#include "platform/platform.h"
+
+namespace ferrule::runtime {
+namespace {
+
+struct Shared {
+  std::mutex mutex;
+  std::condition_variable changed;
+  uint32_t generation = 0;
+};
+
+// Never destroyed, since other threads may still call while the process exits.
+Shared& shared() {
+  static Shared* const state = [] {
+    platform::on_fork([] { shared().mutex.lock(); }, [] { shared().mutex.unlock(); },
+                      [] {
+                        // The threads that were waiting do not exist in the child.
+                        new (&shared().changed) std::condition_variable;
+                        ++shared().generation;
+                        shared().mutex.unlock();
+                      });
+    return new Shared;
+  }();
+  return *state;
+}
+
+}  // namespace
+
+Lock::Lock() : held_(shared().mutex) {}
+
+void Lock::wait(std::chrono::milliseconds time) { shared().changed.wait_for(held_, time); }
+
+void Lock::notify_all() { shared().changed.notify_all(); }
+
+uint32_t fork_generation() { return shared().generation; }
+
+}  // namespace ferrule::runtime

@@ -1,0 +1,247 @@
+#include "call/check.h"
+
+#include <algorithm>
+
+#include "call/function.h"
+#include "signature/declared.h"
+#include "value/describe.h"
+#include "value/number.h"
+
+namespace ferrule::runtime {
+namespace {
+
+bool identical(const ferrule_value& a, const ferrule_value& b) {
+  return a.tag == b.tag && a.extra == b.extra && a.as.integer == b.as.integer;
+}
+
+/// Whether an enum or record that says it is of type `id` may be one of `type`.
+bool same_key(ferrule_type id, const Declared& type) {
+  if (id == type.id) return true;
+  const Declared* other = find_declared(id);
+  return other && other->key == type.key;
+}
+
+bool has_fields(const Type& type) { return type.declared || type.kind == Kind::kResults; }
+
+size_t field_count(const Type& type) {
+  return type.declared ? type.declared->members.size() : type.items.size();
+}
+
+const std::string& field_name(const Type& type, size_t index) {
+  return type.declared ? type.declared->members[index].name : type.names[index];
+}
+
+}  // namespace
+
+std::string Place::text() const {
+  std::string out = parent ? cat({parent->text(), ", ", noun}) : noun;
+  if (!name.empty()) append(out, {" '", name, "'"});
+  if (index >= 0) append(out, {" ", index});
+  return out;
+}
+
+const Type* item_type(const Type& type, size_t index) {
+  if (type.kind == Kind::kList) return type.items.data();
+  if (index >= field_count(type)) return nullptr;
+  return type.declared ? &type.declared->members[index].type : &type.items[index];
+}
+
+std::string Checker::where(const Place& place) const {
+  return cat({function_, function_.empty() ? "" : ": ", place.text(), ": "});
+}
+
+void Checker::mismatch(const ferrule_value& value, const std::string& expected, const Place& place,
+                       const char* kind) const {
+  fail(kind, {where(place), "expected ", expected, ", got ", describe(value)});
+}
+
+ferrule_value Checker::convert(const ferrule_value& value, const Type& type, const Place& place,
+                               bool top) {
+  const auto only_if = [&](bool accepted) {
+    if (!accepted) mismatch(value, type_text(type), place);
+    return value;
+  };
+  only_if(is_well_formed(value));
+  switch (type.kind) {
+    case Kind::kScalar:
+      return scalar(value, type, place);
+    case Kind::kNone:
+      return only_if(value.tag == FERRULE_NONE);
+    case Kind::kModule:
+      return only_if(value.tag == FERRULE_MODULE);
+    case Kind::kString:
+    case Kind::kBytes:
+      return blob(value, type, place, top);
+    case Kind::kAny:
+      if (value.tag == FERRULE_ARRAY_VIEW) mismatch(value, "an owned array, not a view", place);
+      if (value.tag == FERRULE_STRING_VIEW) at(place, [&] { require_utf8(contents(value)); });
+      return value;
+    case Kind::kOptional:
+      return value.tag == FERRULE_NONE ? value : convert(value, type.items[0], place, top);
+    case Kind::kList:
+    case Kind::kTuple:
+      only_if(value.tag == FERRULE_LIST || value.tag == FERRULE_TUPLE);
+      return sequence(value, type, place);
+    case Kind::kMap:
+      return map(only_if(value.tag == FERRULE_MAP), type, place);
+    case Kind::kResults:
+      return record(value, type, place);
+    case Kind::kFunction:
+      only_if(value.tag == FERRULE_FUNCTION);
+      return type.callback ? keep(check_calls(*as<Function>(value), type.callback)) : value;
+    case Kind::kArray:
+      return array(value, type, place, top);
+    case Kind::kNamed:
+      break;
+  }
+  if (type.declared->has_instances()) return instance(value, type, place);
+  return type.declared->form == Declared::kEnum ? enumerator(value, type, place)
+                                                : record(value, type, place);
+}
+
+ferrule_value Checker::scalar(const ferrule_value& value, const Type& type,
+                              const Place& place) const {
+  const bool real = type.dtype.code == kDLFloat;
+  const Fit reason = real && exact_ && is_integer(value) ? Fit::kWrongType : fit(value, type.dtype);
+  if (reason != Fit::kYes) at(place, [&] { fail_fit(reason, value, type.dtype); });
+  return real ? real_value(to_double(value))
+              : integer_value(value.as.integer, delivered_tag(type.dtype));
+}
+
+ferrule_value Checker::blob(const ferrule_value& value, const Type& type, const Place& place,
+                            bool top) {
+  const bool text = type.kind == Kind::kString;
+  const int32_t view_tag = text ? FERRULE_STRING_VIEW : FERRULE_BYTES_VIEW;
+  if (value.tag != view_tag && value.tag != (text ? FERRULE_STRING : FERRULE_BYTES)) {
+    // A host cannot tell a buffer of bytes from an array of them.
+    const auto bytes =
+        at(place, [&] { return text || exact_ ? std::nullopt : array_bytes(value, top); });
+    if (!bytes) mismatch(value, type_text(type), place);
+    return top ? view_value(*bytes, view_tag) : keep(make_bytes(*bytes));
+  }
+  return at(place, [&] {
+    if (!top) return is_object(value) ? value : keep(Value::share(value));
+    if (value.tag == FERRULE_STRING_VIEW) require_utf8(contents(value));
+    return view_value(contents(value), view_tag);
+  });
+}
+
+template <typename Convert>
+ferrule_value Checker::convert_items(const Items& source, int32_t tag,
+                                     const Convert& convert_item) {
+  std::vector<ferrule_value> changed;
+  for (size_t i = 0; i < source.size; ++i) {
+    const ferrule_value item = convert_item(i);
+    if (changed.empty() && identical(item, source[i])) continue;
+    if (changed.empty()) changed.assign(source.begin(), source.end());
+    changed[i] = item;
+  }
+  if (!changed.empty()) return keep(make_items(tag, changed.data(), changed.size()));
+  ferrule_value same = object_value(const_cast<Items*>(&source));
+  same.tag = tag;
+  return same;
+}
+
+ferrule_value Checker::sequence(const ferrule_value& value, const Type& type, const Place& place) {
+  const Items& items = *as<Items>(value);
+  if (type.kind != Kind::kList && items.size != field_count(type)) {
+    mismatch(value, cat({type_text(type), " with ", field_count(type), " items"}), place);
+  }
+  const int32_t tag = type.kind == Kind::kTuple ? FERRULE_TUPLE : FERRULE_LIST;
+  return convert_items(items, tag, [&](size_t i) {
+    const Place inner = has_fields(type) ? Place{&place, "field", field_name(type, i)}
+                                         : Place{&place, "item", {}, static_cast<int64_t>(i)};
+    return convert(items[i], *item_type(type, i), inner, false);
+  });
+}
+
+ferrule_value Checker::map(const ferrule_value& value, const Type& type, const Place& place) {
+  const Items& items = *as<Items>(value);
+  return convert_items(items, FERRULE_MAP, [&](size_t i) {
+    const Place inner{&place, i % 2 ? "value" : "key", {}, static_cast<int64_t>(i / 2)};
+    return convert(items[i], type.items[i % 2], inner, false);
+  });
+}
+
+ferrule_value Checker::record(const ferrule_value& value, const Type& type, const Place& place) {
+  const size_t count = field_count(type);
+  ferrule_value in_order = value;
+  if (const Items* by_name = as_map(value); by_name && !(exact_ && type.declared)) {
+    const auto in_place = [&](size_t i) {
+      return 2 * i < by_name->size && is_string((*by_name)[2 * i]) &&
+             contents((*by_name)[2 * i]) == field_name(type, i);
+    };
+    std::vector<ferrule_value> fields(count);
+    bool ordered = true;
+    for (size_t i = 0; i < count; ++i) {
+      ordered = ordered && in_place(i);
+      const ferrule_value* field =
+          ordered ? &(*by_name)[2 * i + 1] : by_name->find(field_name(type, i));
+      if (!field) {
+        fail(FERRULE_KIND_TYPE, {where(place), "the field '", field_name(type, i), "' is missing"});
+      }
+      fields[i] = *field;
+    }
+    if (by_name->size != 2 * count) {
+      mismatch(value, cat({"only the ", count, " fields of ", type_text(type)}), place);
+    }
+    if (ordered && !type.declared) {
+      return convert_items(*by_name, FERRULE_MAP, [&](size_t i) {
+        if (i % 2 == 0) return (*by_name)[i];
+        return convert((*by_name)[i], type.items[i / 2], {&place, "field", type.names[i / 2]},
+                       false);
+      });
+    }
+    in_order = keep(make_items(FERRULE_LIST, fields.data(), count));
+  } else if (value.tag == FERRULE_RECORD ? !type.declared || !same_key(value.extra, *type.declared)
+                                         : !as_sequence(value)) {
+    mismatch(value, type_text(type), place);
+  }
+  ferrule_value fields = sequence(in_order, type, place);
+  if (type.declared) {
+    fields.tag = FERRULE_RECORD;
+    fields.extra = type.declared->id;
+    return fields;
+  }
+  std::vector<ferrule_value> pairs;
+  for (size_t i = 0; i < count; ++i) {
+    pairs.insert(pairs.end(), {view_value(type.names[i]), (*as<Items>(fields))[i]});
+  }
+  return keep(make_items(FERRULE_MAP, pairs.data(), pairs.size()));
+}
+
+ferrule_value Checker::enumerator(const ferrule_value& value, const Type& type,
+                                  const Place& place) const {
+  const Declared& declared = *type.declared;
+  const bool by_name = is_string(value) && !exact_;
+  const bool by_number =
+      value.tag == FERRULE_ENUM ? same_key(value.extra, declared) : is_integer(value) && !exact_;
+  if (!by_name && !by_number) mismatch(value, declared.key, place);
+  for (const Member& member : declared.members) {
+    if (by_name ? member.name == contents(value)
+                : member.value == value.as.integer &&
+                      (value.tag != FERRULE_UINT || member.value >= 0)) {
+      return integer_value(member.value, FERRULE_ENUM, declared.id);
+    }
+  }
+  std::string names;
+  for (const Member& member : declared.members) {
+    append(names, {names.empty() ? "" : ", ", member.name, " = ", member.value});
+  }
+  mismatch(value.tag == FERRULE_ENUM ? integer_value(value.as.integer) : value,
+           cat({"a value of ", declared.key, " (", names, ")"}), place, FERRULE_KIND_VALUE);
+}
+
+ferrule_value Checker::instance(const ferrule_value& value, const Type& type, const Place& place) {
+  Payload* payload = is_object(value) ? value.as.object->payload() : nullptr;
+  const Declared* actual = payload ? payload->type : nullptr;
+  if (!actual || !type.declared->admits(*actual)) {
+    const bool rebuilt = actual && actual->key == type.declared->key;
+    mismatch(value, cat({type.declared->key, rebuilt ? " as this module was built with it" : ""}),
+             place);
+  }
+  if (guards_) guards_->add(*payload, type.is_mutable);
+  return value;
+}
+
+}  // namespace ferrule::runtime

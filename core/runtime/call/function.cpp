@@ -1,0 +1,383 @@
+#include "call/function.h"
+
+#include <algorithm>
+#include <set>
+#include <typeinfo>
+
+#include "signature/declared.h"
+#include "value/describe.h"
+
+namespace ferrule::runtime {
+namespace {
+
+[[gnu::cold]] ferrule_status refuse_callback(const Context& context, int depth,
+                                             ferrule_value* result) {
+  return answer(result, [&]() -> Value {
+    if (is_retired(context.deleter())) {
+      fail(FERRULE_KIND_RUNTIME, {"the callback cannot run: its host has shut down"});
+    }
+    fail(FERRULE_KIND_RUNTIME, {"callbacks are nested too deeply: ", depth,
+                                " are in progress on this thread; is the recursion endless?"});
+  });
+}
+
+/// Runs code that a host may have supplied.
+inline ferrule_status run_callback(ferrule_packed code, const Context& context,
+                                   const ferrule_value* args, size_t count, ferrule_value* result) {
+  const CallbackFrame frame;
+  if (!frame.fits() || is_retired(context.deleter()))
+    return refuse_callback(context, frame.outer(), result);
+  *result = {};
+  return code(context.data(), args, count, result);
+}
+
+/// Code without a signature.
+struct PlainFunction final : Function {
+  const Context* context() const override { return &owned; }
+
+  Value invoke(const Arguments& arguments) override {
+    if (arguments.name_count > 0) {
+      fail(FERRULE_KIND_TYPE, {"a function without a signature takes no named arguments"});
+    }
+    for (size_t i = 0; i < arguments.count; ++i) {
+      if (is_well_formed(arguments.values[i])) continue;
+      fail(FERRULE_KIND_TYPE, {"argument ", i, " is ", describe(arguments.values[i])});
+    }
+    ferrule_value slot;
+    Value result = unwrap(run(this, arguments.values, arguments.count, &slot), slot);
+    return is_view(*result) ? Value::share(*result) : std::move(result);
+  }
+
+  /// For a caller that has checked the arguments, and will check the result.
+  static ferrule_status run(void* self, const ferrule_value* args, size_t count,
+                            ferrule_value* result) {
+    const auto& function = *static_cast<PlainFunction*>(self);
+    return run_callback(function.code, function.owned, args, count, result);
+  }
+
+  ferrule_packed code = nullptr;
+  Context owned;
+};
+
+/// Another function, seen through the type that a signature gives it.
+class TypedFunction final : public CheckedFunction {
+ public:
+  void wrap(Function& inner, std::shared_ptr<const Prototype> prototype) {
+    inner_ = Ref<Function>::share(&inner);
+    origin_ = inner.context();
+    const bool is_plain = typeid(inner) == typeid(PlainFunction);
+    // A host's function counts itself. Counting wrappers of others bounds a long chain of them.
+    attach(std::move(prototype), is_plain ? PlainFunction::run : call_inner,
+           Context(&inner, nullptr), typeid(inner) == typeid(TypedFunction));
+  }
+
+  const Context* context() const override { return origin_; }
+
+ private:
+  static ferrule_status call_inner(void* inner, const ferrule_value* args, size_t count,
+                                   ferrule_value* result) {
+    return static_cast<Function*>(inner)->call(args, count, result);
+  }
+
+  Ref<Function> inner_;
+  const Context* origin_ = nullptr;
+};
+
+bool takes_guard(const Type& type, std::set<const Declared*>& seen) {
+  // A worklist, since records may refer to each other in a chain of any length.
+  for (std::vector<const Type*> pending{&type}; !pending.empty();) {
+    const Type& next = *pending.back();
+    pending.pop_back();
+    for (const Type& item : next.items) pending.push_back(&item);
+    if (!next.declared || !seen.insert(next.declared).second) continue;
+    if (next.declared->has_instances() && !next.declared->thread_safe) return true;
+    for (const Member& member : next.declared->members) pending.push_back(&member.type);
+  }
+  return false;
+}
+
+bool may_keep_array(const Type& type) {
+  if (type.kind == Kind::kOptional) return may_keep_array(type.items[0]);
+  return type.kind == Kind::kAny || (type.kind == Kind::kArray && !type.array.view);
+}
+
+std::string parameter_names(const Prototype& prototype) {
+  std::string names;
+  for (const Parameter& param : prototype.params) {
+    append(names, {names.empty() ? "" : ", ", param.name});
+  }
+  return cat({"(", names, ")"});
+}
+
+void require_argument_count(size_t count) {
+  if (count <= FERRULE_MAX_ARGUMENTS) return;
+  fail(FERRULE_KIND_TYPE, {"a call may have at most ", FERRULE_MAX_ARGUMENTS, " arguments"});
+}
+
+/// Whether each argument by name is where it would be by position.
+bool is_in_order(const Arguments& arguments, const std::vector<Parameter>& params) {
+  if (arguments.count > params.size()) return false;
+  for (size_t i = 0; i < arguments.name_count; ++i) {
+    if (contents(arguments.names[i]) != params[arguments.positional() + i].name) return false;
+  }
+  return true;
+}
+
+constexpr int32_t kUnbound = -1;
+
+}  // namespace
+
+ferrule_status Function::enter_slowly(void* self, const ferrule_value* args, size_t count,
+                                      ferrule_value* result) {
+  return answer(result, [&] {
+    require_argument_count(count);
+    return static_cast<Function*>(self)->invoke({args, count});
+  });
+}
+
+void CheckedFunction::attach(std::shared_ptr<const Prototype> prototype, ferrule_packed code,
+                             Context context, bool is_callback) {
+  context_ = std::move(context);
+  prototype_ = std::move(prototype);
+  plan_ = prototype_->plan.get();
+  code_ = code;
+  is_callback_ = is_callback;
+  entry = choose_entry();
+}
+
+void CheckedFunction::initialize(std::shared_ptr<const Prototype> prototype, ferrule_packed code,
+                                 Context context, bool is_callback) {
+  attach(std::move(prototype), code, std::move(context), is_callback);
+  view_arguments = UINT64_MAX;
+  // Waiting for a guard blocks, so a function that takes one is not quick.
+  bool quick = prototype_->quick;
+  std::set<const Declared*> seen;
+  for (size_t i = 0; i < prototype_->params.size(); ++i) {
+    const Type& type = prototype_->params[i].type;
+    quick = quick && !takes_guard(type, seen);
+    if (may_keep_array(type)) view_arguments &= ~(uint64_t{1} << std::min<size_t>(i, 63));
+  }
+  flags = quick ? FERRULE_FUNCTION_QUICK : 0;
+}
+
+void CheckedFunction::pin_contents() {
+  for (const Parameter& param : prototype_->params) {
+    if (param.default_value && is_object(**param.default_value)) {
+      pin((*param.default_value)->as.object);
+    }
+  }
+}
+
+[[gnu::noinline]] ferrule_status CheckedFunction::finish_slowly(ferrule_status status,
+                                                                ferrule_value* result) const {
+  if (status != FERRULE_OK) return settle_failure(result);
+  return answer(result, [&] { return deliver(Value::adopt(*result)); });
+}
+
+template <Plan::Form F>
+[[gnu::always_inline]] inline ferrule_status CheckedFunction::run_directly(
+    const ferrule_value* ready, size_t count, ferrule_value* result) const {
+  *result = {};
+  const ferrule_status status = code_(context_.data(), ready, count, result);
+  if (likely(status == FERRULE_OK) && plan_->accept_result<F>(*result)) return FERRULE_OK;
+  return finish_slowly(status, result);
+}
+
+[[gnu::noinline]] ferrule_status CheckedFunction::enter_by_plan(void* self,
+                                                                const ferrule_value* args,
+                                                                size_t count,
+                                                                ferrule_value* result) {
+  const auto& function = static_cast<const CheckedFunction&>(*static_cast<Function*>(self));
+  ferrule_value ready[Plan::kCapacity];
+  if (!function.plan_->accept(args, count, ready)) return enter_slowly(self, args, count, result);
+  if (!function.is_callback_ && function.plan_->callbacks().empty())
+    return function.run_directly(ready, count, result);
+  return answer(result, [&] { return function.run_with_callbacks(ready, 0); });
+}
+
+Value CheckedFunction::run_with_callbacks(ferrule_value* ready, size_t next) const {
+  if (next == plan_->callbacks().size()) return run(ready);
+  const auto& [argument, prototype] = plan_->callbacks()[next];
+  Function* given = as<Function>(ready[argument]);
+  const Value typed = given ? check_calls(*given, prototype) : Value();
+  ready[argument].as.object = typed->as.object;
+  return run_with_callbacks(ready, next + 1);
+}
+
+template <size_t N, Plan::Form F>
+ferrule_status CheckedFunction::enter_unrolled(void* self, const ferrule_value* args, size_t count,
+                                               ferrule_value* result) {
+  const auto& function = static_cast<const CheckedFunction&>(*static_cast<Function*>(self));
+  if (!likely(count == N)) return enter_by_plan(self, args, count, result);
+  if constexpr (F >= Plan::kScalars || N == 0) {
+    if (likely(function.plan_->accept_scalars<N, F>(args)))
+      return function.run_directly<F>(args, N, result);
+  } else {
+    ferrule_value ready[N];
+    if (likely(function.plan_->accept_objects<N, F>(args, ready)))
+      return function.run_directly(ready, N, result);
+  }
+  return enter_by_plan(self, args, N, result);
+}
+
+template <size_t N>
+Function::Entry CheckedFunction::unrolled_entry(Plan::Form form) {
+  static constexpr Entry kByForm[] = {
+      enter_unrolled<N, Plan::kMixed>, enter_unrolled<N, Plan::kViews>,
+      enter_unrolled<N, Plan::kScalars>, enter_unrolled<N, Plan::kTags>};
+  return kByForm[form];
+}
+
+Function::Entry CheckedFunction::choose_entry() const {
+  static constexpr Entry (*kByCount[])(Plan::Form) = {unrolled_entry<0>, unrolled_entry<1>,
+                                                      unrolled_entry<2>, unrolled_entry<3>,
+                                                      unrolled_entry<4>};
+  const size_t count = prototype_->params.size();
+  if (is_callback_ || count >= std::size(kByCount)) return enter_by_plan;
+  return kByCount[count](plan_->form());
+}
+
+Value CheckedFunction::invoke(const Arguments& arguments) {
+  if (arguments.name_count > 0 && is_in_order(arguments, prototype_->params)) {
+    ferrule_value result;
+    return unwrap(call(arguments.values, arguments.count, &result), result);
+  }
+  return Call(*this, arguments, false).run();
+}
+
+Value CheckedFunction::run(const ferrule_value* ready) const {
+  const size_t count = prototype_->params.size();
+  ferrule_value result{};
+  const ferrule_status status = is_callback_ ? run_callback(code_, context_, ready, count, &result)
+                                             : code_(context_.data(), ready, count, &result);
+  return deliver(unwrap(status, result));
+}
+
+Value CheckedFunction::deliver(Value result) const {
+  if (plan_->accept_result(*result)) return result;
+  // A host's lambda may return something where nothing is wanted.
+  if (prototype_->result.kind == Kind::kNone) return {};
+  return Checker(prototype_->label()).own(*result, prototype_->result, {nullptr, "result"});
+}
+
+CheckedFunction::Call::Call(const CheckedFunction& function, const Arguments& arguments, bool exact)
+    : function_(function), checker_(function.prototype().label(), &guards_, exact) {
+  const Prototype& prototype = function.prototype();
+  const size_t count = prototype.params.size();
+  if (arguments.positional() > count) {
+    fail(FERRULE_KIND_TYPE, {prototype.label(), ": expected at most ", count,
+                             count == 1 ? " argument " : " arguments ", parameter_names(prototype),
+                             ", got ", arguments.positional()});
+  }
+  if (count > Plan::kCapacity) {
+    spilled_.resize(count);
+    ready_ = spilled_.data();
+  }
+  // Until it is checked, each slot holds the position of its argument.
+  for (size_t i = 0; i < count; ++i) {
+    ready_[i].tag = i < arguments.positional() ? static_cast<int32_t>(i) : kUnbound;
+  }
+  bind_names(arguments);
+  for (size_t i = 0; i < count; ++i) {
+    const Parameter& param = prototype.params[i];
+    const int32_t position = ready_[i].tag;
+    if (position == kUnbound && !param.default_value) {
+      fail(FERRULE_KIND_TYPE, {prototype.label(), ": argument '", param.name, "' is missing"});
+    }
+    ready_[i] =
+        checker_.lend(position == kUnbound ? **param.default_value : arguments.values[position],
+                      param.type, {nullptr, "argument", param.name});
+  }
+}
+
+void CheckedFunction::Call::bind_names(const Arguments& arguments) {
+  const Prototype& prototype = function_.prototype();
+  const std::vector<Parameter>& params = prototype.params;
+  for (size_t i = 0; i < arguments.name_count; ++i) {
+    const std::string_view name = contents(arguments.names[i]);
+    const auto found = std::find_if(params.begin(), params.end(),
+                                    [&](const Parameter& param) { return param.name == name; });
+    if (found == params.end()) {
+      fail(FERRULE_KIND_TYPE, {prototype.label(), ": there is no parameter '", name,
+                               "'; the parameters are ", parameter_names(prototype)});
+    }
+    int32_t& position = ready_[found - params.begin()].tag;
+    if (position != kUnbound) {
+      fail(FERRULE_KIND_TYPE, {prototype.label(), ": argument '", name, "' is given twice"});
+    }
+    position = static_cast<int32_t>(arguments.positional() + i);
+  }
+}
+
+Value CheckedFunction::Call::run() {
+  guards_.enter(function_.prototype().label());
+  return function_.run(ready_);
+}
+
+[[gnu::flatten]] Value check_calls(Function& inner,
+                                   const std::shared_ptr<const Prototype>& prototype) {
+  if (inner.is_checked_as(*prototype)) return Ref<Function>::share(&inner);
+  Ref<TypedFunction> typed = make<TypedFunction>();
+  typed->wrap(inner, prototype);
+  return typed;
+}
+
+Value call_by_name(Function& function, std::vector<ferrule_value> positional, const Items* named) {
+  std::vector<ferrule_value> names;
+  for (size_t i = 0; named && i < named->size; i += 2) {
+    names.push_back((*named)[i]);
+    positional.push_back((*named)[i + 1]);
+  }
+  ferrule_value result{};
+  return unwrap(ferrule_function_call_named(&function, positional.data(), positional.size(),
+                                            names.data(), names.size(), &result),
+                result);
+}
+
+Value make_plain_function(ferrule_packed code, Context context) {
+  Ref<PlainFunction> function = make<PlainFunction>();
+  function->code = code;
+  function->owned = std::move(context);
+  return function;
+}
+
+}  // namespace ferrule::runtime
+
+using namespace ferrule::runtime;
+
+ferrule_status ferrule_function_call(ferrule_object* function, const ferrule_value* args,
+                                     size_t count, ferrule_value* result) {
+  if (likely(function) && likely(Function::holds(function->tag)) && likely(result) &&
+      (likely(args) || count == 0)) {
+    return static_cast<Function*>(function)->call(args, count, result);
+  }
+  return ferrule_function_call_named(function, args, count, nullptr, 0, result);
+}
+
+ferrule_status ferrule_function_call_named(ferrule_object* function, const ferrule_value* args,
+                                           size_t count, const ferrule_value* names,
+                                           size_t name_count, ferrule_value* result) {
+  return answer(result, [&] {
+    Function& callee = expect<Function>(function);
+    if (count > 0) required(args, "args");
+    require_argument_count(count);
+    if (name_count > count) fail(FERRULE_KIND_VALUE, {"there are more names than arguments"});
+    for (size_t i = 0; i < name_count; ++i) {
+      if (is_well_formed(required(names, "names")[i]) && is_string(names[i])) continue;
+      fail(FERRULE_KIND_TYPE, {"an argument's name must be a string, not ", describe(names[i])});
+    }
+    return callee.invoke({args, count, names, name_count});
+  });
+}
+
+int32_t ferrule_function_describe(const ferrule_object* function, ferrule_function_info* info) {
+  Function* found = as<Function>(function);
+  if (!found || !info || info->size < offsetof(ferrule_function_info, call)) return 0;
+  info->flags = found->flags;
+  info->view_arguments = found->view_arguments;
+  if (info->size >= sizeof *info) {
+    info->call = found->entry;
+    info->context = found;
+  }
+  return 1;
+}

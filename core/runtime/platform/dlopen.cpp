@@ -1,0 +1,79 @@
+// Loading shared libraries on Linux and macOS.
+#ifndef _WIN32
+#include <dlfcn.h>
+#ifndef __APPLE__
+#include <link.h>
+#endif
+
+#include <climits>
+#include <cstdlib>
+
+#include "platform/binary.h"
+#include "value/error.h"
+
+namespace ferrule::runtime::platform {
+namespace {
+
+// The dynamic loader tells what went wrong only in words.
+#ifdef __APPLE__
+constexpr std::string_view kSuffix = ".dylib";
+constexpr std::string_view kMissingLibrary = "Library not loaded";
+constexpr std::string_view kMissingSymbol = "Symbol not found: _";
+#else
+constexpr std::string_view kSuffix = ".so";
+constexpr std::string_view kMissingLibrary = "cannot open shared object file";
+constexpr std::string_view kMissingSymbol = "undefined symbol: ";
+#endif
+
+[[noreturn]] void fail_load(const std::string& path, std::string_view reason) {
+  const size_t symbol = reason.find(kMissingSymbol);
+  if (symbol != reason.npos) {
+    const std::string_view name = reason.substr(symbol + kMissingSymbol.size());
+    if (name.substr(0, 8) == "ferrule_") fail_newer_abi(path, name.substr(0, name.find('\n')));
+  }
+  const bool lacks = symbol != reason.npos || reason.find(kMissingLibrary) != reason.npos;
+  fail(FERRULE_KIND_RUNTIME,
+       {"cannot load '", path, "'", lacks ? ", which lacks a dependency: " : ": ", reason});
+}
+
+/// The path by which the image that holds an address was loaded. It is empty for a Linux program.
+const char* image_name(const void* address) {
+  Dl_info info{};
+#ifdef __APPLE__
+  if (dladdr(address, &info)) return info.dli_fname;
+#else
+  link_map* image = nullptr;
+  if (dladdr1(address, &info, reinterpret_cast<void**>(&image), RTLD_DL_LINKMAP)) {
+    return image->l_name;
+  }
+#endif
+  fail(FERRULE_KIND_VALUE, {"no library holds the address"});
+}
+
+}  // namespace
+
+const ferrule_module_info* load_entry(const std::string& path, const InputFile& file) {
+  check_loadable(path, file);
+  char resolved[PATH_MAX];
+  if (!realpath(path.c_str(), resolved)) fail(FERRULE_KIND_NOT_FOUND, {"cannot find '", path, "'"});
+  void* library = dlopen(resolved, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  if (!library) fail_load(path, dlerror());
+  auto* entry =
+      reinterpret_cast<decltype(&ferrule_module_entry)>(dlsym(library, "ferrule_module_entry"));
+  return entry ? entry() : nullptr;
+}
+
+std::string library_at(const void* address) {
+  const char* name = image_name(address);
+  if (!*name) return program_path();
+  char resolved[PATH_MAX];
+  return realpath(name, resolved) ? resolved : name;
+}
+
+std::string sibling_library(std::string_view name) {
+  const std::string_view path = image_name(&kSuffix);
+  return cat({path.substr(0, path.rfind('/') + 1), "lib", name, kSuffix});
+}
+
+}  // namespace ferrule::runtime::platform
+#endif

@@ -1,0 +1,167 @@
+#include <algorithm>
+#include <functional>
+
+#include "array/element.h"
+#include "module/library.h"
+#include "module/plugins.h"
+#include "serial/serial.h"
+#include "value/describe.h"
+#include "value/weak.h"
+
+namespace ferrule::runtime {
+namespace {
+
+[[noreturn]] void refuse(const std::string& what, const char* reason) {
+  fail(FERRULE_KIND_TYPE, {"cannot serialise ", what, ": ", reason});
+}
+
+/// Gathers the output in parts, so that large contents are copied only once.
+class Writer {
+ public:
+  template <typename T>
+  void fixed(T number) {
+    small_.append(reinterpret_cast<const char*>(&number), sizeof number);
+  }
+
+  void raw(std::string_view data) { small_ += data; }
+
+  void value(const ferrule_value& value) {
+    switch (value.tag) {
+      case FERRULE_NONE:
+        return tag(value.tag);
+      case FERRULE_BOOL:
+      case FERRULE_INT:
+      case FERRULE_UINT:
+      case FERRULE_FLOAT:
+        tag(value.tag);
+        return fixed(value.as.integer);
+      case FERRULE_STRING_VIEW:
+      case FERRULE_BYTES_VIEW:
+        return this->value(*Value::share(value));
+      case FERRULE_STRING:
+      case FERRULE_BYTES:
+        tag(value.tag);
+        return sized(contents(value), Value::share(value));
+      case FERRULE_ARRAY:
+        return array(*as<Array>(value));
+      case FERRULE_LIST:
+      case FERRULE_TUPLE:
+      case FERRULE_MAP:
+        tag(value.tag);
+        fixed<uint64_t>(as<Items>(value)->size);
+        for (const ferrule_value& item : *as<Items>(value)) this->value(item);
+        return;
+      case FERRULE_FUNCTION:
+        return function(*as<Function>(value));
+      case FERRULE_MODULE:
+        tag(value.tag);
+        return module(*as<Module>(value));
+      default:
+        refuse(describe(value),
+               "only arrays, modules, their functions, scalars, lists and maps can be stored");
+    }
+  }
+
+  Ref<Array> finish() const {
+    auto size = static_cast<int64_t>(small_.size());
+    for (const Part& part : parts_) size += static_cast<int64_t>(part.data.size());
+    Ref<Array> out = create_array({kDLUInt, 8, 1}, 1, &size, false);
+    char* target = out->data();
+    const char* next = small_.data();
+    for (const Part& part : parts_) {
+      const char* until = small_.data() + part.position;
+      target = std::copy(std::exchange(next, until), until, target);
+      target = std::copy(part.data.begin(), part.data.end(), target);
+    }
+    std::copy(next, small_.data() + small_.size(), target);
+    return out;
+  }
+
+ private:
+  /// Contents that go in at a position of `small_`, and their owner.
+  struct Part {
+    size_t position;
+    std::string_view data;
+    Value owner;
+  };
+
+  void tag(int32_t tag) { fixed(static_cast<uint8_t>(tag)); }
+
+  void text(std::string_view data) {
+    fixed<uint64_t>(data.size());
+    raw(data);
+  }
+
+  void sized(std::string_view data, Value owner) {
+    fixed<uint64_t>(data.size());
+    parts_.push_back({small_.size(), data, std::move(owner)});
+  }
+
+  void array(Array& array) {
+    const DLTensor& tensor = array.tensor;
+    if (array.payload()) refuse(describe(object_value(&array)), "its class's data would be lost");
+    if (device_class(tensor.device) != kDLCPU) require_addressable(array);
+    const Ref<Array> dense =
+        array.contiguous() ? Ref<Array>::share(&array) : copy_array(array, tensor.dtype);
+    tag(FERRULE_ARRAY);
+    fixed(dtype_bits(tensor.dtype));
+    fixed<uint8_t>(array.flags & kArrayPadded ? kStoredPadded : 0);
+    fixed(static_cast<uint8_t>(tensor.ndim));
+    for (int32_t axis = 0; axis < tensor.ndim; ++axis) fixed(tensor.shape[axis]);
+    if (!array.holds_strings()) return sized({dense->data(), dense->dense_size()}, dense);
+    for (int64_t i = 0; i < array.count; ++i) {
+      text(contents(*read_element(kStringDType, dense->data() + i * item_size(kStringDType))));
+    }
+  }
+
+  void function(const Function& function) {
+    if (!function.module) {
+      refuse("this function", "only a module's own can be stored, and no closure or callback");
+    }
+    const std::vector<const Prototype*> overloads = function.prototypes();
+    tag(FERRULE_FUNCTION);
+    module(*function.module);
+    text(overloads[0]->name);
+    text(overloads.size() == 1 ? prototype_text(*overloads[0]) : "");
+  }
+
+  void module(Module& module) {
+    const std::string& name = module.signature.name;
+    for (const auto& [library, path] : loaded_libraries()) {
+      if (library != &module) continue;
+      fixed(Stored::kLibrary);
+      text(name);
+      return text(path);
+    }
+    const std::string_view format = module.format("model");
+    if (format.empty()) refuse(cat({"module '", name, "'"}), "it is neither a library nor a model");
+    const Ref<Array> identity = identify_model(module);
+    fixed(Stored::kModel);
+    text(format);
+    sized(bytes_of(*identity), identity);
+  }
+
+  std::string small_;
+  std::vector<Part> parts_;
+};
+
+}  // namespace
+
+Ref<Array> serialize(const ferrule_value& value) {
+  Writer writer;
+  writer.raw(kSerialMagic);
+  writer.fixed(kSerialFormat);
+  writer.value(value);
+  return writer.finish();
+}
+
+Ref<Array> identify_model(Module& model) {
+  const ferrule_value argument = object_value(&model);
+  Writer writer;
+  writer.value(*plugin_of(model).entry("load_arguments").function->invoke({&argument, 1}));
+  Ref<Array> identity = writer.finish();
+  list_weakly(std::hash<std::string_view>()(bytes_of(*identity)), model);
+  return identity;
+}
+
+}  // namespace ferrule::runtime

@@ -1,0 +1,415 @@
+// JSON to signatures. Whatever passes here is safe to check calls against.
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "array/array.h"
+#include "call/check.h"
+#include "call/plan.h"
+#include "signature/declared.h"
+#include "value/describe.h"
+#include "value/error.h"
+#include "value/json.h"
+#include "value/number.h"
+
+namespace ferrule::runtime {
+namespace {
+
+constexpr std::string_view kRoles[] = {"function", "static", "constructor",
+                                       "method",   "getter", "setter"};
+constexpr size_t kFirstRoleWithSelf = 3;
+
+[[noreturn]] void refuse(Pieces reason) { fail(FERRULE_KIND_VALUE, reason); }
+
+template <size_t N>
+size_t choose(const std::string_view (&names)[N], std::string_view name, const char* what) {
+  const size_t index = std::find(names, names + N, name) - names;
+  if (index == N) refuse({"unknown ", what, " '", name, "'"});
+  return index;
+}
+
+/// A JSON object. A null counts as absent, except where `has` is asked.
+class Fields {
+ public:
+  explicit Fields(const ferrule_value& json) : map_(as_map(json)) {
+    if (!map_) refuse({"expected a JSON object, got ", describe(json)});
+  }
+
+  const Items& pairs() const { return *map_; }
+  const ferrule_value* has(const char* key) const { return map_->find(key); }
+
+  const ferrule_value& need(const char* key) const {
+    if (!has(key)) refuse({"'", key, "' is missing"});
+    return *has(key);
+  }
+
+  const ferrule_value* get(const char* key, int32_t tag) const {
+    const ferrule_value* value = has(key);
+    if (!value || value->tag == FERRULE_NONE) return nullptr;
+    if (value->tag != tag) refuse({"'", key, "' cannot be ", describe(*value)});
+    return value;
+  }
+
+  std::string text(const char* key, std::string_view fallback = "") const {
+    const ferrule_value* value = get(key, FERRULE_STRING);
+    return std::string(value ? contents(*value) : fallback);
+  }
+
+  std::string name(const char* key = "name") const {
+    std::string found = text(key);
+    if (found.empty()) refuse({"'", key, "' is missing or empty"});
+    return found;
+  }
+
+  bool flag(const char* key) const {
+    const ferrule_value* value = get(key, FERRULE_BOOL);
+    return value && value->as.integer;
+  }
+
+  std::vector<ferrule_value> list(const char* key) const {
+    const ferrule_value* value = get(key, FERRULE_LIST);
+    if (!value) return {};
+    return {as<Items>(*value)->begin(), as<Items>(*value)->end()};
+  }
+
+ private:
+  const Items* map_;
+};
+
+void require_new(std::set<std::string>& seen, const std::string& name, const char* what) {
+  if (!seen.insert(name).second) refuse({"the ", what, " '", name, "' is declared twice"});
+}
+
+Extent read_extent(const ferrule_value& json) {
+  if (json.tag == FERRULE_NONE) return {};
+  if (json.tag == FERRULE_STRING) return {-1, std::string(contents(json))};
+  if (json.tag != FERRULE_INT || json.as.integer < 0) {
+    refuse({"an extent cannot be ", describe(json)});
+  }
+  return {json.as.integer, ""};
+}
+
+ArraySpec read_array(const Fields& json, bool advisory_shape) {
+  ArraySpec spec;
+  const auto want = [&](uint64_t mask, uint64_t value) {
+    spec.mask |= mask;
+    spec.wanted |= value;
+  };
+  if (const std::string name = json.text("dtype"); !name.empty()) {
+    spec.dtype = find_dtype(name);
+    if (!spec.dtype) refuse({"unknown dtype '", name, "'"});
+    want(traits::kDType, dtype_bits(*spec.dtype));
+  }
+  if (json.get("shape", FERRULE_LIST)) {
+    std::vector<Extent>& shape = spec.shape.emplace();
+    for (const ferrule_value& extent : json.list("shape")) shape.push_back(read_extent(extent));
+    if (shape.size() > FERRULE_MAX_RANK) refuse({"a rank may be at most ", FERRULE_MAX_RANK});
+    if (!advisory_shape) want(traits::kRank, shape.size() << traits::kRankShift);
+  }
+  if (const std::string name = json.has("device") ? json.text("device") : "cpu"; !name.empty()) {
+    const std::optional<int32_t> device = find_device(name);
+    if (!device) refuse({"unknown device '", name, "'"});
+    spec.device = device_class({static_cast<DLDeviceType>(*device), 0});
+    want(traits::kDevice, static_cast<uint64_t>(*spec.device) << traits::kDeviceShift);
+  }
+  spec.advisory_shape = advisory_shape;
+  spec.view = json.flag("view");
+  spec.writable = json.flag("writable");
+  spec.contiguous = json.flag("contiguous");
+  if (spec.writable) want(traits::kWritable, traits::kWritable);
+  if (spec.contiguous) want(traits::kContiguous, traits::kContiguous);
+  // Only a callee that knows the dtype reads elements in place; others pass the array on.
+  if (spec.dtype && spec.device == kDLCPU) want(traits::kAligned, traits::kAligned);
+  return spec;
+}
+
+Type read_simple(std::string_view name) {
+  Type type;
+  const std::optional<DLDataType> dtype = find_dtype(name);
+  const bool integer = dtype && dtype->code <= kDLUInt && dtype->lanes == 1 && dtype->bits >= 8 &&
+                       dtype->bits <= 64 && __builtin_popcount(dtype->bits) == 1;
+  if (integer || name == "bool" || name == "float32" || name == "float64") {
+    type.kind = Kind::kScalar;
+    type.dtype = *dtype;
+    return type;
+  }
+  type.kind = static_cast<Kind>(choose(kKindNames, name, "type"));
+  if (type.kind > Kind::kAny) refuse({"the type '", name, "' must be an object with a 'kind'"});
+  return type;
+}
+
+/// Turns the forms that only a default has into values that a check accepts.
+Value read_literal(const ferrule_value& json, const Type& type) {
+  if (type.kind == Kind::kOptional && json.tag != FERRULE_NONE) {
+    return read_literal(json, type.items[0]);
+  }
+  if (type.kind == Kind::kScalar && type.dtype.code == kDLFloat) {
+    if (json.tag == FERRULE_FLOAT && type.dtype.bits == 32 && fit(json, type.dtype) == Fit::kYes) {
+      return Value::adopt(real_value(parse_real(real_text(json.as.real, true))));
+    }
+    for (const double special : {double{NAN}, double{INFINITY}, -double{INFINITY}}) {
+      if (is_string(json) && contents(json) == real_text(special)) {
+        return Value::adopt(real_value(special));
+      }
+    }
+  }
+  const Items* list = as_sequence(json);
+  if (!list) return Value::share(json);
+  if (type.kind == Kind::kArray) refuse({"an array cannot have a default"});
+  std::string bytes;
+  std::vector<Value> items;
+  for (size_t i = 0; i < list->size; ++i) {
+    const ferrule_value& item = (*list)[i];
+    const Items* pair = as_sequence(item);
+    if (type.kind == Kind::kBytes) {
+      if (fit(item, {kDLUInt, 8, 1}) != Fit::kYes) refuse({"a byte cannot be ", describe(item)});
+      bytes += static_cast<char>(item.as.integer);
+    } else if (type.kind == Kind::kMap) {
+      if (!pair || pair->size != 2) refuse({"a map's default must be a list of pairs"});
+      items.push_back(read_literal((*pair)[0], type.items[0]));
+      items.push_back(read_literal((*pair)[1], type.items[1]));
+    } else {
+      const Type* inner = item_type(type, i);
+      items.push_back(inner ? read_literal(item, *inner) : Value::share(item));
+    }
+  }
+  if (type.kind == Kind::kBytes) return make_bytes(bytes);
+  return make_items(type.kind == Kind::kMap ? FERRULE_MAP : FERRULE_LIST, items);
+}
+
+class Reader {
+ public:
+  explicit Reader(const Signature* scope) : scope_(scope) {}
+
+  Type type(const ferrule_value& value, bool advisory_shapes = false) const {
+    if (value.tag == FERRULE_STRING) return read_simple(contents(value));
+    const Fields json(value);
+    Type made;
+    made.kind = static_cast<Kind>(choose(kKindNames, json.name("kind"), "kind of type"));
+    const auto add = [&](const ferrule_value& item) {
+      made.items.push_back(type(item, advisory_shapes || made.kind == Kind::kResults));
+    };
+    std::set<std::string> seen;
+    switch (made.kind) {
+      case Kind::kOptional:
+      case Kind::kList:
+        add(json.need("item"));
+        break;
+      case Kind::kMap:
+        add(json.need("key"));
+        add(json.need("value"));
+        break;
+      case Kind::kTuple:
+        for (const ferrule_value& item : json.list("items")) add(item);
+        break;
+      case Kind::kResults:
+        for (const ferrule_value& field : json.list("fields")) {
+          require_new(seen, made.names.emplace_back(Fields(field).name()), "result");
+          add(Fields(field).need("type"));
+        }
+        break;
+      case Kind::kFunction:
+        if (json.get("params", FERRULE_LIST)) made.callback = callback(json);
+        break;
+      case Kind::kNamed:
+        made.declared = &declared(json.name("key"));
+        made.is_mutable = json.flag("mutable");
+        if (made.is_mutable && !made.declared->has_instances()) {
+          refuse({made.declared->name, " is passed by value, so a change to it would be lost"});
+        }
+        break;
+      case Kind::kArray:
+        made.array = read_array(json, advisory_shapes);
+        break;
+      default:
+        break;
+    }
+    return made;
+  }
+
+  std::shared_ptr<const Prototype> function(const Fields& json) const {
+    auto made = std::make_shared<Prototype>();
+    made->name = json.text("name");
+    try {
+      made->doc = json.text("doc");
+      made->quick = json.flag("quick");
+      std::set<std::string> seen;
+      for (const ferrule_value& entry : parameters(json)) {
+        made->params.push_back(parameter(entry, made->params.size()));
+        require_new(seen, made->params.back().name, "parameter");
+      }
+      if (json.has("result")) made->result = type(json.need("result"));
+      read_role(json, *made);
+      made->plan = std::make_shared<Plan>(*made);
+    } catch (const Failure& failure) {
+      fail_within({"function '", made->name, "': "}, failure);
+    }
+    return made;
+  }
+
+  void members(const Fields& json, Declared& type) const {
+    const bool is_enum = type.form == Declared::kEnum;
+    if (type.has_instances()) return;
+    std::set<std::string> seen;
+    for (const ferrule_value& entry : json.list(is_enum ? "values" : "fields")) {
+      const Fields fields(entry);
+      Member& member = type.members.emplace_back();
+      member.name = fields.name();
+      member.doc = fields.text("doc");
+      require_new(seen, member.name, is_enum ? "value" : "field");
+      if (!is_enum) {
+        member.type = this->type(fields.need("type"));
+      } else if (fields.need("value").tag == FERRULE_INT) {
+        member.value = fields.need("value").as.integer;
+      } else {
+        refuse({"the value '", member.name, "' must be an int64"});
+      }
+    }
+  }
+
+ private:
+  static std::vector<ferrule_value> parameters(const Fields& json) {
+    std::vector<ferrule_value> entries = json.list("params");
+    if (entries.size() > FERRULE_MAX_ARGUMENTS) {
+      refuse({"a function may have at most ", FERRULE_MAX_ARGUMENTS, " parameters"});
+    }
+    return entries;
+  }
+
+  const Declared& declared(const std::string& key) const {
+    const Declared* found = scope_ ? scope_->find_type(key) : nullptr;
+    if (!found) refuse({"the type '", key, "' is not declared"});
+    return *found;
+  }
+
+  // A function type lists bare types, where a function lists objects with names.
+  Parameter parameter(const ferrule_value& entry, size_t position) const {
+    Parameter made;
+    if (!as_map(entry) || Fields(entry).has("kind")) {
+      made.name = cat({"arg", position});
+      made.type = type(entry);
+      return made;
+    }
+    const Fields json(entry);
+    made.name = json.name();
+    made.doc = json.text("doc");
+    made.type = type(json.need("type"));
+    if (const ferrule_value* value = json.has("default")) {
+      const Place place{nullptr, "the default of", made.name};
+      made.default_value = Checker("").own(*read_literal(*value, made.type), made.type, place);
+    }
+    return made;
+  }
+
+  std::shared_ptr<const Prototype> callback(const Fields& json) const {
+    auto made = std::make_shared<Prototype>();
+    for (const ferrule_value& entry : parameters(json)) {
+      made->params.push_back({cat({"arg", made->params.size()}), "", type(entry), std::nullopt});
+    }
+    if (json.has("result")) made->result = type(json.need("result"));
+    made->plan = std::make_shared<Plan>(*made);
+    return made;
+  }
+
+  void read_role(const Fields& json, Prototype& made) const {
+    made.role = json.text("role", made.role);
+    const size_t role = choose(kRoles, made.role, "role");
+    if (role == 0) return;
+    made.owner = &declared(json.name("owner"));
+    if (!made.owner->has_instances()) refuse({"its owner is not a class"});
+    if (role >= kFirstRoleWithSelf &&
+        (made.params.empty() || made.params[0].type.declared != made.owner)) {
+      refuse({"a ", made.role, " must take its ", made.owner->name, " first"});
+    }
+  }
+
+  const Signature* scope_;
+};
+
+std::unique_ptr<Declared> read_heading(const Fields& json, const std::string& module) {
+  auto type = std::make_unique<Declared>();
+  type->form = static_cast<Declared::Form>(choose(Declared::kFormNames, json.name("kind"), "kind"));
+  type->id = next_type_id();
+  type->name = json.name();
+  type->doc = json.text("doc");
+  type->key = json.text("key");
+  if (type->key.empty()) type->key = cat({module, ".", type->name});
+  if (type->has_instances()) {
+    type->thread_safe = json.flag("thread_safe");
+    type->external = json.flag("external");
+    type->layout = json.text("layout");
+  }
+  if (type->form == Declared::kArrayClass) {
+    type->array = read_array(Fields(json.need("array")), false);
+  }
+  return type;
+}
+
+void read_types(const Fields& json, Signature& signature) {
+  const std::vector<ferrule_value> entries = json.list("types");
+  std::set<std::string> keys;
+  std::set<std::string> names;
+  for (const ferrule_value& entry : entries) {
+    const Declared& type =
+        *signature.types.emplace_back(read_heading(Fields(entry), signature.name));
+    require_new(keys, type.key, "type key");
+    if (!type.external) require_new(names, type.name, "type");
+    signature.types_by_key[type.key] = &type;
+  }
+  // Fields come second, since they may name any of the types.
+  for (size_t i = 0; i < entries.size(); ++i) {
+    try {
+      Reader(&signature).members(Fields(entries[i]), *signature.types[i]);
+    } catch (const Failure& failure) {
+      fail_within({"type '", signature.types[i]->name, "': "}, failure);
+    }
+  }
+}
+
+}  // namespace
+
+const Declared* Signature::find_type(std::string_view key) const {
+  const auto found = types_by_key.find(key);
+  return found == types_by_key.end() ? nullptr : found->second;
+}
+
+Signature read_signature(std::string_view text) {
+  const Value document = parse_json(text);
+  const Fields json(*document);
+  const ferrule_value& format = json.need("format");
+  if (format.tag != FERRULE_INT || format.as.integer < 1 || format.as.integer > kSignatureFormat) {
+    refuse({"its format is ", describe(format), ", but this runtime reads ", kSignatureFormat});
+  }
+  Signature signature;
+  signature.name = json.name();
+  signature.doc = json.text("doc");
+  if (const ferrule_value* metadata = json.get("metadata", FERRULE_MAP)) {
+    const Items& pairs = Fields(*metadata).pairs();
+    for (size_t i = 0; i < pairs.size; i += 2) {
+      if (!is_string(pairs[i + 1])) refuse({"metadata cannot be ", describe(pairs[i + 1])});
+      signature.metadata.emplace_back(contents(pairs[i]), contents(pairs[i + 1]));
+    }
+  }
+  read_types(json, signature);
+  std::set<std::string> overloads;
+  for (const ferrule_value& entry : json.list("functions")) {
+    std::string call = Fields(entry).name() + "(";
+    const Prototype& made =
+        *signature.functions.emplace_back(Reader(&signature).function(Fields(entry)));
+    for (const Parameter& param : made.params) {
+      append(call, {&param == made.params.data() ? "" : ", ", type_text(param.type)});
+    }
+    require_new(overloads, call + ")", "function");
+  }
+  return signature;
+}
+
+std::shared_ptr<const Prototype> read_prototype(std::string_view json, const Signature* scope) {
+  return Reader(scope).function(Fields(*parse_json(json)));
+}
+
+Type read_type(std::string_view json, const Signature* scope) {
+  return Reader(scope).type(*parse_json(json));
+}
+
+}  // namespace ferrule::runtime

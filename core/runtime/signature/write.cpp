@@ -1,0 +1,130 @@
+// Signatures as JSON, in their full form.
+#include "base/dtype.h"
+#include "base/text.h"
+#include "signature/declared.h"
+#include "value/json.h"
+
+namespace ferrule::runtime {
+namespace {
+
+/// Writes a JSON object.
+class Writer {
+ public:
+  Writer& raw(std::string_view key, std::string_view json) {
+    append(out_, {out_.size() > 1 ? "," : "", quote(key), ":", json});
+    return *this;
+  }
+  Writer& text(std::string_view key, std::string_view value) { return raw(key, quote(value)); }
+  Writer& flag(std::string_view key, bool value) { return raw(key, value ? "true" : "false"); }
+
+  template <typename Range, typename Write>
+  Writer& list(std::string_view key, const Range& items, const Write& write) {
+    std::string json;
+    for (const auto& item : items) append(json, {json.empty() ? "" : ",", write(item)});
+    return raw(key, cat({"[", json, "]"}));
+  }
+
+  std::string done() const { return out_ + "}"; }
+
+ private:
+  std::string out_ = "{";
+};
+
+std::string array_json(const ArraySpec& spec) {
+  Writer json;
+  json.text("kind", "array").raw("dtype", spec.dtype ? quote(dtype_name(*spec.dtype)) : "null");
+  if (spec.shape) {
+    json.list("shape", *spec.shape, [](const Extent& extent) {
+      if (extent.size >= 0) return cat({extent.size});
+      return extent.name.empty() ? std::string("null") : quote(extent.name);
+    });
+  } else {
+    json.raw("shape", "null");
+  }
+  json.flag("writable", spec.writable).flag("contiguous", spec.contiguous);
+  json.raw("device", spec.device ? quote(device_name(*spec.device)) : "null");
+  return json.flag("view", spec.view).done();
+}
+
+std::string type_json(const Type& type) {
+  if (type.kind == Kind::kScalar || type.kind <= Kind::kAny) return quote(type_text(type));
+  if (type.kind == Kind::kArray) return array_json(type.array);
+  Writer json;
+  json.text("kind", kKindNames[static_cast<size_t>(type.kind)]);
+  switch (type.kind) {
+    case Kind::kMap:
+      json.raw("key", type_json(type.items[0])).raw("value", type_json(type.items[1]));
+      break;
+    case Kind::kTuple:
+      json.list("items", type.items, type_json);
+      break;
+    case Kind::kResults:
+      json.list("fields", type.items, [&](const Type& item) {
+        const std::string& name = type.names[&item - type.items.data()];
+        return Writer().text("name", name).raw("type", type_json(item)).done();
+      });
+      break;
+    case Kind::kFunction:
+      if (!type.callback) return json.raw("params", "null").text("result", "any").done();
+      json.list("params", type.callback->params,
+                [](const Parameter& param) { return type_json(param.type); });
+      json.raw("result", type_json(type.callback->result));
+      break;
+    case Kind::kNamed:
+      json.text("key", type.declared->key).flag("mutable", type.is_mutable);
+      break;
+    default:
+      json.raw("item", type_json(type.items[0]));
+  }
+  return json.done();
+}
+
+std::string parameter_json(const Parameter& param) {
+  Writer json;
+  json.text("name", param.name).raw("type", type_json(param.type)).text("doc", param.doc);
+  if (param.default_value) json.raw("default", literal(**param.default_value));
+  return json.done();
+}
+
+}  // namespace
+
+std::string to_json(const Declared& type) {
+  Writer json;
+  json.text("kind", Declared::kFormNames[type.form]).text("name", type.name);
+  json.text("key", type.key).text("doc", type.doc);
+  if (type.has_instances()) {
+    json.flag("thread_safe", type.thread_safe).flag("external", type.external);
+    json.text("layout", type.layout);
+    if (type.form == Declared::kArrayClass) json.raw("array", array_json(type.array));
+    return json.done();
+  }
+  const bool is_enum = type.form == Declared::kEnum;
+  json.list(is_enum ? "values" : "fields", type.members, [&](const Member& member) {
+    Writer entry;
+    entry.text("name", member.name);
+    entry.raw(is_enum ? "value" : "type", is_enum ? cat({member.value}) : type_json(member.type));
+    return entry.text("doc", member.doc).done();
+  });
+  return json.done();
+}
+
+std::string to_json(const Prototype& prototype) {
+  Writer json;
+  json.text("name", prototype.name).text("doc", prototype.doc).text("role", prototype.role);
+  if (prototype.owner) json.text("owner", prototype.owner->key);
+  json.list("params", prototype.params, parameter_json).raw("result", type_json(prototype.result));
+  return json.flag("quick", prototype.quick).text("prototype", prototype_text(prototype)).done();
+}
+
+std::string to_json(const Signature& signature) {
+  Writer metadata;
+  for (const auto& [key, value] : signature.metadata) metadata.text(key, value);
+  const auto write = [](const auto& entry) { return to_json(*entry); };
+  Writer json;
+  json.raw("format", cat({kSignatureFormat})).text("name", signature.name);
+  json.text("doc", signature.doc).raw("metadata", metadata.done());
+  json.list("types", signature.types, write).list("functions", signature.functions, write);
+  return json.done();
+}
+
+}  // namespace ferrule::runtime

@@ -1,0 +1,214 @@
+#include "value/value.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "value/error.h"
+
+namespace ferrule::runtime {
+namespace {
+
+/// Gives a kind of object the default constructor that `make` needs.
+template <typename Base, int32_t Tag>
+struct Tagged final : Base {
+  Tagged() : Base(Tag) { static_assert(sizeof(Tagged) == sizeof(Base)); }
+};
+
+template <int32_t Tag>
+Value make_blob(std::string_view data) {
+  if (data.size() >= PTRDIFF_MAX) throw std::bad_alloc();
+  auto blob = make<Tagged<Blob, Tag>>(data.size() + 1);
+  blob->leaf = true;
+  blob->size = data.size();
+  if (data.size() >= Blob::kLong) meter.other_bytes += static_cast<int64_t>(data.size());
+  char* target = trailing<char>(blob.get());
+  std::copy(data.begin(), data.end(), target);
+  target[data.size()] = '\0';
+  return blob;
+}
+
+template <int32_t Tag>
+Value make_filled(const ferrule_value* items, size_t count) {
+  if (count > PTRDIFF_MAX / sizeof(ferrule_value)) throw std::bad_alloc();
+  auto made = make<Tagged<Items, Tag>>(count * sizeof(ferrule_value));
+  auto* target = trailing<ferrule_value>(made.get());
+  for (size_t i = 0; i < count; ++i) {
+    target[i] = Value::share(items[i]).detach();
+    ++made->size;
+    if (const Items* inner = as<Items>(target[i])) {
+      made->depth = std::max(made->depth, inner->depth + 1);
+    }
+  }
+  if (made->depth > FERRULE_MAX_NESTING) {
+    fail(FERRULE_KIND_VALUE, {"values may be nested at most ", FERRULE_MAX_NESTING, " deep"});
+  }
+  return made;
+}
+
+std::string_view borrow(const void* data, size_t size) {
+  if (!data && size) fail(FERRULE_KIND_VALUE, {"the data is null, but its size is ", size});
+  return {static_cast<const char*>(data), size};
+}
+
+}  // namespace
+
+ferrule_value view_value(std::string_view data, int32_t tag) {
+  if (data.size() > UINT32_MAX) {
+    fail(FERRULE_KIND_VALUE, {"a string or bytes argument must be smaller than 4 GiB"});
+  }
+  ferrule_value value{tag, static_cast<uint32_t>(data.size()), {}};
+  value.as.data = data.data();
+  return value;
+}
+
+Value Value::share(const ferrule_value& raw) {
+  if (!is_well_formed(raw)) fail(FERRULE_KIND_TYPE, {"malformed value with tag ", raw.tag});
+  switch (raw.tag) {
+    case FERRULE_STRING_VIEW:
+      return make_string(contents(raw));
+    case FERRULE_BYTES_VIEW:
+      return make_bytes(contents(raw));
+    case FERRULE_ARRAY_VIEW:
+      fail(FERRULE_KIND_TYPE, {"an array view cannot be kept; pass an owned array"});
+    default:
+      if (is_object(raw)) retain(raw.as.object);
+      return adopt(raw);
+  }
+}
+
+Items::~Items() {
+  for (const ferrule_value& item : *this) {
+    if (is_object(item)) release(item.as.object);
+  }
+}
+
+void Items::pin_contents() {
+  for (const ferrule_value& item : *this) {
+    if (is_object(item)) pin(item.as.object);
+  }
+}
+
+const ferrule_value* Items::find(std::string_view key) const {
+  for (const ferrule_value* pair = begin(); pair != end(); pair += 2) {
+    if (is_string(*pair) && contents(*pair) == key) return pair + 1;
+  }
+  return nullptr;
+}
+
+void require_utf8(std::string_view text) {
+  if (const size_t bad = find_invalid_utf8(text); bad != std::string_view::npos) {
+    fail(FERRULE_KIND_VALUE, {"a string has invalid UTF-8 at byte ", bad});
+  }
+}
+
+Value make_string(std::string_view text) {
+  require_utf8(text);
+  return make_blob<FERRULE_STRING>(text);
+}
+
+Value make_bytes(std::string_view data) { return make_blob<FERRULE_BYTES>(data); }
+
+Value make_items(int32_t tag, const ferrule_value* items, size_t count) {
+  borrow(items, count);
+  if (tag == FERRULE_MAP) {
+    if (count % 2) fail(FERRULE_KIND_VALUE, {"a map needs pairs, but got ", count, " values"});
+    return make_filled<FERRULE_MAP>(items, count);
+  }
+  ferrule_value list = make_filled<FERRULE_LIST>(items, count).detach();
+  list.tag = tag;
+  return Value::adopt(list);
+}
+
+Value make_items(int32_t tag, const std::vector<Value>& items) {
+  std::vector<ferrule_value> raw;
+  raw.reserve(items.size());
+  for (const Value& item : items) raw.push_back(*item);
+  return make_items(tag, raw.data(), raw.size());
+}
+
+Value make_tuple(std::initializer_list<ferrule_value> items) {
+  return make_items(FERRULE_TUPLE, items.begin(), items.size());
+}
+
+bool is_well_formed(const ferrule_value& value) {
+  switch (value.tag) {
+    case FERRULE_NONE:
+    case FERRULE_INT:
+    case FERRULE_UINT:
+    case FERRULE_FLOAT:
+    case FERRULE_ENUM:
+      return true;
+    case FERRULE_BOOL:
+      return value.as.unsigned_integer <= 1;
+    case FERRULE_STRING_VIEW:
+    case FERRULE_BYTES_VIEW:
+      return value.as.data || value.extra == 0;
+    case FERRULE_ARRAY_VIEW:
+      return value.as.tensor;
+    case FERRULE_TUPLE:
+    case FERRULE_RECORD:
+      return value.as.object && value.as.object->tag == FERRULE_LIST;
+    default:
+      return is_object(value) && value.tag <= FERRULE_ERROR && value.as.object &&
+             value.as.object->tag == value.tag;
+  }
+}
+
+std::string_view contents(const ferrule_value& value) {
+  if (is_object(value)) return static_cast<const Blob*>(value.as.object)->contents();
+  return {value.extra ? value.as.data : "", value.extra};
+}
+
+const Items* as_sequence(const ferrule_value& value) {
+  const Items* items = as<Items>(value);
+  return items && items->tag == FERRULE_LIST ? items : nullptr;
+}
+
+const Items* as_map(const ferrule_value& value) {
+  const Items* items = as<Items>(value);
+  return items && items->tag == FERRULE_MAP ? items : nullptr;
+}
+
+}  // namespace ferrule::runtime
+
+using namespace ferrule::runtime;
+
+ferrule_status ferrule_value_retain(const ferrule_value* value, ferrule_value* result) {
+  return answer(result, [&] { return Value::share(*required(value, "value")); });
+}
+
+void ferrule_value_release(ferrule_value* value) {
+  if (value) Value::adopt(std::exchange(*value, {}));
+}
+
+ferrule_status ferrule_string_create(const char* data, size_t size, ferrule_value* result) {
+  return answer(result, [&] { return make_string(borrow(data, size)); });
+}
+
+ferrule_status ferrule_bytes_create(const void* data, size_t size, ferrule_value* result) {
+  return answer(result, [&] { return make_bytes(borrow(data, size)); });
+}
+
+const char* ferrule_value_data(const ferrule_value* value, size_t* size) {
+  const bool has_data =
+      value && is_well_formed(*value) &&
+      (is_string(*value) || value->tag == FERRULE_BYTES || value->tag == FERRULE_BYTES_VIEW);
+  const std::string_view data = has_data ? contents(*value) : std::string_view();
+  if (size) *size = data.size();
+  return data.data();
+}
+
+ferrule_status ferrule_list_create(const ferrule_value* items, size_t count,
+                                   ferrule_value* result) {
+  return answer(result, [&] { return make_items(FERRULE_LIST, items, count); });
+}
+
+ferrule_status ferrule_map_create(const ferrule_value* items, size_t count, ferrule_value* result) {
+  return answer(result, [&] { return make_items(FERRULE_MAP, items, count); });
+}
+
+const ferrule_value* ferrule_object_items(const ferrule_object* object, size_t* count) {
+  const Items* items = as<Items>(object);
+  if (count) *count = items ? items->size : 0;
+  return items ? items->begin() : nullptr;
+}
