@@ -2,6 +2,7 @@
 #include "module/plugins.h"
 #include "module/resources.h"
 #include "serial/serial.h"
+#include "signature/literal.h"
 #include "value/json.h"
 #include "value/registry.h"
 
@@ -42,17 +43,17 @@ Value ballast(Args args) {
 Value type(Args args) {
   const Declared* found = find_declared(static_cast<ferrule_type>(args[0].as.integer));
   if (!found) fail(FERRULE_KIND_LOOKUP, {"there is no type ", args[0].as.integer});
-  const Declared& declared = *definition_of(found);
+  const Declared& declared = declaration_of(definition_of(*found));
   return make_tuple({*parse_json(to_json(declared)), object_value(declared.module)});
 }
 
 Value parse(Args args) { return parse_json(contents(args[0])); }
 
-Value write_literal(Args args) { return make_string(literal(args[0])); }
+Value literal(Args args) { return make_string(write_literal(args[0])); }
 
 Value cast(Args args) {
   const Module* scope = as<Module>(args[2]);
-  const Type wanted = read_type(contents(args[1]), scope ? &scope->signature : nullptr);
+  const Type wanted = read_type(contents(args[1]), scope ? &scope->signature : nullptr, prepare);
   return Checker("").own(args[0], wanted, {nullptr, "value"});
 }
 
@@ -123,7 +124,7 @@ constexpr Builtin kBuiltins[] = {
     {"ballast", R"({"name":"bytes","type":"int64"})", ballast},
     {"type", R"({"name":"type","type":"uint32"})", type},
     {"parse_json", R"({"name":"text","type":"string"})", parse},
-    {"literal", R"({"name":"value","type":"any"})", write_literal},
+    {"literal", R"({"name":"value","type":"any"})", literal},
     {"cast",
      R"({"name":"value","type":"any"},{"name":"type","type":"string"},)"
      R"({"name":"scope","type":{"kind":"optional","item":"module"},"default":null})",

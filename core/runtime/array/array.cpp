@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "value/describe.h"
 #include "value/error.h"
 
 namespace ferrule::runtime {
@@ -101,6 +102,10 @@ Array::~Array() {
   if (holds_strings()) {
     std::for_each_n(reinterpret_cast<Blob**>(data()), count, ferrule_object_release);
   }
+}
+
+std::string Array::description() const {
+  return describe_array(tensor, read_only(), extension ? extension->type : nullptr);
 }
 
 void require_rank(int32_t rank, const void* shape) {

@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "base/dtype.h"
-#include "instance/guard.h"
 #include "instance/instance.h"
 #include "value/value.h"
 
@@ -68,6 +67,7 @@ struct Array final : ferrule_object {
   static bool holds(int32_t tag) { return tag == FERRULE_ARRAY; }
   const Context* context() const override { return root ? nullptr : &owner; }
   Payload* payload() const override { return extension.get(); }
+  std::string description() const override;
 
   char* data() const { return static_cast<char*>(tensor.data); }
   bool read_only() const { return !(traits & traits::kWritable); }

@@ -1,8 +1,10 @@
 #include "base/lock.h"
 
-#include <condition_variable>
+#ifndef _WIN32
+#include <pthread.h>
+#endif
 
-#include "platform/platform.h"
+#include <condition_variable>
 
 namespace ferrule::runtime {
 namespace {
@@ -16,13 +18,15 @@ struct Shared {
 // Never destroyed, since other threads may still call while the process exits.
 Shared& shared() {
   static Shared* const state = [] {
-    platform::on_fork([] { shared().mutex.lock(); }, [] { shared().mutex.unlock(); },
-                      [] {
-                        // The threads that were waiting do not exist in the child.
-                        new (&shared().changed) std::condition_variable;
-                        ++shared().generation;
-                        shared().mutex.unlock();
-                      });
+#ifndef _WIN32
+    pthread_atfork([] { shared().mutex.lock(); }, [] { shared().mutex.unlock(); },
+                   [] {
+                     // The threads that were waiting do not exist in the child.
+                     new (&shared().changed) std::condition_variable;
+                     ++shared().generation;
+                     shared().mutex.unlock();
+                   });
+#endif
     return new Shared;
   }();
   return *state;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "call/function.h"
-#include "signature/declared.h"
 #include "value/describe.h"
 #include "value/number.h"
 
@@ -23,10 +22,6 @@ bool same_key(ferrule_type id, const Declared& type) {
 
 bool has_fields(const Type& type) { return type.declared || type.kind == Kind::kResults; }
 
-size_t field_count(const Type& type) {
-  return type.declared ? type.declared->members.size() : type.items.size();
-}
-
 const std::string& field_name(const Type& type, size_t index) {
   return type.declared ? type.declared->members[index].name : type.names[index];
 }
@@ -38,12 +33,6 @@ std::string Place::text() const {
   if (!name.empty()) append(out, {" '", name, "'"});
   if (index >= 0) append(out, {" ", index});
   return out;
-}
-
-const Type* item_type(const Type& type, size_t index) {
-  if (type.kind == Kind::kList) return type.items.data();
-  if (index >= field_count(type)) return nullptr;
-  return type.declared ? &type.declared->members[index].type : &type.items[index];
 }
 
 std::string Checker::where(const Place& place) const {
@@ -94,9 +83,16 @@ ferrule_value Checker::convert(const ferrule_value& value, const Type& type, con
     case Kind::kNamed:
       break;
   }
-  if (type.declared->has_instances()) return instance(value, type, place);
-  return type.declared->form == Declared::kEnum ? enumerator(value, type, place)
-                                                : record(value, type, place);
+  switch (type.declared->form) {
+    case Named::kEnum:
+      return enumerator(value, type, place);
+    case Named::kRecord:
+      return record(value, type, place);
+    case Named::kClass:
+    case Named::kArrayClass:
+      break;
+  }
+  return instance(value, type, place);
 }
 
 ferrule_value Checker::scalar(const ferrule_value& value, const Type& type,
@@ -234,7 +230,7 @@ ferrule_value Checker::enumerator(const ferrule_value& value, const Type& type,
 
 ferrule_value Checker::instance(const ferrule_value& value, const Type& type, const Place& place) {
   Payload* payload = is_object(value) ? value.as.object->payload() : nullptr;
-  const Declared* actual = payload ? payload->type : nullptr;
+  const Named* actual = payload ? payload->type : nullptr;
   if (!actual || !type.declared->admits(*actual)) {
     const bool rebuilt = actual && actual->key == type.declared->key;
     mismatch(value, cat({type.declared->key, rebuilt ? " as this module was built with it" : ""}),

@@ -17,9 +17,6 @@ struct Place {
   int64_t index = -1;
 };
 
-/// The type of a list's, tuple's or record's item, or null if it has no such item.
-const Type* item_type(const Type& type, size_t index);
-
 /// Checks the values of one call.
 class Checker {
  public:

@@ -4,7 +4,6 @@
 #include <set>
 #include <typeinfo>
 
-#include "signature/declared.h"
 #include "value/describe.h"
 
 namespace ferrule::runtime {
@@ -96,9 +95,29 @@ bool takes_guard(const Type& type, std::set<const Declared*>& seen) {
   return false;
 }
 
+/// Whether an argument that is itself an array must be an owned one.
 bool may_keep_array(const Type& type) {
-  if (type.kind == Kind::kOptional) return may_keep_array(type.items[0]);
-  return type.kind == Kind::kAny || (type.kind == Kind::kArray && !type.array.view);
+  switch (type.kind) {
+    case Kind::kOptional:
+      return may_keep_array(type.items[0]);
+    case Kind::kArray:
+      return !type.array.view;
+    case Kind::kAny:
+      return true;
+    case Kind::kNone:
+    case Kind::kScalar:
+    case Kind::kString:
+    case Kind::kBytes:
+    case Kind::kList:
+    case Kind::kMap:
+    case Kind::kTuple:
+    case Kind::kResults:
+    case Kind::kNamed:
+    case Kind::kFunction:
+    case Kind::kModule:
+      break;
+  }
+  return false;
 }
 
 std::string parameter_names(const Prototype& prototype) {
@@ -126,6 +145,15 @@ bool is_in_order(const Arguments& arguments, const std::vector<Parameter>& param
 constexpr int32_t kUnbound = -1;
 
 }  // namespace
+
+void prepare(Prototype& prototype) {
+  for (Parameter& param : prototype.params) {
+    if (!param.default_value) continue;
+    const Place place{nullptr, "the default of", param.name};
+    param.default_value = Checker("").own(**param.default_value, param.type, place);
+  }
+  prototype.plan = std::make_shared<Plan>(prototype);
+}
 
 ferrule_status Function::enter_slowly(void* self, const ferrule_value* args, size_t count,
                                       ferrule_value* result) {

@@ -118,6 +118,9 @@ class CheckedFunction : public Function {
   std::shared_ptr<const Prototype> prototype_;
 };
 
+/// The Prepare of every prototype.
+void prepare(Prototype& prototype);
+
 /// Calls with `positional` arguments, and then those of a map, if there is one, by name.
 Value call_by_name(Function& function, std::vector<ferrule_value> positional, const Items* named);
 

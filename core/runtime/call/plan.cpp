@@ -109,7 +109,13 @@ Plan::Slot Plan::make_slot(const Type& type) {
       slot.mask = type.array.mask;
       slot.low = type.array.wanted;
       break;
-    default:
+    case Kind::kList:
+    case Kind::kMap:
+    case Kind::kTuple:
+    case Kind::kResults:
+    case Kind::kNamed:
+    case Kind::kModule:
+    case Kind::kAny:
       break;
   }
   return slot;

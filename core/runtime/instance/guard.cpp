@@ -5,7 +5,6 @@
 #include "base/lock.h"
 #include "instance/instance.h"
 #include "platform/platform.h"
-#include "signature/declared.h"
 #include "value/error.h"
 
 namespace ferrule::runtime {

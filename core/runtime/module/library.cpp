@@ -3,9 +3,6 @@
 #include <cfenv>
 
 #include "base/lock.h"
-#include "module/plugins.h"
-#include "module/resources.h"
-#include "platform/platform.h"
 
 namespace ferrule::runtime {
 namespace {
@@ -29,13 +26,21 @@ std::vector<LoadedLibrary>& loaded() {
   return *list;
 }
 
+/// The folders that hosts have named, by their libraries' paths. The Lock guards it.
+std::map<std::string, std::string>& folders() {
+  static auto* const table = new std::map<std::string, std::string>;
+  return *table;
+}
+
 void apply_options(const std::string& library, const Items& options) {
   for (size_t i = 0; i < options.size; i += 2) {
     if (!is_string(options[i]) || contents(options[i]) != "resources" ||
         !is_string(options[i + 1])) {
       fail(FERRULE_KIND_TYPE, {"a library takes no options but 'resources', a folder's path"});
     }
-    set_resource_folder(library, contents(options[i + 1]));
+    require_absolute("'resources'", contents(options[i + 1]));
+    const Lock lock;
+    folders()[library] = contents(options[i + 1]);
   }
 }
 
@@ -78,6 +83,13 @@ class SavedArithmetic {
   std::fenv_t saved_{};
 };
 
+}  // namespace
+
+std::vector<LoadedLibrary> loaded_libraries() {
+  const Lock lock;
+  return loaded();
+}
+
 Module& load_library(const std::string& path, const platform::InputFile& file,
                      const Items* options) {
   const SavedArithmetic arithmetic;
@@ -93,28 +105,10 @@ Module& load_library(const std::string& path, const platform::InputFile& file,
   }
 }
 
-Value load(const std::string& path, const ferrule_object* options) {
-  const Items* pairs =
-      options ? as_map(object_value(const_cast<ferrule_object*>(options))) : nullptr;
-  if (options && !pairs) fail_handle(options, "a map of options");
-
-  const platform::InputFile file(path);
-  if (platform::is_library(file)) return Ref<Module>::share(&load_library(path, file, pairs));
-  const std::string format = format_of(path);
-  const std::vector<Module*> plugins = find_plugins(format);
-  if (plugins.empty()) {
-    fail(FERRULE_KIND_RUNTIME,
-         {"'", path, "' is not a Ferrule module: it is no shared library, and ",
-          "no plug-in for '.", format, "' files is installed"});
-  }
-  return load_model(plugins, "load", {view_value(path)}, pairs);
-}
-
-}  // namespace
-
-std::vector<LoadedLibrary> loaded_libraries() {
+std::string resource_folder(const std::string& library) {
   const Lock lock;
-  return loaded();
+  const auto found = folders().find(library);
+  return found == folders().end() ? library + ".resources" : found->second;
 }
 
 void require_absolute(const char* what, std::string_view path) {
@@ -136,9 +130,3 @@ Module* load_if_present(const std::string& path) {
 }
 
 }  // namespace ferrule::runtime
-
-ferrule_status ferrule_module_load(const char* path, const ferrule_object* options,
-                                   ferrule_value* result) {
-  using namespace ferrule::runtime;
-  return answer(result, [&] { return load(required(path, "path"), options); });
-}

@@ -105,7 +105,7 @@ const Module::Entry& Module::entry(std::string_view name) const {
 
 Ref<Module> create_module(std::string_view json, std::vector<Implementation> implementations) {
   Ref<Module> module = make<Module>();
-  module->signature = read_checked([&] { return read_signature(json); });
+  module->signature = read_checked([&] { return read_signature(json, prepare); });
   const auto& prototypes = module->signature.functions;
   if (prototypes.size() != implementations.size()) {
     fail(FERRULE_KIND_RUNTIME,
@@ -122,7 +122,12 @@ Ref<Module> create_module(std::string_view json, std::vector<Implementation> imp
     entry.function = entry.overloads.size() > 1 ? make_overloads(entry.overloads)
                                                 : Ref<Function>::share(entry.overloads[0].get());
   }
-  publish_types(module->signature, module.get());
+  std::vector<const Named*> types;
+  for (const auto& type : module->signature.types) {
+    type->module = module.get();
+    types.push_back(type.get());
+  }
+  publish_types(types);
   if (is_permanent(module->signature)) pin(module.get());
   return module;
 }
@@ -140,8 +145,8 @@ ferrule_status ferrule_function_create(ferrule_packed call, void* context, ferru
     if (!signature) return make_plain_function(call, std::move(owned));
     const Signature* types = scope ? &expect<Module>(scope).signature : nullptr;
     Ref<CheckedFunction> function = make<CheckedFunction>();
-    function->initialize(read_checked([&] { return read_prototype(signature, types); }), call,
-                         std::move(owned), true);
+    function->initialize(read_checked([&] { return read_prototype(signature, types, prepare); }),
+                         call, std::move(owned), true);
     return function;
   });
 }

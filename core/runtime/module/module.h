@@ -2,7 +2,6 @@
 #pragma once
 
 #include "call/function.h"
-#include "signature/declared.h"
 
 namespace ferrule::runtime {
 

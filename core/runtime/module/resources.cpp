@@ -1,8 +1,5 @@
 #include "module/resources.h"
 
-#include <map>
-
-#include "base/lock.h"
 #include "module/library.h"
 #include "module/plugins.h"
 #include "platform/platform.h"
@@ -10,18 +7,6 @@
 
 namespace ferrule::runtime {
 namespace {
-
-/// The folders that hosts have named, by their libraries' paths. The Lock guards it.
-std::map<std::string, std::string>& folders() {
-  static auto* const table = new std::map<std::string, std::string>;
-  return *table;
-}
-
-std::string folder_of(const std::string& library) {
-  const Lock lock;
-  const auto found = folders().find(library);
-  return found == folders().end() ? library + ".resources" : found->second;
-}
 
 /// Whether a name stays inside its folder, and means the same on every platform.
 bool is_portable(std::string_view name) {
@@ -32,19 +17,13 @@ bool is_portable(std::string_view name) {
 
 }  // namespace
 
-void set_resource_folder(const std::string& library, std::string_view folder) {
-  require_absolute("'resources'", folder);
-  const Lock lock;
-  folders()[library] = folder;
-}
-
 std::string find_resource(const void* address, std::string_view name) {
   if (!is_portable(name)) {
     fail(FERRULE_KIND_VALUE, {"'", name, "' is no name for a resource: it must be a relative path,",
                               " with '/' between its parts and no '..'"});
   }
   std::string library = platform::library_at(address);
-  std::string path = cat({folder_of(library), "/", name});
+  std::string path = cat({resource_folder(library), "/", name});
   try {
     const platform::InputFile file(path);
   } catch (const Failure& failure) {

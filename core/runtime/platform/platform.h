@@ -61,7 +61,4 @@ std::string sibling_library(std::string_view name);
 /// The bytes of stack left to this thread, or SIZE_MAX if that is not known.
 size_t stack_left();
 
-/// Registers what to run before a fork, and after it in the parent and in the child.
-void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
-
 }  // namespace ferrule::runtime::platform

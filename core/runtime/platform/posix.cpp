@@ -154,9 +154,5 @@ size_t stack_left() {
   return left < bounds.size ? left : SIZE_MAX;
 }
 
-void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
-  pthread_atfork(before, in_parent, in_child);
-}
-
 }  // namespace ferrule::runtime::platform
 #endif

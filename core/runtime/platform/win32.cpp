@@ -201,8 +201,5 @@ size_t stack_left() {
   return left < high - low ? left : SIZE_MAX;
 }
 
-// A Windows process does not fork.
-void on_fork(void (* /*before*/)(), void (* /*in_parent*/)(), void (* /*in_child*/)()) {}
-
 }  // namespace ferrule::runtime::platform
 #endif

@@ -1,16 +1,12 @@
 // JSON to signatures. Whatever passes here is safe to check calls against.
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include "array/array.h"
-#include "call/check.h"
-#include "call/plan.h"
-#include "signature/declared.h"
+#include "signature/literal.h"
 #include "value/describe.h"
 #include "value/error.h"
 #include "value/json.h"
-#include "value/number.h"
 
 namespace ferrule::runtime {
 namespace {
@@ -21,11 +17,14 @@ constexpr size_t kFirstRoleWithSelf = 3;
 
 [[noreturn]] void refuse(Pieces reason) { fail(FERRULE_KIND_VALUE, reason); }
 
-template <size_t N>
-size_t choose(const std::string_view (&names)[N], std::string_view name, const char* what) {
-  const size_t index = std::find(names, names + N, name) - names;
-  if (index == N) refuse({"unknown ", what, " '", name, "'"});
-  return index;
+/// The Kind or Form of this name.
+template <typename Enum>
+Enum choose(std::string_view name, const char* what) {
+  for (uint8_t number = 0;; ++number) {
+    const std::string_view known = name_of(static_cast<Enum>(number));
+    if (known.empty()) refuse({"unknown ", what, " '", name, "'"});
+    if (known == name) return static_cast<Enum>(number);
+  }
 }
 
 /// A JSON object. A null counts as absent, except where `has` is asked.
@@ -76,8 +75,12 @@ class Fields {
   const Items* map_;
 };
 
+[[noreturn]] void refuse_twice(const std::string& name, const char* what) {
+  refuse({"the ", what, " '", name, "' is declared twice"});
+}
+
 void require_new(std::set<std::string>& seen, const std::string& name, const char* what) {
-  if (!seen.insert(name).second) refuse({"the ", what, " '", name, "' is declared twice"});
+  if (!seen.insert(name).second) refuse_twice(name, what);
 }
 
 Extent read_extent(const ferrule_value& json) {
@@ -123,69 +126,32 @@ ArraySpec read_array(const Fields& json, bool advisory_shape) {
   return spec;
 }
 
-Type read_simple(std::string_view name) {
-  Type type;
+/// The dtype of a scalar type of this name, if there is one.
+std::optional<DLDataType> find_scalar(std::string_view name) {
   const std::optional<DLDataType> dtype = find_dtype(name);
   const bool integer = dtype && dtype->code <= kDLUInt && dtype->lanes == 1 && dtype->bits >= 8 &&
                        dtype->bits <= 64 && __builtin_popcount(dtype->bits) == 1;
-  if (integer || name == "bool" || name == "float32" || name == "float64") {
-    type.kind = Kind::kScalar;
-    type.dtype = *dtype;
-    return type;
-  }
-  type.kind = static_cast<Kind>(choose(kKindNames, name, "type"));
-  if (type.kind > Kind::kAny) refuse({"the type '", name, "' must be an object with a 'kind'"});
-  return type;
-}
-
-/// Turns the forms that only a default has into values that a check accepts.
-Value read_literal(const ferrule_value& json, const Type& type) {
-  if (type.kind == Kind::kOptional && json.tag != FERRULE_NONE) {
-    return read_literal(json, type.items[0]);
-  }
-  if (type.kind == Kind::kScalar && type.dtype.code == kDLFloat) {
-    if (json.tag == FERRULE_FLOAT && type.dtype.bits == 32 && fit(json, type.dtype) == Fit::kYes) {
-      return Value::adopt(real_value(parse_real(real_text(json.as.real, true))));
-    }
-    for (const double special : {double{NAN}, double{INFINITY}, -double{INFINITY}}) {
-      if (is_string(json) && contents(json) == real_text(special)) {
-        return Value::adopt(real_value(special));
-      }
-    }
-  }
-  const Items* list = as_sequence(json);
-  if (!list) return Value::share(json);
-  if (type.kind == Kind::kArray) refuse({"an array cannot have a default"});
-  std::string bytes;
-  std::vector<Value> items;
-  for (size_t i = 0; i < list->size; ++i) {
-    const ferrule_value& item = (*list)[i];
-    const Items* pair = as_sequence(item);
-    if (type.kind == Kind::kBytes) {
-      if (fit(item, {kDLUInt, 8, 1}) != Fit::kYes) refuse({"a byte cannot be ", describe(item)});
-      bytes += static_cast<char>(item.as.integer);
-    } else if (type.kind == Kind::kMap) {
-      if (!pair || pair->size != 2) refuse({"a map's default must be a list of pairs"});
-      items.push_back(read_literal((*pair)[0], type.items[0]));
-      items.push_back(read_literal((*pair)[1], type.items[1]));
-    } else {
-      const Type* inner = item_type(type, i);
-      items.push_back(inner ? read_literal(item, *inner) : Value::share(item));
-    }
-  }
-  if (type.kind == Kind::kBytes) return make_bytes(bytes);
-  return make_items(type.kind == Kind::kMap ? FERRULE_MAP : FERRULE_LIST, items);
+  return integer || name == "bool" || name == "float32" || name == "float64" ? dtype : std::nullopt;
 }
 
 class Reader {
  public:
-  explicit Reader(const Signature* scope) : scope_(scope) {}
+  Reader(const Signature* scope, Prepare prepare) : scope_(scope), prepare_(prepare) {}
 
   Type type(const ferrule_value& value, bool advisory_shapes = false) const {
-    if (value.tag == FERRULE_STRING) return read_simple(contents(value));
-    const Fields json(value);
+    const bool bare = value.tag == FERRULE_STRING;
+    const std::string name = bare ? std::string(contents(value)) : Fields(value).name("kind");
     Type made;
-    made.kind = static_cast<Kind>(choose(kKindNames, json.name("kind"), "kind of type"));
+    if (const std::optional<DLDataType> dtype = bare ? find_scalar(name) : std::nullopt) {
+      made.kind = Kind::kScalar;
+      made.dtype = *dtype;
+      return made;
+    }
+    made.kind = choose<Kind>(name, bare ? "type" : "kind of type");
+    const auto json = [&] {
+      if (bare) refuse({"the type '", name, "' must be an object with a 'kind'"});
+      return Fields(value);
+    };
     const auto add = [&](const ferrule_value& item) {
       made.items.push_back(type(item, advisory_shapes || made.kind == Kind::kResults));
     };
@@ -193,35 +159,41 @@ class Reader {
     switch (made.kind) {
       case Kind::kOptional:
       case Kind::kList:
-        add(json.need("item"));
+        add(json().need("item"));
         break;
       case Kind::kMap:
-        add(json.need("key"));
-        add(json.need("value"));
+        add(json().need("key"));
+        add(json().need("value"));
         break;
       case Kind::kTuple:
-        for (const ferrule_value& item : json.list("items")) add(item);
+        for (const ferrule_value& item : json().list("items")) add(item);
         break;
       case Kind::kResults:
-        for (const ferrule_value& field : json.list("fields")) {
+        for (const ferrule_value& field : json().list("fields")) {
           require_new(seen, made.names.emplace_back(Fields(field).name()), "result");
           add(Fields(field).need("type"));
         }
         break;
       case Kind::kFunction:
-        if (json.get("params", FERRULE_LIST)) made.callback = callback(json);
+        if (json().get("params", FERRULE_LIST)) made.callback = callback(json());
         break;
       case Kind::kNamed:
-        made.declared = &declared(json.name("key"));
-        made.is_mutable = json.flag("mutable");
+        made.declared = &declared(json().name("key"));
+        made.is_mutable = json().flag("mutable");
         if (made.is_mutable && !made.declared->has_instances()) {
           refuse({made.declared->name, " is passed by value, so a change to it would be lost"});
         }
         break;
       case Kind::kArray:
-        made.array = read_array(json, advisory_shapes);
+        made.array = read_array(json(), advisory_shapes);
         break;
-      default:
+      case Kind::kScalar:
+        refuse({"a scalar type goes by its dtype's name, such as 'int32'"});
+      case Kind::kNone:
+      case Kind::kString:
+      case Kind::kBytes:
+      case Kind::kModule:
+      case Kind::kAny:
         break;
     }
     return made;
@@ -240,34 +212,49 @@ class Reader {
       }
       if (json.has("result")) made->result = type(json.need("result"));
       read_role(json, *made);
-      made->plan = std::make_shared<Plan>(*made);
+      prepare_(*made);
     } catch (const Failure& failure) {
       fail_within({"function '", made->name, "': "}, failure);
     }
     return made;
   }
 
-  void members(const Fields& json, Declared& type) const {
-    const bool is_enum = type.form == Declared::kEnum;
-    if (type.has_instances()) return;
-    std::set<std::string> seen;
-    for (const ferrule_value& entry : json.list(is_enum ? "values" : "fields")) {
+  void body(const Fields& json, Declared& declared) const {
+    switch (declared.form) {
+      case Named::kEnum:
+        return members(json.list("values"), declared, "value");
+      case Named::kRecord:
+        return members(json.list("fields"), declared, "field");
+      case Named::kArrayClass:
+        declared.array = read_array(Fields(json.need("array")), false);
+        break;
+      case Named::kClass:
+        break;
+    }
+  }
+
+ private:
+  void members(const std::vector<ferrule_value>& entries, Declared& declared,
+               const char* what) const {
+    // The indexes point into the members, which therefore never move.
+    declared.members.reserve(entries.size());
+    for (const ferrule_value& entry : entries) {
       const Fields fields(entry);
-      Member& member = type.members.emplace_back();
+      Member& member = declared.members.emplace_back();
       member.name = fields.name();
       member.doc = fields.text("doc");
-      require_new(seen, member.name, is_enum ? "value" : "field");
-      if (!is_enum) {
-        member.type = this->type(fields.need("type"));
+      if (!declared.by_name.emplace(member.name, &member).second) refuse_twice(member.name, what);
+      if (declared.form == Named::kRecord) {
+        member.type = type(fields.need("type"));
       } else if (fields.need("value").tag == FERRULE_INT) {
         member.value = fields.need("value").as.integer;
+        declared.by_value.emplace(member.value, &member);
       } else {
         refuse({"the value '", member.name, "' must be an int64"});
       }
     }
   }
 
- private:
   static std::vector<ferrule_value> parameters(const Fields& json) {
     std::vector<ferrule_value> entries = json.list("params");
     if (entries.size() > FERRULE_MAX_ARGUMENTS) {
@@ -295,8 +282,7 @@ class Reader {
     made.doc = json.text("doc");
     made.type = type(json.need("type"));
     if (const ferrule_value* value = json.has("default")) {
-      const Place place{nullptr, "the default of", made.name};
-      made.default_value = Checker("").own(*read_literal(*value, made.type), made.type, place);
+      made.default_value = read_literal(*value, made.type);
     }
     return made;
   }
@@ -307,13 +293,14 @@ class Reader {
       made->params.push_back({cat({"arg", made->params.size()}), "", type(entry), std::nullopt});
     }
     if (json.has("result")) made->result = type(json.need("result"));
-    made->plan = std::make_shared<Plan>(*made);
+    prepare_(*made);
     return made;
   }
 
   void read_role(const Fields& json, Prototype& made) const {
     made.role = json.text("role", made.role);
-    const size_t role = choose(kRoles, made.role, "role");
+    const size_t role = std::find(std::begin(kRoles), std::end(kRoles), made.role) - kRoles;
+    if (role == std::size(kRoles)) refuse({"unknown role '", made.role, "'"});
     if (role == 0) return;
     made.owner = &declared(json.name("owner"));
     if (!made.owner->has_instances()) refuse({"its owner is not a class"});
@@ -324,13 +311,15 @@ class Reader {
   }
 
   const Signature* scope_;
+  Prepare prepare_;
 };
 
 std::unique_ptr<Declared> read_heading(const Fields& json, const std::string& module) {
   auto type = std::make_unique<Declared>();
-  type->form = static_cast<Declared::Form>(choose(Declared::kFormNames, json.name("kind"), "kind"));
+  type->form = choose<Named::Form>(json.name("kind"), "kind");
   type->id = next_type_id();
   type->name = json.name();
+  type->module_name = module;
   type->doc = json.text("doc");
   type->key = json.text("key");
   if (type->key.empty()) type->key = cat({module, ".", type->name});
@@ -339,13 +328,10 @@ std::unique_ptr<Declared> read_heading(const Fields& json, const std::string& mo
     type->external = json.flag("external");
     type->layout = json.text("layout");
   }
-  if (type->form == Declared::kArrayClass) {
-    type->array = read_array(Fields(json.need("array")), false);
-  }
   return type;
 }
 
-void read_types(const Fields& json, Signature& signature) {
+void read_types(const Fields& json, Signature& signature, Prepare prepare) {
   const std::vector<ferrule_value> entries = json.list("types");
   std::set<std::string> keys;
   std::set<std::string> names;
@@ -359,7 +345,7 @@ void read_types(const Fields& json, Signature& signature) {
   // Fields come second, since they may name any of the types.
   for (size_t i = 0; i < entries.size(); ++i) {
     try {
-      Reader(&signature).members(Fields(entries[i]), *signature.types[i]);
+      Reader(&signature, prepare).body(Fields(entries[i]), *signature.types[i]);
     } catch (const Failure& failure) {
       fail_within({"type '", signature.types[i]->name, "': "}, failure);
     }
@@ -368,12 +354,7 @@ void read_types(const Fields& json, Signature& signature) {
 
 }  // namespace
 
-const Declared* Signature::find_type(std::string_view key) const {
-  const auto found = types_by_key.find(key);
-  return found == types_by_key.end() ? nullptr : found->second;
-}
-
-Signature read_signature(std::string_view text) {
+Signature read_signature(std::string_view text, Prepare prepare) {
   const Value document = parse_json(text);
   const Fields json(*document);
   const ferrule_value& format = json.need("format");
@@ -390,12 +371,12 @@ Signature read_signature(std::string_view text) {
       signature.metadata.emplace_back(contents(pairs[i]), contents(pairs[i + 1]));
     }
   }
-  read_types(json, signature);
+  read_types(json, signature, prepare);
   std::set<std::string> overloads;
   for (const ferrule_value& entry : json.list("functions")) {
     std::string call = Fields(entry).name() + "(";
     const Prototype& made =
-        *signature.functions.emplace_back(Reader(&signature).function(Fields(entry)));
+        *signature.functions.emplace_back(Reader(&signature, prepare).function(Fields(entry)));
     for (const Parameter& param : made.params) {
       append(call, {&param == made.params.data() ? "" : ", ", type_text(param.type)});
     }
@@ -404,12 +385,13 @@ Signature read_signature(std::string_view text) {
   return signature;
 }
 
-std::shared_ptr<const Prototype> read_prototype(std::string_view json, const Signature* scope) {
-  return Reader(scope).function(Fields(*parse_json(json)));
+std::shared_ptr<const Prototype> read_prototype(std::string_view json, const Signature* scope,
+                                                Prepare prepare) {
+  return Reader(scope, prepare).function(Fields(*parse_json(json)));
 }
 
-Type read_type(std::string_view json, const Signature* scope) {
-  return Reader(scope).type(*parse_json(json));
+Type read_type(std::string_view json, const Signature* scope, Prepare prepare) {
+  return Reader(scope, prepare).type(*parse_json(json));
 }
 
 }  // namespace ferrule::runtime

@@ -7,7 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "value/named.h"
 #include "value/value.h"
+
+// A switch over kinds names each of them, so that a new kind stops the build wherever it matters.
+#pragma GCC diagnostic error "-Wswitch"
+#pragma GCC diagnostic error "-Wswitch-enum"
 
 namespace ferrule::runtime {
 
@@ -15,26 +20,24 @@ constexpr int64_t kSignatureFormat = 1;
 
 enum class Kind : uint8_t {
   kNone,
+  /// A bool, integer or float, which goes by its dtype's name.
+  kScalar,
   kString,
   kBytes,
-  kModule,
-  kAny,
+  kArray,
   kOptional,
   kList,
   kMap,
   kTuple,
   kResults,
-  kFunction,
   kNamed,
-  kArray,
-  /// A bool, integer or float, which goes by its dtype's name.
-  kScalar,
+  kFunction,
+  kModule,
+  kAny,
 };
 
-/// The JSON names of the kinds before kScalar.
-constexpr std::string_view kKindNames[] = {"none",     "string", "bytes", "module", "any",
-                                           "optional", "list",   "map",   "tuple",  "results",
-                                           "function", "named",  "array"};
+/// A kind's name, or nothing for a number that is no kind.
+std::string_view name_of(Kind kind);
 
 /// One axis: a fixed extent, a name, or neither.
 struct Extent {
@@ -76,6 +79,42 @@ struct Type {
   ArraySpec array;
 };
 
+/// An enum's value or a record's field.
+struct Member {
+  std::string name;
+  std::string doc;
+  int64_t value = 0;
+  Type type;
+};
+
+/// All that a signature says of a named type.
+struct Declared : Named {
+  /// An enum's member, or null. Of several with one value, it is the first.
+  const Member* find_value(int64_t value) const;
+  const Member* find_name(std::string_view member) const;
+
+  std::string doc;
+  std::vector<Member> members;
+  std::map<int64_t, const Member*> by_value;
+  std::map<std::string_view, const Member*> by_name;
+  ArraySpec array;
+};
+
+inline const Declared& declaration_of(const Named& type) {
+  return static_cast<const Declared&>(type);
+}
+
+/// A published type, or null.
+inline const Declared* find_declared(ferrule_type id) {
+  return static_cast<const Declared*>(find_named(id));
+}
+
+/// The number of a tuple's items, or of the fields of results or a record.
+size_t field_count(const Type& type);
+
+/// The type of a list's, tuple's or record's item, or null if it has no such item.
+const Type* item_type(const Type& type, size_t index);
+
 struct Parameter {
   std::string name;
   std::string doc;
@@ -94,6 +133,7 @@ struct Prototype {
   std::vector<Parameter> params;
   Type result;
   bool quick = false;
+  /// From `Prepare`. Nothing in this room looks into it.
   std::shared_ptr<const Plan> plan;
 };
 
@@ -108,10 +148,14 @@ struct Signature {
   std::vector<std::shared_ptr<const Prototype>> functions;
 };
 
+/// Readies a prototype that has just been read for its calls: checks its defaults, and plans.
+using Prepare = void (*)(Prototype&);
+
 // Reading. `scope` declares the types that may be named, and may be null.
-Signature read_signature(std::string_view json);
-std::shared_ptr<const Prototype> read_prototype(std::string_view json, const Signature* scope);
-Type read_type(std::string_view json, const Signature* scope);
+Signature read_signature(std::string_view json, Prepare prepare);
+std::shared_ptr<const Prototype> read_prototype(std::string_view json, const Signature* scope,
+                                                Prepare prepare);
+Type read_type(std::string_view json, const Signature* scope, Prepare prepare);
 
 // Writing.
 std::string to_json(const Signature& signature);

@@ -5,7 +5,7 @@
 
 #include "base/dtype.h"
 #include "base/text.h"
-#include "signature/declared.h"
+#include "signature/signature.h"
 
 namespace ferrule::runtime {
 namespace {
@@ -13,12 +13,29 @@ namespace {
 class Printer {
  public:
   std::string type(const Type& type) {
-    if (type.kind == Kind::kScalar) return dtype_name(type.dtype);
-    if (type.kind == Kind::kNamed) return named(*type.declared);
-    std::string name(kKindNames[static_cast<size_t>(type.kind)]);
-    if (type.callback) return name + call(*type.callback, false);
-    if (type.kind == Kind::kArray) return name + array(type.array);
-    if (type.kind <= Kind::kAny || type.kind == Kind::kFunction) return name;
+    std::string name(name_of(type.kind));
+    switch (type.kind) {
+      case Kind::kScalar:
+        return dtype_name(type.dtype);
+      case Kind::kNamed:
+        return named(*type.declared);
+      case Kind::kFunction:
+        return type.callback ? name + call(*type.callback, false) : name;
+      case Kind::kArray:
+        return name + array(type.array);
+      case Kind::kNone:
+      case Kind::kString:
+      case Kind::kBytes:
+      case Kind::kModule:
+      case Kind::kAny:
+        return name;
+      case Kind::kOptional:
+      case Kind::kList:
+      case Kind::kMap:
+      case Kind::kTuple:
+      case Kind::kResults:
+        break;
+    }
     std::string items;
     for (size_t i = 0; i < type.items.size(); ++i) {
       add(items, type.names.empty() ? "" : type.names[i], type.items[i]);

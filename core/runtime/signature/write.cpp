@@ -1,7 +1,7 @@
 // Signatures as JSON, in their full form.
 #include "base/dtype.h"
 #include "base/text.h"
-#include "signature/declared.h"
+#include "signature/literal.h"
 #include "value/json.h"
 
 namespace ferrule::runtime {
@@ -47,11 +47,18 @@ std::string array_json(const ArraySpec& spec) {
 }
 
 std::string type_json(const Type& type) {
-  if (type.kind == Kind::kScalar || type.kind <= Kind::kAny) return quote(type_text(type));
-  if (type.kind == Kind::kArray) return array_json(type.array);
   Writer json;
-  json.text("kind", kKindNames[static_cast<size_t>(type.kind)]);
+  json.text("kind", name_of(type.kind));
   switch (type.kind) {
+    case Kind::kNone:
+    case Kind::kScalar:
+    case Kind::kString:
+    case Kind::kBytes:
+    case Kind::kModule:
+    case Kind::kAny:
+      return quote(type_text(type));
+    case Kind::kArray:
+      return array_json(type.array);
     case Kind::kMap:
       json.raw("key", type_json(type.items[0])).raw("value", type_json(type.items[1]));
       break;
@@ -73,7 +80,8 @@ std::string type_json(const Type& type) {
     case Kind::kNamed:
       json.text("key", type.declared->key).flag("mutable", type.is_mutable);
       break;
-    default:
+    case Kind::kOptional:
+    case Kind::kList:
       json.raw("item", type_json(type.items[0]));
   }
   return json.done();
@@ -82,7 +90,7 @@ std::string type_json(const Type& type) {
 std::string parameter_json(const Parameter& param) {
   Writer json;
   json.text("name", param.name).raw("type", type_json(param.type)).text("doc", param.doc);
-  if (param.default_value) json.raw("default", literal(**param.default_value));
+  if (param.default_value) json.raw("default", write_literal(**param.default_value));
   return json.done();
 }
 
@@ -90,21 +98,34 @@ std::string parameter_json(const Parameter& param) {
 
 std::string to_json(const Declared& type) {
   Writer json;
-  json.text("kind", Declared::kFormNames[type.form]).text("name", type.name);
+  json.text("kind", name_of(type.form)).text("name", type.name);
   json.text("key", type.key).text("doc", type.doc);
   if (type.has_instances()) {
     json.flag("thread_safe", type.thread_safe).flag("external", type.external);
     json.text("layout", type.layout);
-    if (type.form == Declared::kArrayClass) json.raw("array", array_json(type.array));
-    return json.done();
   }
-  const bool is_enum = type.form == Declared::kEnum;
-  json.list(is_enum ? "values" : "fields", type.members, [&](const Member& member) {
-    Writer entry;
-    entry.text("name", member.name);
-    entry.raw(is_enum ? "value" : "type", is_enum ? cat({member.value}) : type_json(member.type));
-    return entry.text("doc", member.doc).done();
-  });
+  const auto members = [&](const char* list, const char* key, const auto& write) {
+    json.list(list, type.members, [&](const Member& member) {
+      return Writer()
+          .text("name", member.name)
+          .raw(key, write(member))
+          .text("doc", member.doc)
+          .done();
+    });
+  };
+  switch (type.form) {
+    case Named::kEnum:
+      members("values", "value", [](const Member& member) { return cat({member.value}); });
+      break;
+    case Named::kRecord:
+      members("fields", "type", [](const Member& member) { return type_json(member.type); });
+      break;
+    case Named::kArrayClass:
+      json.raw("array", array_json(type.array));
+      break;
+    case Named::kClass:
+      break;
+  }
   return json.done();
 }
 

@@ -1,30 +1,29 @@
 #include "value/describe.h"
 
-#include "array/array.h"
-#include "signature/declared.h"
+#include "base/dtype.h"
 #include "value/error.h"
 
 namespace ferrule::runtime {
 namespace {
 
-std::string describe_array(const DLTensor& tensor, bool read_only, const Payload* payload) {
+std::string type_key(ferrule_type id) {
+  const Named* type = find_named(id);
+  return type ? type->key : "an unknown type";
+}
+
+}  // namespace
+
+std::string describe_array(const DLTensor& tensor, bool read_only, const Named* type) {
   if (tensor.ndim < 0 || tensor.ndim > FERRULE_MAX_RANK || (tensor.ndim && !tensor.shape)) {
     return "a malformed array";
   }
   const std::string dtype = dtype_name(tensor.dtype);
   std::string out = read_only ? "a read-only " : dtype[0] == 'i' ? "an " : "a ";
   append(out, {dtype, " array of shape ", shape_text(tensor.ndim, tensor.shape)});
-  if (payload) append(out, {" and class ", payload->type->key});
+  if (type) append(out, {" and class ", type->key});
   if (tensor.device.device_type != kDLCPU) append(out, {" on ", device_text(tensor.device)});
   return out;
 }
-
-std::string type_key(ferrule_type id) {
-  const Declared* type = find_declared(id);
-  return type ? type->key : "an unknown type";
-}
-
-}  // namespace
 
 std::string describe(const ferrule_value& value) {
   if (!is_well_formed(value)) return cat({"a malformed value with tag ", value.tag});
@@ -49,10 +48,6 @@ std::string describe(const ferrule_value& value) {
       return "bytes";
     case FERRULE_ARRAY_VIEW:
       return describe_array(*value.as.tensor, value.extra & FERRULE_ARRAY_READ_ONLY, nullptr);
-    case FERRULE_ARRAY: {
-      const Array& array = *as<Array>(value);
-      return describe_array(array.tensor, array.read_only(), array.payload());
-    }
     case FERRULE_LIST:
       return cat({"a list of ", as<Items>(value)->size});
     case FERRULE_TUPLE:
@@ -65,10 +60,9 @@ std::string describe(const ferrule_value& value) {
       return "a function";
     case FERRULE_MODULE:
       return "a module";
-    case FERRULE_INSTANCE: {
-      const Declared* type = value.as.object->payload()->type;
-      return type ? "an instance of " + type->key : "an opaque object";
-    }
+    case FERRULE_ARRAY:
+    case FERRULE_INSTANCE:
+      return value.as.object->description();
     default:
       return "an error";
   }

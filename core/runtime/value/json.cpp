@@ -1,10 +1,7 @@
 #include "value/json.h"
 
 #include <charconv>
-#include <cmath>
 
-#include "signature/declared.h"
-#include "value/describe.h"
 #include "value/error.h"
 
 namespace ferrule::runtime {
@@ -140,12 +137,6 @@ class Parser {
   size_t at_ = 0;
 };
 
-std::string enum_literal(const ferrule_value& value) {
-  const Declared* type = find_declared(value.extra);
-  const Member* member = type ? type->find_value(value.as.integer) : nullptr;
-  return member ? quote(member->name) : cat({value.as.integer});
-}
-
 }  // namespace
 
 Value parse_json(std::string_view text) {
@@ -167,48 +158,6 @@ std::string quote(std::string_view text) {
     }
   }
   return out + '"';
-}
-
-std::string literal(const ferrule_value& value) {
-  std::string out;
-  const auto add = [&](const std::string& item) { append(out, {out.empty() ? "" : ",", item}); };
-  switch (value.tag) {
-    case FERRULE_NONE:
-      return "null";
-    case FERRULE_BOOL:
-      return value.as.integer ? "true" : "false";
-    case FERRULE_INT:
-      return cat({value.as.integer});
-    case FERRULE_UINT:
-      return cat({value.as.unsigned_integer});
-    case FERRULE_FLOAT:
-      out = real_text(value.as.real);
-      return std::isfinite(value.as.real) ? out : quote(out);
-    case FERRULE_ENUM:
-      return enum_literal(value);
-    case FERRULE_STRING:
-    case FERRULE_STRING_VIEW:
-      return quote(contents(value));
-    case FERRULE_BYTES:
-    case FERRULE_BYTES_VIEW:
-      for (const char byte : contents(value)) add(cat({static_cast<uint8_t>(byte)}));
-      break;
-    case FERRULE_LIST:
-    case FERRULE_TUPLE:
-    case FERRULE_RECORD:
-      for (const ferrule_value& item : *as<Items>(value)) add(literal(item));
-      break;
-    case FERRULE_MAP: {
-      const Items& map = *as<Items>(value);
-      for (size_t i = 0; i < map.size; i += 2) {
-        add(cat({"[", literal(map[i]), ",", literal(map[i + 1]), "]"}));
-      }
-      break;
-    }
-    default:
-      fail(FERRULE_KIND_TYPE, {describe(value), " cannot be a default"});
-  }
-  return cat({"[", out, "]"});
 }
 
 }  // namespace ferrule::runtime

@@ -1,4 +1,4 @@
-// JSON text to values, and values to the JSON of a parameter's default.
+// JSON text to values, and text to JSON strings.
 #pragma once
 
 #include "value/value.h"
@@ -10,8 +10,5 @@ Value parse_json(std::string_view text);
 
 /// `text` as a JSON string.
 std::string quote(std::string_view text);
-
-/// A plain value as a default's JSON.
-std::string literal(const ferrule_value& value);
 
 }  // namespace ferrule::runtime

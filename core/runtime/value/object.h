@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <new>
+#include <string>
 #include <utility>
 
 namespace ferrule::runtime {
@@ -76,6 +77,8 @@ struct ferrule_object {
   virtual const ferrule::runtime::Context* context() const { return nullptr; }
   /// The class and data of an instance, or of an array that has a class.
   virtual ferrule::runtime::Payload* payload() const { return nullptr; }
+  /// An array or an instance in words. The tag says all about the other kinds.
+  virtual std::string description() const { return {}; }
   /// Pins the objects that this one holds.
   virtual void pin_contents() {}
 

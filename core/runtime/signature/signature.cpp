@@ -1,0 +1,68 @@
+#include "signature/signature.h"
+
+namespace ferrule::runtime {
+namespace {
+
+template <typename Map, typename Key>
+typename Map::mapped_type find_or_null(const Map& map, const Key& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? nullptr : found->second;
+}
+
+}  // namespace
+
+std::string_view name_of(Kind kind) {
+  switch (kind) {
+    case Kind::kNone:
+      return "none";
+    case Kind::kScalar:
+      return "scalar";
+    case Kind::kString:
+      return "string";
+    case Kind::kBytes:
+      return "bytes";
+    case Kind::kArray:
+      return "array";
+    case Kind::kOptional:
+      return "optional";
+    case Kind::kList:
+      return "list";
+    case Kind::kMap:
+      return "map";
+    case Kind::kTuple:
+      return "tuple";
+    case Kind::kResults:
+      return "results";
+    case Kind::kNamed:
+      return "named";
+    case Kind::kFunction:
+      return "function";
+    case Kind::kModule:
+      return "module";
+    case Kind::kAny:
+      return "any";
+  }
+  return {};
+}
+
+const Member* Declared::find_value(int64_t value) const { return find_or_null(by_value, value); }
+
+const Member* Declared::find_name(std::string_view member) const {
+  return find_or_null(by_name, member);
+}
+
+const Declared* Signature::find_type(std::string_view key) const {
+  return find_or_null(types_by_key, key);
+}
+
+size_t field_count(const Type& type) {
+  return type.declared ? type.declared->members.size() : type.items.size();
+}
+
+const Type* item_type(const Type& type, size_t index) {
+  if (type.kind == Kind::kList) return type.items.data();
+  if (index >= field_count(type)) return nullptr;
+  return type.declared ? &type.declared->members[index].type : &type.items[index];
+}
+
+}  // namespace ferrule::runtime
