@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import itertools
 import os
 import random
 import resource
@@ -13,6 +14,8 @@ from pathlib import Path
 import ferrule
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 
 def resident_mib():
@@ -49,6 +52,66 @@ def test_chain_of_views_holds_only_its_end():
         view = view[1:]
     assert ferrule.live().objects - before <= 2
     assert view.tolist() == [0]
+
+
+def test_long_chain_of_views_with_sub_views(run_program):
+    """Work that is quadratic in the chain's length would run for minutes."""
+    program = """
+        chain = [ferrule.NDArray.zeros(1)]
+        for _ in range(200_000):
+            chain.append(chain[-1].transpose())
+        root, leaves = chain[0], [view.transpose() for view in chain]
+        chain.clear()
+        root.close()
+        print(all(leaf.closed for leaf in leaves))
+    """
+    assert run_program(program) == "True\n"
+
+
+@given(st.lists(st.tuples(st.sampled_from(["view", "view", "drop", "close"]), st.integers(0, 99))))
+def test_close_ends_exactly_the_views_taken_from_it(steps):
+    arrays, ancestors, closed = {0: ferrule.NDArray.zeros(1)}, {0: {0}}, set()
+    for new, (action, pick) in enumerate(steps, 1):
+        key = list(arrays)[pick % len(arrays)]
+        if action == "view" and not ancestors[key] & closed:
+            arrays[new], ancestors[new] = arrays[key].transpose(), ancestors[key] | {new}
+        elif action == "drop" and key:
+            del arrays[key]
+        elif action == "close" and key:
+            arrays[key].close()
+            closed.add(key)
+        assert all(each.closed == bool(ancestors[key] & closed) for key, each in arrays.items())
+
+
+@pytest.mark.parametrize("export", [np.asarray, np.from_dlpack, memoryview])
+def test_long_chain_of_exports(export):
+    array = ferrule.NDArray.zeros(1)
+    for _ in range(5000):
+        array = ferrule.asarray(export(array))
+    last = [array]
+    del array
+    threading.stack_size(2**18)
+    try:
+        thread = threading.Thread(target=last.clear)
+        thread.start()
+    finally:
+        threading.stack_size(0)
+    thread.join()
+    assert not last
+
+
+def test_abandoned_objects(fx):
+    words = ["x" * 2**20] * 4
+    before = ferrule.live()
+    for i in range(20):
+        fx.fill(ferrule.NDArray.zeros(2**20), 1)
+        fx.exclaim(words)
+        fx.Tracker().label = words[0]
+        fx.compose(fx.make_adder(i), lambda x, kept=fx.ramp(2**20): x)  # noqa: B008
+        if i == 2:
+            resident = resident_mib()
+    assert ferrule.live() == before
+    assert resident_mib() - resident < 32
 
 
 def test_exports_outlive_close(fx):
@@ -143,11 +206,18 @@ def test_stress(module):
     seconds = float(os.environ.get("FERRULE_STRESS_SECONDS", "1"))
     arrays = [module.ramp(64) for _ in range(8)]
     trackers = [module.Tracker() for _ in range(4)]
+    numbers, text = list(range(10_000)), "é" * 200_000
+    table = {str(number): 0.5 for number in range(2000)}
+
+    def abandon():
+        module.exclaim([text])
+        module.Tracker().label = text
+        return module.ramp(100_000)[1:]
 
     def step(rng):
         i, j = rng.randrange(8), rng.randrange(4)
         array, tracker = arrays[i], trackers[j]
-        match rng.randrange(10):
+        match rng.randrange(15):
             case 0:
                 arrays[i] = rng.choice([module.ramp(64), ferrule.asarray(np.arange(64, dtype="f"))])
             case 1:
@@ -167,12 +237,26 @@ def test_stress(module):
             case 8:
                 tracker.push(1.0)
                 assert tracker.mean() == 1
+            case 9:
+                assert module.echo_list(numbers) == numbers
+            case 10:
+                assert module.echo_map(table) == table
+            case 11:
+                assert module.echo_string(text) == text
+            case 12:
+                abandon()
+            case 13:
+                with ThreadPoolExecutor(1) as newcomer:
+                    assert len(newcomer.submit(abandon).result()) == 99_999
             case _:
                 gc.collect(0 if rng.random() < 0.999 else 2)
 
     def work(seed, duration):
         rng, deadline = random.Random(seed), time.monotonic() + duration
-        while time.monotonic() < deadline:
+        # The least number of steps is enough for a leak of any large value to pass the bound.
+        for count in itertools.count():
+            if count >= 250 and time.monotonic() > deadline:
+                return
             try:
                 step(rng)
             except ValueError as error:

@@ -42,27 +42,33 @@ class Spares {
   static inline std::size_t count_ = 0;
 };
 
+void insert_after(Bracket& place, Bracket& bracket) {
+  bracket = {&place, place.next};
+  if (place.next != nullptr) place.next->previous = &bracket;
+  place.next = &bracket;
+}
+
+bool is_linked(const Handle* handle) { return handle->opening.next != nullptr; }
+
 void link(Handle* parent, Handle* view) {
-  view->parent = parent;
-  view->previous = nullptr;
-  view->next = std::exchange(parent->first_view, view);
-  if (view->next != nullptr) view->next->previous = view;
+  if (!is_linked(parent)) insert_after(parent->opening, parent->closing);
+  insert_after(parent->opening, view->opening);
+  insert_after(view->opening, view->closing);
 }
 
-void unlink(Handle* view) {
-  if (view->parent == nullptr) return;
-  (view->previous != nullptr ? view->previous->next : view->parent->first_view) = view->next;
-  if (view->next != nullptr) view->next->previous = view->previous;
-  view->parent = nullptr;
-}
-
-// Takes a handle out of the tree, and leaves its views to `heir`, which may be null.
-void bequeath(Handle* handle, Handle* heir) {
-  unlink(handle);
-  while (Handle* view = handle->first_view) {
-    unlink(view);
-    if (heir != nullptr) link(heir, view);
+void unlink(Handle* handle) {
+  if (!is_linked(handle)) return;
+  for (Bracket* bracket : {&handle->opening, &handle->closing}) {
+    const auto [previous, next] = std::exchange(*bracket, {});
+    if (previous != nullptr) previous->next = next;
+    if (next != nullptr) next->previous = previous;
   }
+}
+
+Handle* first_view(Handle* handle) {
+  if (!is_linked(handle) || handle->opening.next == &handle->closing) return nullptr;
+  return reinterpret_cast<Handle*>(reinterpret_cast<char*>(handle->opening.next) -
+                                   offsetof(Handle, opening));
 }
 
 bool is_open(const Handle* handle) { return (handle->state.load() & Handle::kOpen) != 0; }
@@ -77,9 +83,9 @@ void close_with_views(Handle* handle) {
   std::vector<ferrule_value> unused;
   {
     [[maybe_unused]] const TreeLock lock;
-    while (Handle* view = handle->first_view) {
+    while (Handle* view = first_view(handle)) {
       if (mark_closed(view)) unused.push_back(view->value);
-      bequeath(view, handle);
+      unlink(view);
     }
     if (mark_closed(handle)) unused.push_back(handle->value);
   }
@@ -91,7 +97,7 @@ void deallocate(PyObject* self) {
   if (handle->weak_references != nullptr) PyObject_ClearWeakRefs(self);
   {
     [[maybe_unused]] const TreeLock lock;
-    bequeath(handle, handle->parent);
+    unlink(handle);
   }
   if (is_open(handle)) {
     handle->inert ? release_inert(handle->value.as.object) : release(handle->value);
@@ -213,7 +219,7 @@ Ref wrap_array(ferrule_object* array, bool inert) {
   handle->value.as.object = array;
   handle->weak_references = nullptr;
   handle->pin.store(nullptr, std::memory_order_relaxed);
-  handle->parent = handle->first_view = handle->previous = handle->next = nullptr;
+  handle->opening = handle->closing = {};
   return Ref(PyObject_Init(&handle->base, array_type));
 }
 

@@ -11,6 +11,12 @@
 
 namespace ferrule::python {
 
+/// A node of a list with null ends.
+struct Bracket {
+  Bracket* previous;
+  Bracket* next;
+};
+
 /// A Python object that owns one reference to a native object. All zeros is a valid, empty one.
 struct Handle {
   static constexpr std::uint32_t kAdopted = 1;
@@ -27,12 +33,11 @@ struct Handle {
   /// A reference that outlasts close, for a consumer that never says when it is done.
   std::atomic<ferrule_object*> pin;
 
-  // The tree of views, which close walks. The links own nothing: a handle that dies leaves its
-  // views to its parent, so `a = a[1:]` in a loop builds no chain.
-  Handle* parent;
-  Handle* first_view;
-  Handle* previous;
-  Handle* next;
+  // The tree of views, which close walks, as a list of brackets: those of a handle's views lie
+  // between its own two. The links own nothing. A handle that dies takes out just its own, which
+  // leaves its views to its parent, so `a = a[1:]` in a loop builds no chain.
+  Bracket opening;
+  Bracket closing;
 };
 
 /// The base class of every wrapper.
