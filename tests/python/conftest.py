@@ -47,6 +47,16 @@ def peer(fixtures, module):
 
 
 @pytest.fixture(scope="session")
+def editions(tmp_path_factory, run):
+    """The paths of two libraries that both hold a module called `util`."""
+    paths = [tmp_path_factory.mktemp("edition") / "libutil.so" for _ in range(2)]
+    build = [sys.executable, "-m", "ferrule_generator", "build", Path(__file__).parent / "util.cpp"]
+    for edition, path in enumerate(paths, 1):
+        run(*build, "-o", path, "--", "-O0", f"-DEDITION={edition}")
+    return paths
+
+
+@pytest.fixture(scope="session")
 def onnx_bytes():
     """Makes a model whose inputs and outputs are all float32[N, 2]."""
 

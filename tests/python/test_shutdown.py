@@ -64,6 +64,50 @@ def test_exit_while_calling(run_program, work):
     assert run_program(program, status=3) == ""
 
 
+def test_exit_waits_for_running_calls(run_program, editions):
+    program = f"""
+        import threading, time
+        util = ferrule.load({str(editions[0])!r})
+
+        def work():
+            while True:
+                util.read_table(200)
+
+        for _ in range(2):
+            threading.Thread(target=work, daemon=True).start()
+        while not util.readers():
+            time.sleep(0.001)
+    """
+    assert run_program(program) == ""
+
+
+def test_exit_while_a_call_never_returns(run_program):
+    program = """
+        import threading, time
+        probe = fx.SharedProbe()
+        threading.Thread(target=probe.read, args=[10**9], daemon=True).start()
+        while not probe.most_at_once:
+            time.sleep(0.001)
+    """
+    assert run_program(program) == ""
+
+
+def test_callback_that_runs_at_exit_can_still_call(run_program):
+    program = """
+        import threading, time
+        called = threading.Event()
+
+        def finish(x):
+            called.set()
+            time.sleep(0.2)
+            return os.write(1, b"%d" % fx.apply_quick(abs, int(fx.sum([1.0, 2.0]))))
+
+        threading.Thread(target=fx.apply, args=[finish, 0], daemon=True).start()
+        called.wait()
+    """
+    assert run_program(program) == "3"
+
+
 def test_exit_while_native_threads_call_back(run_program):
     program = """
         import threading, time
@@ -183,3 +227,34 @@ def test_import_leaves_the_interpreter_as_it_was(run_program):
         print(state() == before)
     """
     assert run_program(program, prelude="") == "True\n"
+
+
+@pytest.mark.parametrize("main_first", [False, True])
+def test_sub_interpreter_is_refused(run_program, main_first):
+    """This makes the interpreter as mod_wsgi does, with Py_NewInterpreter."""
+    program = f"""
+        import _testcapi, os
+        if {main_first}:
+            import ferrule
+        _testcapi.run_in_subinterp(
+            "try: import ferrule\\nexcept ImportError as error: print(error, flush=True)"
+        )
+        import ferrule
+        fx = ferrule.load(os.path.join(os.environ["FERRULE_FIXTURES"], "libfixture.so"))
+        print(fx.call_on_threads(lambda i: len(fx.ramp(2)), 2, 2))
+    """
+    refusal, total = run_program(program, prelude="", timeout=30).splitlines()
+    assert "WSGIApplicationGroup %{GLOBAL}" in refusal
+    assert total == "8"
+
+
+def test_second_import_knows_the_first_ones_objects(run_program):
+    program = """
+        import sys
+        ramp = fx.ramp(3)
+        for name in [name for name in sys.modules if name.partition(".")[0] == "ferrule"]:
+            del sys.modules[name]
+        import ferrule
+        print(isinstance(ramp, ferrule.NDArray), fx.sum(ramp))
+    """
+    assert run_program(program) == "True 3.0\n"

@@ -12,11 +12,16 @@
 namespace ferrule::python {
 namespace {
 
-// How long an exit waits for running callbacks, so that whoever joins their threads later can.
+// How long an exit waits for running calls and callbacks. After it, static destructors free what a
+// call may be reading, and may join a callback's thread.
 constexpr std::chrono::seconds kGracePeriod{2};
 
-// The threads that came in through Attached and have not left.
-std::atomic<int> visitors{0};
+// The Detached scopes that are open, and the Attached ones that took the GIL. Each counts itself
+// and then reads `exiting`, whereas begin_exit sets that and then counts: one sees the other.
+std::atomic<int> crossings{0};
+
+// The Attached ones among them that are this thread's.
+thread_local int own_entries = 0;
 
 // Written before `exiting` is set, and read only after.
 unsigned long exiting_thread = 0;
@@ -31,6 +36,10 @@ bool is_finalizing() {
 #endif
 }
 
+[[noreturn]] void park() {
+  for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+}
+
 PyObject* note_exit(PyObject* /*self*/, PyObject* /*token*/) {
   exit_handlers_ran = true;
   Py_RETURN_NONE;
@@ -42,13 +51,14 @@ void begin_exit(PyObject* /*token*/) {
   if (!exit_handlers_ran) return;
   exiting_thread = PyThread_get_thread_ident();
   exiting.store(true);
-  if (visitors.load() <= 0) return;
+  if (crossings.load() <= 0) return;
 
-  const Detached detached;
+  PyThreadState* state = PyEval_SaveThread();
   const auto deadline = std::chrono::steady_clock::now() + kGracePeriod;
-  while (visitors.load() > 0 && std::chrono::steady_clock::now() < deadline) {
+  while (crossings.load() > 0 && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
+  PyEval_RestoreThread(state);
 }
 
 }  // namespace
@@ -56,22 +66,32 @@ void begin_exit(PyObject* /*token*/) {
 bool is_left_behind() { return exiting.load() && PyThread_get_thread_ident() != exiting_thread; }
 
 void park_if_doomed() {
-  if (!is_left_behind() || !is_finalizing()) return;
-  for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+  if (is_left_behind() && is_finalizing()) park();
+}
+
+Py_NO_INLINE PyThreadState* Detached::save() {
+  crossings.fetch_add(1);
+  PyThreadState* state = PyEval_SaveThread();
+  if (is_left_behind() && own_entries == 0) {
+    crossings.fetch_sub(1);
+    park();
+  }
+  return state;
 }
 
 Py_NO_INLINE void Detached::restore(PyThreadState* state) {
+  crossings.fetch_sub(1);
   const Shield shield;
   PyEval_RestoreThread(state);
 }
 
 Py_NO_INLINE Attached::Mode Attached::enter(PyThreadState* own) {
-  // Counting before looking pairs with begin_exit, which sets before counting: one sees the other.
-  visitors.fetch_add(1);
+  crossings.fetch_add(1);
   if (exiting.load() && (own == nullptr || is_left_behind())) {
-    visitors.fetch_sub(1);
+    crossings.fetch_sub(1);
     return Mode::refused;
   }
+  ++own_entries;
   const Shield shield;
   if (own != nullptr) {
     PyEval_RestoreThread(own);
@@ -89,7 +109,8 @@ Py_NO_INLINE void Attached::leave(Mode mode) {
   } else {
     PyGILState_Release(PyGILState_UNLOCKED);
   }
-  visitors.fetch_sub(1);
+  --own_entries;
+  crossings.fetch_sub(1);
 }
 
 void watch_for_exit() {
@@ -99,7 +120,7 @@ void watch_for_exit() {
   const Ref atexit = own(PyImport_ImportModule("atexit"));
   own(PyObject_CallMethod(atexit.get(), "register", "OO", handler.get(), token.get()));
 #ifndef _WIN32
-  pthread_atfork(nullptr, nullptr, [] { visitors.store(0); });
+  pthread_atfork(nullptr, nullptr, [] { crossings.store(0); });
 #endif
 }
 

@@ -29,18 +29,19 @@ struct Shield {
   ~Shield() { checkpoint(); }
 };
 
-/// Gives up the GIL for a scope.
+/// Gives up the GIL for a scope, which an exit waits for. Once Python is exiting, a thread that it
+/// leaves behind stops here for good, unless it has a callback to finish.
 class Detached {
  public:
-  Detached() : state_(PyEval_SaveThread()) {}
+  Detached() : state_(save()) {}
   Detached(const Detached&) = delete;
   Detached& operator=(const Detached&) = delete;
   ~Detached() { restore(state_); }
 
-  /// PyEval_RestoreThread, behind a Shield.
+ private:
+  static PyThreadState* save();
   static void restore(PyThreadState* state);
 
- private:
   PyThreadState* state_;
 };
 

@@ -205,7 +205,23 @@ void define_exchange(py::module_& module) {
   });
 }
 
+// The types are process-wide, and Python gives a native thread only the main interpreter.
+void require_main_interpreter() {
+  if (PyInterpreterState_Get() == PyInterpreterState_Main()) return;
+  fail(PyExc_ImportError, "%s",
+       "ferrule cannot be imported in a sub-interpreter; use the main one, as mod_wsgi does with "
+       "'WSGIApplicationGroup %{GLOBAL}'");
+}
+
 void initialize(py::module_& module) {
+  require_main_interpreter();
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      std::rethrow_exception(std::move(thrown));
+    } catch (const Raised&) {
+      return;
+    }
+  });
   // The first libferrule in a process serves everyone, and another package may have brought it.
   if (ferrule_abi_version() < FERRULE_ABI_VERSION) {
     fail(PyExc_ImportError, "ferrule needs ABI version %d, but the loaded runtime has version %d",
@@ -248,18 +264,21 @@ void initialize(py::module_& module) {
 }  // namespace
 }  // namespace ferrule::python
 
-PYBIND11_MODULE(_native, module, py::mod_gil_not_used()) {
-  using ferrule::python::Raised;
-  py::register_local_exception_translator([](std::exception_ptr thrown) {
-    try {
-      std::rethrow_exception(std::move(thrown));
-    } catch (const Raised&) {
-      return;
-    }
-  });
+PYBIND11_MODULE(unchecked, module, py::mod_gil_not_used()) {
   try {
     ferrule::python::initialize(module);
-  } catch (const Raised&) {
+  } catch (const ferrule::python::Raised&) {
     throw py::error_already_set();
   }
+}
+
+// Before 3.12, pybind11's own entry point hangs in a sub-interpreter. From 3.13, entry points run
+// in the main interpreter whichever one imports, and so `initialize` checks too.
+// NOLINTNEXTLINE(bugprone-reserved-identifier): Python chooses the name.
+PyMODINIT_FUNC PyInit__native() {
+  using namespace ferrule::python;
+  return guarded<PyObject*>(nullptr, [] {
+    require_main_interpreter();
+    return PyInit_unchecked();
+  });
 }
