@@ -1,7 +1,9 @@
 """ONNX models, called dynamically and through their generated class."""
 
 import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import ferrule
 import numpy as np
@@ -9,6 +11,15 @@ import pytest
 from onnx import helper
 
 X = np.array([[1, -2]], np.float32)
+
+#: It also tells whether the runtime in use is another than the package's own.
+OPEN_MODEL = """
+        import pathlib, ferrule
+        results = ferrule.load({model!r}).run([[1, -2]], [[0, 0]])
+        own = pathlib.Path(ferrule.__file__).with_name("lib").resolve() / "libferrule.so"
+        maps = pathlib.Path("/proc/self/maps").read_text()
+        print(results["class"].tolist(), str(own) not in maps)
+"""
 
 
 @pytest.fixture
@@ -97,6 +108,30 @@ def test_eager_operators(run_program):
         print(ferrule.ops.pow(x, x).tolist(), ferrule.ops.and_([True], [False]).tolist())
     """
     assert run_program(program) == "[4.0, 27.0] [False]\n"
+
+
+def test_another_copy_of_the_runtime_came_first(run_program, model_path, tmp_path):
+    library = next((Path(ferrule.__file__).parent / "lib").glob("libferrule.so*"))
+    program = f"""
+        import ctypes
+        ctypes.CDLL({shutil.copy(library, str(tmp_path))!r})
+        {OPEN_MODEL.format(model=str(model_path))}
+    """
+    assert run_program(program, prelude="") == "[[1.0, 0.0]] True\n"
+
+
+@pytest.mark.full
+def test_jvm_came_first(run, run_program, fixtures, model_path, tmp_path):
+    pack = [sys.executable, "-m", "ferrule_generator", "pack", fixtures / "libfixture_plain.so"]
+    run(*pack, "--lang", "java", "-o", tmp_path / "dist")
+    jars = [str(each) for each in (tmp_path / "dist").rglob("*.jar")]
+    program = f"""
+        import jpype
+        jpype.startJVM("--enable-native-access=ALL-UNNAMED", classpath={jars})
+        assert jpype.JClass("fixture_plain.FixturePlainModule").add(1, 2) == 3
+        {OPEN_MODEL.format(model=str(model_path))}
+    """
+    assert run_program(program, prelude="") == "[[1.0, 0.0]] True\n"
 
 
 def test_typed_model(run_program, generate, model_path, tmp_path):

@@ -16,6 +16,9 @@ def beside(file: str, name: str) -> str:
     return os.path.join(os.path.dirname(file), name)  # noqa: PTH118, PTH120
 
 
+#: Where this package's runtime and plug-ins are.
+FOLDER = os.path.abspath(os.path.join(sys.modules["ferrule"].__path__[0], "lib"))  # noqa: PTH100, PTH118
+
 if sys.platform == "win32":
     # Windows has no run path, by which the extension finds libferrule elsewhere.
-    os.add_dll_directory(sys.modules["ferrule"].__path__[0] + r"\lib")
+    os.add_dll_directory(FOLDER)
