@@ -186,6 +186,67 @@ def test_what_must_be_copied_is_read_only(fx):
         fx.flatten([[1], [2, 3]])
 
 
+def test_what_dlpack_refuses_is_converted(fx):
+    class Column:
+        null_count = 0
+
+        def __init__(self, convert):
+            self.__array__ = convert
+
+        def __dlpack__(self, **_):
+            raise TypeError("not for DLPack")
+
+    column = Column(lambda: floats(1, 2))
+    assert fx.sum(column) == 3
+    with pytest.raises(TypeError, match="read-only"):
+        fx.fill(column, 0)
+    with pytest.raises(TypeError, match="not for DLPack"):
+        ferrule.from_dlpack(column)
+    with pytest.raises(TypeError, match="not for DLPack"):
+        fx.sum(Column(lambda: 1 / 0))
+    column.null_count = 1
+    with pytest.raises(TypeError, match="fill_null"):
+        fx.sum(column)
+
+
+def test_array_interface(fx):
+    class Described:
+        def __init__(self, typestr, data, **more):
+            self.__array_interface__ = {"shape": (2,), "typestr": typestr, "data": data, **more}
+
+    assert fx.last_byte(Described("|u1", b"\1\7")) == 7
+    assert not ferrule.asarray(Described("|u1", bytearray(2))).writable
+    assert bytes(ferrule.asarray(Described("|b1", b"\0\xff"))) == b"\0\1"
+    with pytest.raises(TypeError, match="mask"):
+        fx.last_byte(Described("|u1", b"\1\7", mask=np.array([True, False])))
+
+
+@pytest.mark.full
+@pytest.mark.filterwarnings("error")
+def test_pyarrow(fx):
+    import pyarrow as pa
+
+    assert fx.exclaim(pa.array(["a", "é", "b"])[1:]).tolist() == ["é!", "b!"]
+    for values in ([True, False, True], [1.5, 2.5]):
+        for column in (pa.array(values), pa.chunked_array([values])):
+            array = fx.echo_array(column)
+            assert (array.tolist(), array.writable) == (values, False)
+    for values in ([1, None], [True, None], ["a", None]):
+        with pytest.raises(TypeError, match="fill_null"):
+            fx.echo_array(pa.array(values))
+    with pytest.raises(TypeError):
+        fx.echo_array(pa.array([1], pa.timestamp("ns")))
+
+
+@pytest.mark.full
+def test_pillow(fx):
+    from PIL import Image
+
+    image = Image.new("RGB", (2, 1), (1, 2, 3))
+    assert (fx.pixel_sum(image), fx.echo_array(image).writable) == (12, False)
+    assert ferrule.asarray(Image.new("1", (2, 1), 1)).cast("int32").tolist() == [[1, 1]]
+
+
 def test_string_array(fx):
     words = ["", "a\0b", "😀"]
     for source in (words, np.array(words), np.array(words, object), ferrule.asarray(words)):

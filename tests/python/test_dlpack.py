@@ -7,7 +7,8 @@ import ferrule
 import numpy as np
 import pytest
 
-READ_ONLY, COPIED = 1, 2
+READ_ONLY, COPIED, PADDED = 1, 2, 4
+CUDA, CUDA_HOST, ROCM_HOST = 2, 3, 11
 Deleter = ctypes.CFUNCTYPE(None, c_void_p)
 new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, ctypes.c_char_p, c_void_p)(
     ("PyCapsule_New", ctypes.pythonapi)
@@ -72,6 +73,18 @@ class TableProducer(Producer):
     __dlpack__ = None
 
 
+def export_of(array, max_version=(1, 3), **options):
+    """An export's struct, which keeps its capsule."""
+    capsule = array.__dlpack__(max_version=max_version, **options)
+    if max_version:
+        address = capsule_pointer(capsule, b"dltensor_versioned")
+    else:  # The legacy struct starts with the tensor, whose fields are all that is read of it.
+        address = capsule_pointer(capsule, b"dltensor") - Managed.data.offset
+    tensor = Managed.from_address(address)
+    tensor.capsule = capsule
+    return tensor
+
+
 @pytest.mark.parametrize("kind", [Producer, TableProducer])
 def test_dlpack_round_trip(fx, kind):
     producer = kind(byte_offset=8)
@@ -96,6 +109,91 @@ def test_deleter_runs_once_on_failure(fx, kind):
 def test_device_array_brings_its_stream(fx):
     producer = TableProducer(device=12, device_id=3, data=0x2000)
     assert fx.device_info(producer) == (0x2000, 3, 0x503)
+
+
+@pytest.mark.parametrize("kind", [Producer, TableProducer])
+def test_copy_cannot_be_written(fx, kind):
+    producer = kind(shape=(3,), flags=COPIED)
+    assert fx.sum(producer) == 3
+    for write in (fx.fill, lambda x, value: fx.fill(ferrule.asarray(x), value)):
+        with pytest.raises(TypeError, match=r"'values'.*read-only"):
+            write(producer, 1)
+    assert producer.deleted == 3
+
+
+def test_copy_that_is_imported_is_the_consumers_own():
+    producer = Producer(flags=COPIED)
+    assert ferrule.from_dlpack(producer).writable
+    with pytest.raises(BufferError, match="copy"):
+        ferrule.from_dlpack(producer, copy=False)
+    assert producer.deleted == 2
+
+
+def test_producer_is_told_not_to_copy(fx):
+    class Copier:
+        def __dlpack__(self, copy=None, **options):
+            return x.__dlpack__(copy=copy is not False, **options)
+
+    x = np.zeros(2, np.float32)
+    fx.fill(ferrule.from_dlpack(Copier(), copy=False), 1)
+    assert x.tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("kind", [Producer, TableProducer])
+def test_device_slice_is_exported_without_an_offset(fx, kind):
+    producer = kind(device=CUDA, data=0x2000, byte_offset=8)
+    for use in (fx.echo_array, ferrule.from_dlpack, ferrule.asarray):
+        with use(producer) as array:
+            for view in (array[1, 1:], array[:, 1:].transpose()[:, 1], fx.echo_array(array[1])[1:]):
+                for version in (None, (1, 3)):
+                    tensor = export_of(view, version, stream=-1)
+                    assert (tensor.data, tensor.byte_offset) == (0x2000 + 8 + 16, 0)
+    del view, tensor
+    assert producer.deleted == 3
+
+
+@pytest.mark.parametrize("kind", [Producer, TableProducer])
+@pytest.mark.parametrize("device", [1, CUDA])
+def test_padded_elements_stay_padded(fx, kind, device):
+    for flags in (0, PADDED):
+        producer = kind(code=17, bits=4, flags=flags, device=device)
+        assert export_of(fx.echo_array(producer), stream=-1).flags == flags
+        assert producer.deleted == 1
+
+
+def test_padded_array_brings_its_stream(fx):
+    producer = TableProducer(code=17, bits=4, flags=PADDED, device=12, device_id=3, data=0x2000)
+    assert fx.device_info(producer) == (0x2000, 3, 0x503)
+
+
+@pytest.mark.parametrize("kind", [Producer, TableProducer])
+@pytest.mark.parametrize("device", [CUDA_HOST, ROCM_HOST])
+def test_pinned_host_array(fx, kind, device):
+    producer = kind(shape=(3,), device=device)
+    with fx.echo_array(producer) as array:
+        assert array.tolist() == np.asarray(array).tolist() == list(array) == [0, 1, 2]
+        assert (fx.sum(array), bytes(array)) == (3, bytes(producer.data)[:12])
+        assert repr(array).startswith("NDArray([0.0, 1.0, 2.0]")
+        assert export_of(array).device == array.__dlpack_device__()[0] == device
+        assert export_of(array, dl_device=(1, 0)).device == 1
+        np.from_dlpack(array, device="cpu")[0] = 5
+    assert (producer.data[0], producer.deleted) == (5, 1)
+
+
+@pytest.mark.parametrize("kind", [Producer, TableProducer])
+def test_offset_from_no_memory(fx, kind):
+    class Fake(kind):
+        """As torch exports a slice of a tensor that has no memory."""
+
+        def storage_offset(self):
+            return 5000
+
+    producers = [kind((3,), data=None, byte_offset=20000), Fake((3,), data=20000)]
+    for producer in producers:
+        for use in (fx.sum, fx.echo_array, ferrule.from_dlpack):
+            with pytest.raises((TypeError, ValueError), match=r"no memory|'data'"):
+                use(producer)
+        assert producer.deleted == 3
 
 
 def test_legacy_dlpack(fx):
@@ -132,8 +230,7 @@ def test_unused_capsule_is_freed(fx):
 def test_export_options(fx):
     x = fx.ramp(3)
     for copy in (None, False, True):
-        capsule = x.__dlpack__(max_version=(9, 0), dl_device=(1, 0), copy=copy)
-        tensor = Managed.from_address(capsule_pointer(capsule, b"dltensor_versioned"))
+        tensor = export_of(x, max_version=(9, 0), dl_device=(1, 0), copy=copy)
         assert (tensor.major, tensor.flags) == (1, COPIED if copy else 0)
         assert (tensor.data != fx.address(x)) == bool(copy)
     assert '"dltensor"' in repr(x.__dlpack__(max_version=(0, 8)))
@@ -191,6 +288,30 @@ def test_torch_tensors_that_are_not_their_memory(fx):
     for tensor in (out.to_sparse(), out.to("meta")):
         with pytest.raises((TypeError, BufferError, RuntimeError)):
             fx.sum(tensor)
+
+
+@pytest.mark.full
+def test_torch_tensors_that_have_no_memory(fx):
+    import torch
+    from torch import distributed
+    from torch._subclasses.fake_tensor import FakeTensorMode
+    from torch.distributed.tensor import distribute_tensor, init_device_mesh
+
+    class Proxy:
+        def __init__(self, tensor):
+            self.__dlpack__ = tensor.__dlpack__
+
+    distributed.init_process_group("fake", store=distributed.HashStore(), rank=0, world_size=1)
+    spread = distribute_tensor(torch.ones(5000), init_device_mesh("cpu", (1,)))
+    fake, out = FakeTensorMode().from_tensor(torch.ones(5000)), torch.zeros(4999)
+    freed = torch.ones(5000)[1:]
+    freed.untyped_storage().resize_(0)  # As FSDP does between steps.
+    for tensor in (spread[1:], fake[1:], freed, Proxy(freed), torch._efficientzerotensor(5000)[1:]):
+        for call in (fx.sum, ferrule.from_dlpack, lambda x: fx.add_into(x, x, out)):
+            with pytest.raises((TypeError, ValueError), match=r"no memory|'data' is null"):
+                call(tensor)
+    assert (fx.sum(spread.to_local()[1:]), fx.sum(out[4999:])) == (4999, 0)
+    distributed.destroy_process_group()
 
 
 @pytest.mark.full

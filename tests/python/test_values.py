@@ -7,6 +7,7 @@ import math
 import struct
 import types
 
+import ferrule
 import numpy as np
 import pytest
 from hypothesis import given
@@ -53,6 +54,35 @@ def test_numpy_scalars(fx):
         fx.add(np.float32(1), 1)
     with pytest.raises(TypeError, match="dtype"):
         fx.echo_float64(np.longdouble(1))
+
+
+@pytest.mark.parametrize(
+    "time", [np.timedelta64(5, "Y"), np.timedelta64(5, "ns"), np.datetime64(5, "ns")], ids=repr
+)
+def test_times_are_not_numbers(fx, time):
+    def assign(value):
+        ferrule.NDArray.zeros(1, "int64")[0] = value
+
+    uses = (
+        *(fx.echo_int64, fx.echo_float64, fx.echo_optional, fx.echo_any, fx.echo_border, assign),
+        lambda x: fx.echo_list([x]),
+        lambda x: fx.echo_int_map({x: ""}),
+        lambda x: fx.echo_peak((x, 1.0)),
+        lambda x: fx.sum([x]),
+        lambda x: fx.apply(lambda _: x, 0),
+        lambda x: fx.echo_array(np.array([x])),
+        lambda x: ferrule.asarray([x], "complex64"),
+        lambda x: ferrule.NDArray.zeros(x),
+    )
+    for use in uses:
+        with pytest.raises(TypeError, match=r"timedelta64|datetime64"):
+            use(time)
+
+
+def test_masked_scalar(fx):
+    for use in (fx.echo_float64, lambda x: fx.sum([1.0, x]), ferrule.asarray):
+        with pytest.raises(TypeError, match="mask"):
+            use(np.ma.masked)
 
 
 def test_strings_round_trip(fx):

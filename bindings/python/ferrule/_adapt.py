@@ -13,17 +13,25 @@ if TYPE_CHECKING:
 
 _DLPACK_VERSION = (1, 3)
 #: Their arrays are immutable, but their DLPack tensors do not say so.
-_IMMUTABLE_PRODUCERS = ("jax", "jaxlib", "tensorflow")
+_IMMUTABLE_PRODUCERS = ("jax", "jaxlib", "pyarrow", "tensorflow")
 
 
 def from_dlpack(source: object, /, *, copy: bool | None = None) -> NDArray:
-    """Returns an array that shares the memory of a DLPack producer or capsule, unless `copy`."""
+    """Returns an array over the memory that a DLPack producer or capsule offers.
+
+    With `copy=True` it is a copy, and with `copy=False` a producer that would copy is refused.
+    """
     if type(source).__name__ == "PyCapsule":
-        array = _native.from_capsule(source)
-    elif hasattr(source, "__dlpack__"):
-        array = _native.round_trip(source)
-    else:
+        array, copied = _native.from_capsule(source)
+    elif not hasattr(source, "__dlpack__"):
         raise TypeError(f"{type(source).__name__} does not support DLPack; see ferrule.asarray")
+    elif _has_shortcut(source):
+        array, copied = _native.round_trip(source), False
+    else:
+        options = {"copy": False} if copy is False else {}
+        array, copied = _from_capsule(_export(source, **options), source)
+    if copied and copy is False:
+        raise BufferError("the producer made a copy, in spite of copy=False")
     return array.copy() if copy else array
 
 
@@ -53,7 +61,8 @@ def adapt(value: Any) -> object:
         if isinstance(value, numpy.ndarray):
             return _from_numpy(value, numpy)
         if isinstance(value, numpy.generic):
-            item = value.item()
+            # The item of a time may be an int, in a unit that it does not name.
+            item = None if value.dtype.kind in "mM" else value.item()
             return item if type(item) in (bool, int, float) else numpy.asarray(value)
     if isinstance(value, complex):
         return _from_complex(value).read_only()
@@ -72,9 +81,8 @@ def _adapt_protocol(value: Any) -> object:
     from collections import UserString
     from collections.abc import Mapping, Sequence
 
-    if hasattr(value, "__array__"):
-        # This may be a copy, in which a write would be lost.
-        return asarray(value.__array__()).read_only()
+    if (array := _convert(value)) is not None:
+        return array
     if hasattr(value, "__index__"):
         return value.__index__()
     if isinstance(value, Mapping):
@@ -84,16 +92,65 @@ def _adapt_protocol(value: Any) -> object:
     return _native.PackedFunc(value) if callable(value) else NotImplemented
 
 
-def _from_producer(producer: Any) -> NDArray:
-    if hasattr(producer, "is_neg") and producer.is_neg():
-        raise TypeError("the tensor is lazily negated; call resolve_neg() first")
+def _convert(value: Any) -> NDArray | None:
+    """The array that NumPy's protocols give. It may be a copy, in which a write would be lost."""
+    if hasattr(value, "__array__"):
+        return asarray(value.__array__()).read_only()
+    if (interface := getattr(value, "__array_interface__", None)) is None:
+        return None
+    if interface.get("mask") is not None:
+        raise TypeError("a masked array would lose its mask; fill it first")
+    from types import SimpleNamespace
+
+    import numpy
+
+    # Pillow copies the whole image each time that it is asked, and its true is 255.
+    array = numpy.asarray(SimpleNamespace(__array_interface__=interface, owner=value))
+    return asarray(array.view("u1").astype(bool) if array.dtype == bool else array).read_only()
+
+
+def _has_shortcut(producer: object) -> bool:
+    """Whether the native layer reads a DLPack producer without calling `__dlpack__`."""
+    numpy_array = getattr(sys.modules.get("numpy"), "ndarray", NDArray)
+    has_table = hasattr(type(producer), "__dlpack_c_exchange_api__")
+    return has_table or isinstance(producer, (NDArray, numpy_array))
+
+
+def _export(producer: Any, **options: bool) -> object:
     try:
-        capsule = producer.__dlpack__(max_version=_DLPACK_VERSION)
-    except TypeError:  # It is from before DLPack 1.0.
-        capsule = producer.__dlpack__()
-    array = _native.from_capsule(capsule)
+        return producer.__dlpack__(max_version=_DLPACK_VERSION, **options)
+    except TypeError as error:
+        # A producer from before DLPack 1.0 takes no such keyword. A subclass is a real refusal.
+        if type(error) is not TypeError:
+            raise
+        return producer.__dlpack__()
+
+
+def _from_capsule(capsule: object, producer: Any) -> tuple[NDArray, bool]:
+    array, copied = _native.from_capsule(capsule)
+    # A proxy hands out the method of the tensor behind it.
+    _native.check_export(getattr(producer.__dlpack__, "__self__", producer), array)
     is_immutable = type(producer).__module__.partition(".")[0] in _IMMUTABLE_PRODUCERS
-    return array.read_only() if is_immutable else array
+    return array.read_only() if is_immutable else array, copied
+
+
+def _from_producer(producer: Any) -> NDArray:
+    """A producer's own memory, or else a read-only copy."""
+    try:
+        capsule = _export(producer)
+    except (BufferError, TypeError) as refusal:
+        # Arrow would turn them into NaN, and integers into floats.
+        if getattr(producer, "null_count", 0):
+            raise TypeError("the array has nulls; call fill_null() first") from refusal
+        try:
+            converted = _convert(producer)
+        except Exception as error:
+            raise refusal from error
+        if converted is None:
+            raise
+        return converted
+    array, copied = _from_capsule(capsule, producer)
+    return array.read_only() if copied else array
 
 
 def _from_numpy(array: Any, numpy: Any) -> NDArray:

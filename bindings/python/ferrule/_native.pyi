@@ -14,6 +14,8 @@ Dtype: TypeAlias = tuple[int, int, int]
 READ_ONLY: int
 CONTIGUOUS: int
 MAX_RANK: int
+#: DLPack's types of device whose memory the CPU can read.
+HOST_DEVICES: tuple[int, ...]
 
 #: A method that passes its arguments, or the items of a sole dict, to `self._run`.
 run_method: object
@@ -57,6 +59,9 @@ def load(path: bytes, options: dict[str, object], /) -> Module: ...
 def signature(owner: Handle, /) -> str: ...
 def module_function(module: Handle, name: str, prototype: str | None, /) -> PackedFunc: ...
 def module_type(module: Handle, key: str, /) -> int: ...
+def declaration(type_: int, /) -> Any:
+    """A type's entry in its module's signature."""
+
 def share(source: Handle, target: Handle, /) -> None:
     """Makes the uninitialised `target` another owner of what `source` holds."""
 
@@ -100,7 +105,12 @@ def round_trip(value: object, /) -> Any:
     """Marshals a value, and back."""
 
 def from_buffer(producer: object, /) -> NDArray: ...
-def from_capsule(capsule: object, /) -> NDArray: ...
-def to_capsule(array: Array, versioned: bool, copied: bool, /) -> Any: ...
+def from_capsule(capsule: object, /) -> tuple[NDArray, bool]:
+    """The array in a DLPack capsule, and whether its producer says that it is a copy."""
+
+def check_export(producer: object, array: Array, /) -> None:
+    """Refuses what a tensor exported, if that memory is not its value."""
+
+def to_capsule(array: Array, versioned: bool, copied: bool, as_cpu: bool, /) -> Any: ...
 def load_array(path: bytes, mapped: bool, /) -> NDArray: ...
 def save_array(array: Array, path: bytes, /) -> None: ...

@@ -208,12 +208,14 @@ class NDArray(_native.Array):
     ) -> Any:
         """Returns a DLPack capsule, as the array API standard specifies."""
         _, _, _, device, _, own_stream, _ = _native.describe(self)
-        if dl_device is not None and tuple(dl_device) != device:
+        target = device if dl_device is None else tuple(dl_device)
+        as_cpu = target == _CPU and device[0] in _native.HOST_DEVICES
+        if target != device and not as_cpu:
             raise BufferError(f"the array is on {self.device}, and cannot move to another device")
         _check_stream(device, own_stream, stream)
         versioned = max_version is not None and max_version[0] >= 1
         try:
-            return _native.to_capsule(self.copy() if copy else self, versioned, bool(copy))
+            return _native.to_capsule(self.copy() if copy else self, versioned, bool(copy), as_cpu)
         except (TypeError, ValueError) as error:
             if self.closed:  # By another thread, since it was described.
                 raise
@@ -225,10 +227,10 @@ class NDArray(_native.Array):
             return f"<closed {name}>"
         details = f"shape={self.shape}, dtype={self.dtype}"
         if self.device != "cpu":
-            return f"{name}({details}, device={self.device})"
+            details += f", device={self.device}"
         try:
             return f"{name}({_preview(self[...], _SHOWN) if self.size else '[]'}, {details})"
-        except TypeError:  # The runtime carries some dtypes whose elements it cannot read.
+        except TypeError:  # The runtime carries devices and dtypes whose elements it cannot read.
             return f"{name}({details})"
 
 
@@ -280,13 +282,12 @@ def _extended_numpy(array: NDArray) -> NumpyArray[Any]:
 
 def _check_stream(device: tuple[int, int], own: int, wanted: Any) -> None:
     """Refuses a consumer's stream that would have to wait for ours, since we link no GPU API."""
-    if wanted == -1:
+    if wanted == -1 or (wanted is None and device[0] in _native.HOST_DEVICES):
         return
     if device[0] == _CPU[0]:
-        if wanted is not None:
-            raise ValueError("the stream must be None for an array on the CPU")
+        raise ValueError("the stream must be None for an array on the CPU")
     # None, 0 and 1 all stand for a device's default stream.
-    elif max(wanted or 0, 1) != max(own, 1):
+    if max(wanted or 0, 1) != max(own, 1):
         raise BufferError(
             f"the array belongs to stream {own:#x}: "
             "make that the current one, or synchronise and pass stream=-1"

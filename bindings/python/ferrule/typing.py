@@ -23,11 +23,16 @@ class _Convertible(Protocol):
     def __array__(self) -> Any: ...
 
 
+class _Described(Protocol):
+    @property
+    def __array_interface__(self) -> Any: ...
+
+
 #: What a writable array parameter takes: memory that can be shared.
 SharedArray: TypeAlias = _DLPackProducer | _BufferProducer
 
 #: What a read-only array parameter takes: also what has to be copied, such as nested lists.
-ArrayLike: TypeAlias = SharedArray | _Convertible | Sequence[Any] | complex
+ArrayLike: TypeAlias = SharedArray | _Convertible | _Described | Sequence[Any] | complex
 
 
 class Port(Protocol):

@@ -1,5 +1,6 @@
 #include "buffer.hpp"
 
+#include <algorithm>
 #include <string_view>
 
 namespace ferrule::python {
@@ -96,7 +97,7 @@ void export_buffer(PyObject* self, Py_buffer& buffer, int flags) {
   const Lease array(self);
   const ferrule_array_info info = array.array();
   const DLTensor& tensor = *info.tensor;
-  if (tensor.device.device_type != kDLCPU) {
+  if (std::count(kHostDevices.begin(), kHostDevices.end(), tensor.device.device_type) == 0) {
     // The runtime's own refusal names the device.
     const Owned unreachable(checked(ferrule_array_copy, array.object(), nullptr));
     fail(PyExc_BufferError, "the array is not on the CPU");

@@ -10,7 +10,6 @@ template <>
 struct Flavour<DLManagedTensorVersioned> {
   static constexpr const char* kName = "dltensor_versioned";
   static constexpr const char* kUsedName = "used_dltensor_versioned";
-  static constexpr auto kImport = ferrule_array_from_dlpack;
   static constexpr auto kExport = ferrule_array_to_dlpack;
 };
 
@@ -18,17 +17,16 @@ template <>
 struct Flavour<DLManagedTensor> {
   static constexpr const char* kName = "dltensor";
   static constexpr const char* kUsedName = "used_dltensor";
-  static constexpr auto kImport = ferrule_array_from_dlpack_legacy;
   static constexpr auto kExport = ferrule_array_to_dlpack_legacy;
 };
 
+// The tensor in an unused capsule of this flavour, which the caller then owns. Else null.
 template <class Managed>
-bool consume(PyObject* capsule, ferrule_value& value) {
-  if (PyCapsule_IsValid(capsule, Flavour<Managed>::kName) == 0) return false;
+Managed* consume(PyObject* capsule) {
+  if (PyCapsule_IsValid(capsule, Flavour<Managed>::kName) == 0) return nullptr;
   auto* tensor = static_cast<Managed*>(PyCapsule_GetPointer(capsule, Flavour<Managed>::kName));
   PyCapsule_SetName(capsule, Flavour<Managed>::kUsedName);
-  value = checked(Flavour<Managed>::kImport, tensor);
-  return true;
+  return tensor;
 }
 
 // Consumers call a deleter with the GIL or without it, so an export of an array whose release may
@@ -60,9 +58,10 @@ Managed* with_careful_deleter(Managed* inner, const ferrule_value& array) {
 }
 
 template <class Managed>
-Managed* share_tensor(const Lease& array) {
+Managed* share_tensor(const Lease& array, bool as_cpu) {
   Managed* tensor = nullptr;
   checked(Flavour<Managed>::kExport, array.object(), &tensor);
+  if (as_cpu) tensor->dl_tensor.device = {kDLCPU, 0};
   return may_block(array.value()) ? with_careful_deleter(tensor, array.value()) : tensor;
 }
 
@@ -85,17 +84,21 @@ Ref to_capsule(Managed* tensor) {
 
 Ref own_tensor(DLManagedTensorVersioned* tensor) { return to_capsule(tensor); }
 
-ferrule_value import_capsule(PyObject* capsule) {
-  ferrule_value value;
-  if (consume<DLManagedTensorVersioned>(capsule, value)) return value;
-  if (consume<DLManagedTensor>(capsule, value)) return value;
+Imported import_capsule(PyObject* capsule) {
+  if (auto* tensor = consume<DLManagedTensorVersioned>(capsule)) {
+    const bool copied = is_copy(*tensor);
+    return {checked(ferrule_array_from_dlpack, tensor), copied};
+  }
+  if (auto* tensor = consume<DLManagedTensor>(capsule)) {
+    return {checked(ferrule_array_from_dlpack_legacy, tensor), false};
+  }
   fail(PyExc_TypeError, "expected an unused DLPack capsule, got %R", capsule);
 }
 
-Ref export_capsule(const Lease& array, bool versioned, bool copied) {
-  if (!versioned) return to_capsule(share_tensor<DLManagedTensor>(array));
-  auto* tensor = share_tensor<DLManagedTensorVersioned>(array);
-  if (copied) tensor->flags |= DLPACK_FLAG_BITMASK_IS_COPIED;
+Ref export_capsule(const Lease& array, const ExportOptions& options) {
+  if (!options.versioned) return to_capsule(share_tensor<DLManagedTensor>(array, options.as_cpu));
+  auto* tensor = share_tensor<DLManagedTensorVersioned>(array, options.as_cpu);
+  if (options.copied) tensor->flags |= DLPACK_FLAG_BITMASK_IS_COPIED;
   return to_capsule(tensor);
 }
 

@@ -8,10 +8,29 @@ namespace ferrule::python {
 /// Makes a capsule that owns `tensor`.
 Ref own_tensor(DLManagedTensorVersioned* tensor);
 
-/// Consumes a DLPack capsule of either kind, and gives an owned array.
-ferrule_value import_capsule(PyObject* capsule);
+/// Whether a tensor is a copy, which its producer made for the consumer alone.
+inline bool is_copy(const DLManagedTensorVersioned& tensor) {
+  return tensor.version.major == DLPACK_MAJOR_VERSION &&
+         (tensor.flags & DLPACK_FLAG_BITMASK_IS_COPIED) != 0;
+}
 
-/// Shares an array as a DLPack capsule. `copied` tells the consumer that it is the only user.
-Ref export_capsule(const Lease& array, bool versioned, bool copied);
+/// An owned array, and whether its tensor was a copy.
+struct Imported {
+  ferrule_value array;
+  bool copied;
+};
+
+/// Consumes a DLPack capsule of either kind.
+Imported import_capsule(PyObject* capsule);
+
+/// What a consumer is to be told of an array.
+struct ExportOptions {
+  bool versioned;
+  bool copied;  ///< It is the only user.
+  bool as_cpu;  ///< Pinned memory is the CPU's.
+};
+
+/// Shares an array as a DLPack capsule.
+Ref export_capsule(const Lease& array, const ExportOptions& options);
 
 }  // namespace ferrule::python

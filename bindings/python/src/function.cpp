@@ -80,4 +80,10 @@ ferrule_value function_from_callable(PyObject* callable) {
   return create_callback(callable);
 }
 
+ferrule_value call_runtime(const char* name, std::initializer_list<ferrule_value> arguments) {
+  const Owned function(checked(ferrule_function_lookup, name));
+  return checked(ferrule_function_call, function.get().as.object, arguments.begin(),
+                 arguments.size());
+}
+
 }  // namespace ferrule::python

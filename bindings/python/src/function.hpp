@@ -3,6 +3,8 @@
 
 #include "handle.hpp"
 
+#include <initializer_list>
+
 namespace ferrule::python {
 
 /// ferrule.PackedFunc.
@@ -13,5 +15,8 @@ void create_function_type();
 
 /// Gives an owned function for any callable. One that is native underneath is unwrapped.
 ferrule_value function_from_callable(PyObject* callable);
+
+/// Calls one of the runtime's own functions, and gives its owned result.
+ferrule_value call_runtime(const char* name, std::initializer_list<ferrule_value> arguments);
 
 }  // namespace ferrule::python

@@ -12,6 +12,7 @@
 #include "builtin.hpp"
 #include "dlpack.hpp"
 #include "errors.hpp"
+#include "exchange.hpp"
 #include "function.hpp"
 #include "values.hpp"
 
@@ -76,6 +77,12 @@ void define_modules(py::module_& module) {
       });
   define(module, "module_type", [](py::handle owner, const std::string& key) {
     return ferrule_module_type(Lease(owner.ptr()).object(), c_string(key));
+  });
+  define(module, "declaration", [](std::int64_t type) {
+    // Wrapping the module that comes with it would cost as much as that module's whole signature.
+    const Owned pair(call_runtime("ferrule.type", {{FERRULE_INT, 0, {type}}}));
+    std::size_t count = 0;
+    return steal(to_python(*ferrule_object_items(pair.get().as.object, &count)));
   });
   define(module, "share", [](py::handle source, py::handle target) {
     Handle* empty = as_handle(target.ptr());
@@ -191,10 +198,15 @@ void define_exchange(py::module_& module) {
          [](py::handle object) { return steal(take(from_python(object.ptr()))); });
   define(module, "from_buffer",
          [](py::handle object) { return steal(take(import_buffer(object.ptr()))); });
-  define(module, "from_capsule",
-         [](py::handle capsule) { return steal(take(import_capsule(capsule.ptr()))); });
-  define(module, "to_capsule", [](py::handle array, bool versioned, bool copied) {
-    return steal(export_capsule(Lease(array.ptr()), versioned, copied));
+  define(module, "from_capsule", [](py::handle capsule) {
+    const Imported imported = import_capsule(capsule.ptr());
+    return py::make_tuple(steal(take(imported.array)), imported.copied);
+  });
+  define(module, "check_export", [](py::handle producer, py::handle array) {
+    check_export(producer.ptr(), Lease(array.ptr()));
+  });
+  define(module, "to_capsule", [](py::handle array, bool versioned, bool copied, bool as_cpu) {
+    return steal(export_capsule(Lease(array.ptr()), {versioned, copied, as_cpu}));
   });
   define(module, "load_array", [](const std::string& path, bool mapped) {
     return steal(take(
@@ -230,14 +242,9 @@ void initialize(py::module_& module) {
   const auto intern = [](const char* name) {
     return own(PyUnicode_InternFromString(name)).release();
   };
-  names = {intern("_ferrule_type"),
-           intern("_ferrule_fields"),
-           intern("__dlpack_c_exchange_api__"),
-           intern("requires_grad"),
-           intern("is_neg"),
-           intern("is_conj"),
-           intern("untyped_storage"),
-           intern("_run")};
+  names = {intern("_ferrule_type"),  intern("_ferrule_fields"), intern("__dlpack_c_exchange_api__"),
+           intern("requires_grad"),  intern("is_neg"),          intern("is_conj"),
+           intern("storage_offset"), intern("untyped_storage"), intern("_run")};
   watch_for_exit();
 
   // pybind11's own classes keep a table of their instances, which would double the cost of
@@ -254,6 +261,7 @@ void initialize(py::module_& module) {
   module.attr("READ_ONLY") = FERRULE_ARRAY_READ_ONLY;
   module.attr("CONTIGUOUS") = FERRULE_ARRAY_CONTIGUOUS;
   module.attr("MAX_RANK") = FERRULE_MAX_RANK;
+  module.attr("HOST_DEVICES") = py::tuple(py::cast(kHostDevices));
   module.def("connect", connect);
   define_modules(module);
   define_functions(module);

@@ -131,6 +131,7 @@ struct Names {
   PyObject* requires_grad;
   PyObject* is_neg;
   PyObject* is_conj;
+  PyObject* storage_offset;
   PyObject* untyped_storage;
   PyObject* run;
 };

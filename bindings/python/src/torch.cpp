@@ -32,7 +32,7 @@ Function* find_function([[maybe_unused]] const DLPackExchangeAPI& table, const c
 
 }  // namespace
 
-NegationReader NegationReader::find(PyObject* tensor, const DLPackExchangeAPI& table) {
+TorchReader TorchReader::find(PyObject* tensor, const DLPackExchangeAPI& table) {
   auto* create = find_function<std::int32_t(void*, void**)>(table, "torch_tensor_from_pyobject");
   auto* destroy = find_function<std::int32_t(void*)>(table, "aoti_torch_delete_tensor_object");
   void* handle = nullptr;
@@ -40,9 +40,11 @@ NegationReader NegationReader::find(PyObject* tensor, const DLPackExchangeAPI& t
 
   // Making a handle for each call would cost as much as the method. This one shows whether the
   // object's own can stand in for it.
-  NegationReader reader;
+  TorchReader reader;
   if (std::memcmp(handle, handle_of(tensor), sizeof(void*)) == 0) {
-    reader.is_neg_ = find_function<std::int32_t(void*, bool*)>(table, "torch_is_neg");
+    reader.is_neg_ = find_function<Getter<bool>>(table, "torch_is_neg");
+    reader.storage_offset_ =
+        find_function<Getter<std::int64_t>>(table, "aoti_torch_get_storage_offset");
   }
   destroy(handle);
   return reader;
