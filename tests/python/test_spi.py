@@ -50,7 +50,8 @@ def test_dynamic_code_survives_importing_the_wrapper(run_program, wrapper_root):
     [
         ("add(a: int64", "add(a: int32", "add"),
         ('"nothing', '"removed', "removed"),
-        ("MIRROR = 1", "MIRROR = 2", "fixture.Border"),
+        ('"mirror", "wrap"', '"mirror", "twist"', "twist"),
+        ('"row", "height"', '"height", "row"', "fixture.Peak"),
         ('"row", "height"', '"row"', "fixture.Peak"),
         ('declare("fixture.Probe")', 'declare("fixture.Gone")', "fixture.Gone"),
     ],
@@ -60,6 +61,56 @@ def test_stale_wrapper(run_program, generate, fixtures, old, new, culprit):
     output = run_program(IMPORT_FAILURE, root)
     assert output.startswith("Error module 'fixture' does not match its wrapper")
     assert culprit in output
+
+
+def test_renumbered_enum(run_program, generate, editions):
+    root = generate(editions[0])
+    (root / "util/libutil.so").unlink()
+    (root / "util/libutil.so").symlink_to(editions[1])
+    program = f"""
+        import pickle, util
+        from util import Color
+
+        assert util.red() is Color.RED is pickle.loads(pickle.dumps(Color.RED))
+        assert util.is_red() and util.is_red(Color.RED) and util.is_red(Color.RED.value)
+        assert not util.is_red(Color.GREEN)
+        assert (Color.__doc__, Color.__module__) == ("A colour.", "util")
+        assert b"RED" in pickle.dumps(Color.RED)
+        try:
+            ferrule.load({str(editions[1])!r}).blue()
+        except ValueError as error:
+            print(error)
+    """
+    assert "'blue'" in run_program(program, root)
+
+
+def test_packages_whose_modules_have_one_name(run_program, generate, editions):
+    roots = [generate(path, name=name) for path, name in zip(editions, ("one", "two"), strict=True)]
+    program = """
+        import pickle, one, two
+
+        for package in (one, two):
+            box = package.make_box()
+            assert type(box) is package.Box and package.red() is package.Color.RED
+            restored = pickle.loads(pickle.dumps(ferrule.PackedFunc(package.edition)))
+            print(package.edition(), box.edition, restored())
+    """
+    assert run_program(program, *roots) == "1 1 1\n2 2 2\n"
+
+
+def test_work_is_linear_in_the_types_of_a_module(run_program, wrapper_root):
+    """Each reading of a signature costs as much as the whole of it."""
+    program = """
+        readings, read = [], ferrule._native.signature
+        ferrule._native.signature = lambda owner: readings.append(1) or read(owner)
+        import fixture
+        on_import = len(readings)
+        fx.Tracker
+        readings.clear()
+        fx.Probe, fx.Image, fx.Border, fx.Peak, fx.Report, fx.add
+        print(on_import, len(readings))
+    """
+    assert run_program(program, wrapper_root) == "1 0\n"
 
 
 def test_wrapper_for_a_later_runtime(run_program, generate, fixtures):

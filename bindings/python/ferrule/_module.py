@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from . import _native, _runtime
+from ._signature import Signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ class Module(_native.Handle):
     attribute of this class hides. A function stays valid after its module is closed.
     """
 
-    _parsed: dict[str, Any] | None = None
+    _parsed: Signature | None = None
 
     def __init__(self) -> None:
         raise TypeError(f"{type(self).__name__} has no constructor; see ferrule.load")
@@ -34,12 +35,12 @@ class Module(_native.Handle):
     @property
     def name(self) -> str:
         """The name that the module gives itself."""
-        return str(describe(self)["name"])
+        return describe(self).name
 
     @property
     def metadata(self) -> dict[str, str]:
         """What the module's author says of it."""
-        return dict(describe(self)["metadata"])
+        return dict(describe(self).metadata)
 
     def close(self) -> None:
         """Ends this wrapper. A model is freed after its last run; a library stays loaded."""
@@ -53,26 +54,25 @@ class Module(_native.Handle):
 
     def __iter__(self) -> Iterator[str]:
         """The functions' names."""
-        return iter({each["name"]: None for each in describe(self)["functions"]})
+        return iter(describe(self).functions)
 
     def __getattr__(self, name: str) -> Any:
         from ._registry import find_class
 
         if name.startswith("__"):
             raise AttributeError(name)
-        for declared in describe(self)["types"]:
-            if declared["name"] == name and (type_ := _native.module_type(self, declared["key"])):
-                return find_class(type_)
-        if name not in self:
+        signature = describe(self)
+        if name in signature.keys:
+            return find_class(_native.module_type(self, signature.keys[name]))
+        if name not in signature.functions:
             raise AttributeError(
                 f"the module {self.name!r} has no function or type {name!r}", name=name, obj=self
             )
         return _keep(self, name, self[name])
 
     def __dir__(self) -> list[str]:
-        entries = [] if self.closed else describe(self)["functions"] + describe(self)["types"]
-        names = {each["name"] for each in entries if each["name"].isidentifier()}
-        return sorted(names.union(super().__dir__()))
+        names = () if self.closed else (*describe(self).functions, *describe(self).keys)
+        return sorted({*filter(str.isidentifier, names), *super().__dir__()})
 
     def __repr__(self) -> str:
         name = type(self).__name__
@@ -146,11 +146,11 @@ def onnx_plugin() -> Module:
     return plugin
 
 
-def describe(module: Module) -> dict[str, Any]:
-    """A module's signature, as dicts and lists."""
-    if module._parsed is None:
-        module._parsed = _runtime.call("parse_json", module.signature)
-    return module._parsed or {}
+def describe(module: Module) -> Signature:
+    """A module's signature, which each wrapper parses once."""
+    if (parsed := module._parsed) is None:
+        parsed = module._parsed = Signature(module.signature)
+    return parsed
 
 
 def wrap_module(handle: _native.Handle) -> Module:

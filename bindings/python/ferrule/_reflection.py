@@ -6,101 +6,104 @@ import dataclasses
 import enum
 import keyword
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._instance import Instance
 from ._module import Module, describe
 from ._ndarray import NDArray
 from ._registry import mark
+from ._signature import unknown_kind
 
-#: An entry of a signature's `types` or `functions`.
-Entry = dict[str, Any]
+if TYPE_CHECKING:
+    from ._signature import Declared, Entry
+
+_Members = Iterator[tuple[str, object]]
 
 
-def create(type_: int, declared: Entry, module: Module) -> type:
+def create(type_: int, declared: Declared, module: Module) -> type:
     """A class for a declared type, still without its members."""
-    name, namespace = declared["name"], {"__module__": module.name, "__doc__": declared["doc"]}
-    if declared["kind"] == "enum":
-        names = _identifiers(declared["values"])
-        values = zip(names, (each["value"] for each in declared["values"]), strict=True)
-        make_enum: Any = enum.IntEnum
-        cls: type = make_enum(name, list(values))
-        mark(cls, type_)
-    elif declared["kind"] == "record":
-        fields = _identifiers(declared["fields"])
-        cls = dataclasses.make_dataclass(name, fields, frozen=True)
-        mark(cls, type_, fields)
-    else:
-        cls = type(name, (_base(declared),), {"__slots__": ()})
-    for attribute, value in namespace.items():
-        setattr(cls, attribute, value)
+    name, kind = declared["name"], declared["kind"]
+    cls: type
+    match kind:
+        case "enum":
+            names = _identifiers(declared["values"])
+            values = zip(names, (each["value"] for each in declared["values"]), strict=True)
+            make_enum: Any = enum.IntEnum
+            cls = make_enum(name, list(values))
+            mark(cls, type_)
+        case "record":
+            fields = _identifiers(declared["fields"])
+            cls = dataclasses.make_dataclass(name, fields, frozen=True)
+            mark(cls, type_, fields)
+        case "class":
+            cls = type(name, (Instance,), {"__slots__": ()})
+        case "array_class":
+            cls = type(name, (NDArray,), {"__slots__": ()})
+        case _:
+            unknown_kind(kind)
+    cls.__module__, cls.__doc__ = module.name, declared["doc"]
     return cls
 
 
-def complete(cls: type, declared: Entry, module: Module) -> None:
+def complete(cls: type, declared: Declared, module: Module) -> None:
     """Gives a class the members that it lacks, under their declared names.
 
     So code that calls a module dynamically goes on working once the generated package, whose names
     follow Python's conventions, has been imported beside it.
     """
-    members: Iterator[tuple[str, object]]
-    if declared["kind"] == "enum":
-        members = _enum_members(cls, declared)
-    elif declared["kind"] == "record":
-        aliases = map(_alias, vars(cls)["_ferrule_fields"])
-        members = zip(_identifiers(declared["fields"]), aliases, strict=False)
-    elif issubclass(cls, _base(declared)):
-        members = _class_members(declared, module)
-    else:
-        raise TypeError(
-            f"{cls.__name__} is registered for {declared['key']!r}, "
-            f"so it must derive from ferrule.{_base(declared).__name__}"
-        )
     fields = getattr(cls, "_ferrule_fields", ())
+    match kind := declared["kind"]:
+        case "enum":
+            members = _enum_members(cls, declared)
+        case "record":
+            members = zip(_identifiers(declared["fields"]), map(_alias, fields), strict=False)
+        case "class":
+            members = _class_members(cls, Instance, declared, module)
+        case "array_class":
+            members = _class_members(cls, NDArray, declared, module)
+        case _:
+            unknown_kind(kind)
     for name, member in members:
         inherited = getattr(cls, name, None)
-        if name not in fields and inherited in (None, NDArray.__init__, Instance.__init__):
+        if inherited in (None, NDArray.__init__, Instance.__init__) and name not in fields:
             setattr(cls, name, member)
-
-
-def _base(declared: Entry) -> type:
-    return NDArray if declared["kind"] == "array_class" else Instance
 
 
 def _identifiers(entries: list[Entry]) -> list[str]:
     """The entries' names, changed only as far as an enum or a dataclass demands."""
-    names: list[str] = []
+    names: dict[str, None] = {}
     for entry in entries:
         name = "".join(c if f"a{c}".isidentifier() else "_" for c in entry["name"]).lstrip("_")
         name = name if name.isidentifier() else f"item_{name}"
-        while keyword.iskeyword(name) or name in ("mro", "self", *names):
+        while keyword.iskeyword(name) or name in ("mro", "self") or name in names:
             name += "_"
-        names.append(name)
-    return names
+        names[name] = None
+    return list(names)
 
 
 def _alias(field: str) -> property:
     return property(lambda record: getattr(record, field))
 
 
-def _enum_members(cls: Any, declared: Entry) -> Iterator[tuple[str, object]]:
+def _enum_members(cls: Any, declared: Declared) -> _Members:
     by_value = {member.value: member for member in cls.__members__.values()}
+    taken = {*cls.__members__, "name", "value"}
     for name, entry in zip(_identifiers(declared["values"]), declared["values"], strict=True):
-        if entry["value"] in by_value and name not in (*cls.__members__, "name", "value"):
+        if entry["value"] in by_value and name not in taken:
             yield name, by_value[entry["value"]]
 
 
-def _class_members(declared: Entry, module: Module) -> Iterator[tuple[str, object]]:
-    sets: dict[str, list[Entry]] = {}
-    for function in describe(module)["functions"]:
-        if function.get("owner") == declared["key"]:
-            sets.setdefault(function["name"], []).append(function)
-
-    for full_name, overloads in sets.items():
+def _class_members(cls: type, base: type, declared: Declared, module: Module) -> _Members:
+    if not issubclass(cls, base):
+        raise TypeError(
+            f"{cls.__name__} is registered for {declared['key']!r}, "
+            f"so it must derive from ferrule.{base.__name__}"
+        )
+    for full_name, overloads in describe(module).members.get(declared["key"], {}).items():
         role = overloads[0]["role"]
         name = "__init__" if role == "constructor" else full_name.rpartition(".")[2]
-        if role != "constructor" and hasattr(_base(declared), name):
+        if role != "constructor" and hasattr(base, name):
             name += "_"
         if role in ("getter", "setter"):
             by_role = {each["role"]: _builtin(module, name, [each]) for each in overloads}

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from . import _runtime
+from . import _native, _runtime
 from ._instance import Instance
+from ._module import Module, describe
 from ._ndarray import NDArray
+from ._signature import unknown_kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+
+    from ._signature import Declared
 
 #: The answers of `find_class`, which the native layer reads.
 classes: dict[int, type] = {}
@@ -16,6 +20,8 @@ classes: dict[int, type] = {}
 _chosen: dict[str, type] = {}
 _generated: dict[int, type] = {}
 _dynamic: dict[int, type] = {}
+#: A module that declares types is never freed, so this keeps none alive.
+_definitions: dict[int, tuple[Declared, Module]] = {}
 
 
 def register_class(key: str, cls: type[NDArray | Instance] | None) -> None:
@@ -57,11 +63,10 @@ def find_class(type_: int) -> type:
         return Instance
     if known := classes.get(type_):
         return known
-    declared, module = _runtime.call("type", type_)
+    declared, module = _definitions.get(type_) or _find_definition(type_)
 
     def best() -> type | None:
-        chosen = _chosen.get(declared["key"]) if "class" in declared["kind"] else None
-        return chosen or _generated.get(type_) or _dynamic.get(type_)
+        return _chosen_for(declared) or _generated.get(type_) or _dynamic.get(type_)
 
     # There is no lock to be held across a fork; a registration meanwhile just means another turn.
     while True:
@@ -70,3 +75,22 @@ def find_class(type_: int) -> type:
         classes[type_] = cls
         if cls is best():
             return cls
+
+
+def _find_definition(type_: int) -> tuple[Declared, Module]:
+    """It notes the module's other types too, so that its signature is parsed once for them all."""
+    declared, module = _runtime.call("type", type_)
+    for each in describe(module).types:
+        if not each.get("external"):
+            _definitions[_native.module_type(module, each["key"])] = each, module
+    return declared, module
+
+
+def _chosen_for(declared: Declared) -> type | None:
+    match kind := declared["kind"]:
+        case "class" | "array_class":
+            return _chosen.get(declared["key"])
+        case "enum" | "record":
+            return None
+        case _:
+            unknown_kind(kind)

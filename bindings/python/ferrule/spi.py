@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import _libraries, _module, _native, _registry, _runtime, _serialization
+from . import _libraries, _module, _native, _registry, _serialization
 from ._errors import Error, UnknownNameError
 
 TYPE_CHECKING = False
@@ -108,13 +108,27 @@ class Binder:
         return property(get, set_, doc=_dedent(doc))
 
     def enum(self, key: str, /, *names: str) -> Callable[[_Class], _Class]:
-        """Registers an IntEnum, whose members were declared as `names`."""
+        """Registers an IntEnum, whose members were declared as `names`.
+
+        Members go by name: if the module numbers them otherwise, the enum is made anew.
+        """
 
         def register(cls: Any) -> Any:
             type_ = self._type(key)
-            values = {each["name"]: each["value"] for each in _entry(type_)["values"]}
-            if [values.get(name) for name in names] != list(cls.__members__.values()):
-                raise self._stale(f"the values of {key!r} have changed")
+            values = {each["name"]: each["value"] for each in _native.declaration(type_)["values"]}
+            if gone := [name for name in names if name not in values]:
+                raise self._stale(f"{key!r} has no value {gone[0]!r}")
+            members = dict(zip(cls.__members__, map(values.get, names), strict=True))
+            if members != cls.__members__:
+                doc = cls.__doc__
+                cls = cls.__base__(cls.__name__, members, module=cls.__module__)
+                cls.__doc__ = doc
+
+            def missing(value: object) -> None:
+                if new := [name for name in values if values[name] == value]:
+                    raise ValueError(*self._stale(f"{key!r} has a new value {new[0]!r}").args)
+
+            cls._missing_, cls.__reduce_ex__ = staticmethod(missing), _reduce_by_name
             _registry.mark(cls, type_)
             return self.declare(key)(cls)
 
@@ -125,7 +139,7 @@ class Binder:
 
         def register(cls: Any) -> Any:
             type_ = self._type(key)
-            if tuple(each["name"] for each in _entry(type_)["fields"]) != names:
+            if tuple(each["name"] for each in _native.declaration(type_)["fields"]) != names:
                 raise self._stale(f"the fields of {key!r} have changed")
             _registry.mark(cls, type_, cls.__match_args__)
             return self.declare(key)(cls)
@@ -221,8 +235,8 @@ def _dedent(doc: str) -> str:
     return text.replace(f"\n{margin}", "\n") if text and not margin.strip() else doc
 
 
-def _entry(type_: int) -> Any:
-    return _runtime.call("type", type_)[0]
+def _reduce_by_name(member: Any, _protocol: object) -> tuple[object, ...]:
+    return getattr, (type(member), member._name_)
 
 
 def _checked(module: _module.Module, name: str, prototype: str) -> _native.PackedFunc:

@@ -1,0 +1,50 @@
+"""A module's signature, indexed by name."""
+
+from __future__ import annotations
+
+from . import _runtime
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Literal, NoReturn, TypeAlias, TypedDict
+
+    #: A function, an enum's value or a record's field.
+    Entry: TypeAlias = dict[str, Any]
+    #: The overloads of each function, by its name.
+    Functions: TypeAlias = dict[str, list[Entry]]
+
+    class Declared(TypedDict, total=False):
+        """A type that a module declares."""
+
+        kind: Literal["enum", "record", "class", "array_class"]
+        name: str
+        key: str
+        doc: str
+        external: bool
+        values: list[Entry]
+        fields: list[Entry]
+
+
+class Signature:
+    """What a module says of itself."""
+
+    def __init__(self, text: str) -> None:
+        parsed = _runtime.call("parse_json", text)
+        self.name: str = parsed["name"]
+        self.metadata: dict[str, str] = parsed["metadata"]
+        self.types: list[Declared] = parsed["types"]
+        #: Each type's key, by its name.
+        self.keys: dict[str, str] = {each["name"]: each["key"] for each in reversed(self.types)}
+        self.functions: Functions = {}
+        #: Each class's functions, by its key.
+        self.members: dict[str, Functions] = {}
+        for function in parsed["functions"]:
+            overloads = self.functions.setdefault(function["name"], [])
+            overloads.append(function)
+            if owner := function.get("owner"):
+                self.members.setdefault(owner, {})[function["name"]] = overloads
+
+
+def unknown_kind(kind: NoReturn) -> NoReturn:
+    """Ends a match over kinds of type. The type checker refuses it while any kind is left."""
+    raise TypeError(f"a native type of kind {kind!r} has no Python form; upgrade ferrule")
