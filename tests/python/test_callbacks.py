@@ -73,6 +73,43 @@ def test_callback_on_threads(fx):
     assert threading.get_ident() not in threads
 
 
+def test_dependency_callback(fx, run_program):
+    assert fx.dependency_apply(lambda x: x + 1, 2) == 3
+    error = KeyError("through the dependency")
+
+    def thrower(_):
+        raise error
+
+    with pytest.raises(KeyError) as caught:
+        fx.dependency_apply(thrower, 0)
+    assert caught.value is error
+
+    first_throw = """
+        try:
+            fx.dependency_apply(lambda x: 1 // x, 0)
+        except ZeroDivisionError:
+            print(fx.uncaught())
+    """
+    assert run_program(first_throw) == "(0, 0)\n"
+
+
+def test_thread_local_callback(fx):
+    seen, made = [], weakref.WeakSet()
+
+    def make():
+        def callback(x):
+            return x
+
+        made.add(callback)
+        seen.append(-1)
+        return callback
+
+    fx.keep_on_threads(lambda i: seen.append(i) or i, 16)
+    fx.keep_results_on_threads(make, 16)
+    gc.collect()
+    assert (sorted(seen), len(made)) == ([-1] * 16 + list(range(16)), 0)
+
+
 def test_stored_callback(fx):
     for drop in (fx.drop_stored, fx.drop_stored_on_thread):
 

@@ -30,6 +30,30 @@ def test_foreign_exception(fx):
         fx.fail("integer")
 
 
+def test_dependency_exception(fx, run_program):
+    expected = {
+        "invalid_argument": ValueError,
+        "out_of_range": IndexError,
+        "bad_alloc": MemoryError,
+        "integer": ferrule.Error,
+        "its own": ferrule.Error,
+    }
+    for kind, exception in expected.items():
+        with pytest.raises(exception) as caught:
+            fx.dependency_throw(kind)
+        assert caught.type is exception
+    assert "its own" in str(caught.value)
+    assert fx.dependency_code() == 7
+
+    first_throw = """
+        try:
+            fx.dependency_throw("invalid_argument")
+        except ValueError as error:
+            print(error)
+    """
+    assert "the dependency's invalid_argument" in run_program(first_throw)
+
+
 def test_failed_allocation():
     with pytest.raises(MemoryError):
         ferrule.NDArray.zeros(2**60, "uint8")

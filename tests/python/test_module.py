@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import ferrule
 import pytest
@@ -43,7 +44,7 @@ def test_not_a_module(fixtures, tmp_path):
 
 
 def test_newer_abi(fixtures):
-    with pytest.raises(ferrule.Error, match=r"99.*\b1\b"):
+    with pytest.raises(ferrule.Error, match=r"99.*\b2\b"):
         ferrule.load(fixtures / "libfixture_future.so")
 
 
@@ -78,6 +79,23 @@ def test_module_dropped(run_program):
         print(ferrule.live())
     """
     assert run_program(program) == "[0, 1, 2] 3\nLive(objects=0, bytes=0)\n"
+
+
+def test_fast_math_module_leaves_arithmetic_alone(run, run_program, tmp_path):
+    # Newer compilers link this start-up code into a library only on request.
+    flushing = run("cc", "-print-file-name=crtfastmath.o").strip()
+    source, library = Path(__file__).parents[1] / "fixture/plain.c", tmp_path / "libplain.so"
+    prefix = Path(ferrule.__file__).parent
+    build = ["cc", "-shared", "-fPIC", "-ffast-math", f"-I{prefix}/include", source, flushing]
+    run(*build, f"-L{prefix}/lib", "-lferrule", "-o", library)
+    for load, positive in (("ctypes.CDLL", False), ("ferrule.load", True)):
+        program = f"""
+            import ctypes
+            tiny = float("1e-310")
+            {load}({str(library)!r})
+            print(tiny > 0.0)
+        """
+        assert run_program(program) == f"{positive}\n"
 
 
 def test_import_is_light(run_program):
