@@ -1,0 +1,188 @@
+"""Draws modules whose names are legal but awkward, with each name in as many roles as will fit."""
+
+import json
+import random
+import re
+from pathlib import Path
+
+from ferrule_generator.languages import LANGUAGES, name_packages
+from ferrule_generator.signature import reader
+from ferrule_generator.support.errors import UserError
+
+HERE = Path(__file__).parent
+GROUPS = [
+    text.split()
+    for text in (
+        "PCA SVD FFT IO RGB URL ID GPU_INFO HTTPServer X2 NaN",
+        "A B E N R T T1 T2 X Y é 模",
+        # Keywords, and words that are keywords only in some places.
+        """class lambda import int string object float bool new default event params ref value var
+        record yield await async this self cls None True null switch global dynamic nameof field
+        file sealed permits when match type super static native void long in is get set init""",
+        # Each language's own types and packages.
+        """String Object List Map Optional Record Enum Module System Override Exception Integer Long
+        Double Boolean Void Class Arrays Runnable AutoCloseable Serializable Math Function Supplier
+        Consumer Type Any Callable Sequence Mapping IntEnum Action Func Delegate ValueTuple Half
+        Dictionary IDisposable IReadOnlyList Attribute Span Nullable java dev builtins typing list
+        dict str bytes tuple property staticmethod dataclass overload annotations""",
+        # What every object, instance or array has already.
+        """close closed dispose retain to_string hash_code get_hash_code equals get_type get_class
+        wait clone finalize main values value_of name ordinal mro shape size copy item deconstruct
+        type_key serial_version_UID""",
+        # Ferrule's runtime, and the wrappers' own helpers.
+        """Ferrule NDArray PackedFunc Instance Scope Codec Entry ShortEntry Call Library Argument
+        Reference Fields NativeType Interop Converter TFloat32 Float32Array ArrayLike SharedArray
+        spi binder Bindings Tuple2 Function3 Consumer3 function1 Results Model create wrap plain
+        unused other that first second all result reference""",
+    )
+]
+ARRAY = {"kind": "array", "dtype": "float32", "shape": [None]}
+#: Types that make a wrapper import things and define helpers.
+RICH_TYPES = [
+    *("bytes", "any", "module", "uint64", "float64", "bool", ARRAY, {**ARRAY, "writable": True}),
+    {"kind": "optional", "item": "int32"},
+    {"kind": "list", "item": "string"},
+    {"kind": "map", "key": "string", "value": "float32"},
+    {"kind": "tuple", "items": ["string", "int32"]},
+    {"kind": "function", "params": [], "result": "none"},
+    {"kind": "function", "params": ["string"], "result": "string"},
+    {"kind": "function", "params": ["bool", "bool", "bool"], "result": "none"},
+    {"kind": "function", "params": ["bool", "bool", "bool"], "result": "bool"},
+    {"kind": "function", "params": None, "result": "any"},
+]
+
+
+def generated_words():
+    """The identifiers in today's wrappers, which has any helper that `GROUPS` does not."""
+    paths = (path for name in LANGUAGES for path in (HERE / "golden" / name).rglob("*.*"))
+    code = (re.sub(r'(?s)""".*?"""|/\*.*?\*/|//[^\n]*', "", path.read_text()) for path in paths)
+    return sorted({word for text in code for word in re.findall(r"\b_*([A-Za-z]\w*)", text)})
+
+
+def draw(seed, groups, each):
+    """A signature made of `each` words from every group."""
+    return _Drawing(random.Random(seed), groups, each).signature
+
+
+def fold(name):
+    return name.replace("_", "").casefold()
+
+
+class _Drawing:
+    def __init__(self, chance, groups, each):
+        self.chance = chance
+        self.words = [w for group in groups for w in chance.sample(group, min(each, len(group)))]
+        name = next(word for word in self.shuffled(self.words) if _can_name_a_module(word))
+        self.signature = {"format": 1, "name": name, "types": [], "functions": []}
+        self.words += [f"{name}Module", f"{name}ModuleBindings"]
+        kinds = [self.a_class, self.an_enum, self.a_record, self.a_class, self.an_array_class]
+        for i, word in enumerate(self.shuffled(self.words)):
+            # A name of capitals is a class as often as it is anything else.
+            kind = self.a_class if word.isupper() and i % 2 else kinds[i % len(kinds)]
+            self.add(*kind(word if word.isupper() else self.spelt(word)))
+        for word in self.shuffled(self.words):
+            self.add([], [self.a_function(self.spelt(word))])
+        for i, type_ in enumerate([*RICH_TYPES, *map(self.named, self.signature["types"])]):
+            self.add([], [self.an_echo(f"echo{i}", type_)])
+
+    def add(self, types, functions):
+        """Adds declarations, unless one has a name that is taken, which the product must say."""
+        old = self.signature
+        taken = {each["name"] for each in old["types"] + old["functions"]}
+        if any(each["name"] in taken for each in types + functions):
+            return
+        # Only names that are equal but for case and underscores may be refused.
+        names = {fold(each["name"]) for each in types + functions}
+        rivals = {fold(each) for each in (*taken, old["name"] + "Module")} & names
+        new = {**old, "types": old["types"] + types, "functions": old["functions"] + functions}
+        if rivals and "would both be" in _refusal(_only(new, rivals)):
+            return
+        self.signature = new
+
+    def shuffled(self, items):
+        return self.chance.sample(items, len(items))
+
+    def spelt(self, word):
+        forms = [word, word, word.upper(), word.lower(), word[0].upper() + word[1:]]
+        return self.chance.choice(forms)
+
+    def names(self, count, *first):
+        """Names for one scope, which every language can tell apart."""
+        words = [*first, *self.shuffled(self.words)]
+        return [self.spelt(word) for word in {fold(word): word for word in words}.values()][:count]
+
+    def named(self, declared):
+        return {"kind": "named", "key": f"{self.signature['name']}.{declared['name']}"}
+
+    def earlier(self, kind):
+        """One of the types so far, in a list, or none."""
+        return self.shuffled([each for each in self.signature["types"] if each["kind"] == kind])[:1]
+
+    def an_enum(self, name):
+        values = [{"name": each, "value": i} for i, each in enumerate(self.names(6, name))]
+        return [{"kind": "enum", "name": name, "values": values}], []
+
+    def a_record(self, name):
+        enums = self.earlier("enum")
+        others = [*map(self.named, enums), *self.chance.choice([[], [], ["bytes", ARRAY]])]
+        names = self.names(4 + len(others), name, *(each["name"] for each in enums))
+        types = self.shuffled(["int32"] * 4 + others)
+        fields = [{"name": n, "type": t} for n, t in zip(names, types, strict=True)]
+        return [{"kind": "record", "name": name, "fields": fields}], []
+
+    def a_class(self, name, **keys):
+        declared = {"kind": "class", "name": name, **keys}
+        type_ = self.named(declared)
+        head, self_ = {"owner": type_["key"]}, [{"name": "self", "type": type_}]
+        members = [{**self.a_function(name, name), **head, "role": "constructor", "result": type_}]
+        roles = self.shuffled(["method", "method", "static", "getter", "getter"])
+        for role, word in zip(roles, self.names(len(roles), name), strict=True):
+            member = {**self.a_function(f"{name}.{word}", name), **head, "role": role}
+            params = [] if role == "getter" else member["params"]
+            members.append({**member, "params": self_ * (role != "static") + params})
+            if role == "getter":
+                value = [{"name": "value", "type": "int64"}]
+                members.append({**member, "role": "setter", "params": self_ + value})
+                del members[-1]["result"]
+        return [declared], members
+
+    def an_array_class(self, name):
+        return self.a_class(name, kind="array_class", array=ARRAY)
+
+    def a_function(self, name, *first):
+        """It takes two integers, and perhaps a string and an enum with a default."""
+        params = [{"type": "int32"}, {"type": "int32"}]
+        params += self.chance.choice([[], [{"type": "string"}]])
+        enums = self.chance.choice([[], self.earlier("enum")])
+        params += [{"type": self.named(e), "default": e["values"][0]["name"]} for e in enums]
+        words = [*first, *(each["name"] for each in enums), self.signature["name"]]
+        names = [each for each in self.names(9, *self.shuffled(words)) if fold(each) != "self"]
+        params = [{**param, "name": each} for param, each in zip(params, names, strict=False)]
+        return {"name": name, "params": params, "result": "int64"}
+
+    def an_echo(self, name, type_):
+        own = [type_["key"].rpartition(".")[2]] if "key" in type_ and "value" not in type_ else []
+        params = [{"name": self.names(1, *own)[0], "type": type_}]
+        return {"name": name, "params": params, "result": type_}
+
+
+def _only(signature, names):
+    """The bare types and free functions that have some folded names."""
+    types = [{"kind": "class", "name": each["name"]} for each in signature["types"]]
+    functions = [{"name": each["name"]} for each in signature["functions"] if "owner" not in each]
+    kept = ([each for each in items if fold(each["name"]) in names] for items in (types, functions))
+    return {**signature, **dict(zip(("types", "functions"), kept, strict=True))}
+
+
+def _refusal(signature):
+    try:
+        packages = name_packages(reader.parse(json.dumps(signature)))
+    except UserError as error:
+        return str(error)
+    return "".join(each.obstacle(packages[name]) or "" for name, each in LANGUAGES.items())
+
+
+def _can_name_a_module(word):
+    # The programs that call a package have these names.
+    is_free = fold(word) not in ("consumer", "main", "program")
+    return is_free and not _refusal({"format": 1, "name": word})

@@ -1,0 +1,204 @@
+"""Modules with awkward but legal names pack, and every language's calls reach the right place."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import ferrule as runtime
+import pytest
+from ferrule_generator.languages import name_packages
+from ferrule_generator.signature import description as d
+from ferrule_generator.signature import reader
+
+from . import awkward
+
+HERE = Path(__file__).parent
+INT32, INT64, STRING = (d.SimpleType(name) for name in ("int32", "int64", "string"))
+SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(1, 7))]
+
+
+@pytest.fixture(scope="module", params=SEEDS)
+def drawn(request, run, tmp_path_factory):
+    """A built module, and its packages' names."""
+    seed = request.param
+    if seed == 0:
+        signature = awkward.draw(seed, awkward.GROUPS, 6)
+    else:
+        signature = awkward.draw(seed, [*awkward.GROUPS, awkward.generated_words()], 25)
+    module = reader.parse(json.dumps(signature))
+    folder = tmp_path_factory.mktemp("awkward")
+    (folder / "signature.inc").write_text(",".join(map(str, json.dumps(signature).encode())))
+    (folder / "behaviours.inc").write_text(",".join(behaviours(module)), encoding="utf-8")
+    library = folder / "libawkward.so"
+    build = ["build", HERE / "numbered_module.c", "-I", folder, "-o", library]
+    run(sys.executable, "-m", "ferrule_generator", *build)
+    return library, name_packages(module)
+
+
+def behaviours(module):
+    for number, function in enumerate(module.functions, 1):
+        key = f'"{function.owner}"' if function.role == "constructor" else "NULL"
+        yield f"{{{key}, {number if function.result == INT64 else 0}}}"
+
+
+class Caller:
+    """Writes a program that uses a whole package. Its subclasses know one language each."""
+
+    def __init__(self, package):
+        self.package, self.module = package, package.module
+
+    def checks(self):
+        """Expressions, with what each must print."""
+        for number, function in enumerate(self.module.functions, 1):
+            # The module makes no arrays, so these are only compiled.
+            if function.has_self and self.module.declared(function.owner).array:
+                continue
+            if function.role == "getter":
+                yield self.get(self.target(function), function.identifier), number
+            elif function.result == INT64:
+                yield self.call(function, self.arguments(function)), f"{number}12"
+            elif function.role == "function" and isinstance(function.result, d.NamedType):
+                yield from self.echoes(function, self.module.declared(function.result.key))
+
+    def echoes(self, function, declared):
+        def echo(value):
+            return self.call(function, [(function.params[0].identifier, value)])
+
+        if isinstance(declared, d.Enum):
+            for value in declared.values:
+                yield self.number(echo(f"{self.type(declared)}.{value.identifier}")), value.value
+        elif isinstance(declared, d.Record):
+            values = [(f.identifier, self.value(f.type, i)) for i, f in enumerate(declared.fields)]
+            if all(value for _, value in values):
+                for i, field in enumerate(declared.fields):
+                    if field.type == INT32:
+                        yield self.get(echo(self.new(declared, values)), field.identifier), i
+
+    def value(self, type_, number):
+        if isinstance(type_, d.NamedType):
+            enum = self.module.declared(type_.key)
+            return f"{self.type(enum)}.{enum.values[-1].identifier}"
+        return {INT32: str(number), STRING: '"text"'}.get(type_)
+
+    def arguments(self, function):
+        params = function.explicit_params[: function.required]
+        return [(each.identifier, self.value(each.type, i)) for i, each in enumerate(params, 1)]
+
+    def target(self, function):
+        if function.owner is None:
+            return self.functions()
+        owner = self.module.declared(function.owner)
+        if function.role == "static":
+            return self.type(owner)
+        ((constructor,),) = self.module.overloads("constructor", owner)
+        return self.new(owner, self.arguments(constructor))
+
+    def call(self, function, arguments):
+        return f"{self.target(function)}.{function.identifier}({self.passed(arguments)})"
+
+    def type(self, declared):
+        return f"{self.namespace()}.{declared.identifier}"
+
+    def namespace(self):
+        return self.package.namespace
+
+    def functions(self):
+        return f"{self.namespace()}.{self.package.class_name}"
+
+    def new(self, declared, arguments):
+        return f"new {self.type(declared)}({self.passed(arguments)})"
+
+    def get(self, target, name):
+        return f"{target}.{name}"
+
+
+class Python(Caller):
+    def namespace(self):
+        return "package"
+
+    functions = namespace
+
+    def new(self, declared, arguments):
+        return super().new(declared, arguments).removeprefix("new ")
+
+    def passed(self, arguments):
+        return ", ".join(f"{name}={value}" for name, value in arguments)
+
+    def number(self, enum):
+        return f"int({enum})"
+
+
+class Java(Caller):
+    def passed(self, arguments):
+        return ", ".join(value for _, value in arguments)
+
+    def get(self, target, name):
+        return f"{target}.{name}()"
+
+    def number(self, enum):
+        return f"{enum}.value()"
+
+
+class CSharp(Caller):
+    def namespace(self):
+        return f"global::{self.package.namespace}"
+
+    def passed(self, arguments):
+        return ", ".join(f"{name}: {value}" for name, value in arguments)
+
+    def number(self, enum):
+        return f"(long){enum}"
+
+
+def program(caller, statement):
+    """Statements that print each check, and a function that judges their output."""
+    expressions, expected = zip(*caller.checks(), strict=True)
+    assert len(expressions) > 100
+
+    def judge(output):
+        got = dict(zip(expressions, output.split(), strict=True))
+        assert got == dict(zip(expressions, map(str, expected), strict=True))
+
+    return [statement.format(each) for each in expressions], judge
+
+
+def test_python(ferrule, run, drawn, pytestconfig):
+    library, packages = drawn
+    package = packages["python"]
+    ferrule("pack", library, "--lang", "python")
+    (wheel,) = (path for path in Path("dist/python").iterdir() if "-py3-none-" in path.name)
+    run(sys.executable, "-m", "zipfile", "-e", wheel, ".")
+    statements, judge = program(Python(package), "print({})")
+    lines = [f"import {package.namespace} as package", *statements]
+    Path("main.py").write_text("\n".join(lines), encoding="utf-8")
+    judge(run(sys.executable, "-W", "error", "main.py"))
+
+    env = {**os.environ, "MYPYPATH": str(Path(runtime.__file__).parent.parent)}
+    cache = f"--cache-dir={pytestconfig.cache.mkdir('mypy')}"
+    run(sys.executable, "-m", "mypy", "--strict", cache, "main.py", package.namespace, env=env)
+
+
+@pytest.mark.xfail(reason="a constant hides a class whose name is all capitals")
+def test_java(ferrule, run, drawn):
+    library, packages = drawn
+    ferrule("pack", library, "--lang", "java")
+    statements, judge = program(Java(packages["java"]), "System.out.println({});")
+    # One method would be too long.
+    parts = ["\n".join(statements[i : i + 200]) for i in range(0, len(statements), 200)]
+    methods = "".join(f"static void part{i}() {{\n{each}\n}}\n" for i, each in enumerate(parts))
+    calls = "".join(f"part{i}();" for i in range(len(parts)))
+    source = f"class Main {{ public static void main(String[] _args) {{ {calls} }}\n{methods}}}"
+    Path("Main.java").write_text(source, encoding="utf-8")
+    jars = os.pathsep.join(map(str, Path("dist").rglob("*[0-9].jar")))
+    options = ["-XX:TieredStopAtLevel=1", "--enable-native-access=ALL-UNNAMED", "-cp", jars]
+    judge(run("java", *options, "Main.java", env={**os.environ, "LC_ALL": "C.UTF-8"}))
+
+
+def test_csharp(ferrule, consumer, drawn):
+    library, packages = drawn
+    package = packages["csharp"]
+    ferrule("pack", library, "--lang", "csharp")
+    statements, judge = program(CSharp(package), "global::System.Console.WriteLine({});")
+    reference = f"{package.distribution}:{package.version}"
+    judge(consumer.csharp(Path("dist").absolute(), [reference], "\n".join(statements)))
