@@ -13,7 +13,7 @@ execute_process(
 find_package(pybind11 3 CONFIG REQUIRED HINTS "${pybind11_from_pip}")
 
 pybind11_add_module(ferrule_python NO_EXTRAS
-  src/buffer.cpp src/builtin.cpp src/call.cpp src/callback.cpp src/dlpack.cpp src/errors.cpp
+  src/buffer.cpp src/call.cpp src/callback.cpp src/cfunction.cpp src/dlpack.cpp src/errors.cpp
   src/exchange.cpp src/function.cpp src/gil.cpp src/handle.cpp src/module.cpp src/numpy.cpp
   src/torch.cpp src/values.cpp)
 target_compile_features(ferrule_python PRIVATE cxx_std_17)

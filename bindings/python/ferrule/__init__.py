@@ -5,15 +5,15 @@
 from . import _libraries  # The extension cannot load before it.
 
 # isort: split
-from . import _adapt, _errors, _module, _native, _registry, _runtime, _serialization
+from . import _adapt, _builtins, _errors, _module, _native, _registry, _serialization
 from ._adapt import asarray, from_dlpack
+from ._builtins import Live, live, lookup_function, register_function
 from ._errors import Error, UnknownNameError
 from ._instance import Instance
 from ._module import Module, OnnxModel, load, load_bytes
 from ._native import PackedFunc
 from ._ndarray import NDArray
 from ._registry import register_class
-from ._runtime import Live, live, lookup_function, register_function
 from ._serialization import deserialize, serialize
 
 TYPE_CHECKING = False
@@ -63,7 +63,7 @@ _native.connect(
 
 # The runtime looks for plug-ins beside itself, and it may be a copy that a JVM loaded first.
 try:  # noqa: SIM105 (contextlib is slow to import)
-    _runtime.call("add_plugin_folder", _libraries.FOLDER)
+    _builtins.call("add_plugin_folder", _libraries.FOLDER)
 except UnicodeEncodeError:  # It takes only UTF-8, but our own copy needs no telling.
     pass
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from . import _native, _runtime
+from . import _builtins, _native
 from ._ndarray import NDArray
 
 TYPE_CHECKING = False
@@ -40,7 +40,7 @@ def asarray(source: object, /, dtype: object = None) -> NDArray:
 
     A list's elements must fit `dtype`, and an array must have it already: see `NDArray.cast`.
     """
-    name = None if dtype is None else _runtime.dtype_name(_runtime.parse_dtype(dtype))
+    name = None if dtype is None else _builtins.dtype_name(_builtins.parse_dtype(dtype))
     value: Any = memoryview(source) if isinstance(source, bytes) else source
     if not isinstance(value, list | tuple | complex):
         value = _native.round_trip(value)
@@ -167,7 +167,7 @@ def _from_numpy(array: Any, numpy: Any) -> NDArray:
             "call astype(array.dtype.newbyteorder('=')) first"
         )
     try:
-        native = _runtime.parse_dtype(dtype)
+        native = _builtins.parse_dtype(dtype)
     except (TypeError, ValueError):
         native = None
     is_long_double = dtype.type in (numpy.longdouble, numpy.clongdouble)
@@ -183,8 +183,8 @@ def _from_numpy(array: Any, numpy: Any) -> NDArray:
 
 
 def _from_lists(lists: object, dtype: str | None) -> NDArray:
-    type_ = f'{{"kind": "array", "dtype": {_runtime.call("literal", dtype)}}}'
-    array: NDArray = _runtime.call("cast", lists, type_)
+    type_ = f'{{"kind": "array", "dtype": {_builtins.call("literal", dtype)}}}'
+    array: NDArray = _builtins.call("cast", lists, type_)
     return array
 
 

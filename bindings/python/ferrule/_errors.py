@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import _runtime
+from . import _builtins
 
 
 class Error(RuntimeError):
@@ -44,7 +44,7 @@ def make_exception(kind: str, message: str) -> Exception:
 
 def blame_argument(exception: BaseException, signature: str, argument: int | str) -> None:
     """Starts the message of a failure to marshal as the runtime starts that of a failed check."""
-    overloads = _runtime.call("parse_json", signature)
+    overloads = _builtins.call("parse_json", signature)
     names = {argument}
     if isinstance(argument, int):
         lists = (overload["params"] for overload in overloads)

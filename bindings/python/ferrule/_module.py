@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from . import _native, _runtime
+from . import _builtins, _native
 from ._signature import Signature
 
 TYPE_CHECKING = False
@@ -118,7 +118,7 @@ class OnnxModel(Module):
 
     def _ask(self, function: str, *args: object) -> Any:
         # Only the plug-in that loaded a model can describe it.
-        return _runtime.call("plugin_of", self)[function](self, *args)
+        return _builtins.call("plugin_of", self)[function](self, *args)
 
 
 def load(path: str | os.PathLike[str], /, **options: object) -> Any:
@@ -142,7 +142,7 @@ def load_bytes(data: bytes | bytearray | memoryview, /, **options: object) -> On
 
 def onnx_plugin() -> Module:
     """The installed ONNX plug-in."""
-    plugin: Module = _runtime.call("plugin", "onnx")
+    plugin: Module = _builtins.call("plugin", "onnx")
     return plugin
 
 

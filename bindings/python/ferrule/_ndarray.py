@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from . import _indexing, _native, _runtime
+from . import _builtins, _indexing, _native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class NDArray(_native.Array):
     @staticmethod
     def zeros(shape: int | Sequence[int], dtype: object = "float32") -> NDArray:
         """Returns a new array of zeros, or of empty strings."""
-        return _native.zeros(_runtime.parse_dtype(dtype), _indexing.integers([shape], "an extent"))
+        return _native.zeros(_builtins.parse_dtype(dtype), _indexing.integers([shape], "an extent"))
 
     @staticmethod
     def load(path: str | os.PathLike[str], *, mapped: bool = False) -> NDArray:
@@ -83,13 +83,15 @@ class NDArray(_native.Array):
     @property
     def dtype(self) -> str:
         """The elements' type, such as `"float32"`, `"bfloat16"` or `"string"`."""
-        return _runtime.dtype_name(_native.describe(self)[2])
+        return _builtins.dtype_name(_native.describe(self)[2])
 
     @property
     def device(self) -> str:
         """Where the memory is, such as `"cpu"` or `"cuda:0"`."""
         device = self.__dlpack_device__()
-        return "cpu" if device == _CPU else f"{_runtime.call('device_name', device[0])}:{device[1]}"
+        return (
+            "cpu" if device == _CPU else f"{_builtins.call('device_name', device[0])}:{device[1]}"
+        )
 
     @property
     def writable(self) -> bool:
@@ -122,7 +124,7 @@ class NDArray(_native.Array):
 
     def cast(self, dtype: object) -> NDArray:
         """Returns a copy of another dtype. Integers wrap; floats truncate and saturate."""
-        return _native.copy(self, _runtime.parse_dtype(dtype))
+        return _native.copy(self, _builtins.parse_dtype(dtype))
 
     def numpy(self) -> NumpyArray[Any]:
         """Returns a NumPy array that shares this memory and keeps it alive. Strings are copied."""
@@ -275,7 +277,7 @@ def _extended_numpy(array: NDArray) -> NumpyArray[Any]:
         ) from None
     if dtype is None or lanes != 1 or bits % 8:
         raise TypeError(f"NumPy has no {array.dtype}")
-    unsigned = _native.reinterpret(array, _runtime.parse_dtype(f"uint{bits}"))
+    unsigned = _native.reinterpret(array, _builtins.parse_dtype(f"uint{bits}"))
     result: NumpyArray[Any] = unsigned.numpy().view(dtype)
     return result
 

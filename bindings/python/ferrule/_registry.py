@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import _native, _runtime
+from . import _builtins, _native
 from ._instance import Instance
 from ._module import Module, describe
 from ._ndarray import NDArray
@@ -79,7 +79,7 @@ def find_class(type_: int) -> type:
 
 def _find_definition(type_: int) -> tuple[Declared, Module]:
     """It notes the module's other types too, so that its signature is parsed once for them all."""
-    declared, module = _runtime.call("type", type_)
+    declared, module = _builtins.call("type", type_)
     for each in describe(module).types:
         if not each.get("external"):
             _definitions[_native.module_type(module, each["key"])] = each, module

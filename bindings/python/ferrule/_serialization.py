@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import _native, _runtime
+from . import _builtins, _native
 from ._module import Module
 
 TYPE_CHECKING = False
@@ -22,7 +22,7 @@ def serialize(value: object, /) -> bytes:
     It may be a CPU array, a module, a model, a module's function, a scalar, or lists, tuples and
     dicts of those. A model carries its bytes, and a library is stored by its name and path.
     """
-    return bytes(memoryview(_runtime.call("serialize", value)))
+    return bytes(memoryview(_builtins.call("serialize", value)))
 
 
 def deserialize(data: bytes | bytearray | memoryview, /) -> Any:
@@ -30,12 +30,12 @@ def deserialize(data: bytes | bytearray | memoryview, /) -> Any:
 
     Equal models that are alive in one process share one instance.
     """
-    return _runtime.call("deserialize", memoryview(data))
+    return _builtins.call("deserialize", memoryview(data))
 
 
 def deserialize_with(data: bytes, provider: Module) -> Any:
     """As `deserialize`, with a package's own library or plug-in in place of the usual one."""
-    return _runtime.call("deserialize", memoryview(data), provider)
+    return _builtins.call("deserialize", memoryview(data), provider)
 
 
 def reduce(wrapper: object) -> tuple[object, ...]:

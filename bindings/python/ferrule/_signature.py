@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import _runtime
+from . import _builtins
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Signature:
     """What a module says of itself."""
 
     def __init__(self, text: str) -> None:
-        parsed = _runtime.call("parse_json", text)
+        parsed = _builtins.call("parse_json", text)
         self.name: str = parsed["name"]
         self.metadata: dict[str, str] = parsed["metadata"]
         self.types: list[Declared] = parsed["types"]

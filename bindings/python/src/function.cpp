@@ -2,9 +2,9 @@
 
 #include <structmember.h>
 
-#include "builtin.hpp"
 #include "call.hpp"
 #include "callback.hpp"
+#include "cfunction.hpp"
 
 namespace ferrule::python {
 namespace {

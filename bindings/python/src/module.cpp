@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "buffer.hpp"
-#include "builtin.hpp"
+#include "cfunction.hpp"
 #include "dlpack.hpp"
 #include "errors.hpp"
 #include "exchange.hpp"

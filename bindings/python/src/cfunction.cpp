@@ -1,4 +1,4 @@
-#include "builtin.hpp"
+#include "cfunction.hpp"
 
 #include "call.hpp"
 
