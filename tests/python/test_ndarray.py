@@ -39,7 +39,8 @@ def test_asarray():
     for value, dtype in ((True, "bool"), ([1], "int64"), ([[0.5]], "float64"), ("a", "string")):
         x = ferrule.asarray(value)
         assert (x.tolist(), x.dtype, x.writable) == (value, dtype, True)
-    assert ferrule.asarray([1 + 2j, 3], "complex64").tolist() == [1 + 2j, 3]
+    for numbers in ([1 + 2j, 3], 2j, [], [[], []], [[1j], [2]]):
+        assert ferrule.asarray(numbers, "complex64").tolist() == numbers
     assert ferrule.asarray(b"ab").tolist() == [97, 98]
     with pytest.raises(OverflowError):
         ferrule.asarray([256], "uint8")

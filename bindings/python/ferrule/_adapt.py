@@ -198,5 +198,6 @@ def _from_complex(value: object) -> NDArray:
 
     parts = _from_lists(split(value, 0), "float64")
     array = NDArray.zeros(parts.shape[:-1] if parts.size else parts.shape, "complex128")
-    _native.assign(_native.view_bytes(array), _native.view_bytes(parts))
+    if array.size:
+        memoryview(array).cast("B")[:] = bytes(parts)
     return array

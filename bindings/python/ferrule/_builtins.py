@@ -1,4 +1,4 @@
-"""The runtime's own functions, and the table of functions that hosts register."""
+"""The runtime's built-in functions, and the table of functions that hosts register."""
 
 from __future__ import annotations
 

@@ -67,7 +67,7 @@ def share(source: Handle, target: Handle, /) -> None:
 
 def lookup(name: str, /) -> PackedFunc: ...
 def register(name: str, function: Callable[..., object] | None, /) -> None: ...
-def builtin(
+def cfunction(
     function: PackedFunc,
     name: str,
     doc: str,
@@ -76,10 +76,10 @@ def builtin(
     constructs: bool,
     /,
 ) -> Callable[..., Any]:
-    """Makes a builtin. `keywords` renames its keywords; one that `constructs` is an `__init__`."""
+    """Makes a C function. `keywords` renames its keywords; if it `constructs`, it is `__init__`."""
 
-def method(builtin: Callable[..., object], /) -> object:
-    """Makes a builtin bind to instances, as a Python function does."""
+def method(cfunction: Callable[..., object], /) -> object:
+    """Makes a C function bind to instances, as a Python function does."""
 
 def describe(
     array: Array, /
@@ -95,9 +95,6 @@ def transpose(array: Array, axes: Sequence[int], /) -> NDArray: ...
 def copy(array: Array, dtype: Dtype | None, /) -> NDArray: ...
 def assign(target: Array, source: Array, /) -> None: ...
 def get(array: Array, index: Sequence[int], /) -> Any: ...
-def view_bytes(array: Array, /) -> NDArray:
-    """A contiguous array's memory, as uint8."""
-
 def reinterpret(array: Array, dtype: Dtype, /) -> NDArray:
     """An array's memory, as another dtype of the same size."""
 

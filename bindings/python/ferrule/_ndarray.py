@@ -88,10 +88,8 @@ class NDArray(_native.Array):
     @property
     def device(self) -> str:
         """Where the memory is, such as `"cpu"` or `"cuda:0"`."""
-        device = self.__dlpack_device__()
-        return (
-            "cpu" if device == _CPU else f"{_builtins.call('device_name', device[0])}:{device[1]}"
-        )
+        kind, number = device = self.__dlpack_device__()
+        return "cpu" if device == _CPU else f"{_builtins.call('device_name', kind)}:{number}"
 
     @property
     def writable(self) -> bool:
@@ -141,8 +139,7 @@ class NDArray(_native.Array):
         """Returns the elements as nested lists, or the one element of an array of rank 0."""
         shape = self.shape
         if self.dtype.startswith(("complex", "bcomplex")):
-            parts = memoryview(_native.view_bytes(self.cast("complex128"))).tobytes()
-            reals = memoryview(parts).cast("d").tolist()
+            reals = memoryview(bytes(self.cast("complex128"))).cast("d").tolist()
             return _nest(map(complex, reals[::2], reals[1::2]), shape)
         if self.dtype in _MEMORYVIEW_DTYPES:
             return memoryview(self).tolist()

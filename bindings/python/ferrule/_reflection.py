@@ -106,17 +106,17 @@ def _class_members(cls: type, base: type, declared: Declared, module: Module) ->
         if role != "constructor" and hasattr(base, name):
             name += "_"
         if role in ("getter", "setter"):
-            by_role = {each["role"]: _builtin(module, name, [each]) for each in overloads}
+            by_role = {each["role"]: _cfunction(module, name, [each]) for each in overloads}
             doc = overloads[0]["doc"]
             yield name, property(by_role.get("getter"), by_role.get("setter"), doc=doc)
         else:
-            builtin = _builtin(module, name, overloads)
-            yield name, staticmethod(builtin) if role == "static" else _native.method(builtin)
+            cfunction = _cfunction(module, name, overloads)
+            yield name, staticmethod(cfunction) if role == "static" else _native.method(cfunction)
 
 
-def _builtin(module: Module, name: str, overloads: list[Entry]) -> Callable[..., Any]:
+def _cfunction(module: Module, name: str, overloads: list[Entry]) -> Callable[..., Any]:
     first = overloads[0]
     prototype = first["prototype"] if len(overloads) == 1 else None
     function = _native.module_function(module, first["name"], prototype)
     doc = "\n\n".join(f"{each['prototype']}\n\n{each['doc']}".strip() for each in overloads)
-    return _native.builtin(function, name, doc, module.name, {}, first["role"] == "constructor")
+    return _native.cfunction(function, name, doc, module.name, {}, first["role"] == "constructor")

@@ -82,10 +82,12 @@ class Binder:
         overloads = [_checked(self._module, name, each) for each in prototypes]
         function = overloads[0] if len(overloads) == 1 else self._module[name]
         identifier = header.partition("(")[0]
-        # Python matches the header in a doc with the last part of the builtin's name.
+        # Python matches the header in a doc with the last part of the function's name.
         doc = f"{header[identifier.rfind('.') + 1 :]}\n--\n\n{_dedent(doc)}"
         constructs = identifier == "__init__"
-        return _native.builtin(function, identifier, doc, self._package, keywords or {}, constructs)
+        return _native.cfunction(
+            function, identifier, doc, self._package, keywords or {}, constructs
+        )
 
     def method(
         self,

@@ -85,16 +85,13 @@ void require_order(const Py_buffer& buffer, int flags) {
 
 // numpy.ndarray(buffer=x) asks in just this way, gives the buffer back at once, and goes on using
 // the memory for as long as it holds x.
-void pin_if_kept(const Lease& array, int flags) {
+void retain_if_kept(const Use& array, int flags) {
   if ((flags & ~PyBUF_WRITABLE) != PyBUF_ANY_CONTIGUOUS) return;
-  ferrule_object* none = nullptr;
-  if (array.handle()->pin.compare_exchange_strong(none, array.object())) {
-    ferrule_object_retain(array.object());
-  }
+  if (!array.handle()->kept.exchange(true)) ferrule_object_retain(array.object());
 }
 
 void export_buffer(PyObject* self, Py_buffer& buffer, int flags) {
-  const Lease array(self);
+  const Use array(self);
   const ferrule_array_info info = array.array();
   const DLTensor& tensor = *info.tensor;
   if (std::count(kHostDevices.begin(), kHostDevices.end(), tensor.device.device_type) == 0) {
@@ -130,14 +127,14 @@ void export_buffer(PyObject* self, Py_buffer& buffer, int flags) {
     buffer.ndim = 1;
     buffer.shape = nullptr;
   }
-  pin_if_kept(array, flags);
+  retain_if_kept(array, flags);
   buffer.internal = exported.release();
   buffer.obj = Py_NewRef(self);
 }
 
 int get_buffer(PyObject* self, Py_buffer* buffer, int flags) {
   buffer->obj = nullptr;
-  return guarded(-1, [&] {
+  return catching(-1, [&] {
     export_buffer(self, *buffer, flags);
     return 0;
   });

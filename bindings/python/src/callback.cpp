@@ -41,8 +41,8 @@ ferrule_status call_python(void* context, const ferrule_value* args, std::size_t
                         result);
   }
   auto* callable = static_cast<PyObject*>(context);
-  const bool succeeded = guarded(false, [&] {
-    // Python code notices Ctrl-C by itself; a builtin does not.
+  const bool succeeded = catching(false, [&] {
+    // Python code notices Ctrl-C by itself; a C function does not.
     if (!PyFunction_Check(callable) && PyErr_CheckSignals() != 0) return false;
     Arguments arguments(count);
     for (std::size_t i = 0; i < count; ++i) arguments.push(to_python(args[i]));

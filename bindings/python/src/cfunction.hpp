@@ -1,4 +1,4 @@
-// Native functions as Python's own builtins, which is what generated wrappers hold.
+// Native functions as CPython's own C functions, which is what generated wrappers hold.
 #pragma once
 
 #include "handle.hpp"
@@ -7,18 +7,18 @@
 
 namespace ferrule::python {
 
-/// Creates the type of a builtin's `self`.
+/// Creates the type of a C function's `self`.
 void create_holder_type();
 
-/// The function behind one of our builtins, else null. Borrowed.
-const ferrule_value* function_of_builtin(PyObject* object);
+/// The function behind one of our C functions, else null. Borrowed.
+const ferrule_value* function_of_cfunction(PyObject* object);
 
 /// Makes OnnxModel.run, which passes its arguments, or the items of a sole dict, to `self._run`.
 /// In Python, that would add much to the time of a small model.
 Ref create_run_method();
 
-/// How a builtin appears in Python.
-struct BuiltinOptions {
+/// How a C function appears in Python.
+struct CFunctionOptions {
   std::string name;
   std::string doc;
   PyObject* module_name;
@@ -26,7 +26,7 @@ struct BuiltinOptions {
   bool constructs;     ///< It is an __init__: its first argument adopts the result.
 };
 
-/// Makes a METH_FASTCALL builtin, which the interpreter calls with the least overhead of all.
-Ref create_builtin(const Lease& function, const BuiltinOptions& options);
+/// Makes a METH_FASTCALL function, which the interpreter calls with the least overhead of all.
+Ref create_cfunction(const Use& function, const CFunctionOptions& options);
 
 }  // namespace ferrule::python

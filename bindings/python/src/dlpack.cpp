@@ -58,7 +58,7 @@ Managed* with_careful_deleter(Managed* inner, const ferrule_value& array) {
 }
 
 template <class Managed>
-Managed* share_tensor(const Lease& array, bool as_cpu) {
+Managed* share_tensor(const Use& array, bool as_cpu) {
   Managed* tensor = nullptr;
   checked(Flavour<Managed>::kExport, array.object(), &tensor);
   if (as_cpu) tensor->dl_tensor.device = {kDLCPU, 0};
@@ -95,7 +95,7 @@ Imported import_capsule(PyObject* capsule) {
   fail(PyExc_TypeError, "expected an unused DLPack capsule, got %R", capsule);
 }
 
-Ref export_capsule(const Lease& array, const ExportOptions& options) {
+Ref export_capsule(const Use& array, const ExportOptions& options) {
   if (!options.versioned) return to_capsule(share_tensor<DLManagedTensor>(array, options.as_cpu));
   auto* tensor = share_tensor<DLManagedTensorVersioned>(array, options.as_cpu);
   if (options.copied) tensor->flags |= DLPACK_FLAG_BITMASK_IS_COPIED;

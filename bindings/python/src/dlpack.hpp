@@ -31,6 +31,6 @@ struct ExportOptions {
 };
 
 /// Shares an array as a DLPack capsule.
-Ref export_capsule(const Lease& array, const ExportOptions& options);
+Ref export_capsule(const Use& array, const ExportOptions& options);
 
 }  // namespace ferrule::python

@@ -16,7 +16,7 @@ Ref exception_for(const ferrule_object* error) {
   const Ref message = own(PyUnicode_FromString(ferrule_error_message(error)));
   Ref exception = invoke(hooks.make_exception, kind.get(), message.get());
   if (ferrule_error_kind(cause) != nullptr && Py_EnterRecursiveCall("") == 0) {
-    PyObject* inner = guarded([&] { return exception_for(cause); });
+    PyObject* inner = catching([&] { return exception_for(cause); });
     Py_LeaveRecursiveCall();
     if (inner != nullptr) PyException_SetCause(exception.get(), inner);
   }

@@ -138,7 +138,7 @@ ferrule_value import_padded(PyObject* capsule, void* stream) {
   const Owned array(import_capsule(capsule).array);
   ferrule_value address{FERRULE_UINT, 0, {}};
   address.as.unsigned_integer = reinterpret_cast<std::uintptr_t>(stream);
-  return call_runtime("ferrule.with_stream", {array.get(), address});
+  return call_builtin("ferrule.with_stream", {array.get(), address});
 }
 
 Py_NO_INLINE ferrule_value import_managed(const Producer& producer, PyObject* object) {
@@ -182,7 +182,7 @@ bool import_exchanged(PyObject* object, Lender* lender, ferrule_value& value) {
   return true;
 }
 
-void check_export(PyObject* object, const Lease& array) {
+void check_export(PyObject* object, const Use& array) {
   require_value_in_memory(find_members(Py_TYPE(object), nullptr), object, *array.array().tensor);
 }
 

@@ -9,7 +9,7 @@ namespace ferrule::python {
 bool import_exchanged(PyObject* object, Lender* lender, ferrule_value& value);
 
 /// Raises unless `array`, which `object` exported without a table, holds that object's value.
-void check_export(PyObject* object, const Lease& array);
+void check_export(PyObject* object, const Use& array);
 
 /// torch.Tensor, once import_exchanged has seen one.
 inline std::atomic<PyTypeObject*> torch_tensor_type{nullptr};

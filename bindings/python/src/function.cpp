@@ -16,8 +16,8 @@ struct Function {
 
 PyObject* call_packed(PyObject* self, PyObject* const* args, std::size_t count,
                       PyObject* keywords) {
-  return guarded<PyObject*>(nullptr, [&] {
-    const Lease function(reinterpret_cast<Handle*>(self));
+  return catching<PyObject*>(nullptr, [&] {
+    const Use function(reinterpret_cast<Handle*>(self));
     return call_function(Target::of(function.object()),
                          {args, static_cast<std::size_t>(PyVectorcall_NARGS(count)), keywords});
   });
@@ -30,7 +30,7 @@ PyObject* allocate_packed(PyTypeObject* type, Py_ssize_t items) {
 }
 
 PyObject* new_packed(PyTypeObject* type, PyObject* args, PyObject* keywords) {
-  return guarded([&] {
+  return catching([&] {
     static const char* parameters[] = {"", nullptr};
     PyObject* callable = nullptr;
     if (PyArg_ParseTupleAndKeywords(args, keywords, "O:PackedFunc", const_cast<char**>(parameters),
@@ -42,7 +42,7 @@ PyObject* new_packed(PyTypeObject* type, PyObject* args, PyObject* keywords) {
 }
 
 PyObject* get_signature(PyObject* self, void* /*closure*/) {
-  return guarded([&] { return take(checked(ferrule_object_signature, Lease(self).object())); });
+  return catching([&] { return take(checked(ferrule_object_signature, Use(self).object())); });
 }
 
 }  // namespace
@@ -71,7 +71,7 @@ void create_function_type() {
 
 ferrule_value function_from_callable(PyObject* callable) {
   if (Py_IS_TYPE(callable, function_type)) return from_python(callable);
-  if (const ferrule_value* function = function_of_builtin(callable)) {
+  if (const ferrule_value* function = function_of_cfunction(callable)) {
     return checked(ferrule_value_retain, function);
   }
   if (PyCallable_Check(callable) == 0) {
@@ -80,7 +80,7 @@ ferrule_value function_from_callable(PyObject* callable) {
   return create_callback(callable);
 }
 
-ferrule_value call_runtime(const char* name, std::initializer_list<ferrule_value> arguments) {
+ferrule_value call_builtin(const char* name, std::initializer_list<ferrule_value> arguments) {
   const Owned function(checked(ferrule_function_lookup, name));
   return checked(ferrule_function_call, function.get().as.object, arguments.begin(),
                  arguments.size());

@@ -16,7 +16,7 @@ void create_function_type();
 /// Gives an owned function for any callable. One that is native underneath is unwrapped.
 ferrule_value function_from_callable(PyObject* callable);
 
-/// Calls one of the runtime's own functions, and gives its owned result.
-ferrule_value call_runtime(const char* name, std::initializer_list<ferrule_value> arguments);
+/// Calls a built-in, which is one of the runtime's own functions, and gives its owned result.
+ferrule_value call_builtin(const char* name, std::initializer_list<ferrule_value> arguments);
 
 }  // namespace ferrule::python

@@ -6,11 +6,12 @@
 #include <vector>
 
 #include "errors.hpp"
+#include "tag.hpp"
 
 namespace ferrule::python {
 namespace {
 
-// Guards every handle's links. Nothing that holds it runs Python code or a destructor.
+// The lock on every handle's brackets. Nothing that holds it runs Python code or a destructor.
 class TreeLock {
  public:
 #ifdef Py_GIL_DISABLED
@@ -73,7 +74,7 @@ Handle* first_view(Handle* handle) {
 
 bool is_open(const Handle* handle) { return (handle->state.load() & Handle::kOpen) != 0; }
 
-// Gives whether the caller must release the value; otherwise the last Lease does, or has.
+// Gives whether the caller must release the value; otherwise the last Use does, or has.
 bool mark_closed(Handle* handle) {
   const auto close = [](std::uint32_t state) { return state & ~Handle::kOpen; };
   return update_state(handle, close) == Handle::kAdopted + Handle::kOpen;
@@ -102,26 +103,22 @@ void deallocate(PyObject* self) {
   if (is_open(handle)) {
     handle->inert ? release_inert(handle->value.as.object) : release(handle->value);
   }
-  if (ferrule_object* pin = handle->pin.load()) {
-    ferrule_value pinned = handle->value;
-    pinned.as.object = pin;
-    release(pinned);
-  }
+  if (handle->kept.load()) release(handle->value);
   PyTypeObject* type = Py_TYPE(self);
   type == array_type ? Spares::give(self) : type->tp_free(self);
   Py_DECREF(type);
 }
 
 PyObject* close_method(PyObject* self, PyObject* /*arguments*/) {
-  return guarded([&] {
+  return catching([&] {
     close_with_views(as_handle(self));
     return share(Py_None);
   });
 }
 
 PyObject* enter_method(PyObject* self, PyObject* /*arguments*/) {
-  return guarded([&] {
-    const Lease open(self);
+  return catching([&] {
+    const Use open(self);
     return share(self);
   });
 }
@@ -131,14 +128,14 @@ PyObject* exit_method(PyObject* self, PyObject* /*arguments*/) {
 }
 
 PyObject* retain_method(PyObject* self, PyObject* /*arguments*/) {
-  return guarded([&] {
-    const Lease lease(self);
-    return wrap(Py_TYPE(self), checked(ferrule_value_retain, &lease.value()));
+  return catching([&] {
+    const Use use(self);
+    return wrap(Py_TYPE(self), checked(ferrule_value_retain, &use.value()));
   });
 }
 
 PyObject* reduce_method(PyObject* self, PyObject* /*arguments*/) {
-  return guarded([&] { return invoke(hooks.reduce, self); });
+  return catching([&] { return invoke(hooks.reduce, self); });
 }
 
 PyObject* get_closed(PyObject* self, void* /*closure*/) {
@@ -218,7 +215,7 @@ Ref wrap_array(ferrule_object* array, bool inert) {
   handle->value = {FERRULE_ARRAY, 0, {}};
   handle->value.as.object = array;
   handle->weak_references = nullptr;
-  handle->pin.store(nullptr, std::memory_order_relaxed);
+  handle->kept.store(false, std::memory_order_relaxed);
   handle->opening = handle->closing = {};
   return Ref(PyObject_Init(&handle->base, array_type));
 }
@@ -242,11 +239,22 @@ void attach_view(Handle* parent, Handle* view) {
 }
 
 bool may_block(const ferrule_value& value) {
-  switch (value.tag) {
+  switch (tag_of(value)) {
+    case FERRULE_NONE:
+    case FERRULE_BOOL:
+    case FERRULE_INT:
+    case FERRULE_UINT:
+    case FERRULE_FLOAT:
+    case FERRULE_ENUM:
+    case FERRULE_STRING_VIEW:
+    case FERRULE_BYTES_VIEW:
+    case FERRULE_ARRAY_VIEW:
+    case FERRULE_STRING:
+    case FERRULE_BYTES:
+      return false;
     case FERRULE_ARRAY: {
       ferrule_array_info info;
-      info.size = sizeof info;
-      ferrule_array_describe(value.as.object, &info);
+      describe_array(value.as.object, info);
       if (info.type != 0) return true;
       return (info.flags & FERRULE_ARRAY_FOREIGN) != 0 && python_owner(value.as.object) == nullptr;
     }
@@ -266,9 +274,8 @@ bool may_block(const ferrule_value& value) {
       const ferrule_object* cause = ferrule_error_cause(value.as.object);
       return cause != nullptr && python_owner(cause) == nullptr;
     }
-    default:
-      return false;
   }
+  return true;
 }
 
 void release(const ferrule_value& value) {
@@ -288,10 +295,9 @@ void fail_closed(Handle* handle) {
        Py_TYPE(&handle->base)->tp_name);
 }
 
-ferrule_array_info Lease::array() const {
+ferrule_array_info Use::array() const {
   ferrule_array_info info;
-  info.size = sizeof info;
-  if (ferrule_array_describe(object(), &info) == 0) {
+  if (!describe_array(object(), info)) {
     fail(PyExc_TypeError, "this %s holds no array", Py_TYPE(&handle_->base)->tp_name);
   }
   return info;

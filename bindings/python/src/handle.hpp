@@ -24,14 +24,15 @@ struct Handle {
   static constexpr std::uint32_t kUse = 4;
 
   PyObject base;
-  /// kAdopted, kOpen, and a kUse for each Lease. Whoever brings it down to kAdopted releases.
+  /// kAdopted, kOpen, and a kUse for each Use. Whoever brings it down to kAdopted releases.
   std::atomic<std::uint32_t> state;
   /// The value is known not to block when it is dropped.
   bool inert;
+  /// It has a second reference, which outlasts close, for a consumer that never says when it is
+  /// done.
+  std::atomic<bool> kept;
   ferrule_value value;
   PyObject* weak_references;
-  /// A reference that outlasts close, for a consumer that never says when it is done.
-  std::atomic<ferrule_object*> pin;
 
   // The tree of views, which close walks, as a list of brackets: those of a handle's views lie
   // between its own two. The links own nothing. A handle that dies takes out just its own, which
@@ -66,6 +67,12 @@ void adopt(Handle* handle, const ferrule_value& value);
 
 /// Makes closing `parent` close the new wrapper `view` too.
 void attach_view(Handle* parent, Handle* view);
+
+/// Fills `info`. False if the object is no array.
+inline bool describe_array(const ferrule_object* object, ferrule_array_info& info) {
+  info.size = sizeof info;
+  return ferrule_array_describe(object, &info) != 0;
+}
 
 /// Whether dropping a value might run a destructor that is neither ours nor the runtime's.
 bool may_block(const ferrule_value& value);
@@ -137,13 +144,13 @@ inline void end_use(Handle* handle) {
 }
 
 /// Uses a handle for a scope. The caller keeps the Python object alive.
-class Lease {
+class Use {
  public:
-  explicit Lease(Handle* handle) : handle_(handle) { begin_use(handle); }
-  explicit Lease(PyObject* object) : Lease(as_handle(object)) {}
-  Lease(const Lease&) = delete;
-  Lease& operator=(const Lease&) = delete;
-  ~Lease() { end_use(handle_); }
+  explicit Use(Handle* handle) : handle_(handle) { begin_use(handle); }
+  explicit Use(PyObject* object) : Use(as_handle(object)) {}
+  Use(const Use&) = delete;
+  Use& operator=(const Use&) = delete;
+  ~Use() { end_use(handle_); }
 
   Handle* handle() const { return handle_; }
   const ferrule_value& value() const { return handle_->value; }

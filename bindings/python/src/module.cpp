@@ -48,7 +48,7 @@ const char* c_string(const std::string& text) {
 
 template <class Function, class... Arguments>
 py::object derive_view(py::handle array, Function function, Arguments... arguments) {
-  const Lease parent(array.ptr());
+  const Use parent(array.ptr());
   Ref view = take(checked(function, parent.object(), arguments...));
   attach_view(parent.handle(), as_handle(view.get()));
   return steal(std::move(view));
@@ -66,27 +66,27 @@ void define_modules(py::module_& module) {
     return steal(take(checked_detached(ferrule_module_load, c_string(path), map.get().as.object)));
   });
   define(module, "signature", [](py::handle owner) {
-    return steal(take(checked(ferrule_object_signature, Lease(owner.ptr()).object())));
+    return steal(take(checked(ferrule_object_signature, Use(owner.ptr()).object())));
   });
   define(
       module, "module_function",
       [](py::handle owner, const std::string& name, const std::optional<std::string>& prototype) {
         return steal(wrap(function_type,
-                          checked(ferrule_module_function, Lease(owner.ptr()).object(),
+                          checked(ferrule_module_function, Use(owner.ptr()).object(),
                                   c_string(name), prototype ? c_string(*prototype) : nullptr)));
       });
   define(module, "module_type", [](py::handle owner, const std::string& key) {
-    return ferrule_module_type(Lease(owner.ptr()).object(), c_string(key));
+    return ferrule_module_type(Use(owner.ptr()).object(), c_string(key));
   });
   define(module, "declaration", [](std::int64_t type) {
     // Wrapping the module that comes with it would cost as much as that module's whole signature.
-    const Owned pair(call_runtime("ferrule.type", {{FERRULE_INT, 0, {type}}}));
+    const Owned pair(call_builtin("ferrule.type", {{FERRULE_INT, 0, {type}}}));
     std::size_t count = 0;
     return steal(to_python(*ferrule_object_items(pair.get().as.object, &count)));
   });
   define(module, "share", [](py::handle source, py::handle target) {
     Handle* empty = as_handle(target.ptr());
-    adopt(empty, checked(ferrule_value_retain, &Lease(source.ptr()).value()));
+    adopt(empty, checked(ferrule_value_retain, &Use(source.ptr()).value()));
   });
 }
 
@@ -99,19 +99,19 @@ void define_functions(py::module_& module) {
                                             : function_from_callable(callable.ptr()));
     checked_detached(ferrule_function_register, c_string(name), function.get().as.object);
   });
-  define(module, "builtin",
+  define(module, "cfunction",
          [](py::handle function, const std::string& name, const std::string& doc,
             const py::str& module_name, const py::dict& keywords, bool constructs) {
-           return steal(create_builtin(Lease(function.ptr()),
-                                       {name, doc, module_name.ptr(), keywords.ptr(), constructs}));
+           return steal(create_cfunction(
+               Use(function.ptr()), {name, doc, module_name.ptr(), keywords.ptr(), constructs}));
          });
   define(module, "method",
-         [](py::handle builtin) { return steal(own(PyInstanceMethod_New(builtin.ptr()))); });
+         [](py::handle cfunction) { return steal(own(PyInstanceMethod_New(cfunction.ptr()))); });
 }
 
-py::tuple describe_array(py::handle array) {
-  const Lease lease(array.ptr());
-  const ferrule_array_info info = lease.array();
+py::tuple describe(py::handle array) {
+  const Use use(array.ptr());
+  const ferrule_array_info info = use.array();
   const DLTensor& tensor = *info.tensor;
   py::tuple shape(tensor.ndim);
   py::tuple strides(tensor.ndim);
@@ -125,23 +125,7 @@ py::tuple describe_array(py::handle array) {
       info.flags, reinterpret_cast<std::uintptr_t>(info.stream), info.type);
 }
 
-// The bytes of a dense CPU array's elements, as an array of their own.
-ferrule_value view_bytes(const Lease& array) {
-  const ferrule_array_info info = array.array();
-  DLTensor tensor = *info.tensor;
-  if (tensor.dtype.code == FERRULE_DTYPE_STRING || (info.flags & FERRULE_ARRAY_CONTIGUOUS) == 0) {
-    fail(PyExc_TypeError, "only a contiguous array of numbers is a run of bytes");
-  }
-  std::int64_t count = 1;
-  for (int axis = 0; axis < tensor.ndim; ++axis) count *= tensor.shape[axis];
-  const std::int64_t bits = std::int64_t{tensor.dtype.bits} * tensor.dtype.lanes;
-  std::int64_t size = count / 8 * bits + (count % 8 * bits + 7) / 8;
-  tensor = {tensor.data, tensor.device, 1, {kDLUInt, 8, 1}, &size, nullptr, tensor.byte_offset};
-  return wrap_memory(tensor, info.flags & FERRULE_ARRAY_READ_ONLY,
-                     wrap(handle_type, checked(ferrule_value_retain, &array.value())));
-}
-
-ferrule_value reinterpret(const Lease& array, DLDataType dtype) {
+ferrule_value reinterpret(const Use& array, DLDataType dtype) {
   const ferrule_array_info info = array.array();
   DLTensor tensor = *info.tensor;
   if (tensor.dtype.code == FERRULE_DTYPE_STRING || dtype.code == FERRULE_DTYPE_STRING ||
@@ -154,7 +138,7 @@ ferrule_value reinterpret(const Lease& array, DLDataType dtype) {
 }
 
 void define_arrays(py::module_& module) {
-  define(module, "describe", describe_array);
+  define(module, "describe", describe);
   define(module, "zeros", [](const Dtype& dtype, const Extents& shape) {
     return steal(take(
         checked(ferrule_array_create, to_dtype(dtype), count_of(shape.size()), shape.data(), 0U)));
@@ -175,21 +159,18 @@ void define_arrays(py::module_& module) {
   });
   define(module, "copy", [](py::handle array, const std::optional<Dtype>& dtype) {
     const DLDataType target = to_dtype(dtype.value_or(Dtype{}));
-    return steal(take(checked_detached(ferrule_array_copy, Lease(array.ptr()).object(),
+    return steal(take(checked_detached(ferrule_array_copy, Use(array.ptr()).object(),
                                        dtype ? &target : nullptr)));
   });
   define(module, "assign", [](py::handle target, py::handle source) {
-    checked_detached(ferrule_array_assign, Lease(target.ptr()).object(),
-                     Lease(source.ptr()).object());
+    checked_detached(ferrule_array_assign, Use(target.ptr()).object(), Use(source.ptr()).object());
   });
   define(module, "get", [](py::handle array, const Extents& index) {
-    return steal(take(checked(ferrule_array_get, Lease(array.ptr()).object(),
-                              count_of(index.size()), index.data())));
+    return steal(take(checked(ferrule_array_get, Use(array.ptr()).object(), count_of(index.size()),
+                              index.data())));
   });
-  define(module, "view_bytes",
-         [](py::handle array) { return steal(take(view_bytes(Lease(array.ptr())))); });
   define(module, "reinterpret", [](py::handle array, const Dtype& dtype) {
-    return steal(take(reinterpret(Lease(array.ptr()), to_dtype(dtype))));
+    return steal(take(reinterpret(Use(array.ptr()), to_dtype(dtype))));
   });
 }
 
@@ -203,17 +184,17 @@ void define_exchange(py::module_& module) {
     return py::make_tuple(steal(take(imported.array)), imported.copied);
   });
   define(module, "check_export", [](py::handle producer, py::handle array) {
-    check_export(producer.ptr(), Lease(array.ptr()));
+    check_export(producer.ptr(), Use(array.ptr()));
   });
   define(module, "to_capsule", [](py::handle array, bool versioned, bool copied, bool as_cpu) {
-    return steal(export_capsule(Lease(array.ptr()), {versioned, copied, as_cpu}));
+    return steal(export_capsule(Use(array.ptr()), {versioned, copied, as_cpu}));
   });
   define(module, "load_array", [](const std::string& path, bool mapped) {
     return steal(take(
         checked_detached(ferrule_array_load, c_string(path), mapped ? FERRULE_LOAD_MAPPED : 0U)));
   });
   define(module, "save_array", [](py::handle array, const std::string& path) {
-    checked_detached(ferrule_array_save, Lease(array.ptr()).object(), c_string(path));
+    checked_detached(ferrule_array_save, Use(array.ptr()).object(), c_string(path));
   });
 }
 
@@ -285,7 +266,7 @@ PYBIND11_MODULE(unchecked, module, py::mod_gil_not_used()) {
 // NOLINTNEXTLINE(bugprone-reserved-identifier): Python chooses the name.
 PyMODINIT_FUNC PyInit__native() {
   using namespace ferrule::python;
-  return guarded<PyObject*>(nullptr, [] {
+  return catching<PyObject*>(nullptr, [] {
     require_main_interpreter();
     return PyInit_unchecked();
   });

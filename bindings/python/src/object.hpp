@@ -72,7 +72,7 @@ Ref invoke(PyObject* callable, Arguments... arguments) {
 
 /// Runs the body of a function that Python calls, and gives `failure` if it raises.
 template <class Result, class Body>
-FERRULE_INLINE Result guarded(Result failure, const Body& body) {
+FERRULE_INLINE Result catching(Result failure, const Body& body) {
   const Shield shield;
   try {
     return body();
@@ -86,8 +86,8 @@ FERRULE_INLINE Result guarded(Result failure, const Body& body) {
 
 /// As above, for a body that gives a Ref.
 template <class Body>
-PyObject* guarded(const Body& body) {
-  return guarded<PyObject*>(nullptr, [&] { return body().release(); });
+PyObject* catching(const Body& body) {
+  return catching<PyObject*>(nullptr, [&] { return body().release(); });
 }
 
 /// Uninitialised room for `size` items, on the stack when they are few.

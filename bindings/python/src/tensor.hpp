@@ -1,20 +1,11 @@
 // What the three ways of importing an array share.
 #pragma once
 
-#include <cstring>
-
 #include "errors.hpp"
 #include "handle.hpp"
+#include "tag.hpp"
 
 namespace ferrule::python {
-
-/// Writes both in one store. A processor stalls on a load that spans two recent stores.
-inline void set_tag(ferrule_value& value, std::int32_t tag, std::uint32_t extra = 0) {
-  const std::uint64_t first = static_cast<std::uint32_t>(tag);
-  const std::uint64_t both =
-      PY_LITTLE_ENDIAN ? first | std::uint64_t{extra} << 32U : first << 32U | extra;
-  std::memcpy(&value, &both, sizeof both);
-}
 
 /// A tensor with room for its own shape and strides. They are always copied from the producer's,
 /// which another thread may replace during a call.

@@ -24,7 +24,7 @@ ferrule_value marshal_integer(PyObject* object) {
 }
 
 // A view's size has 32 bits, so longer text is copied.
-ferrule_value marshal_text(std::int32_t view_tag, const char* data, Py_ssize_t length) {
+ferrule_value marshal_text(Tag view_tag, const char* data, Py_ssize_t length) {
   const auto size = static_cast<std::size_t>(length);
   if (size > std::numeric_limits<std::uint32_t>::max()) {
     return view_tag == FERRULE_STRING_VIEW ? checked(ferrule_string_create, data, size)
@@ -89,8 +89,7 @@ Py_NO_INLINE Ref wrap_classed(const ferrule_value& value) {
 // Takes over an array or an instance.
 Ref wrap_typed(const ferrule_value& value) {
   ferrule_array_info info;
-  info.size = sizeof info;
-  if (ferrule_array_describe(value.as.object, &info) == 0 || info.type != 0) {
+  if (!describe_array(value.as.object, info) || info.type != 0) {
     return wrap_classed(value);
   }
   return wrap_array(value.as.object, (info.flags & FERRULE_ARRAY_FOREIGN) == 0);
@@ -158,7 +157,7 @@ bool Values::marshal(PyObject* object, Lender* lender, ferrule_value& value) {
     holds_[hold_count_++] = {&value, handle};
     return true;
   }
-  if (marshal_builtin(object, value)) return true;
+  if (marshal_plain(object, value)) return true;
   if (import_exchanged(object, lender, value) ||
       (is_plain_numpy_array(object) && import_numpy(object, lender, value))) {
     hold(value, value);
@@ -167,7 +166,7 @@ bool Values::marshal(PyObject* object, Lender* lender, ferrule_value& value) {
   return marshal_declared(object, value) || marshal_adapted(object, value);
 }
 
-bool Values::marshal_builtin(PyObject* object, ferrule_value& value) {
+bool Values::marshal_plain(PyObject* object, ferrule_value& value) {
   if (PyUnicode_Check(object)) {
     Py_ssize_t size = 0;
     const char* data = PyUnicode_AsUTF8AndSize(object, &size);
@@ -220,7 +219,7 @@ bool Values::marshal_adapted(PyObject* object, ferrule_value& value) {
   return true;
 }
 
-void Values::marshal_items(PyObject* tuple, std::int32_t tag, ferrule_value& value) {
+void Values::marshal_items(PyObject* tuple, Tag tag, ferrule_value& value) {
   if (depth_ >= FERRULE_MAX_NESTING) {
     fail(PyExc_ValueError, "the value is nested more than %d deep, or contains itself",
          FERRULE_MAX_NESTING);
@@ -262,7 +261,11 @@ ferrule_value from_python(PyObject* object) {
 }
 
 Ref composite_to_python(const ferrule_value& value) {
-  switch (value.tag) {
+  switch (tag_of(value)) {
+    case FERRULE_NONE:
+    case FERRULE_INT:
+    case FERRULE_FLOAT:
+      return to_python(value);
     case FERRULE_BOOL:
       return share(value.as.integer != 0 ? Py_True : Py_False);
     case FERRULE_UINT:
@@ -293,9 +296,10 @@ Ref composite_to_python(const ferrule_value& value) {
     case FERRULE_MODULE:
       return invoke(hooks.wrap_module,
                     wrap(handle_type, checked(ferrule_value_retain, &value)).get());
-    default:
-      fail(PyExc_TypeError, "a native value with tag %d has no Python form", value.tag);
+    case FERRULE_ERROR:
+      break;
   }
+  fail(PyExc_TypeError, "a native value with tag %d has no Python form", value.tag);
 }
 
 Ref take_object(const ferrule_value& value) {

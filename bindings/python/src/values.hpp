@@ -72,10 +72,10 @@ class Values {
   };
 
   bool marshal(PyObject* object, Lender* lender, ferrule_value& value);
-  bool marshal_builtin(PyObject* object, ferrule_value& value);
+  bool marshal_plain(PyObject* object, ferrule_value& value);
   bool marshal_declared(PyObject* object, ferrule_value& value);
   bool marshal_adapted(PyObject* object, ferrule_value& value);
-  void marshal_items(PyObject* tuple, std::int32_t tag, ferrule_value& value);
+  void marshal_items(PyObject* tuple, Tag tag, ferrule_value& value);
   void hold(ferrule_value& slot, const ferrule_value& value);
   void drop_holds();
   [[noreturn]] static void refuse(PyObject* object);
