@@ -108,6 +108,17 @@ def test_callback_that_runs_at_exit_can_still_call(run_program):
     assert run_program(program) == "3"
 
 
+def test_calls_go_on_if_python_does_not_exit(run_program):
+    program = """
+        import atexit, threading
+        atexit._run_exitfuncs()
+        thread = threading.Thread(target=lambda: print(fx.sum([1.0])))
+        thread.start()
+        thread.join()
+    """
+    assert run_program(program) == "1.0\n"
+
+
 def test_exit_while_native_threads_call_back(run_program):
     program = """
         import threading, time

@@ -23,6 +23,11 @@ std::atomic<int> crossings{0};
 // The Attached ones among them that are this thread's.
 thread_local int own_entries = 0;
 
+// New calls are held back until then, by when Python is finalising. It may instead go on, if it is
+// initialised again or a program has run the exit handlers by hand.
+using Clock = std::chrono::steady_clock;
+std::atomic<Clock::time_point> held_back_until{Clock::time_point()};
+
 // Written before `exiting` is set, and read only after.
 unsigned long exiting_thread = 0;
 
@@ -36,10 +41,6 @@ bool is_finalizing() {
 #endif
 }
 
-[[noreturn]] void park() {
-  for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
-}
-
 PyObject* note_exit(PyObject* /*self*/, PyObject* /*token*/) {
   exit_handlers_ran = true;
   Py_RETURN_NONE;
@@ -49,13 +50,14 @@ PyObject* note_exit(PyObject* /*self*/, PyObject* /*token*/) {
 // own handler, lets every handler use callbacks, whichever was registered first.
 void begin_exit(PyObject* /*token*/) {
   if (!exit_handlers_ran) return;
+  const auto deadline = Clock::now() + kGracePeriod;
+  held_back_until.store(deadline + kGracePeriod);
   exiting_thread = PyThread_get_thread_ident();
   exiting.store(true);
   if (crossings.load() <= 0) return;
 
   PyThreadState* state = PyEval_SaveThread();
-  const auto deadline = std::chrono::steady_clock::now() + kGracePeriod;
-  while (crossings.load() > 0 && std::chrono::steady_clock::now() < deadline) {
+  while (crossings.load() > 0 && Clock::now() < deadline) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   PyEval_RestoreThread(state);
@@ -66,7 +68,8 @@ void begin_exit(PyObject* /*token*/) {
 bool is_left_behind() { return exiting.load() && PyThread_get_thread_ident() != exiting_thread; }
 
 void park_if_doomed() {
-  if (is_left_behind() && is_finalizing()) park();
+  if (!is_left_behind() || !is_finalizing()) return;
+  for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
 }
 
 Py_NO_INLINE PyThreadState* Detached::save() {
@@ -74,7 +77,9 @@ Py_NO_INLINE PyThreadState* Detached::save() {
   PyThreadState* state = PyEval_SaveThread();
   if (is_left_behind() && own_entries == 0) {
     crossings.fetch_sub(1);
-    park();
+    std::this_thread::sleep_until(held_back_until.load());
+    park_if_doomed();
+    crossings.fetch_add(1);
   }
   return state;
 }
@@ -114,6 +119,7 @@ Py_NO_INLINE void Attached::leave(Mode mode) {
 }
 
 void watch_for_exit() {
+  held_back_until.store({});
   static PyMethodDef definition{"note_exit", note_exit, METH_O, nullptr};
   const Ref handler = own(PyCFunction_New(&definition, nullptr));
   const Ref token = own(PyCapsule_New(&definition, nullptr, begin_exit));

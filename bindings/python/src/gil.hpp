@@ -30,7 +30,7 @@ struct Shield {
 };
 
 /// Gives up the GIL for a scope, which an exit waits for. Once Python is exiting, a thread that it
-/// leaves behind stops here for good, unless it has a callback to finish.
+/// leaves behind stops here, unless it has a callback to finish.
 class Detached {
  public:
   Detached() : state_(save()) {}
