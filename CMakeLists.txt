@@ -19,7 +19,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
-# On Windows too, each library has its own C++ runtime.
+# Windows comes without a C++ runtime.
 set(CMAKE_MSVC_RUNTIME_LIBRARY MultiThreaded)
 add_compile_options(
   -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${FERRULE_WERROR}>:-Werror>
@@ -28,7 +28,6 @@ add_compile_options(
 find_package(Python COMPONENTS Interpreter)
 find_package(Threads REQUIRED)
 include(cmake/ferrule-functions.cmake)
-set_property(GLOBAL PROPERTY FERRULE_MODULE_MAP "${PROJECT_SOURCE_DIR}/ffi/module.map")
 
 add_subdirectory(ffi)
 add_subdirectory(core/runtime)
@@ -50,7 +49,8 @@ write_basic_package_version_file(ferrule-config-version.cmake COMPATIBILITY AnyN
 configure_file(cmake/ferrule.pc.in ferrule.pc @ONLY)
 install(EXPORT ferrule NAMESPACE ferrule:: FILE ferrule-targets.cmake DESTINATION lib/cmake/ferrule)
 install(
-  FILES cmake/ferrule-config.cmake cmake/ferrule-functions.cmake
+  FILES cmake/ferrule-config.cmake cmake/ferrule-functions.cmake cmake/ferrule-link.cmake
+        cmake/ferrule-recipes.cmake cmake/module-recipe.cmake
         "${PROJECT_BINARY_DIR}/ferrule-config-version.cmake"
   DESTINATION lib/cmake/ferrule)
 install(FILES "${PROJECT_BINARY_DIR}/ferrule.pc" DESTINATION lib/pkgconfig)

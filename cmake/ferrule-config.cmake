@@ -6,5 +6,3 @@ find_dependency(Threads)
 
 include("${CMAKE_CURRENT_LIST_DIR}/ferrule-targets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/ferrule-functions.cmake")
-set_property(GLOBAL PROPERTY FERRULE_MODULE_MAP
-  "${CMAKE_CURRENT_LIST_DIR}/../../../share/ferrule/module.map")

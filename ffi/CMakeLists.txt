@@ -13,7 +13,14 @@ target_include_directories(ferrule_headers INTERFACE
 
 install(TARGETS ferrule_headers EXPORT ferrule)
 install(DIRECTORY ferrule "${CMAKE_CURRENT_BINARY_DIR}/include/dlpack" DESTINATION include)
-install(FILES module.map DESTINATION share/ferrule)
 if(FERRULE_DLPACK_LICENSE)
   install(FILES "${FERRULE_DLPACK_LICENSE}" DESTINATION include/dlpack RENAME LICENSE)
 endif()
+
+# A module's version script, for other build systems.
+function(install_module_map)
+  include("${PROJECT_SOURCE_DIR}/cmake/module-recipe.cmake")
+  _ferrule_write_version_script(module.map)
+  install(FILES "${CMAKE_CURRENT_BINARY_DIR}/module.map" DESTINATION share/ferrule)
+endfunction()
+install_module_map()

@@ -32,6 +32,6 @@ ferrule_expand_java("${main}/templates" "${CMAKE_CURRENT_BINARY_DIR}/expanded")
 install(DIRECTORY "${main}/java/" "${CMAKE_CURRENT_BINARY_DIR}/expanded/"
         DESTINATION ${share}/runtime)
 install(FILES ${swig_java} DESTINATION ${share}/runtime/dev/ferrule)
-install(FILES "${swig}/native.cpp" "${main}/native/jni.cpp" "${main}/native/exports.map"
+install(FILES "${swig}/native.cpp" "${main}/native/jni.cpp" "${main}/native/recipe.cmake"
               "${main}/native/CMakeLists.txt"
         DESTINATION ${share}/jni)

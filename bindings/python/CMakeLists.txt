@@ -26,17 +26,13 @@ if(NOT MSVC)
   set_source_files_properties(src/module.cpp PROPERTIES COMPILE_OPTIONS -Os)
 endif()
 
-if(APPLE)
-  set_target_properties(ferrule_python PROPERTIES INSTALL_RPATH "@loader_path/lib")
-  target_link_options(ferrule_python PRIVATE "LINKER:-dead_strip"
-    "LINKER:-exported_symbol,_PyInit__native")
-elseif(UNIX)
-  set_target_properties(ferrule_python PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+if(UNIX AND NOT APPLE)
   target_compile_options(ferrule_python PRIVATE -fno-plt)
-  # libgcc stays shared: Python ends daemon threads with pthread_exit, which unwinds with that one.
-  target_link_options(ferrule_python PRIVATE -static-libstdc++ "LINKER:--gc-sections"
-    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 endif()
+set_target_properties(ferrule_python PROPERTIES
+  INSTALL_RPATH "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/lib")
+set(recipe_exports PyInit__native)
+_ferrule_link(ferrule_python INCOMPLETE)
 
 install(TARGETS ferrule_python LIBRARY DESTINATION .)
 

@@ -24,39 +24,19 @@ list(FILTER scanned EXCLUDE REGEX "/generated/|/CMakeFiles/")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
   ${scanned} Kconfig schemas.txt ${FERRULE_ONNX_CONFIG})
 execute_process(COMMAND ${configure} "--config=${FERRULE_ONNX_CONFIG}" COMMAND_ERROR_IS_FATAL ANY)
-include(${generated}/config.cmake)
+file(STRINGS ${generated}/sources.txt sources ENCODING UTF-8)
 
 if(FERRULE_ONNX_CONFIG)
   add_custom_target(menuconfig USES_TERMINAL VERBATIM
     COMMAND ${configure} "--config=${FERRULE_ONNX_CONFIG}" --menu)
 endif()
 
-add_library(ferrule_onnx_objects OBJECT ${ferrule_onnx_sources})
-target_compile_features(ferrule_onnx_objects PUBLIC cxx_std_20)
-target_include_directories(ferrule_onnx_objects PUBLIC ${ferrule_onnx_dir} ${generated})
-target_link_libraries(ferrule_onnx_objects PUBLIC ferrule::headers Threads::Threads)
-target_precompile_headers(ferrule_onnx_objects PRIVATE kernel/kernel.h)
-# Each function gets a section, so that the linker drops the operators that the table leaves out.
-target_compile_options(ferrule_onnx_objects PRIVATE
-  $<$<CONFIG:Release>:-O2> ${ferrule_onnx_flags} -ffunction-sections -fdata-sections -Wall -Wextra)
-set_target_properties(ferrule_onnx_objects PROPERTIES
-  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
-  CXX_SCAN_FOR_MODULES OFF)
-# The baseline of x86-64 has no fused multiply-add to forbid.
-if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
-  target_compile_options(ferrule_onnx_objects PRIVATE ${ferrule_onnx_unfused})
-endif()
-set_source_files_properties(${ferrule_onnx_cold} PROPERTIES
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
-set_source_files_properties(${ferrule_onnx_cold} ${ferrule_onnx_isa} PROPERTIES
-  SKIP_PRECOMPILE_HEADERS ON)
-
-ferrule_add_module(ferrule_onnx entry.cpp)
-target_link_libraries(ferrule_onnx PRIVATE ferrule_onnx_objects)
+_ferrule_add_library(ferrule_onnx MODULE SOURCES ${sources} INCLUDES ${generated})
+target_link_libraries(ferrule_onnx PRIVATE ferrule::ferrule)
 install(TARGETS ferrule_onnx LIBRARY DESTINATION lib)
 
 if(FERRULE_ONNX_STATIC)
-  add_library(ferrule_onnx_static STATIC $<TARGET_OBJECTS:ferrule_onnx_objects>)
+  add_library(ferrule_onnx_static STATIC ${ferrule_onnx_static_objects})
   target_link_libraries(ferrule_onnx_static PUBLIC ferrule::static Threads::Threads)
   target_link_options(ferrule_onnx_static INTERFACE
     LINKER:$<IF:$<PLATFORM_ID:Darwin>,-dead_strip,--gc-sections>)

@@ -6,29 +6,33 @@ import subprocess
 import sys
 from pathlib import Path
 
-import ferrule
 import pytest
+from ferrule_generator.support import installation
 
-PREFIX = Path(ferrule.__file__).parent
+CLANG = "clang++-19"
+PREFIX = installation.prefix()
 BUILD = Path(os.environ["FERRULE_BUILD_DIR"])
 FIXTURES = Path(os.environ["FERRULE_FIXTURES"])
 SOURCES = Path(__file__).parents[1] / "fixture"
 
 
 @pytest.mark.full
-def test_the_suites_pass_on_a_libcxx_fixture(tmp_path):
-    for library in FIXTURES.glob("*.so"):
-        (tmp_path / library.name).symlink_to(library)
-    main = [path for path in SOURCES.glob("*.cpp") if path.name != "peer.cpp"]
+def test_the_suites_pass_on_a_libcxx_fixture(ferrule, run, tmp_path):
+    """The fixture takes its dependency's shared libc++, and the peer has one of its own."""
+    flags = ["-stdlib=libc++", "-O1", "-Wall", "-Wextra", "-Werror"]
+    dependency, peer = SOURCES / "dependency.cpp", SOURCES / "peer.cpp"
+    shared = [CLANG, "-std=c++17", *flags, "-shared", "-fPIC", dependency]
+    run(*shared, "-o", tmp_path / "libfixture_dependency.so")
+    main = [*sorted(set(SOURCES.glob("*.cpp")) - {dependency, peer}), "-L.", "-lfixture_dependency"]
     # The peer shares a class with the fixture, so it needs the same C++ library.
-    for name, sources in (("fixture", main), ("fixture_peer", [SOURCES / "peer.cpp"])):
+    for name, inputs in (("fixture", main), ("fixture_peer", [peer])):
         module = tmp_path / f"lib{name}.so"
-        module.unlink()
-        flags = ["-std=c++17", "-stdlib=libc++", "-static-libstdc++", "-shared", "-fPIC", "-Wall"]
-        flags += ["-Wextra", "-Werror", f"-I{PREFIX / 'include'}", f"-L{PREFIX / 'lib'}"]
-        flags += [f"-Wl,--version-script={PREFIX / 'share/ferrule/module.map'}"]
-        subprocess.run(["clang++", *flags, *sources, "-lferrule", "-o", module], check=True)
-        assert b"libc++" in module.read_bytes()
+        ferrule("build", *inputs, "-o", module, "--", *flags, cwd=tmp_path, env={"CXX": CLANG})
+        needed = run("readelf", "--dynamic", module)
+        assert "libstdc++" not in needed and ("[libc++.so" in needed) == (name == "fixture")
+    for library in FIXTURES.glob("*.so"):
+        if not (tmp_path / library.name).exists():
+            (tmp_path / library.name).symlink_to(library)
     for suite in ("c_suite", "cpp_suite"):
         env = {**os.environ, "FERRULE_FIXTURES": str(tmp_path)}
         subprocess.run([BUILD / "tests" / suite], env=env, cwd=tmp_path, check=True)

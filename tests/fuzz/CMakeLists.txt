@@ -13,7 +13,7 @@ foreach(source runtime/signature runtime/npy runtime/serial onnx/reader onnx/loa
   add_executable(${target} ${source}.cpp)
   target_compile_features(${target} PRIVATE cxx_std_20)
   target_include_directories(${target} PRIVATE
-    $<TARGET_PROPERTY:ferrule_onnx_objects,INTERFACE_INCLUDE_DIRECTORIES>)
+    $<TARGET_PROPERTY:ferrule_onnx_group_hot,INCLUDE_DIRECTORIES>)
   target_link_libraries(${target} PRIVATE ferrule::onnx_static)
   target_link_options(${target} PRIVATE -fsanitize=fuzzer)
 endforeach()

@@ -59,7 +59,7 @@ def test_select_covers_subgraphs_functions_dtypes_and_opsets(tmp_path):
         *("FORMAT=1", "OPSET_MAX=13", "OPSET_MIN=9", "OP_CAST=y", "OP_IF=y", "OP_RELU=y"),
     ]
     assert operators_with(tmp_path, text) == {"Cast", "If", "Relu"}
-    assert "ops/ml/tree" not in (tmp_path / "config.cmake").read_text()
+    assert "ops/ml/tree" not in (tmp_path / "sources.txt").read_text()
 
 
 def test_select_refuses_what_no_build_can_run(tmp_path):

@@ -109,6 +109,25 @@ def test_without_the_extra_the_error_names_it(run):
         assert "extra `cross`" in run(*command, *files, "--lang=python", status=1)
 
 
+@pytest.mark.parametrize(
+    ("hidden", "arguments", "message"),
+    [
+        ("lief", ["pack", "m.c", "--target=linux-x64,win-x64", "--lang=python"], "extra `cross`"),
+        ("lief", ["build", "m.c", "--target=osx-arm64", "-o", "m.dylib"], "extra `cross`"),
+        ("ziglang", ["pack", "m.c", "arm.so", "--lang=csharp"], "extra `cross`"),
+        ("kconfiglib", ["pack", "m.c", "--minimal", "--lang=python"], "needs kconfiglib"),
+        ("CXX", ["pack", "x64.so", "--lang=java"], "CXX names absent"),
+        ("CC", ["pack", "m.cpp", "m.c", "--lang=python"], "CC names absent"),
+    ],
+)
+def test_a_missing_tool_is_named_before_anything_is_built(run, hidden, arguments, message):
+    Path("m.cpp").touch()
+    hide = f"import os, sys; sys.modules[{hidden!r}] = None; os.environ[{hidden!r}] = 'absent'"
+    program = f"{hide}; import ferrule_generator.__main__"
+    output = run(sys.executable, "-c", program, *arguments, status=1)
+    assert message in output and len(output.splitlines()) == 1
+
+
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)
 @given(data=st.data())
 def test_a_damaged_library_is_read_or_refused(small_module, data):

@@ -11,7 +11,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from ferrule_generator.native import cross
+from ferrule_generator.native import cross, libraries
+from ferrule_generator.native.toolchains import Zig
 
 pytestmark = pytest.mark.full
 
@@ -183,7 +184,7 @@ def build_over_vendor(ferrule, tmp_path):
     """Builds a module for a target over a library that needs another, and gives its path."""
 
     def build(target, name, value):
-        zig = cross.Toolchain.find(cross.TARGETS[target])
+        zig = Zig(cross.TARGETS[target])
         folder = tmp_path / name
         folder.mkdir()
         (folder / "base.c").write_text(f"int base(void) {{ return {value}; }}")
@@ -225,7 +226,7 @@ def save_signature(ferrule, small_module, path):
 def test_two_versions_of_a_library_coexist(
     ferrule, build_over_vendor, small_module, tmp_path, target
 ):
-    zig = cross.Toolchain.find(cross.TARGETS[target])
+    zig = Zig(cross.TARGETS[target])
     installed, modules = tmp_path / "installed", []
     for name, value in (("one", 1), ("two", 2)):
         module = build_over_vendor(target, name, value)
@@ -239,7 +240,7 @@ def test_two_versions_of_a_library_coexist(
         modules.append(f"{name}/{module.name}")
 
     runtime = installed / zig.target.library("ferrule")
-    runtime.write_bytes(cross.runtime(zig))
+    runtime.write_bytes(libraries.runtime(zig))
     include = ferrule("config", "--cflags").strip()
     arguments = ["-O2", "-s", include, SOURCES / "call_answer.c", runtime, "-o", "call.exe"]
     zig.compile(arguments, "building the caller failed", cwd=installed)

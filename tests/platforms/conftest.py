@@ -9,9 +9,11 @@ from pathlib import Path
 import ferrule
 import numpy as np
 import pytest
-from ferrule_generator.native import cross
+from ferrule_generator.native import compiler, cross, libraries, objects
+from ferrule_generator.native.toolchains import Zig
 from ferrule_generator.support import installation
 from ferrule_generator.support.cache import cached
+from ferrule_generator.support.console import SilentConsole
 from ferrule_generator.support.files import read_tree
 
 HERE = Path(__file__).parent
@@ -28,11 +30,11 @@ class Machine:
 
     def __init__(self, name, root):
         self.target = cross.TARGETS[name]
-        self.zig = cross.Toolchain.find(self.target)
+        self.zig = Zig(self.target)
         self.folder = root / f"{name} größe 模型"
         self.folder.mkdir()
         self.runtime = self.path("ferrule")
-        self.runtime.write_bytes(cross.runtime(self.zig))
+        self.runtime.write_bytes(libraries.runtime(self.zig))
         wine = Path(os.environ.get("FERRULE_CACHE", root)).absolute() / "wine"
         self.environment = {
             **os.environ,
@@ -60,7 +62,7 @@ class Machine:
                 return {"object": output.read_bytes()}
 
             texts = {path.name: path.read_bytes() for path in (source, *source.parent.glob("*.h*"))}
-            inputs = [*self.zig.identity, *options, headers, texts]
+            inputs = [*objects.identity(self.zig), *options, headers, texts]
             output.write_bytes(cached("test", inputs, build)["object"])
             return output
 
@@ -69,19 +71,26 @@ class Machine:
 
     def link(self, path, *arguments):
         # With other flags than Toolchain.link's, Zig would build its runtimes a second time.
-        self.zig.run(["-O2", "-s", "-fPIC", *arguments, "-o", path], "linking failed")
+        flags = ["-O2", "-s", "-fPIC", *arguments, "-o", path]
+        self.zig.run([*self.zig.driver("C++"), *flags], "linking failed")
         return path
 
     def module(self, name, sources, *flags, libraries=()):
-        cross.link_module(self.zig, self.path(name), [*self.objects(sources, *flags), *libraries])
+        options = compiler.BuildOptions(flags=tuple(map(str, libraries)))
+        compiled = self.objects(sources, *flags)
+        # Windows and macOS record the first object's name in the library.
+        compiled[0] = compiled[0].replace(self.folder / f"{name}.o")
+        self.path(name).write_bytes(
+            compiler.build_module(compiled, options, SilentConsole(), self.zig)
+        )
         return self.path(name)
 
     def library(self, name, sources, *flags):
         """A plain shared library, which exports all its functions."""
         path = self.path(name)
         named = [f"-Wl,-soname,{path.name}"] if self.target.system == "linux" else []
-        objects = self.objects(sources, "-fvisibility=default", *flags)
-        return self.link(path, "-shared", *objects, *named)
+        compiled = self.objects(sources, "-fvisibility=default", *flags)
+        return self.link(path, "-shared", *compiled, *named)
 
     def program(self, name, sources):
         path = self.folder / (f"{name}.exe" if self.target.system == "win" else name)
@@ -101,7 +110,7 @@ class Machine:
 
     @functools.cached_property
     def plugin(self):
-        self.path("ferrule_onnx").write_bytes(cross.plugin(self.zig))
+        self.path("ferrule_onnx").write_bytes(libraries.plugin(self.zig))
         return self.path("ferrule_onnx")
 
     @functools.cached_property

@@ -9,16 +9,26 @@ from pathlib import Path
 
 import lief
 import pytest
+from ferrule_generator.languages.java import jni
 from ferrule_generator.languages.java.jdk import Jdk
-from ferrule_generator.native import binaries, cross
+from ferrule_generator.native import binaries, libraries
+from ferrule_generator.native.platforms import Platform
 from ferrule_generator.support import cache, installation
+from ferrule_generator.support.console import SilentConsole
 
 pytestmark = pytest.mark.full
 
 HERE = Path(__file__).parent
 CONFIG = "CONFIG_ONNX_EVERYTHING=n\nCONFIG_ONNX_OP_CONV=y\nCONFIG_ONNX_OP_MATMUL=y\n"
 SYSTEM = {
-    "linux": ["libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "ld-linux-*"],
+    "linux": [
+        "libc.so.6",
+        "libm.so.6",
+        "libdl.so.2",
+        "libpthread.so.0",
+        "libgcc_s.so.1",
+        "ld-linux-*",
+    ],
     "win": ["KERNEL32.dll", "api-ms-win-crt-*"],
     "osx": ["/usr/lib/libSystem.B.dylib"],
 }
@@ -32,13 +42,14 @@ EXPORTS = {
 
 def build(built, kind):
     if kind == "jni":
-        return cross.jni(built.zig, Jdk.find().home / "include")
+        (library,) = jni.build(Jdk.find(), Platform(built.target, True), SilentConsole()).values()
+        return library
     if kind == "plugin":
         # The whole plug-in takes minutes, and is built where it can also be run.
-        return cross.plugin(built.zig, CONFIG if built.target.system == "osx" else None)
+        return libraries.plugin(built.zig, CONFIG if built.target.system == "osx" else "")
     if kind == "module":
         return built.module("inspected", [HERE / "reader.cpp"]).read_bytes()
-    return cross.runtime(built.zig)
+    return libraries.runtime(built.zig)
 
 
 def exported(data, system):
@@ -84,6 +95,8 @@ def test_library_is_sealed(built, kind):
     assert needed == [runtime] * (kind != "runtime")
     if target.system == "linux":
         assert binary.run_path == ("$ORIGIN",)
+        # The unwinder is the system's.
+        assert "_Unwind_Resume" in binaries.symbols(data).imports
         assert max(tuple(map(int, re.findall(r"\d+", name))) for name in binary.versions) <= (2, 28)
     if target.system == "osx":
         image = lief.MachO.parse(data)
@@ -96,17 +109,16 @@ def test_library_is_sealed(built, kind):
 
 def test_the_same_sources_give_the_same_bytes(built, tmp_path, monkeypatch):
     def library_and_module():
-        output = Path(tempfile.mkdtemp(dir=tmp_path), built.target.library("plain"))
-        cross.link_module(built.zig, output, built.objects([HERE.parent / "fixture/plain.c"]))
-        return build(built, "jni"), output.read_bytes()
+        module = built.module("plain", [HERE.parent / "fixture/plain.c"])
+        return build(built, "jni"), module.read_bytes()
 
-    runtime = cross.runtime(built.zig)
+    runtime = libraries.runtime(built.zig)
     first = library_and_module()
     # The runtimes that they link to are kept, and the rest is built again.
     zig_cache = os.environ.get("ZIG_GLOBAL_CACHE_DIR") or cache.folder() / "zig"
     monkeypatch.setenv("ZIG_GLOBAL_CACHE_DIR", str(zig_cache))
     monkeypatch.setenv("FERRULE_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("ferrule_generator.native.cross.libraries.runtime", lambda _: runtime)
+    monkeypatch.setattr("ferrule_generator.native.libraries.runtime", lambda _: runtime)
     assert library_and_module() == first
 
 

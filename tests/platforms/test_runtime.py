@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ferrule_generator.native import cross
+from ferrule_generator.native import cross, libraries
+from ferrule_generator.support.errors import UserError
 
 pytestmark = pytest.mark.full
 
@@ -22,6 +23,7 @@ def add(path):
 
 
 def test_c_suite(machine):
+    # Zig has no shared C++ library, so the fixture's dependency is compiled into it.
     machine.module("fixture", sorted(set(FIXTURE.glob("*.cpp")) - {PEER}))
     machine.module("fixture_peer", [PEER])
     machine.module("fixture_clash", [PEER], "-DFIXTURE_CLASH")
@@ -34,6 +36,12 @@ def test_c_suite(machine):
     sources = sorted((HERE.parent / "c").glob("*.c"))
     cases = sum(len(re.findall(r"^CASE\(", path.read_text(), re.MULTILINE)) for path in sources)
     assert f"{cases} passed, 0 failed" in machine.run(machine.program("c_suite", sources))
+
+
+def test_a_module_that_calls_a_shared_cxx_library_is_refused(built):
+    dependency = built.library("dependency", [FIXTURE / "dependency.cpp"])
+    with pytest.raises(UserError, match=f"could not pass between the module and {dependency.name}"):
+        built.module("linked", [HERE / "caller.cpp"], libraries=[dependency])
 
 
 def test_files_with_long_and_non_ascii_paths(machine):
@@ -82,7 +90,7 @@ def test_module_that_imports_from_a_later_runtime(machine):
     try:
         machine.link(machine.path("later"), "-shared", *machine.objects([HERE / "later.c"]), later)
     finally:
-        machine.runtime.write_bytes(cross.runtime(machine.zig))
+        machine.runtime.write_bytes(libraries.runtime(machine.zig))
     (error,) = machine.perform(add(machine.path("later").name))
     assert re.search(
         "needs ferrule_from_the_future of ABI version 99, .* version 2; upgrade", error

@@ -15,7 +15,6 @@ import textwrap
 from collections.abc import Mapping
 from pathlib import Path
 
-import compilation
 import eager
 import interface
 import kconfiglib  # type: ignore[import-untyped]
@@ -200,9 +199,8 @@ def configure(sources: Sources, tree: kconfiglib.Kconfig, output: Path) -> None:
         name += "_" + hashlib.sha256(json.dumps(values).encode()).hexdigest()[:8]
     files = {*chosen.common, *(op.source for op in chosen.operators)}
     files |= {entry.source for entry in chosen.passes}
-    listed = [*sorted(files), output.resolve() / "registry_table.cpp"]
-    _write(output / "config.cmake", compilation.as_cmake(listed))
-    _write(output / "sources.json", compilation.as_json(listed))
+    files |= {registrations.ROOT / "entry.cpp", output.resolve() / "registry_table.cpp"}
+    _write(output / "sources.txt", "".join(f"{path.as_posix()}\n" for path in sorted(files)))
     _write(output / "ferrule_onnx_config.h", header(values))
     _write(output / "registry_table.cpp", registry(sources, chosen, values, name))
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-from ..native import compiler, cross
+from ..native import binaries, compiler, cross
+from ..native.platforms import Platform
 from ..packaging import resources
 from ..project import settings
 from ..support.console import open_console
@@ -21,12 +22,14 @@ def main(arguments: argparse.Namespace) -> None:
     require_folder_or_nothing(output.parent)
     if len(options.targets) > 1:
         raise UserError("build makes one module, so it takes one --target")
-    zig = cross.Toolchain.find(*options.targets) if options.targets else None
+    platform = Platform(next(iter(options.targets), cross.host()), uses_zig=bool(options.targets))
+    toolchain = platform.toolchain
+    binaries.require_reader(platform.target)
     folder = resources.folder_of(output)
     resources.require_outside(folder, options.resources)
     files = under(folder.name, resources.gather(options.resources))
     with open_console() as console:
-        library = compiler.build_module(options.inputs, options.build, console, zig)
+        library = compiler.build_module(options.inputs, options.build, console, toolchain)
     # A resource that has been dropped would still be found, and packed.
     earlier = [path for path in folder.rglob("*") if path.is_file()] if files else []
     publish(output.parent, {**files, output.name: library}, earlier)

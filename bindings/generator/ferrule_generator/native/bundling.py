@@ -5,14 +5,15 @@ from __future__ import annotations
 import hashlib
 import re
 import sysconfig
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from ..support import tools
 from ..support.errors import UserError
 from ..support.files import Files, scratch
-from . import binaries, cross
+from . import binaries, cross, cxx_runtime
 from .binaries import Binary
+from .dependencies import Finder
 
 # A second copy of one of these cannot work.
 _UNBUNDLED = {
@@ -47,15 +48,14 @@ def bundle(module: Path, name: str, folders: Sequence[Path] = ()) -> Files:
 
 class _Bundler:
     def __init__(self, module: Path, folders: Sequence[Path]) -> None:
-        self._module = module
-        self._folders = folders
+        self._finder = Finder(module, folders)
         self._names: dict[Path, str | None] = {}
-        self._loaded: dict[str, str] | None = None
         self.files: Files = {}
 
     def relink(self, path: Path, soname: str | None) -> bytes:
         data = stripped(path.read_bytes())
         binary = binaries.read(data, path)
+        cxx_runtime.require_old_enough(binary, path.name)
         renamed = {library: self._include(library, path, binary) for library in binary.libraries}
         if binary.target.system != "linux":
             from .binaries import pe
@@ -81,7 +81,7 @@ class _Bundler:
             raise UserError(
                 f"{failure}: Windows would not look beside the module for a delayed DLL"
             )
-        path = next(self._candidates(library, user, binary), None)
+        path = self._finder.find(library, user, binary)
         if path is None:
             raise UserError(f"{failure}: it was not found; name its folder with -L")
         if path not in self._names:
@@ -97,36 +97,17 @@ class _Bundler:
             return bundled
         raise UserError(f"{failure}: the two libraries depend on each other")
 
-    def _candidates(self, library: str, user: Path, binary: Binary) -> Iterator[Path]:
-        """The files of that name and target, starting with the one that would load here."""
-        origin = str(user.absolute().parent)
-        named = (re.sub(r"\$\{?ORIGIN\}?", lambda _: origin, each) for each in binary.run_path)
-        folders = [*map(Path, named), user.parent, *self._folders]
-        paths = [Path(library)] if "/" in library else [folder / library for folder in folders]
-        if binary.target.system == "win":
-            files = (path for folder in folders for path in sorted(folder.glob("*")))
-            paths = [path for path in files if path.name.lower() == library.lower()]
-        elif binary.target == cross.host() and library in self._loaded_here():
-            paths.insert(0, Path(self._loaded_here()[library]))
-        for path in paths:
-            if path.is_file() and binaries.read(path.read_bytes(), path).target == binary.target:
-                yield path.resolve()
 
-    def _loaded_here(self) -> dict[str, str]:
-        if self._loaded is None:
-            failure = f"cannot list the libraries of {self._module}"
-            listing = tools.run(["ldd", self._module.absolute()], failure, env={"LC_ALL": "C"})
-            self._loaded = dict(re.findall(r"^\s*(.+?) => (.+) \(0x\w+\)$", listing, re.MULTILINE))
-        return self._loaded
+def patchelf() -> Path:
+    """The program that relinks Linux libraries."""
+    if program := tools.find("patchelf", sysconfig.get_path("scripts")):
+        return program
+    raise UserError("relinking the module needs patchelf: run `pip install patchelf`")
 
 
 def _patched(data: bytes, changes: Sequence[Sequence[str]]) -> bytes:
-    if not changes:
-        return data
-    patchelf = tools.find("patchelf", sysconfig.get_path("scripts"))
-    if not patchelf:
-        raise UserError("relinking the module needs patchelf: run `pip install patchelf`")
-    return _edited(data, [[patchelf, *change] for change in changes], "relinking")
+    commands: list[list[str | Path]] = [[patchelf(), *change] for change in changes]
+    return _edited(data, commands, "relinking") if commands else data
 
 
 def _edited(data: bytes, commands: Sequence[Sequence[str | Path]], action: str) -> bytes:

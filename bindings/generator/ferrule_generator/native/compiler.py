@@ -1,20 +1,21 @@
-"""Builds a shared library against the installed headers and runtime."""
+"""Builds a module against the installed headers and runtime."""
 
 from __future__ import annotations
 
+import contextlib
 import os
-import platform
-import shlex
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..support import installation, tools
+from ..support import installation
 from ..support.console import Console
 from ..support.errors import UserError
-from ..support.files import Files, read_tree, require_file, scratch
-from . import binaries, cross
+from ..support.files import require_file, scratch
+from . import binaries, cxx_runtime, libraries
+from .recipes import Recipe
+from .toolchains import Host, Language, Toolchain, linker_flag
 
 _CXX_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")
 _LINKED_SUFFIXES = (".o", ".a")
@@ -43,46 +44,28 @@ def compile_flags() -> list[str]:
 def link_flags() -> list[str]:
     """What a linker needs so that a program or module finds this installation's runtime."""
     folder = installation.part("lib")
-    return [f"-L{folder}", "-lferrule", *_linker("-rpath", folder)]
-
-
-def find_compiler(variable: str = "CXX") -> list[str] | None:
-    """The command that `$CXX` or `$CC` gives, else the usual compiler, if there is one."""
-    if chosen := shlex.split(os.environ.get(variable, "")):
-        return chosen
-    names = ("c++", "g++", "clang++") if variable == "CXX" else ("cc", "gcc", "clang")
-    return next(([name] for name in names if tools.find(name)), None)
-
-
-def identity() -> list[str | Files]:
-    """What decides a build's result besides its own sources: the compiler and the headers."""
-    command = _compiler("CXX")
-    version = tools.run([*command, "--version"], "the C++ compiler failed")
-    system = [cross.host().name, *platform.libc_ver()]
-    return [*command, version, *system, read_tree(installation.part("include"))]
+    return [f"-L{folder}", "-lferrule", *linker_flag("-rpath", folder)]
 
 
 def build_module(
-    inputs: Sequence[Path],
-    options: BuildOptions,
-    console: Console,
-    zig: cross.Toolchain | None = None,
+    inputs: Sequence[Path], options: BuildOptions, console: Console, toolchain: Toolchain
 ) -> bytes:
-    """Compiles and links a module, with Zig or else with this machine's compiler."""
+    """Compiles and links a module."""
     for source in inputs:
         require_file(source)
         if source.suffix not in SOURCE_SUFFIXES:
             raise UserError(f"{source} is not a source file ({', '.join(SOURCE_SUFFIXES)})")
     sources = [source for source in inputs if source.suffix not in _HEADER_SUFFIXES]
+    if any(source.suffix == ".c" for source in sources):
+        toolchain.driver("C")
     if any(source.suffix == ".a" for source in sources):
         # The entry point may be in an archive, from which nothing else would pull it.
-        prefix = "_" if zig and zig.target.system == "osx" else ""
+        prefix = "_" if toolchain.target.system == "osx" else ""
         options = replace(options, flags=(*options.flags, f"-u{prefix}{binaries.ENTRY}"))
-    if zig:
-        library = _build_with_zig(sources, options, console, zig)
-    else:
-        exports = installation.part("share/ferrule/module.map")
-        library = build_library(sources, options, console, exports)
+    with scratch() as work, ThreadPoolExecutor(os.cpu_count()) as pool:
+        builder = _Builder(toolchain, options, console, work)
+        objects = list(pool.map(builder.compile, range(len(sources)), sources))
+        library = builder.link(objects, sources[0].stem if sources else "module")
     if not binaries.read(library).is_module:
         raise UserError(
             f"no source has FERRULE_MODULE(name, m) {{ ... }}, or in C, {binaries.ENTRY}()"
@@ -90,123 +73,80 @@ def build_module(
     return library
 
 
-def build_library(
-    sources: Sequence[Path], options: BuildOptions, console: Console, exports: Path
-) -> bytes:
-    """Compiles and links with this machine's compiler. `exports` is a linker version script."""
-    with scratch() as work:
-        command = [
-            *_compiler("CXX"),
-            "-shared",
-            *_compile_all(sources, work, options, console, None),
-            *("-o", str(work / "module.so")),
-            # With a private C++ runtime and an export list, only C crosses the library's edge.
-            *("-static-libstdc++", "-static-libgcc", "-pthread"),
-            *_linker(f"--version-script={exports}"),
-            *("-Wl,--gc-sections", "-Wl,--as-needed", "-Wl,-z,defs", "-Wl,-rpath,$ORIGIN"),
-            *(f"-L{installation.part('lib')}", "-lferrule"),
-            *_link_options(options, run_path=True),
-            *(
-                word
-                for folder in _folders_from_environment(options)
-                for word in _linker("-rpath", folder)
-            ),
-        ]
-        if warnings := tools.run(command, "linking failed"):
-            console.note(warnings)
-        return (work / "module.so").read_bytes()
+class _Builder:
+    def __init__(
+        self, toolchain: Toolchain, options: BuildOptions, console: Console, work: Path
+    ) -> None:
+        self._toolchain, self._options, self._console = toolchain, options, console
+        self._work = work
+        self._recipe = Recipe.of_modules()
+        self._is_host = isinstance(toolchain, Host)
 
-
-def _build_with_zig(
-    sources: Sequence[Path], options: BuildOptions, console: Console, zig: cross.Toolchain
-) -> bytes:
-    target = zig.target
-    with scratch() as work:
-        objects = _compile_all(sources, work, options, console, zig)
-        # Windows and macOS record this name in the library.
-        output = work / target.library(sources[0].stem if sources else "module")
-        arguments = [*objects, *_link_options(options, run_path=target.system == "linux")]
-        with console.step(f"Linking for {target.name}, which takes minutes the first time"):
-            if warnings := cross.link_module(zig, output, arguments):
-                console.note(warnings)
-        return output.read_bytes()
-
-
-def _link_options(options: BuildOptions, *, run_path: bool) -> list[str]:
-    words = []
-    for folder in options.library_dirs:
-        words += [f"-L{folder}", *(_linker("-rpath", folder.resolve()) if run_path else ())]
-    return [*words, *(f"-l{name}" for name in options.libraries), *options.flags]
-
-
-def _folders_from_environment(options: BuildOptions) -> list[Path]:
-    """The folders of LIBRARY_PATH that supply a library, where the loader would not look."""
-    names = [*options.libraries, *(flag[2:] for flag in options.flags if flag.startswith("-l"))]
-    files = [name[1:] if name.startswith(":") else f"lib{name}.so" for name in names]
-    folders = map(Path, filter(None, os.environ.get("LIBRARY_PATH", "").split(os.pathsep)))
-    return [each.resolve() for each in folders if any((each / file).exists() for file in files)]
-
-
-def _linker(*arguments: str | Path) -> list[str]:
-    # -Wl would split a path at a comma.
-    if any("," in str(each) for each in arguments):
-        return [word for each in arguments for word in ("-Xlinker", str(each))]
-    return [",".join(["-Wl", *map(str, arguments)])]
-
-
-def _compiler(variable: str) -> list[str]:
-    if command := find_compiler(variable):
-        return command
-    language = "C++" if variable == "CXX" else "C"
-    raise UserError(f"no {language} compiler was found: install GCC or Clang, or set {variable}")
-
-
-def _compile_all(
-    sources: Sequence[Path],
-    work: Path,
-    options: BuildOptions,
-    console: Console,
-    zig: cross.Toolchain | None,
-) -> list[str]:
-    def compile_one(number: int) -> str:
-        return _compile(sources[number], work / f"{number}.o", options, console, zig)
-
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(compile_one, range(len(sources))))
-
-
-def _compile(
-    source: Path, output: Path, options: BuildOptions, console: Console, zig: cross.Toolchain | None
-) -> str:
-    # A leading "-" or "@" would make the name an option.
-    name = f"./{source}" if str(source).startswith(("-", "@")) else str(source)
-    if source.suffix in _LINKED_SUFFIXES:
-        return name
-    if source.suffix in _CXX_SUFFIXES:
-        variable, language = "CXX", ["-std=c++17", "-fvisibility-inlines-hidden"]
-        unwanted = (*_LINKER_FLAGS, *(f"-std={c}{n}" for c in ("c", "gnu") for n in range(10)))
-    else:
-        variable, language = "CC", []
-        unwanted = (*_LINKER_FLAGS, "-std=c++", "-std=gnu++")
-    folders = (*options.include_dirs, source.parent, Path.cwd(), installation.prefix())
-    arguments = [
-        *language,
-        *("-O3", "-DNDEBUG", "-fPIC", "-pthread", "-fvisibility=hidden"),
-        *("-ffunction-sections", "-fdata-sections"),
-        *(f"-ffile-prefix-map={folder}=." for folder in folders if folder.is_absolute()),
-        *(f"-I{folder}" for folder in options.include_dirs),
-        *compile_flags(),
-        *(f"-D{define}" for define in options.defines),
-        *(flag for flag in options.flags if not flag.startswith(unwanted)),
-        *("-c", name, "-o", str(output)),
-    ]
-    what = f"{source} for {zig.target.name}" if zig else str(source)
-    failure = f"compiling {what} failed"
-    with console.step(f"Compiling {what}"):
-        if zig:
-            warnings = zig.compile(arguments, failure)
+    def compile(self, number: int, source: Path) -> str:
+        options, output = self._options, self._work / f"{number}.o"
+        # A leading "-" or "@" would make the name an option.
+        name = f"./{source}" if str(source).startswith(("-", "@")) else str(source)
+        if source.suffix in _LINKED_SUFFIXES:
+            return name
+        language: Language
+        if source.suffix in _CXX_SUFFIXES:
+            language, standard = "C++", [self._recipe.standard]
+            unwanted = (*_LINKER_FLAGS, *(f"-std={c}{n}" for c in ("c", "gnu") for n in range(10)))
         else:
-            warnings = tools.run([*_compiler(variable), *arguments], failure)
+            language, standard = "C", []
+            unwanted = (*_LINKER_FLAGS, "-std=c++", "-std=gnu++")
+        folders = (*options.include_dirs, source.parent, Path.cwd(), installation.prefix())
+        arguments = [
+            *(*standard, "-O3", "-DNDEBUG", *self._recipe.flags),
+            *(f"-ffile-prefix-map={folder}=." for folder in folders if folder.is_absolute()),
+            *(f"-I{folder}" for folder in options.include_dirs),
+            *compile_flags(),
+            *(f"-D{define}" for define in options.defines),
+            *(flag for flag in options.flags if not flag.startswith(unwanted)),
+            *("-c", name, "-o", str(output)),
+        ]
+        what = str(source) if self._is_host else f"{source} for {self._toolchain.target.name}"
+        with self._console.step(f"Compiling {what}"):
+            failure = f"compiling {what} failed"
+            if warnings := self._toolchain.compile(arguments, failure, language=language):
+                self._console.note(warnings)
+        return str(output)
+
+    def link(self, objects: Sequence[str], name: str) -> bytes:
+        toolchain, options, target = self._toolchain, self._options, self._toolchain.target
+        # Windows and macOS record this name in the library.
+        output = self._work / target.library(name)
+        arguments: list[str | Path] = [*objects, *(f"-L{each}" for each in options.library_dirs)]
+        arguments += [*(f"-l{each}" for each in options.libraries), *options.flags]
+        for folder in self._run_path():
+            arguments += linker_flag("-rpath", folder.resolve())
+        title = f"Linking for {target.name}, which takes minutes the first time"
+        with contextlib.nullcontext() if self._is_host else self._console.step(title):
+            arguments.append(libraries.runtime_in(self._work / "runtime", toolchain))
+            library, warnings = cxx_runtime.link(
+                lambda shared: toolchain.link(output, arguments, self._recipe, shared_cxx=shared),
+                output,
+                self._library_folders(),
+            )
         if warnings:
-            console.note(warnings)
-    return str(output)
+            self._console.note(warnings)
+        return library
+
+    def _run_path(self) -> list[Path]:
+        """The -L folders, and those of LIBRARY_PATH that supply a library."""
+        options = self._options
+        if self._toolchain.target.system != "linux":
+            return []
+        names = [*options.libraries, *(flag[2:] for flag in options.flags if flag.startswith("-l"))]
+        files = [name[1:] if name.startswith(":") else f"lib{name}.so" for name in names]
+        listed = os.environ.get("LIBRARY_PATH", "") if self._is_host else ""
+        folders = map(Path, filter(None, listed.split(os.pathsep)))
+        supplying = (each for each in folders if any((each / file).exists() for file in files))
+        return [*options.library_dirs, *supplying]
+
+    def _library_folders(self) -> list[Path]:
+        """Every folder from which the author may have given the linker a library."""
+        options = self._options
+        words = (flag.removeprefix("-L") for flag in options.flags)
+        paths = [Path(word) for word in words if not word.startswith("-")]
+        return [*options.library_dirs, *(each if each.is_dir() else each.parent for each in paths)]

@@ -2,127 +2,80 @@
 
 from __future__ import annotations
 
-import json
 import sys
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 
-from ...support import installation, tools
-from ...support.cache import cached
-from ...support.files import Files, read_tree, scratch, under, write_tree
-from . import shims
-from .objects import Project, compile_project
-from .zig import Toolchain
+from ..support import installation, tools
+from ..support.cache import cached
+from ..support.files import Files, read_tree, scratch, under, write_tree
+from . import objects, recipes
+from .recipes import Recipe
+from .toolchains import Host, Toolchain, shims
 
-_FLAGS = ("-I.", "-Iinclude", "-DNDEBUG")
-_PLUGIN_HEADER = "kernel/kernel.h"
+#: Given a library's installed files, it adds those that are generated, and names the sources.
+_Configure = Callable[[Files], tuple[Files, list[str]]]
 
 
 def runtime(toolchain: Toolchain) -> bytes:
     """libferrule."""
-    folder = installation.part("share/ferrule/runtime")
-    files = _sources(folder)
-    name = toolchain.target.library("ferrule")
-
-    def build() -> Files:
-        flags = ["-std=c++17", "-DFERRULE_BUILDING_RUNTIME", *_FLAGS]
-        project = Project(files, json.loads(files["sources.json"]), flags)
-        with scratch() as work:
-            arguments: list[str | Path] = [*_objects(toolchain, project, work)]
-            if toolchain.target.system == "linux":
-                arguments += [f"-Wl,-soname,{name}", "-Wl,-z,nodelete", "-Wl,-Bsymbolic"]
-            toolchain.link(work / name, arguments, folder / "runtime.map")
-            return {name: (work / name).read_bytes()}
-
-    return cached("runtime", [*_identity(toolchain), files], build)[name]
+    if isinstance(toolchain, Host):
+        return installation.part(f"lib/{toolchain.target.library('ferrule')}").read_bytes()
+    return build(toolchain, "ferrule", "runtime", {})
 
 
-def jni(toolchain: Toolchain, java_include: Path) -> bytes:
-    """libferrule_jni. `java_include` is the folder of any platform's jni.h."""
-    folder = installation.part("share/ferrule/java/jni")
-    files = {**_sources(folder), "jni.h": (java_include / "jni.h").read_bytes()}
-    files["jni_md.h"] = shims.JNI_MD
-
-    def build() -> Files:
-        sources = {name: ["-O2"] for name in files if name.endswith(".cpp")}
-        project = Project(files, sources, ["-std=c++17", *_FLAGS])
-        # Native threads may still hold its deleters, so it is never unloaded.
-        flags = ["-Wl,-z,nodelete"] if toolchain.target.system == "linux" else []
-        return {"jni": _build(toolchain, "ferrule_jni", project, folder / "exports.map", flags)}
-
-    return cached("jni", [*_identity(toolchain), files], build)["jni"]
+def runtime_in(work: Path, toolchain: Toolchain) -> Path:
+    """A copy of libferrule in a scratch folder, to link to."""
+    write_tree(work, {toolchain.target.library("ferrule"): runtime(toolchain)})
+    return work / toolchain.target.library("ferrule")
 
 
-def plugin(toolchain: Toolchain, config: str | None = None) -> bytes:
+def plugin(toolchain: Toolchain, config: str = "") -> bytes:
     """libferrule_onnx: all of it, or what the text of a Kconfig file selects."""
-    files = _sources(installation.part("share/ferrule/onnx"))
-
-    def build() -> Files:
-        project = _plugin_project(files, config)
-        return {"onnx": _build(toolchain, "ferrule_onnx", project, _module_exports(), [])}
-
-    return cached("onnx", [*_identity(toolchain), files, repr(config)], build)["onnx"]
+    return build(toolchain, "ferrule_onnx", "onnx", {"onnx.config": config.encode()}, _selected)
 
 
-def link_module(toolchain: Toolchain, output: Path, arguments: Sequence[str | Path]) -> str:
-    """Links a module's objects, libraries and flags to the runtime, and gives the warnings."""
-    return _link_to_runtime(toolchain, output, arguments, _module_exports())
+def _every_source(files: Files) -> tuple[Files, list[str]]:
+    return files, [name for name in files if name.endswith(".cpp")]
 
 
-def _module_exports() -> Path:
-    return installation.part("share/ferrule/module.map")
-
-
-def _plugin_project(files: Files, config: str | None) -> Project:
+def _selected(files: Files) -> tuple[Files, list[str]]:
     with scratch() as work:
-        write_tree(work, {**files, "chosen.config": (config or "").encode()})
-        command = [sys.executable, "-B", "tools/configure.py", "generated"]
-        command += [] if config is None else ["--config=chosen.config"]
+        write_tree(work, files)
+        command = [sys.executable, "-B", "tools/configure.py", "generated", "--config=onnx.config"]
         tools.run(command, "configuring the ONNX plug-in failed", cwd=work)
         generated = read_tree(work / "generated")
-        sources = {
-            (work / path).relative_to(work).as_posix(): flags
-            for path, flags in json.loads(generated["sources.json"]).items()
-        }
-    # The kernels for one instruction set must name it before they include anything.
-    precompiled = {name: _PLUGIN_HEADER for name in sources if not name.startswith("simd/")}
-    files = {**files, **under("generated", generated)}
-    return Project(files, sources, ["-std=c++20", "-Igenerated", *_FLAGS], precompiled)
+        paths = generated["sources.txt"].decode().splitlines()
+        sources = [Path(path).relative_to(work).as_posix() for path in paths]
+    return files | under("generated", generated), sources
 
 
-def _build(
-    toolchain: Toolchain, name: str, project: Project, exports: Path, flags: Sequence[str]
+def build(
+    toolchain: Toolchain, name: str, part: str, more: Files, configure: _Configure = _every_source
 ) -> bytes:
-    with scratch() as work:
-        output = work / toolchain.target.library(name)
-        _link_to_runtime(toolchain, output, [*_objects(toolchain, project, work), *flags], exports)
-        return output.read_bytes()
+    """The library whose recipe and sources are in share/ferrule/`part`. It also sees `more`."""
+    folder, file_name = installation.part(f"share/ferrule/{part}"), toolchain.target.library(name)
+    recipe = Recipe.read(folder / recipes.FILE_NAME)
+    headers = under("include", read_tree(installation.part("include")))
+    installed = {path: data for path, data in read_tree(folder).items() if ".pyc" not in path}
+    installed |= {path: headers[path] for path in headers if path.endswith(".h")} | more
 
+    def make() -> Files:
+        files, sources = configure(installed | {"no_demangler.cpp": shims.NO_DEMANGLER})
+        sources = [each for each in sources if recipe.group_of(each) != "static"]
+        with scratch() as work:
+            chosen = list({*sources, "no_demangler.cpp"})
+            arguments: list[str | Path] = ["-s"]
+            arguments += objects.compile_all(toolchain, recipe, files, chosen, work)
+            if name != "ferrule":
+                arguments.append(runtime_in(work, toolchain))
+            elif toolchain.target.system == "linux":
+                arguments.append(f"-Wl,-soname,{file_name}")
+            toolchain.link(work / file_name, arguments, recipe)
+            return {file_name: (work / file_name).read_bytes()}
 
-def _objects(toolchain: Toolchain, project: Project, work: Path) -> list[Path]:
-    files = {**project.files, "no_demangler.cpp": shims.NO_DEMANGLER}
-    sources = {**project.sources, "no_demangler.cpp": ["-Os"]}
-    return compile_project(toolchain, replace(project, files=files, sources=sources), work)
-
-
-def _link_to_runtime(
-    toolchain: Toolchain, output: Path, arguments: Sequence[str | Path], exports: Path
-) -> str:
-    with scratch() as work:
-        library = work / toolchain.target.library("ferrule")
-        library.write_bytes(runtime(toolchain))
-        return toolchain.link(output, [*arguments, library], exports)
-
-
-def _sources(folder: Path) -> Files:
-    """A folder's files, and under `include` the C headers, which are all that they use."""
-    files = {name: data for name, data in read_tree(folder).items() if not name.endswith(".pyc")}
-    headers = read_tree(installation.part("include"))
-    return files | {f"include/{name}": headers[name] for name in headers if name.endswith(".h")}
-
-
-def _identity(toolchain: Toolchain) -> list[str | Files]:
-    """What decides a library's bytes besides its own sources."""
-    recipes = {path.name: path.read_bytes() for path in Path(__file__).parent.glob("*.py")}
-    return [*toolchain.identity, recipes, _module_exports().read_text()]
+    code = {
+        each: Path(__file__).with_name(each).read_bytes() for each in ("objects.py", "recipes.py")
+    }
+    inputs = [*objects.identity(toolchain), code, repr(recipe), installed]
+    return cached(name, inputs, make)[file_name]

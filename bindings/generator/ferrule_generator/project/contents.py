@@ -10,7 +10,7 @@ from pathlib import Path
 from ..languages import name_operators, name_packages, require_importable
 from ..languages.language import Language
 from ..loading import onnx, probe
-from ..native import binaries, bundling, compiler, cross
+from ..native import binaries, bundling, compiler, cross, cxx_runtime
 from ..native.natives import Natives
 from ..native.platforms import Platform
 from ..packaging import resources
@@ -40,6 +40,10 @@ class Contents:
     def jobs(self, languages: Sequence[Language]) -> dict[Language, Job]:
         """One job for each language."""
         inputs, options = self._inputs, self._options
+        builders = [each for each in languages if each.builds_runtime]
+        for platform in inputs.platforms:
+            compiled = bool(inputs.sources) and platform.target not in inputs.built
+            platform.require_tools(module=compiled, plugin=options.minimal, runtime=bool(builders))
         notices = _read_notices(options.notices)
         data, models = self._resources()
         libraries = {} if inputs.model else {each: self._library(each) for each in inputs.platforms}
@@ -69,7 +73,7 @@ class Contents:
         natives = replace(natives, notices=_merged(natives.notices, notices))
         stored = {payload: onnx.self_contained(inputs.model)} if inputs.model else data
         runtime, operators = Natives(), {}
-        if builders := [each for each in languages if each.builds_runtime]:
+        if builders:
             runtime = Natives.build(inputs.platforms, lambda each: each.runtime(self._console))
             operators = self._operator_jobs(builders) if models and not config else {}
         shared = (metadata, inputs.platforms, natives, stored, runtime)
@@ -98,7 +102,9 @@ class Contents:
         if target in self._inputs.built:
             return self._inputs.built[target]
         path = self._work / target.name / target.library(sources[0].stem)
-        built = compiler.build_module(sources, self._options.build, self._console, platform.zig)
+        built = compiler.build_module(
+            sources, self._options.build, self._console, platform.toolchain
+        )
         write_tree(path.parent, {path.name: built})
         return path
 
@@ -147,7 +153,10 @@ class Contents:
             raise UserError(f"{error}\n{advice}") from None
 
     def _bundle(self, path: Path, name: str) -> Files:
-        files = bundling.bundle(path, name, self._options.build.library_dirs)
+        folders = self._options.build.library_dirs
+        files = bundling.bundle(path, name, folders)
+        if path in self._inputs.built.values() and (why := cxx_runtime.warning_for(path, folders)):
+            self._console.note(why)
         for each, data in sorted(files.items()):
             if each != name:
                 self._console.note(f"Bundling {each}; add its licence with --notice")

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ...native import compiler
 from ...native.natives import Layout, Natives
 from ...native.platforms import Platform
 from ...packaging.job import Job, Metadata, Output, runtime_metadata
@@ -20,6 +19,7 @@ from ...support.console import Console
 from ...support.errors import UserError
 from ...support.files import Files, read_tree, under
 from ...support.versions import Version
+from . import jni
 from .jdk import Jdk
 
 _GROUP = "dev.ferrule"
@@ -49,11 +49,11 @@ class _Artifact:
 def missing_toolchain(platforms: tuple[Platform, ...]) -> str | None:
     """A JDK, and the C++ compiler that builds the runtime's JNI library."""
     try:
-        Jdk.find()
+        jdk = Jdk.find()
+        for platform in platforms:
+            jni.require_tools(jdk, platform)
     except UserError as error:
         return str(error)
-    if not (all(each.uses_zig for each in platforms) or compiler.find_compiler()):
-        return "no C++ compiler was found for the JNI library; install GCC or Clang, or set CXX"
     return None
 
 
@@ -81,8 +81,8 @@ class _Builder:
         arrays = self._compile(_Artifact(_GROUP, "ferrule-ndarray", metadata, sources))
 
         def libraries(platform: Platform) -> Files:
-            jni = platform.jni(self._jdk.home / "include", self._console)
-            return job.runtime.libraries[platform.target] | jni
+            own = jni.build(self._jdk, platform, self._console)
+            return job.runtime.libraries[platform.target] | own
 
         metadata = runtime_metadata("Ferrule's runtime for Java.")
         sources, natives = _shared_sources("runtime"), Natives.build(job.platforms, libraries)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
 import re
+from collections.abc import Iterator
 
 from elftools.common.exceptions import ELFError
 from elftools.elf.dynamic import DynamicSection
 from elftools.elf.elffile import ELFFile
-from elftools.elf.gnuversions import GNUVerNeedSection
+from elftools.elf.gnuversions import GNUVerDefSection, GNUVerNeedSection
 from elftools.elf.sections import SymbolTableSection
 
 from ...support.errors import UserError
-from .binary import ENTRY, Binary, require_whole, target_named
+from .binary import ENTRY, Binary, Symbols, cxx_runtime_among, require_whole, target_named
 
 #: The libraries that a package may leave to any glibc system.
 _SYSTEM = re.compile(
@@ -23,8 +25,35 @@ _PROCESSORS = {"EM_X86_64": "x64", "EM_AARCH64": "arm64"}
 
 def read(data: bytes) -> Binary:
     """Reads an ELF file."""
+    with _opened(data) as elf:
+        return _read(elf, data)
+
+
+def symbols(data: bytes) -> Symbols:
+    """An ELF file's dynamic symbols."""
+    imports, exports = set(), set()
+    with _opened(data) as elf:
+        table = elf.get_section_by_name(".dynsym")
+        for symbol in table.iter_symbols() if isinstance(table, SymbolTableSection) else ():
+            if symbol["st_shndx"] != "SHN_UNDEF":
+                exports.add(symbol.name)
+            elif symbol["st_info"]["bind"] == "STB_GLOBAL":
+                imports.add(symbol.name)
+    return Symbols(frozenset(imports), frozenset(exports))
+
+
+def defined_versions(data: bytes) -> frozenset[str]:
+    """The symbol versions that a library gives, such as `GLIBCXX_3.4.30`."""
+    with _opened(data) as elf:
+        section = elf.get_section_by_name(".gnu.version_d")
+        versions = section.iter_versions() if isinstance(section, GNUVerDefSection) else ()
+        return frozenset(str(name.name) for _, names in versions for name in names)
+
+
+@contextlib.contextmanager
+def _opened(data: bytes) -> Iterator[ELFFile]:
     try:
-        return _read(ELFFile(io.BytesIO(data)), data)
+        yield ELFFile(io.BytesIO(data))
     except (ELFError, ValueError, OverflowError, AssertionError, TypeError, AttributeError):
         # The reader trusts a file's offsets and links, and fails wherever a wrong one leads.
         raise UserError("is damaged or cut off") from None
@@ -54,6 +83,7 @@ def _read(elf: ELFFile, data: bytes) -> Binary:
         ENTRY.encode() in data and _exports(elf, ENTRY),
         any(section.name.startswith((".symtab", ".debug")) for section in sections),
         tuple(each for each in libraries if each not in provided and not _SYSTEM.fullmatch(each)),
+        cxx_runtime_among(libraries, handles_exceptions=elf.has_section(".gcc_except_table")),
         run_path=tuple(filter(None, run_path)),
         versions=frozenset(versions),
     )

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 import lief
 
 from ...support.errors import UserError
-from .binary import ENTRY, Binary, require_whole, target_named
+from .binary import ENTRY, Binary, Symbols, cxx_runtime_among, require_whole, target_named
 
 # Visual C++'s own runtime is not among them: Windows comes without it.
 _SYSTEM = """
@@ -34,7 +34,20 @@ def read(data: bytes) -> Binary:
         exports is not None and any(each.name == ENTRY for each in exports.entries),
         pe.header.numberof_symbols > 0,
         (*_own(each.name for each in pe.imports), *delayed),
+        cxx_runtime_among(
+            (str(each.name) for each in pe.imports), handles_exceptions=b"N10__cxxabiv1" in data
+        ),
         delayed=delayed,
+    )
+
+
+def symbols(data: bytes) -> Symbols:
+    """The names in a PE file's import and export tables."""
+    pe = _parse(data)
+    exports = pe.get_export()
+    return Symbols(
+        frozenset(str(each.name) for library in pe.imports for each in library.entries),
+        frozenset(str(each.name) for each in (exports.entries if exports else ())),
     )
 
 

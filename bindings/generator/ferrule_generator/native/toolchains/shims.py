@@ -1,24 +1,19 @@
-"""Short sources that Zig's builds need beside the installed ones."""
-
-#: A JDK has this header only for its own platform. JNI fixes the widths.
-JNI_MD = b"""\
-#pragma once
-#include <stdint.h>
-#ifdef _WIN32
-#define JNIEXPORT __declspec(dllexport)
-#else
-#define JNIEXPORT __attribute__((visibility("default")))
-#endif
-#define JNIIMPORT
-#define JNICALL
-typedef int8_t jbyte;
-typedef int32_t jint;
-typedef int64_t jlong;
-"""
+"""Short sources that the command's builds need beside the installed ones."""
 
 #: No exception leaves these libraries, so none needs the demangler that would report it.
 NO_DEMANGLER = b"""\
-extern "C" char* __cxa_demangle(const char*, char*, decltype(sizeof 0)*, int*) { return nullptr; }
+#include <cstddef>
+#ifdef _LIBCPP_VERSION
+extern "C" char* __cxa_demangle(const char*, char*, std::size_t*, int*) { return nullptr; }
+#endif
+"""
+
+#: The unwinder's interface. Only the names are used.
+UNWINDER = b"""\
+#define F(name) void _Unwind_##name(void) {}
+F(Backtrace) F(DeleteException) F(FindEnclosingFunction) F(Find_FDE) F(ForcedUnwind) F(GetCFA)
+F(GetDataRelBase) F(GetGR) F(GetIP) F(GetIPInfo) F(GetLanguageSpecificData) F(GetRegionStart)
+F(GetTextRelBase) F(RaiseException) F(Resume) F(Resume_or_Rethrow) F(SetGR) F(SetIP)
 """
 
 #: libc++'s operators are weak and exported, so macOS would replace them with another library's,

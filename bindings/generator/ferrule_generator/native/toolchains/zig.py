@@ -6,14 +6,14 @@ import importlib.metadata
 import importlib.util
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from ...support import cache, installation, tools
 from ...support.errors import UserError
 from ...support.files import Files, scratch
+from ..cross import Target
 from . import shims
-from .targets import Target
+from .toolchain import Language, Toolchain, Words
 
 # What Zig links statically, and where it keeps each licence. Its own routines derive from musl's.
 _LICENCES = {
@@ -31,89 +31,73 @@ _WINDOWS_PREAMBLES = {
 }
 
 
-def is_installed() -> bool:
-    """Whether this Python has Zig."""
-    return importlib.util.find_spec("ziglang") is not None
+class Zig(Toolchain):
+    """The Zig that is installed in this Python. What it makes has no debug information or paths."""
 
-
-@dataclass(frozen=True)
-class Toolchain:
-    """Zig, set to one target. What it makes has no debug information and no paths."""
-
-    target: Target
-    home: Path
-    version: str
-
-    @classmethod
-    def find(cls, target: Target) -> Toolchain:
-        """The Zig that is installed in this Python."""
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
         spec = importlib.util.find_spec("ziglang")
         if spec is None or spec.origin is None:
             raise UserError(f"building for {target.name} needs Zig: {installation.CROSS_ADVICE}")
-        return cls(target, Path(spec.origin).parent, importlib.metadata.version("ziglang"))
+        self._home = Path(spec.origin).parent
+        self._version = importlib.metadata.version("ziglang")
+
+    @staticmethod
+    def is_installed() -> bool:
+        """Whether this Python has Zig."""
+        return importlib.util.find_spec("ziglang") is not None
 
     @property
-    def identity(self) -> tuple[str, ...]:
-        """What decides an object's bytes besides its source and the caller's arguments."""
-        return (self.version, self.target.triple, *self._compile_flags())
+    def identity(self) -> Sequence[str]:
+        return (self._version, self.target.triple)
 
-    def compile(
-        self, arguments: Sequence[str | Path], failure: str, *, cwd: Path | None = None
-    ) -> str:
-        """Runs the compiler on C or C++, by the source's suffix, and gives its warnings.
-
-        `arguments` name the source, the output, the standard and the level of optimisation.
-        """
-        paths = f"-ffile-prefix-map={self.home}=zig"
-        return self.run([*self._compile_flags(), paths, *arguments], failure, cwd=cwd)
-
-    def link(self, output: Path, arguments: Sequence[str | Path], exports: Path) -> str:
-        """Links objects and libraries into a shared library, and gives the linker's warnings.
-
-        The library has its own C++ runtime, and looks for other libraries in its own folder. On
-        Linux it exports what the version script `exports` lists, and elsewhere what its code marks.
-        """
-        with scratch() as work:
-            if self.target.system == "linux":
-                flags = ["-Xlinker", f"--version-script={exports}", "-Wl,--gc-sections"]
-                flags += ["-Wl,--as-needed", "-Wl,-z,defs", "-Wl,-rpath,$ORIGIN"]
-            elif self.target.system == "osx":
-                # Local names stay: with -x, Zig leaves uninitialised memory in their place.
-                flags = [str(self._own_allocator(work))]
-                flags += ["-Xlinker", "-install_name", "-Xlinker", f"@rpath/{output.name}"]
-                flags += ["-Wl,-dead_strip", "-Wl,-rpath,@loader_path"]
-            else:
-                flags = ["-Xlinker", "--out-implib", "-Xlinker", str(work / "unused.lib")]
-                flags.append("-Wl,--gc-sections")
-            command = ["-shared", "-O2", "-s", "-fPIC", *flags, *arguments, "-o", output]
-            return self.run(command, "linking failed")
+    def driver(self, language: Language) -> Words:
+        # It goes by a source's suffix.
+        return [self._home / "zig", "c++", "-target", self.target.triple]
 
     def notices(self) -> Files:
-        """The licences of what Zig links into this target's binaries, by file name."""
         windows = self.target.system == "win"
         licences = _LICENCES | _WINDOWS_LICENCES if windows else _LICENCES
-        files = {f"{name}.txt": (self.home / path).read_bytes() for name, path in licences.items()}
+        files = {f"{name}.txt": (self._home / path).read_bytes() for name, path in licences.items()}
         for name, path in _WINDOWS_PREAMBLES.items() if windows else ():
-            files[f"{name}.txt"] = (self.home / path).read_bytes().partition(b"\n#")[0]
+            files[f"{name}.txt"] = (self._home / path).read_bytes().partition(b"\n#")[0]
         return files
 
-    def run(self, arguments: Sequence[str | Path], failure: str, *, cwd: Path | None = None) -> str:
-        """Runs Zig's compiler driver with nothing added but the target, and gives its output."""
+    def run(self, command: Words, failure: str, *, cwd: Path | None = None) -> str:
         with scratch() as work:
             # The global cache has each target's C++ runtime, which takes minutes to build. The
             # local one has objects, which are never found again.
             env = {"ZIG_LOCAL_CACHE_DIR": str(work)}
             if "ZIG_GLOBAL_CACHE_DIR" not in os.environ and (folder := cache.folder()):
                 env["ZIG_GLOBAL_CACHE_DIR"] = str(folder.absolute() / "zig")
-            command = [self.home / "zig", "c++", "-target", self.target.triple, *arguments]
             return tools.run(command, failure, cwd=cwd, env=env)
 
-    def _compile_flags(self) -> list[str]:
-        flags = ["-g0", "-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden"]
+    def _compile_flags(self) -> Sequence[str]:
         # Without optimisation, Zig would turn a sanitizer on.
-        flags += ["-ffunction-sections", "-fdata-sections", "-fno-sanitize=undefined"]
+        flags = ["-g0", "-fno-sanitize=undefined", f"-ffile-prefix-map={self._home}=zig"]
         # Apple's ABI asks for frame pointers.
         return flags if self.target.system == "osx" else [*flags, "-fomit-frame-pointer"]
+
+    def _link_flags(self, output: Path, work: Path) -> Words:
+        flags: Words
+        match self.target.system:
+            case "linux":
+                flags = [self._system_unwinder(work)]
+            case "osx":
+                # Local names stay: with -x, Zig leaves uninitialised memory in their place.
+                name = ["-Xlinker", "-install_name", "-Xlinker", f"@rpath/{output.name}"]
+                flags = [self._own_allocator(work), *name, "-Wl,-rpath,@loader_path"]
+            case "win":
+                flags = ["-Xlinker", "--out-implib", "-Xlinker", work / "unused.lib"]
+        return ["-O2", "-s", "-fPIC", *flags]
+
+    def _system_unwinder(self, work: Path) -> Path:
+        """Stands for libgcc_s in a link. Asked for that by name, Zig links its own unwinder in."""
+        source, output = work / "unwinder.c", work / "libunwinder.so"
+        source.write_bytes(shims.UNWINDER)
+        flags = ["-shared", "-nostdlib", "-O2", "-fvisibility=default", "-Wl,-soname,libgcc_s.so.1"]
+        self.compile([*flags, source, "-o", output], "linking failed", language="C")
+        return output
 
     def _own_allocator(self, work: Path) -> Path:
         source, output = work / "allocator.cpp", work / "allocator.o"

@@ -1,0 +1,83 @@
+"""What every toolchain does, and the little in which they differ."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from ...support import tools
+from ...support.files import Files, scratch
+from ..cross import Target
+from ..recipes import Recipe
+
+Language: TypeAlias = Literal["C", "C++"]
+Words: TypeAlias = Sequence[str | Path]
+
+
+class Toolchain(ABC):
+    """A compiler with GCC's command line, set to one target. Each run gives its warnings."""
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+
+    @property
+    @abstractmethod
+    def identity(self) -> Sequence[str]:
+        """What decides an object's bytes besides its source and the caller's arguments."""
+
+    @abstractmethod
+    def driver(self, language: Language) -> Words:
+        """The command for a language, or else an error that says what to install."""
+
+    def notices(self) -> Files:
+        """The licences of what it links into a library, by file name."""
+        return {}
+
+    def compile(
+        self, arguments: Words, failure: str, *, language: Language = "C++", cwd: Path | None = None
+    ) -> str:
+        """`arguments` name the source, the output, the standard and the level of optimisation."""
+        flags = ["-fPIC", "-fvisibility=hidden", *self._compile_flags()]
+        if language == "C++":
+            flags.append("-fvisibility-inlines-hidden")
+        return self.run([*self.driver(language), *flags, *arguments], failure, cwd=cwd)
+
+    def link(
+        self, output: Path, arguments: Words, recipe: Recipe, *, shared_cxx: bool = False
+    ) -> str:
+        """Links objects and libraries into a shared library, which looks for others beside it.
+
+        It has a C++ library of its own, unless `shared_cxx` asks for a shared one and the toolchain
+        has one. On Linux it exports what the recipe lists, and elsewhere what its code marks.
+        """
+        with scratch() as work:
+            flags = ["-shared", *recipe.link_flags(self.target)]
+            if self.target.system == "linux":
+                (work / "exports").write_text(recipe.version_script)
+                flags += linker_flag(f"--version-script={work / 'exports'}")
+                flags += ["-Wl,--as-needed", "-Wl,-rpath,$ORIGIN"]
+            own = self._link_flags(output, work)
+            command = [*self.driver("C++"), *flags, *own, *arguments, "-o", output]
+            unwanted = [*recipe["common_harmful_link_flags"], *["-static-libstdc++"] * shared_cxx]
+            return self.run([word for word in command if word not in unwanted], "linking failed")
+
+    def run(self, command: Words, failure: str, *, cwd: Path | None = None) -> str:
+        """Runs a command that starts with a driver."""
+        return tools.run(command, failure, cwd=cwd)
+
+    @abstractmethod
+    def _compile_flags(self) -> Sequence[str]: ...
+
+    @abstractmethod
+    def _link_flags(self, output: Path, work: Path) -> Words:
+        """`work` is a folder for files that they name."""
+
+
+def linker_flag(*arguments: str | Path) -> list[str]:
+    """The driver's words that pass these to the linker."""
+    # -Wl would split a path at a comma.
+    if any("," in str(each) for each in arguments):
+        return [word for each in arguments for word in ("-Xlinker", str(each))]
+    return [",".join(["-Wl", *map(str, arguments)])]
