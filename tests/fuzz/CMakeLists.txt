@@ -1,4 +1,4 @@
-# libFuzzer targets for each parser. run.py configures this with Clang.
+# libFuzzer targets for each parser, and for the check of a call. run.py configures this with Clang.
 cmake_minimum_required(VERSION 3.22)
 project(ferrule_fuzz LANGUAGES C CXX)
 
@@ -8,7 +8,7 @@ string(APPEND CMAKE_CXX_FLAGS
 set(FERRULE_ONNX_STATIC ON CACHE BOOL "")
 add_subdirectory(../.. ferrule EXCLUDE_FROM_ALL)
 
-foreach(source runtime/signature runtime/npy runtime/serial onnx/reader onnx/loader)
+foreach(source runtime/signature runtime/npy runtime/serial runtime/plan onnx/reader onnx/loader)
   cmake_path(GET source FILENAME target)
   add_executable(${target} ${source}.cpp)
   target_compile_features(${target} PRIVATE cxx_std_20)

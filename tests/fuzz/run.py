@@ -1,4 +1,4 @@
-"""Builds a fuzzer for each of Ferrule's parsers with Clang, and runs it from valid inputs.
+"""Builds a fuzzer for each parser and for the check of a call, and runs it from valid inputs.
 
 An input that fails is kept in the build folder's `failures`.
 """
@@ -7,6 +7,7 @@ import argparse
 import io
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -71,10 +72,15 @@ def models():
     return (case.model for case in conformance.cases())
 
 
+def choices():
+    return (random.Random(seed).randbytes(512) for seed in range(64))
+
+
 SEEDS = {
     "signature": signatures,
     "npy": arrays,
     "serial": values,
+    "plan": choices,
     "reader": models,
     "loader": models,
 }

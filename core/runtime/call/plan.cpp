@@ -19,16 +19,24 @@ bool has_extent_rules(const ArraySpec& spec) {
                      [](const Extent& extent) { return extent.size >= 0 || !extent.name.empty(); });
 }
 
-/// Whether a view is in the form that a callee gets, so that traits::of describes it.
+/// Whether a view is valid and in the form that a callee gets, so that traits::of describes it.
 [[gnu::always_inline]] inline bool is_plain(const DLTensor* tensor) {
   if (!tensor || static_cast<uint32_t>(tensor->ndim) > FERRULE_MAX_RANK || !tensor->data ||
       !tensor->shape || !tensor->strides || tensor->byte_offset != 0 ||
-      tensor->device.device_type != kDLCPU || tensor->dtype.code == FERRULE_DTYPE_STRING) {
+      tensor->device.device_type != kDLCPU || tensor->dtype.code == FERRULE_DTYPE_STRING ||
+      tensor->dtype.bits == 0 || tensor->dtype.lanes != 1) {
     return false;
   }
-  int64_t signs = 0;
-  for (int32_t axis = 0; axis < tensor->ndim; ++axis) signs |= tensor->shape[axis];
-  return signs >= 0;
+  // Below this limit no size or span can overflow. The Checker is exact about larger arrays.
+  constexpr uint64_t kLimit = uint64_t{1} << 29;
+  uint64_t size = 1;
+  uint64_t bits = 0;
+  for (int32_t axis = 0; axis < tensor->ndim; ++axis) {
+    const auto extent = static_cast<uint64_t>(tensor->shape[axis]);
+    size *= extent | 1;
+    bits |= extent | size | (static_cast<uint64_t>(tensor->strides[axis]) + kLimit / 2);
+  }
+  return bits < kLimit;
 }
 
 }  // namespace
@@ -150,10 +158,13 @@ void Plan::add_extent_rules(const Prototype& prototype) {
   if (arg.tag == FERRULE_NONE) return is_optional;
   if (arg.tag != delivered_tag) return false;
   switch (arg.tag) {
-    case FERRULE_ARRAY_VIEW:
+    case FERRULE_ARRAY_VIEW: {
       if (!is_plain(arg.as.tensor)) return false;
+      const uint64_t found = traits::of(*arg.as.tensor, arg.extra & FERRULE_ARRAY_READ_ONLY);
       shape = arg.as.tensor->shape;
-      return fits(traits::of(*arg.as.tensor, arg.extra & FERRULE_ARRAY_READ_ONLY));
+      ready.extra = found & traits::kWritable ? 0 : FERRULE_ARRAY_READ_ONLY;
+      return fits(found);
+    }
     case FERRULE_STRING_VIEW:
       return arg.as.data && find_invalid_utf8({arg.as.data, arg.extra}) == std::string_view::npos;
     case FERRULE_BYTES_VIEW:

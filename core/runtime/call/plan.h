@@ -113,8 +113,8 @@ class Plan {
     }
     bool take_view(const ferrule_value& arg, ferrule_value& ready, const int64_t*& shape) const;
 
-    /// A value with this tag passes if it is in range.
-    int32_t scalar_tag = -1;
+    /// A value with this tag passes if it is in range. It is wide so that it can be no tag at all.
+    int64_t scalar_tag = INT64_MIN;
     int32_t delivered_tag = FERRULE_NONE;
     uint64_t mask = UINT64_MAX;
     uint64_t low = 0;
