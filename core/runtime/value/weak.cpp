@@ -7,9 +7,16 @@
 namespace ferrule::runtime {
 namespace {
 
-/// Each listed object's hash. The Lock guards it, and keeps a listed object from being destroyed.
-std::map<const ferrule_object*, size_t>& listed() {
-  static auto* const table = new std::map<const ferrule_object*, size_t>;
+/// The Lock guards it, and keeps a listed object from being destroyed.
+struct Listed {
+  using ByHash = std::multimap<size_t, ferrule_object*>;
+
+  ByHash by_hash;
+  std::map<const ferrule_object*, ByHash::iterator> places;
+};
+
+Listed& listed() {
+  static auto* const table = new Listed;
   return *table;
 }
 
@@ -25,24 +32,30 @@ bool revive(ferrule_object& object) {
 
 void list_weakly(size_t hash, ferrule_object& object) {
   const Lock lock;
-  listed()[&object] = hash;
+  Listed::ByHash entry{{hash, &object}};
+  const auto [place, is_new] = listed().places.try_emplace(&object);
+  if (!is_new) listed().by_hash.erase(place->second);
+  // Moving the node cannot fail, so the two tables always agree.
+  place->second = listed().by_hash.insert(entry.extract(entry.begin()));
   object.references.fetch_or(kWeaklyListed);
 }
 
 std::vector<Ref<ferrule_object>> find_weakly(size_t hash) {
   std::vector<Ref<ferrule_object>> found;
   const Lock lock;
-  found.reserve(listed().size());
-  for (const auto& [key, its_hash] : listed()) {
-    auto& object = const_cast<ferrule_object&>(*key);
-    if (its_hash == hash && revive(object)) found.push_back(Ref<ferrule_object>::adopt(&object));
+  const auto [first, last] = listed().by_hash.equal_range(hash);
+  found.reserve(std::distance(first, last));
+  for (auto entry = first; entry != last; ++entry) {
+    if (revive(*entry->second)) found.push_back(Ref<ferrule_object>::adopt(entry->second));
   }
   return found;
 }
 
 void unlist(const ferrule_object& object) {
   const Lock lock;
-  listed().erase(&object);
+  const auto place = listed().places.find(&object);
+  listed().by_hash.erase(place->second);
+  listed().places.erase(place);
 }
 
 }  // namespace ferrule::runtime
