@@ -150,7 +150,7 @@ Ref<Array> wrap_array(const DLTensor& tensor, uint32_t flags, Context owner) {
   const int32_t device = tensor.device.device_type;
   if (device < 1 || device > UINT8_MAX) fail(FERRULE_KIND_VALUE, {"invalid device type ", device});
   const int64_t count = count_elements(tensor.dtype, tensor.ndim, tensor.shape);
-  if (count > 0 && device_class(tensor.device) == kDLCPU) required(tensor.data, "data");
+  if (count > 0 && has_plain_addresses(tensor.device)) required(tensor.data, "data");
   Ref<Array> array = lay_out(tensor, count);
   array->traits = traits::of(array->tensor, flags & FERRULE_ARRAY_READ_ONLY);
   array->flags = (flags & (FERRULE_ARRAY_BORROWED | kArrayPadded)) |
