@@ -33,7 +33,7 @@ JOBS = {
         "python": "pytest -q tests/python",
         "native": "ctest --test-dir build/native --output-on-failure && pytest -q tests/cpp",
         "compatibility": "pytest -q tests/compatibility",
-        "manual": "pytest -q tests/manual",
+        "manual": "pytest -q tests/manual tests/test_cases.py",
     },
     "test-full": {
         "packaging": "pytest -q -m full tests/packaging",
@@ -57,6 +57,7 @@ JOBS = {
         ),
         "abi": "bash ffi/check-abi.sh",
         "java": MAVEN.format("-N spotless:check"),
+        "imports": "python tests/imports.py",
         "mypy": "mypy",
         "ruff": "ruff check && ruff format --check",
         "clang-format": "git ls-files -z '*.[ch]' '*.[ch]pp' '*.cu'"

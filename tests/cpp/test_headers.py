@@ -65,14 +65,6 @@ def test_the_runtime_is_small_and_self_contained(tmp_path):
     assert "libstdc++" not in output("readelf", "-d", tmp_path / "stripped.so")
 
 
-@pytest.mark.parametrize(("suite", "opening"), [("c", "CASE("), ("cpp", "TEST_F(Suite, ")])
-def test_shared_cases_are_all_there(suite, opening):
-    shared = re.findall(r"^\w+$", (HERE.parent / "cases.txt").read_text(), re.MULTILINE)
-    sources = "".join(path.read_text() for path in (HERE.parent / suite).glob(f"*.{suite}"))
-    assert shared
-    assert [name for name in shared if f"{opening}{name})" not in sources] == []
-
-
 def test_a_stripped_module_still_says_which_abi_it_needs(tmp_path):
     module = Path(os.environ["FERRULE_FIXTURES"], "libfixture_peer.so")
     output("strip", "-o", tmp_path / "stripped.so", module)
