@@ -8,7 +8,7 @@ target_compile_definitions(c_suite PRIVATE _POSIX_C_SOURCE=200809L)
 find_package(GTest REQUIRED)
 add_executable(cpp_suite
   cpp/scalars.cpp cpp/arrays.cpp cpp/views.cpp cpp/types.cpp cpp/callbacks.cpp cpp/loading.cpp
-  cpp/serial.cpp cpp/plan.cpp fuzz/runtime/plan.cpp)
+  cpp/serial.cpp cpp/guards.cpp cpp/plan.cpp fuzz/runtime/plan.cpp)
 target_compile_features(cpp_suite PRIVATE cxx_std_17)
 target_compile_options(cpp_suite PRIVATE -O0)
 target_link_libraries(cpp_suite PRIVATE GTest::gtest_main)

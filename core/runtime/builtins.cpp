@@ -40,6 +40,28 @@ Value ballast(Args args) {
   return box;
 }
 
+void claim_instances(const ferrule_value& value, Claims& claims) {
+  if (const Items* items = as<Items>(value)) {
+    for (const ferrule_value& item : *items) claim_instances(item, claims);
+  } else if (Payload* payload = is_object(value) ? value.as.object->payload() : nullptr) {
+    if (payload->type) claims.add(*payload, false);
+  }
+}
+
+Value guard(Args args) {
+  struct Held {
+    Value value;
+    Claims claims;
+  };
+  Ref<Instance> box = make<Instance>();
+  box->contents.data = Context(new Held, [](void* held) { delete static_cast<Held*>(held); });
+  Held& held = *static_cast<Held*>(box->contents.data.data());
+  held.value = Value::share(args[0]);
+  claim_instances(*held.value, held.claims);
+  held.claims.enter_detached("a copy");
+  return box;
+}
+
 Value type(Args args) {
   const Declared* found = find_declared(static_cast<ferrule_type>(args[0].as.integer));
   if (!found) fail(FERRULE_KIND_LOOKUP, {"there is no type ", args[0].as.integer});
@@ -122,6 +144,7 @@ constexpr Builtin kBuiltins[] = {
     {"live", "", live},
     {"meter", "", read_meter},
     {"ballast", R"({"name":"bytes","type":"int64"})", ballast},
+    {"guard", R"({"name":"value","type":"any"})", guard},
     {"type", R"({"name":"type","type":"uint32"})", type},
     {"parse_json", R"({"name":"text","type":"string"})", parse},
     {"literal", R"({"name":"value","type":"any"})", literal},

@@ -170,6 +170,15 @@ CASE(device_array) {
   CHECK(is_error(CALL("device_info", grid()), "type", "on ext_dev"));
 }
 
+CASE(pinned_host_array) {
+  float data[] = {1, 2};
+  int64_t size = 2;
+  const DLTensor tensor = {data, {kDLCUDAHost, 0}, 1, float32, &size, NULL, 0};
+  const value array = MUST(ferrule_array_wrap, &tensor, 0, NULL, NULL, NULL);
+  CHECK(is_real(CALL("sum", array), 3));
+  CHECK(is_real(GET(ferrule_array_get, array.as.object, SHAPE(1)), 2));
+}
+
 CASE(kept_array) {
   float data[] = {1, 2};
   int64_t size = 2;

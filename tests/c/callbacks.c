@@ -1,4 +1,5 @@
 #include <pthread.h>
+#include <sched.h>
 
 #include "suite.h"
 
@@ -161,4 +162,91 @@ CASE(conflicting_reentry) {
   CHECK(is_error(CALL("Probe.write_with", read[1], callback(forward, read, NULL)), "runtime",
                  "re-entry"));
   CHECK(CALL("Probe.write", read[1], integer(0)).tag == FERRULE_NONE);
+}
+
+/* Makes a call over and over until `stopped`. */
+typedef struct {
+  value function;
+  value args[2];
+  int calls;
+  bool stopped;
+  pthread_t threads[2];
+} traffic;
+
+static void* keep_calling(void* context) {
+  traffic* loop = context;
+  while (!__atomic_load_n(&loop->stopped, __ATOMIC_SEQ_CST)) {
+    value result;
+    ferrule_function_call(loop->function.as.object, loop->args, 2, &result);
+    ferrule_value_release(&result);
+    __atomic_add_fetch(&loop->calls, 1, __ATOMIC_SEQ_CST);
+  }
+  return NULL;
+}
+
+static int calls_of(traffic* loop) { return __atomic_load_n(&loop->calls, __ATOMIC_SEQ_CST); }
+
+static void start_traffic(traffic* loop) {
+  for (size_t i = 0; i < 2; ++i) pthread_create(loop->threads + i, NULL, keep_calling, loop);
+  while (calls_of(loop) < 2) sched_yield();
+}
+
+static void stop_traffic(traffic* loop) {
+  __atomic_store_n(&loop->stopped, true, __ATOMIC_SEQ_CST);
+  for (size_t i = 0; i < 2; ++i) pthread_join(loop->threads[i], NULL);
+}
+
+CASE(writer_not_starved) {
+  traffic reads = {function_of(fixture(), "Probe.read"), {CALL0("Probe"), integer(200)}};
+  start_traffic(&reads);
+  const int before = calls_of(&reads);
+  const value written = CALL("Probe.write", reads.args[0], integer(0));
+  const int meanwhile = calls_of(&reads) - before;
+  stop_traffic(&reads);
+  CHECK(written.tag == FERRULE_NONE && meanwhile <= 16);
+}
+
+static ferrule_status yield(void* context, const value* args, size_t count, value* result) {
+  (void)context;
+  (void)args;
+  (void)count;
+  (void)result;
+  sched_yield();
+  return FERRULE_OK;
+}
+
+/* The context is the result. */
+static ferrule_status give(void* context, const value* args, size_t count, value* result) {
+  (void)args;
+  (void)count;
+  return ferrule_value_retain(context, result);
+}
+
+CASE(guarded_copy) {
+  traffic pushes = {function_of(fixture(), "Tracker.push_around"),
+                    {CALL0("Tracker"), callback(yield, NULL, NULL)}};
+  const value giver = callback(give, pushes.args, NULL);
+  bool whole = true;
+  start_traffic(&pushes);
+  for (int i = 0; i < 20; ++i) {
+    const value count = CALL("copy_tracker", giver);
+    whole &= count.tag == FERRULE_INT && count.as.integer % 2 == 0;
+  }
+  stop_traffic(&pushes);
+  CHECK(whole);
+}
+
+CASE(thread_local_callback) {
+  int deleted = 0;
+  CHECK(CALL("keep_on_threads", callback(twice, &deleted, count_call), integer(16)).tag ==
+        FERRULE_NONE);
+  release_all();
+  CHECK(deleted == 1);
+}
+
+CASE(dependency_callback) {
+  CHECK(is_integer(CALL("dependency_apply", callback(twice, NULL, NULL), integer(21)), 42));
+  CHECK(is_error(CALL("dependency_apply", callback(refuse, NULL, NULL), integer(1)), "mine",
+                 "refused"));
+  CHECK(is_json(CALL0("uncaught"), "[0,0]"));
 }

@@ -1,5 +1,13 @@
 #include "suite.h"
 
+/* It comes first, so that the library's exception is the first in the process. */
+CASE(dependency_exception) {
+  CHECK(is_error(CALL("dependency_throw", text("invalid_argument")), "value", "invalid_argument"));
+  CHECK(is_error(CALL("dependency_throw", text("out_of_range")), "index", "out_of_range"));
+  CHECK(is_error(CALL("dependency_throw", text("its own")), "runtime", "its own"));
+  CHECK(is_integer(CALL0("dependency_code"), 7));
+}
+
 CASE(add) { CHECK(is_integer(CALL("add", integer(40), integer(2)), 42)); }
 
 CASE(integer_limits) {

@@ -160,3 +160,23 @@ TEST_F(Suite, npy_round_trip) {
     EXPECT_FAILS(fr::NDArray::load(path), "runtime", "cut off");
   }
 }
+
+TEST_F(Suite, pinned_host_array) {
+  float data[] = {1, 2};
+  std::int64_t size = 2;
+  for (const DLDeviceType device : {kDLCUDAHost, kDLROCMHost}) {
+    const DLTensor tensor{data, {device, 0}, 1, fr::dtype_of<float>, &size, nullptr, 0};
+    const fr::NDArray array = fr::NDArray::wrap(tensor, 0);
+    EXPECT_EQ(call<double>("sum", array), 3);
+    EXPECT_EQ((array.as<float, 1>()(1)), 2);
+  }
+}
+
+TEST_F(Suite, cuda_slice_has_no_offset) {
+  std::int64_t size = 4;
+  const DLTensor tensor{
+      reinterpret_cast<void*>(0x1000), {kDLCUDA, 0}, 1, fr::dtype_of<float>, &size, nullptr, 0};
+  const fr::NDArray slice = fr::NDArray::wrap(tensor, 0).slice(0, 1, 3);
+  EXPECT_EQ(slice.tensor().byte_offset, 0U);
+  EXPECT_EQ(slice.tensor().data, reinterpret_cast<void*>(0x1004));
+}

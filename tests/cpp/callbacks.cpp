@@ -1,6 +1,3 @@
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <atomic>
 #include <future>
 #include <memory>
@@ -14,12 +11,6 @@ using Unary = std::function<std::int64_t(std::int64_t)>;
 using Action = std::function<void()>;
 
 std::int64_t twice(std::int64_t value) { return 2 * value; }
-
-void on_threads(int count, const Action& body) {
-  std::vector<std::future<void>> threads(count);
-  for (auto& thread : threads) thread = std::async(std::launch::async, body);
-  for (auto& thread : threads) thread.get();
-}
 
 }  // namespace
 
@@ -82,58 +73,19 @@ TEST_F(Suite, registered_function) {
   EXPECT_FAILS(fr::lookup_function("cpp.twice"), "lookup", "cpp.twice");
 }
 
-TEST_F(Suite, guarded_methods) {
-  const fr::Value probe = call("Probe");
-  on_threads(4, [&] { call("Probe.write", probe, 2); });
-  EXPECT_EQ(call<int>("Probe.most_at_once", probe), 1);
-
-  // Each waits inside its call for the other, which ends only if they run side by side.
-  const auto meet = [&](const std::string& method, const fr::Value& object) {
-    std::atomic<int> inside{0};
-    on_threads(2, [&] {
-      call(method, object, Action([&] {
-             for (++inside; inside < 2;) std::this_thread::yield();
-           }));
-    });
-  };
-  meet("Probe.read_with", probe);
-  meet("SharedProbe.write_with", call("SharedProbe"));
+TEST_F(Suite, thread_local_callback) {
+  const auto seen = std::make_shared<std::atomic<std::int64_t>>(0);
+  call("keep_on_threads", Unary([seen](std::int64_t number) { return *seen += number; }), 16);
+  EXPECT_EQ(*seen, 120);
+  call("keep_results_on_threads",
+       std::function<Unary()>([seen] { return [seen](std::int64_t) { return seen->load(); }; }),
+       16);
+  EXPECT_EQ(seen.use_count(), 1);
 }
 
-TEST_F(Suite, guards_do_not_deadlock) {
-  const fr::Value trackers[] = {call("Tracker"), call("Tracker")};
-  const fr::PackedFunc absorb = fixture["Tracker.absorb"];
-  std::atomic<int> next{0};
-  on_threads(4, [&] {
-    const int mine = next++ % 2;
-    for (int i = 0; i < 2000; ++i) absorb(trackers[mine], trackers[1 - mine]);
-  });
-  EXPECT_EQ(call<int>("Tracker.count", trackers[0]), 4000);
-}
-
-TEST_F(Suite, conflicting_reentry) {
-  const fr::Value probe = call("Probe");
-  const Action write = [&] { call("Probe.write", probe, 0); };
-  EXPECT_FAILS(call("Probe.read_with", probe, write), "runtime", "re-entry");
-  EXPECT_FAILS(call("Probe.write_on_thread", probe, write), "runtime", "waiting for this callback");
-}
-
-TEST_F(Suite, fork_while_guarded) {
-  const fr::Value probe = call("Probe");
-  std::promise<void> entered;
-  std::promise<void> forked;
-  std::thread holder([&] {
-    call("Probe.write_with", probe, Action([&] {
-           entered.set_value();
-           forked.get_future().wait();
-         }));
-  });
-  entered.get_future().wait();
-  const pid_t child = fork();
-  if (child == 0) _exit(fails([&] { call("Probe.read", probe, 0); }, "runtime", "forked") ? 0 : 1);
-  forked.set_value();
-  holder.join();
-  int status = -1;
-  waitpid(child, &status, 0);
-  EXPECT_EQ(status, 0);
+TEST_F(Suite, dependency_callback) {
+  EXPECT_EQ(call<int>("dependency_apply", Unary(twice), 21), 42);
+  const Unary refuse = [](std::int64_t) -> std::int64_t { throw std::out_of_range("mine"); };
+  EXPECT_FAILS(call("dependency_apply", refuse, 1), "index", "mine");
+  EXPECT_EQ((call<std::tuple<int, int>>("uncaught")), std::make_tuple(0, 0));
 }

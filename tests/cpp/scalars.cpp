@@ -135,3 +135,19 @@ TEST_F(Suite, unknown_flags) {
     EXPECT_FAILS(checked(ferrule_array_load, path.c_str(), flag), "value", "flag");
   }
 }
+
+TEST_F(Suite, dependency_exception) {
+  // This style starts a process, whose first exception is then the library's.
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto first = [&] { call("dependency_throw", "invalid_argument"); };
+  EXPECT_EXIT(
+      {
+        TearDown();
+        std::_Exit(fails(first, "value", "invalid_argument") ? 0 : 1);
+      },
+      testing::ExitedWithCode(0), "");
+  EXPECT_FAILS(call("dependency_throw", "out_of_range"), "index", "out_of_range");
+  EXPECT_FAILS(call("dependency_throw", "bad_alloc"), "memory", "");
+  EXPECT_FAILS(call("dependency_throw", "its own"), "runtime", "its own");
+  EXPECT_EQ(call<int>("dependency_code"), 7);
+}

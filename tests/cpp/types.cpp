@@ -109,3 +109,28 @@ TEST_F(Suite, array_subclass_clash) {
     EXPECT_FAILS(fr::load(fixture_path("fixture_clash")), "runtime", "'vision.Image'");
   }
 }
+
+TEST_F(Suite, members_of_another_build_cross_by_name) {
+  const auto build = [](const std::string& values, const std::string& fields) {
+    const std::string json =
+        R"({"format":1,"name":"rebuilt","types":[{"kind":"enum","name":"E","values":[)" + values +
+        R"(]},{"kind":"record","name":"R","fields":[)" + fields + "]}]}";
+    ferrule_value made;
+    EXPECT_EQ(ferrule_module_create(json.c_str(), nullptr, 0, &made), FERRULE_OK);
+    return fr::Module(fr::Value::adopt(made));
+  };
+  const std::string x = R"({"name":"x","type":"int8"})";
+  const std::string y = R"({"name":"y","type":"int8"})";
+  const fr::Module before = build(R"({"name":"a","value":0},{"name":"b","value":1})", x + "," + y);
+  const fr::Module after = build(R"({"name":"c","value":1},{"name":"a","value":2})", y + "," + x);
+  const fr::Module shorter = build("", x);
+  const auto cast = [](const auto& value, const std::string& name, const fr::Module& scope) {
+    const std::string type = R"({"kind":"named","key":"rebuilt.)" + name + R"("})";
+    return fr::lookup_function("ferrule.cast")(value, type, scope);
+  };
+  EXPECT_EQ(cast(cast("a", "E", before), "E", after).raw().as.integer, 2);
+  EXPECT_FAILS(cast(cast("b", "E", before), "E", after), "value", "got the string 'b'");
+  const fr::Value record = cast(std::vector{1, 2}, "R", before);
+  EXPECT_EQ(cast(record, "R", after)[0].as<int>(), 2);
+  EXPECT_FAILS(cast(record, "R", shorter), "type", "as this module was built");
+}

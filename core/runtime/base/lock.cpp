@@ -4,8 +4,6 @@
 #include <pthread.h>
 #endif
 
-#include <condition_variable>
-
 namespace ferrule::runtime {
 namespace {
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <condition_variable>
 #include <cstdint>
 #include <mutex>
 
@@ -14,6 +15,10 @@ class Lock {
   /// Lets go of the lock until `notify_all`, or for at most `time`.
   void wait(std::chrono::milliseconds time);
   void notify_all();
+  /// The same for a signal that one thread has to itself.
+  void wait(std::condition_variable& signal, std::chrono::milliseconds time) {
+    signal.wait_for(held_, time);
+  }
 
  private:
   std::unique_lock<std::mutex> held_;
@@ -21,5 +26,21 @@ class Lock {
 
 /// Differs between a forked child and its parent.
 uint32_t fork_generation();
+
+/// A record of threads. It starts anew in a forked child, where they do not exist. The Lock guards
+/// it.
+template <typename T>
+class PerProcess {
+ public:
+  T& get() {
+    if (generation_ != fork_generation()) value_ = T();
+    generation_ = fork_generation();
+    return value_;
+  }
+
+ private:
+  T value_{};
+  uint32_t generation_ = 0;
+};
 
 }  // namespace ferrule::runtime

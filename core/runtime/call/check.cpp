@@ -13,11 +13,12 @@ bool identical(const ferrule_value& a, const ferrule_value& b) {
   return a.tag == b.tag && a.extra == b.extra && a.as.integer == b.as.integer;
 }
 
-/// Whether an enum or record that says it is of type `id` may be one of `type`.
-bool same_key(ferrule_type id, const Declared& type) {
-  if (id == type.id) return true;
+/// The type of an enum or record that says it is of type `id`, if that is `type` or has its key.
+/// Another build of a module may number or order the members otherwise, so they cross by name.
+const Declared* namesake(ferrule_type id, const Declared& type) {
+  if (id == type.id) return &type;
   const Declared* other = find_declared(id);
-  return other && other->key == type.key;
+  return other && other->key == type.key && other->form == type.form ? other : nullptr;
 }
 
 bool has_fields(const Type& type) { return type.declared || type.kind == Kind::kResults; }
@@ -77,7 +78,9 @@ ferrule_value Checker::convert(const ferrule_value& value, const Type& type, con
       return record(value, type, place);
     case Kind::kFunction:
       only_if(value.tag == FERRULE_FUNCTION);
-      return type.callback ? keep(check_calls(*as<Function>(value), type.callback)) : value;
+      if (!type.callback) return value;
+      return keep(check_calls(*as<Function>(value), type.callback,
+                              claims_ ? claims_->activity_of_arguments() : nullptr));
     case Kind::kArray:
       return array(value, type, place, top);
     case Kind::kNamed:
@@ -189,8 +192,9 @@ ferrule_value Checker::record(const ferrule_value& value, const Type& type, cons
       });
     }
     in_order = keep(make_items(FERRULE_LIST, fields.data(), count));
-  } else if (value.tag == FERRULE_RECORD ? !type.declared || !same_key(value.extra, *type.declared)
-                                         : !as_sequence(value)) {
+  } else if (value.tag == FERRULE_RECORD && type.declared) {
+    if (value.extra != type.declared->id) in_order = foreign_record(value, *type.declared, place);
+  } else if (value.tag == FERRULE_RECORD || !as_sequence(value)) {
     mismatch(value, type_text(type), place);
   }
   ferrule_value fields = sequence(in_order, type, place);
@@ -206,26 +210,45 @@ ferrule_value Checker::record(const ferrule_value& value, const Type& type, cons
   return keep(make_items(FERRULE_MAP, pairs.data(), pairs.size()));
 }
 
+ferrule_value Checker::foreign_record(const ferrule_value& value, const Declared& type,
+                                      const Place& place) {
+  const Declared* from = namesake(value.extra, type);
+  if (!from) mismatch(value, type.key, place);
+  const Items& given = *as<Items>(value);
+  std::vector<ferrule_value> fields;
+  for (const Member& wanted : type.members) {
+    const Member* field = from->find_name(wanted.name);
+    if (!field || given.size != from->members.size() || given.size != type.members.size()) {
+      mismatch(value, type.key + " as this module was built with it", place);
+    }
+    fields.push_back(given[field - from->members.data()]);
+  }
+  return keep(make_items(FERRULE_LIST, fields.data(), fields.size()));
+}
+
 ferrule_value Checker::enumerator(const ferrule_value& value, const Type& type,
                                   const Place& place) const {
   const Declared& declared = *type.declared;
-  const bool by_name = is_string(value) && !exact_;
-  const bool by_number =
-      value.tag == FERRULE_ENUM ? same_key(value.extra, declared) : is_integer(value) && !exact_;
-  if (!by_name && !by_number) mismatch(value, declared.key, place);
-  for (const Member& member : declared.members) {
-    if (by_name ? member.name == contents(value)
-                : member.value == value.as.integer &&
-                      (value.tag != FERRULE_UINT || member.value >= 0)) {
-      return integer_value(member.value, FERRULE_ENUM, declared.id);
-    }
+  const Member* found = nullptr;
+  ferrule_value shown = value;
+  if (const Declared* from =
+          value.tag == FERRULE_ENUM ? namesake(value.extra, declared) : nullptr) {
+    const Member* given = from->find_value(value.as.integer);
+    found = given && from != &declared ? declared.find_name(given->name) : given;
+    shown = given ? view_value(given->name) : integer_value(value.as.integer);
+  } else if (exact_ || !(is_string(value) || is_integer(value))) {
+    mismatch(value, declared.key, place);
+  } else if (is_string(value)) {
+    found = declared.find_name(contents(value));
+  } else if (value.tag == FERRULE_INT || value.as.integer >= 0) {
+    found = declared.find_value(value.as.integer);
   }
+  if (found) return integer_value(found->value, FERRULE_ENUM, declared.id);
   std::string names;
   for (const Member& member : declared.members) {
     append(names, {names.empty() ? "" : ", ", member.name, " = ", member.value});
   }
-  mismatch(value.tag == FERRULE_ENUM ? integer_value(value.as.integer) : value,
-           cat({"a value of ", declared.key, " (", names, ")"}), place, FERRULE_KIND_VALUE);
+  mismatch(shown, cat({"a value of ", declared.key, " (", names, ")"}), place, FERRULE_KIND_VALUE);
 }
 
 ferrule_value Checker::instance(const ferrule_value& value, const Type& type, const Place& place) {
@@ -236,7 +259,7 @@ ferrule_value Checker::instance(const ferrule_value& value, const Type& type, co
     mismatch(value, cat({type.declared->key, rebuilt ? " as this module was built with it" : ""}),
              place);
   }
-  if (guards_) guards_->add(*payload, type.is_mutable);
+  if (claims_) claims_->add(*payload, type.is_mutable);
   return value;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "array/array.h"
+#include "instance/claims.h"
 #include "signature/signature.h"
 #include "value/error.h"
 
@@ -20,10 +21,10 @@ struct Place {
 /// Checks the values of one call.
 class Checker {
  public:
-  /// `guards` collects the instances that it meets. An `exact` check makes no conversion between
+  /// `claims` collects the instances that it meets. An `exact` check makes no conversion between
   /// kinds of value, such as integer to float, so that overloads can be told apart.
-  explicit Checker(std::string_view function, Guards* guards = nullptr, bool exact = false)
-      : function_(function), guards_(guards), exact_(exact) {}
+  explicit Checker(std::string_view function, Claims* claims = nullptr, bool exact = false)
+      : function_(function), claims_(claims), exact_(exact) {}
 
   /// An argument as the callee gets it. It borrows from `value` and from this checker.
   ferrule_value lend(const ferrule_value& value, const Type& type, const Place& place) {
@@ -51,6 +52,9 @@ class Checker {
   ferrule_value sequence(const ferrule_value& value, const Type& type, const Place& place);
   ferrule_value map(const ferrule_value& value, const Type& type, const Place& place);
   ferrule_value record(const ferrule_value& value, const Type& type, const Place& place);
+  /// The fields of a record of another type id, in the order of `type`.
+  ferrule_value foreign_record(const ferrule_value& value, const Declared& type,
+                               const Place& place);
   ferrule_value enumerator(const ferrule_value& value, const Type& type, const Place& place) const;
   ferrule_value instance(const ferrule_value& value, const Type& type, const Place& place);
   ferrule_value array(const ferrule_value& value, const Type& type, const Place& place, bool top);
@@ -81,7 +85,7 @@ class Checker {
                              const Place& place, const char* kind = FERRULE_KIND_TYPE) const;
 
   std::string_view function_;
-  Guards* guards_;
+  Claims* claims_;
   bool exact_;
   std::vector<Value> kept_;
   std::vector<Binding> bindings_;

@@ -61,13 +61,15 @@ struct PlainFunction final : Function {
 /// Another function, seen through the type that a signature gives it.
 class TypedFunction final : public CheckedFunction {
  public:
-  void wrap(Function& inner, std::shared_ptr<const Prototype> prototype) {
+  void wrap(Function& inner, std::shared_ptr<const Prototype> prototype,
+            std::shared_ptr<Activity> activity) {
     inner_ = Ref<Function>::share(&inner);
     origin_ = inner.context();
-    const bool is_plain = typeid(inner) == typeid(PlainFunction);
+    run_inner_ = typeid(inner) == typeid(PlainFunction) ? PlainFunction::run : call_inner;
+    activity_ = std::move(activity);
     // A host's function counts itself. Counting wrappers of others bounds a long chain of them.
-    attach(std::move(prototype), is_plain ? PlainFunction::run : call_inner,
-           Context(&inner, nullptr), typeid(inner) == typeid(TypedFunction));
+    attach(std::move(prototype), activity_ ? run_counted : run_inner_,
+           Context(activity_ ? this : &inner, nullptr), typeid(inner) == typeid(TypedFunction));
   }
 
   const Context* context() const override { return origin_; }
@@ -78,7 +80,18 @@ class TypedFunction final : public CheckedFunction {
     return static_cast<Function*>(inner)->call(args, count, result);
   }
 
+  static ferrule_status run_counted(void* self, const ferrule_value* args, size_t count,
+                                    ferrule_value* result) {
+    const auto& typed = static_cast<TypedFunction&>(*static_cast<Function*>(self));
+    *typed.activity_ += kCallbackBegins;
+    const ferrule_status status = typed.run_inner_(typed.inner_.get(), args, count, result);
+    *typed.activity_ += kCallbackEnds;
+    return status;
+  }
+
   Ref<Function> inner_;
+  ferrule_packed run_inner_ = nullptr;
+  std::shared_ptr<Activity> activity_;
   const Context* origin_ = nullptr;
 };
 
@@ -289,7 +302,7 @@ Value CheckedFunction::deliver(Value result) const {
 }
 
 CheckedFunction::Call::Call(const CheckedFunction& function, const Arguments& arguments, bool exact)
-    : function_(function), checker_(function.prototype().label(), &guards_, exact) {
+    : function_(function), checker_(function.prototype().label(), &claims_, exact) {
   const Prototype& prototype = function.prototype();
   const size_t count = prototype.params.size();
   if (arguments.positional() > count) {
@@ -338,15 +351,16 @@ void CheckedFunction::Call::bind_names(const Arguments& arguments) {
 }
 
 Value CheckedFunction::Call::run() {
-  guards_.enter(function_.prototype().label());
+  claims_.enter(function_.prototype().label());
   return function_.run(ready_);
 }
 
 [[gnu::flatten]] Value check_calls(Function& inner,
-                                   const std::shared_ptr<const Prototype>& prototype) {
+                                   const std::shared_ptr<const Prototype>& prototype,
+                                   std::shared_ptr<Activity> activity) {
   if (inner.is_checked_as(*prototype)) return Ref<Function>::share(&inner);
   Ref<TypedFunction> typed = make<TypedFunction>();
-  typed->wrap(inner, prototype);
+  typed->wrap(inner, prototype, std::move(activity));
   return typed;
 }
 

@@ -78,7 +78,7 @@ class CheckedFunction : public Function {
 
     const CheckedFunction& function_;
     Checker checker_;
-    Guards guards_;
+    Claims claims_;
     std::vector<ferrule_value> spilled_;
     ferrule_value local_[Plan::kCapacity];
     ferrule_value* ready_ = local_;
@@ -127,8 +127,10 @@ Value call_by_name(Function& function, std::vector<ferrule_value> positional, co
 /// A function without a signature.
 Value make_plain_function(ferrule_packed code, Context context);
 
-/// A function that calls `inner`, with its arguments and result checked against `prototype`.
-Value check_calls(Function& inner, const std::shared_ptr<const Prototype>& prototype);
+/// A function that calls `inner`, with its arguments and result checked against `prototype`. Unless
+/// that is `inner` itself, it counts its calls in `activity`, if there is one.
+Value check_calls(Function& inner, const std::shared_ptr<const Prototype>& prototype,
+                  std::shared_ptr<Activity> activity = nullptr);
 
 /// A function that chooses among two or more overloads.
 Ref<Function> make_overloads(std::vector<Ref<CheckedFunction>> overloads);

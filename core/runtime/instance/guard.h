@@ -1,76 +1,94 @@
-// Guards on instances: calls that read one run side by side, and a call that changes it runs alone.
+// The guard of an instance: calls that read it run side by side, and a call that changes it runs
+// alone. This is the guard itself, and the order in which waiting threads get it.
 #pragma once
 
 #include <atomic>
-#include <cstdint>
-#include <string_view>
-#include <vector>
+#include <list>
+
+#include "base/lock.h"
 
 namespace ferrule::runtime {
 
-struct Payload;
-
-/// The state of one instance's guard.
 struct Guard {
+  /// Takes it if that needs no wait, whoever else is waiting.
+  bool try_take(bool writes) {
+    int32_t seen = holders.load();
+    while (writes ? seen == 0 : seen >= 0) {
+      // Written first, so that whoever sees the guard held also sees this generation.
+      generation.store(fork_generation(), std::memory_order_relaxed);
+      if (holders.compare_exchange_weak(seen, writes ? -1 : seen + 1)) return true;
+    }
+    return false;
+  }
+  /// `round` is that of the Waiter that took it, or 0.
+  void give_back(bool writes, uint64_t round) {
+    holders += writes ? 1 : -1;
+    if (waiters.load() > 0) wake(round);
+  }
+  /// Whether it is held by a thread that this process lost when it forked.
+  bool is_orphaned() const { return holders.load() != 0 && generation.load() != fork_generation(); }
+
   /// The calls that are reading, or -1 while one writes.
   std::atomic<int32_t> holders{0};
-  std::atomic<int32_t> waiting_writers{0};
+  /// While there are any, each thread that wants the guard joins them.
+  std::atomic<int32_t> waiters{0};
   /// The fork generation in which it was last taken.
   std::atomic<uint32_t> generation{0};
-};
-
-/// The guards of one call. They are taken in address order, so that two calls cannot deadlock.
-class Guards {
- public:
-  Guards() = default;
-  Guards(const Guards&) = delete;
-  Guards& operator=(const Guards&) = delete;
-  ~Guards() {
-    if (linked_) leave();
-  }
-
-  void add(Payload& payload, bool writes);
-  /// Takes them all, waiting for other threads. It fails where waiting could never end.
-  void enter(std::string_view function) {
-    if (!claims_.empty()) enter_all(function);
-  }
 
  private:
-  struct Claim {
-    Payload* payload;
-    bool writes;
-  };
-
-  void enter_all(std::string_view function);
-  void wait_for(const Claim& claim, std::string_view function) const;
-  const Claim* find_outer(const Payload* payload) const;
-  void leave();
-
-  std::vector<Claim> claims_;
-  size_t taken_ = 0;
-  bool linked_ = false;
-  const Guards* outer_ = nullptr;
+  void wake(uint64_t round) const;
 };
 
-/// Counts a callback in progress on this thread.
-class CallbackFrame {
+/// A thread's place in the queue for a guard. It holds the Lock, except while it sleeps.
+///
+/// Readers stand back for an earlier writer, which would otherwise starve. But the present readers
+/// may be waiting for the new one, as when a const method's callback hands a read to a pool. So a
+/// writer's hold on readers is given in rounds: when the readers that it found take too long, new
+/// ones pass until those have left, and the next round is longer than that took.
+class Waiter {
  public:
-  CallbackFrame() : depth_(depth) { ++depth_; }
-  CallbackFrame(const CallbackFrame&) = delete;
-  CallbackFrame& operator=(const CallbackFrame&) = delete;
-  ~CallbackFrame() { --depth_; }
+  using Clock = std::chrono::steady_clock;
 
-  /// Whether the limit and the stack allow this one.
-  bool fits() const { return depth_ == 1 || fits_nested(); }
-  /// The callbacks that were in progress before this one.
-  int outer() const { return depth_ - 1; }
+  /// A `nested` thread is inside a callback or a guarded call.
+  Waiter(Guard& guard, bool writes, bool nested);
+  Waiter(const Waiter&) = delete;
+  Waiter& operator=(const Waiter&) = delete;
+  ~Waiter();
 
-  static inline thread_local int depth = 0;
+  /// Takes the guard if it is free and this thread's turn has come.
+  bool take_in_turn();
+  /// Sleeps until its turn may have come, and briefly at most.
+  void sleep();
+
+  Clock::time_point now() const { return now_; }
+  Clock::duration waited() const { return now_ - arrived_; }
+  /// The round in which it passed a writer, or 0.
+  uint64_t round() const { return round_; }
 
  private:
-  bool fits_nested() const;
+  friend struct Guard;
+  using Queue = std::list<Waiter*>;
 
-  int& depth_;
+  static Waiter* first_writer(const Queue& queue, const Waiter* end);
+  /// Whether this writer now lets `reader` pass.
+  bool yields_to(const Waiter& reader);
+
+  Lock lock_;
+  Guard& guard_;
+  const bool writes_;
+  const bool nested_;
+  const Clock::time_point arrived_ = Clock::now();
+  Clock::time_point now_ = arrived_;
+  std::condition_variable signal_;
+  Queue* queue_;
+  Queue::iterator place_;
+
+  uint64_t round_ = 0;
+  // Of a writer: when its round began, how long the last one took, and how many of the holders
+  // passed it in this one.
+  Clock::time_point round_began_;
+  Clock::duration last_round_{};
+  int32_t passed_ = 0;
 };
 
 }  // namespace ferrule::runtime

@@ -49,6 +49,26 @@ struct Items {
   const ferrule_value* first;
 };
 
+inline bool holds_instance(const ferrule_value& value) {
+  if (value.tag < FERRULE_FIRST_OBJECT) return false;
+  for (const ferrule_value& item : Items(value)) {
+    if (holds_instance(item)) return true;
+  }
+  return ferrule_object_type(value.as.object) != 0;
+}
+
+/// Reads a checked value that is no call's argument. A call holds the guards of its arguments, but
+/// the instances in this value need theirs while they are copied.
+template <typename T>
+T read_guarded(const Value& value) {
+  Value guards;
+  if constexpr (std::is_class_v<T> && Converter<T>::kInfo.kind != TypeInfo::kSimple &&
+                Converter<T>::kInfo.kind != TypeInfo::kArray) {
+    if (holds_instance(value.raw())) guards = call_runtime("ferrule.guard", {value.raw()});
+  }
+  return Converter<T>::from(value.raw());
+}
+
 /// Gathers the items of a list or map.
 class Collector {
  public:
@@ -383,7 +403,7 @@ T Value::as() const {
   } else if constexpr (std::is_same_v<T, std::string>) {
     if (raw_.tag == FERRULE_STRING) return Converter::from(raw_);
   }
-  return Converter::from(detail::cast(*this, Converter::kInfo).raw());
+  return detail::read_guarded<T>(detail::cast(*this, Converter::kInfo));
 }
 
 }  // namespace ferrule

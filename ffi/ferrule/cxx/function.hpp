@@ -288,7 +288,7 @@ struct Converter<std::function<R(A...)>> : Owning {
       static_assert(
           (!std::is_same_v<A, Plain<A>&> && ...),
           "Ferrule: a callback gets copies, so its parameters cannot be mutable references");
-      return Converter<Plain<R>>::from(function(std::forward<A>(args)...).raw());
+      return read_guarded<Plain<R>>(function(std::forward<A>(args)...));
     }
 
     PackedFunc function;
