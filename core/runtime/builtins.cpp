@@ -121,6 +121,11 @@ Value retire_host(Args args) {
   return {};
 }
 
+Value shun(Args args) {
+  shun_ending_threads(reinterpret_cast<ferrule_deleter>(args[0].as.unsigned_integer));
+  return {};
+}
+
 Value resource(Args args) {
   const auto* address = reinterpret_cast<const void*>(args[0].as.unsigned_integer);
   return make_string(find_resource(address, contents(args[1])));
@@ -166,6 +171,7 @@ constexpr Builtin kBuiltins[] = {
     {"add_plugin", R"({"name":"format","type":"string"},{"name":"module","type":"module"})", add},
     {"add_plugin_folder", R"({"name":"folder","type":"string"})", add_folder},
     {"retire", R"({"name":"deleter","type":"uint64"})", retire_host},
+    {"shun_ending_threads", R"({"name":"deleter","type":"uint64"})", shun},
     {"resource", R"({"name":"address","type":"uint64"},{"name":"name","type":"string"})", resource},
     {"serialize", R"({"name":"value","type":"any"})", store},
     {"deserialize",

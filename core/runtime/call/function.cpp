@@ -9,12 +9,10 @@
 namespace ferrule::runtime {
 namespace {
 
-[[gnu::cold]] ferrule_status refuse_callback(const Context& context, int depth,
+[[gnu::cold]] ferrule_status refuse_callback(const char* refusal, int depth,
                                              ferrule_value* result) {
   return answer(result, [&]() -> Value {
-    if (is_retired(context.deleter())) {
-      fail(FERRULE_KIND_RUNTIME, {"the callback cannot run: its host has shut down"});
-    }
+    if (refusal) fail(FERRULE_KIND_RUNTIME, {"the callback cannot run: ", refusal});
     fail(FERRULE_KIND_RUNTIME, {"callbacks are nested too deeply: ", depth,
                                 " are in progress on this thread; is the recursion endless?"});
   });
@@ -24,10 +22,13 @@ namespace {
 inline ferrule_status run_callback(ferrule_packed code, const Context& context,
                                    const ferrule_value* args, size_t count, ferrule_value* result) {
   const CallbackFrame frame;
-  if (!frame.fits() || is_retired(context.deleter()))
-    return refuse_callback(context, frame.outer(), result);
+  const Host* host = find_host(context.deleter());
+  const char* refusal = host ? host->refusal() : nullptr;
+  if (refusal || !frame.fits()) return refuse_callback(refusal, frame.outer(), result);
   *result = {};
-  return code(context.data(), args, count, result);
+  const ferrule_status status = code(context.data(), args, count, result);
+  if (host) Host::note_entry();
+  return status;
 }
 
 /// Code without a signature.

@@ -5,7 +5,6 @@
 namespace ferrule::runtime {
 
 Meter meter;
-std::atomic<const Retired*> retired{nullptr};
 
 namespace {
 
@@ -44,13 +43,6 @@ struct Destruction {
 }
 
 }  // namespace
-
-void retire(ferrule_deleter deleter) {
-  if (!deleter || is_retired(deleter)) return;
-  auto* entry = new Retired{deleter, retired.load()};
-  while (!retired.compare_exchange_weak(entry->next, entry)) {
-  }
-}
 
 void release(ferrule_object* object) {
   // The sole owner needs no atomic write: nobody else can be adding a reference.

@@ -9,22 +9,9 @@
 #include <string>
 #include <utility>
 
+#include "value/host.h"
+
 namespace ferrule::runtime {
-
-struct Retired {
-  ferrule_deleter deleter;
-  const Retired* next;
-};
-extern std::atomic<const Retired*> retired;
-
-/// Marks the host that uses `deleter` as shut down: its deleters and functions never run again.
-void retire(ferrule_deleter deleter);
-
-inline bool is_retired(ferrule_deleter deleter) {
-  const Retired* entry = retired.load(std::memory_order_acquire);
-  while (entry && entry->deleter != deleter) entry = entry->next;
-  return entry != nullptr;
-}
 
 /// Owns a caller's context, and runs its deleter once.
 class Context {
@@ -39,7 +26,9 @@ class Context {
     return *this;
   }
   ~Context() {
-    if (deleter_ && !is_retired(deleter_)) deleter_(data_);
+    if (!deleter_) return;
+    const Host* host = find_host(deleter_);
+    host ? host->delete_context(data_) : deleter_(data_);
   }
 
   void* data() const { return data_; }
