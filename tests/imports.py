@@ -48,7 +48,8 @@ TREES = {
     "core/onnx": (
         (".h", ".cpp", ".inc"),
         includes,
-        "base platform kernel simd algorithms engine loader ops/common ops/nn ops/* passes plugin",
+        "base platform kernel simd algorithms engine loader ops/common ops/nn ops/* passes"
+        " plugin .",
     ),
     "bindings/generator/ferrule_generator": (
         (".py",),
