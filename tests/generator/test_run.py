@@ -8,6 +8,7 @@ import pytest
 
 HERE = Path(__file__).parent
 ARRAY = {"kind": "array", "dtype": "float32"}
+SIDE, SPOT = ({"kind": "named", "key": f"echo.{name}"} for name in ("Side", "Spot"))
 TYPES = {
     "integer": "int32",
     "big": "uint64",
@@ -18,19 +19,31 @@ TYPES = {
     "maybe": {"kind": "optional", "item": "string"},
     "items": {"kind": "list", "item": "int32"},
     "table": {"kind": "map", "key": "string", "value": ARRAY},
-    "side": {"kind": "named", "key": "echo.Side"},
+    "side": SIDE,
     "array": ARRAY,
     "buffer": {**ARRAY, "writable": True},
+    "anything": "any",
+    "spot": SPOT,
+    "names": {"kind": "map", "key": "int32", "value": "string"},
+    "sides": {"kind": "map", "key": SIDE, "value": {"kind": "list", "item": SIDE}},
+    "flags": {"kind": "map", "key": "bool", "value": {"kind": "optional", "item": "float32"}},
+    "cells": {"kind": "map", "key": {"kind": "tuple", "items": ["int32", "bytes"]}, "value": SPOT},
+    "single": {"kind": "tuple", "items": [{"kind": "list", "item": "float64"}]},
+    "tensor": {"kind": "array"},
 }
 
 
 @pytest.fixture(scope="module")
 def echo(build_module):
-    values = [{"name": "left", "value": 0}, {"name": "none", "value": 1}]
+    values = [{"name": name, "value": i} for i, name in enumerate(["left", "none", "in"])]
+    fields = [{"name": "side", "type": SIDE}, {"name": "from", "type": TYPES["names"]}]
     return build_module(
         {
             "name": "echo",
-            "types": [{"kind": "enum", "name": "Side", "values": values}],
+            "types": [
+                {"kind": "enum", "name": "Side", "values": values},
+                {"kind": "record", "name": "Spot", "fields": fields},
+            ],
             "functions": [
                 {"name": name, "params": [{"name": "x", "type": type_}], "result": type_}
                 for name, type_ in TYPES.items()
@@ -54,10 +67,53 @@ def echo(build_module):
         ("maybe", "none", ""),
         ("items", "[1, 2]", "[1, 2]\n"),
         ("side", "none", "Side.none\n"),
+        ("side", "Side.in", "Side.in_\n"),
+        ("data", "b'a' ", "b\"b'a' \"\n"),
+        ("anything", "(1,2)", "(1,2)\n"),
+        ("names", '{"1": "2", "-3": "b"}', "{1: '2', -3: 'b'}\n"),
+        ("names", '[[1, "a"]]', "{1: 'a'}\n"),
+        ("sides", '{"left": ["Side.none"], "1": []}', "{Side.left: [Side.none], Side.none: []}\n"),
+        ("flags", '{"true": null}', "{True: None}\n"),
+        ("spot", '{"from": {"7": ""}, "side": "in"}', "Spot(side=Side.in_, from_={7: ''})\n"),
+        ("spot", "Spot(from_={}, side=Side.left)", "Spot(side=Side.left, from_={})\n"),
     ],
 )
 def test_a_value_is_read_as_its_parameters_type(ferrule, echo, function, value, printed):
     assert ferrule("run", echo, function, f"x={value}").out == printed
+
+
+@pytest.mark.parametrize(
+    ("function", "printed"),
+    [
+        ("real", "nan"),
+        ("real", "1e-07"),
+        ("data", repr(b"\x00\xff'\"")),
+        ("side", "Side.left"),
+        ("side", "Side.in_"),
+        ("names", """{-1: "it's", 2: '\\n🙂'}"""),
+        ("flags", "{False: -inf, True: None}"),
+        ("cells", "{(1, b'a'): Spot(side=Side.none, from_={1: 'Side.left'})}"),
+        ("single", "([nan, -0.0, 1e+300],)"),
+        ("anything", "[Side.left, (1, None), {2: b''}]"),
+        ("anything", "Spot(side=Side.left, from_={})"),
+        ("table", "{'a': NDArray([0.1, 0.33333334, inf], shape=(3,), dtype=float32)}"),
+        ("tensor", "NDArray([], shape=(0, 3), dtype=uint8)"),
+        ("tensor", "NDArray(True, shape=(), dtype=bool)"),
+        ("tensor", "NDArray([['a', '...']], shape=(1, 2), dtype=string)"),
+        ("tensor", "NDArray([(1-2j), 1.5j], shape=(2,), dtype=complex64)"),
+    ],
+)
+def test_what_is_printed_reads_back(ferrule, echo, function, printed):
+    assert ferrule("run", echo, function, f"x={printed}").out == f"{printed}\n"
+
+
+def test_a_printed_array_keeps_every_bit(ferrule, echo):
+    array = np.random.default_rng(0).integers(0, 0x7F800000, (20, 50), np.uint32).view(np.float32)
+    array[0, 0] = np.finfo(np.float32).max
+    np.save("x.npy", array)
+    printed = ferrule("run", echo, "array", "x=@x.npy").out
+    ferrule("run", echo, "array", f"x={printed}", "-o", "out")
+    np.testing.assert_array_equal(np.load("out/result.npy"), array, strict=True)
 
 
 def test_arrays_come_from_and_go_to_npy_files(ferrule, echo):
@@ -92,6 +148,13 @@ def test_saved_arrays_stay_apart_and_in_their_folder(ferrule, echo):
         (["integer", "x=4294967301"], "int32"),
         (["real", "x=1e999"], "too large"),
         (["side", "x=up"], "up"),
+        (["side", "x=Spot.left"], "Spot.left"),
+        (["names", 'x={"1": "a", "01": "b"}'], "the key 1 is given twice"),
+        (["names", 'x={"one": "a"}'], "int32"),
+        (["single", "x=([1e999],)"], "too large"),
+        (["items", "x=[print(1)]"], "cannot read"),
+        (["spot", "x=Spot(side=Side.left)"], "from_"),
+        (["array", "x=NDArray([1, ..., 2], shape=(5000,), dtype=float32)"], "shown in part"),
         (["items", "x=" + "[" * 100_000], "nested too deeply"),
         (["array", "x=@absent.npy"], "absent.npy does not exist"),
         (["array", f"x=@{HERE / 'sample.json'}"], ".npy"),

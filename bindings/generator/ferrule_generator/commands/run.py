@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import dataclasses
 import difflib
-import enum
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -19,6 +18,7 @@ from ..signature import reader
 from ..support.errors import UserError
 from ..support.files import publish, read_tree, require_folder_or_nothing, scratch
 from . import arguments as words
+from .notation import show
 
 _PROFILED_RUNS = 10
 _CALL_ERRORS = (ferrule.Error, TypeError, ValueError, OverflowError, IndexError, MemoryError)
@@ -45,7 +45,7 @@ def _run(arguments: argparse.Namespace) -> None:
     if module.is_model and (name is None or "=" in name):
         name, given = "run", [*filter(None, [name]), *given]
     overloads = _overloads(module, name)
-    values = words.parse(module, overloads, given)
+    values = words.parse(loaded, module, overloads, given)
     written = _written(overloads, values)
     result = loaded[name](**(values | written))
 
@@ -54,10 +54,10 @@ def _run(arguments: argparse.Namespace) -> None:
     else:
         results = [*([("result", result)] if result is not None else []), *written.items()]
     if len(results) == 1 and not (written or module.is_model):
-        print(result if isinstance(result, str) else _text(result))
+        print(result if isinstance(result, str) else show(result))
     else:
         for label, value in results:
-            print(f"{label} = {_text(value)}")
+            print(f"{label} = {show(value)}")
     if arguments.output:
         _save(arguments.output, [each for item in results for each in _arrays(*item)])
     if arguments.profile:
@@ -89,10 +89,6 @@ def _written(overloads: list[d.Function], values: Mapping[str, object]) -> dict[
                 dtype = type_.dtype if len(overloads) == 1 else None
                 written[param.name] = ferrule.asarray(value, dtype).copy()
     return written
-
-
-def _text(value: object) -> str:
-    return f"{type(value).__name__}.{value.name}" if isinstance(value, enum.Enum) else repr(value)
 
 
 def _arrays(label: str, value: object) -> Iterator[tuple[str, ferrule.NDArray]]:
