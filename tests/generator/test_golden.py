@@ -30,6 +30,33 @@ def test_wrappers(ferrule, sample, language):
     check("out", language)
 
 
+def test_python_has_no_doc_that_the_author_did_not_write(ferrule, run, build_module):
+    thing = {"kind": "named", "key": "bare.Thing"}
+    member = {"owner": "bare.Thing", "params": [{"name": "self", "type": thing}]}
+    value = [*member["params"], {"name": "value", "type": "bool"}]
+    types = [
+        {"kind": "enum", "name": "Empty", "values": []},
+        {"kind": "enum", "name": "Side", "values": [{"name": "left", "value": 0}]},
+        {"kind": "record", "name": "Unit", "fields": []},
+        {"kind": "class", "name": "Handle"},
+        {"kind": "class", "name": "Thing", "doc": " "},
+    ]
+    functions = [
+        {"name": "echo", "params": [{"name": "x", "type": "int32"}], "result": "int32"},
+        {**member, "name": "Thing.poke", "role": "method"},
+        {**member, "name": "Thing.on", "role": "setter", "params": value},
+    ]
+    library = build_module({"name": "bare", "types": types, "functions": functions})
+    ferrule("gen", library, "--lang", "python", "-o", ".")
+    for name in ("__init__.py", "__init__.pyi"):
+        text = Path("bare", name).read_text()
+        compile(text, name, "exec")
+        assert '"""' not in text
+    shutil.copy(library, "bare/libbare.so")
+    program = "import bare, inspect; print(bare.echo(5), inspect.signature(bare.echo))"
+    assert run(sys.executable, "-c", program) == "5 (x)\n"
+
+
 def test_inspect(ferrule, sample):
     Path("out").mkdir()
     Path("out/sample.txt").write_text(ferrule("inspect", sample).out)

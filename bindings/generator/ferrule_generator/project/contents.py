@@ -198,4 +198,5 @@ def _merged(notices: Files, more: Sequence[tuple[str, bytes]]) -> Files:
 def _summary(module: d.Module) -> str:
     first_paragraph = settings.one_line(module.doc.strip().partition("\n\n")[0])
     kind = "model" if module.is_model else "module"
-    return first_paragraph or settings.one_line(f"The {module.name} {kind}.")
+    # A registry demands a description.
+    return first_paragraph or settings.one_line(f"Typed wrappers for the {kind} {module.name}.")

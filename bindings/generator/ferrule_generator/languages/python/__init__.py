@@ -58,6 +58,8 @@ class Python(Language):
         )
 
     def obstacle(self, package: Package) -> str | None:
+        if package.module.is_model and package.class_name in CONVENTION.keywords:
+            return f"--class-name cannot be the Python keyword {package.class_name!r}"
         if package.namespace not in {*sys.stdlib_module_names, "test"}:
             return None
         return (

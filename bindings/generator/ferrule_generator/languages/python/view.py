@@ -34,8 +34,6 @@ class View:
         self.types = Annotations(package)
         #: Whether the module is the ONNX plug-in's operators, and so has no file of its own.
         self.is_operators = ("kind", "operators") in module.metadata
-        #: The package's doc.
-        self.doc = module.doc or f"The {module.name} {'model' if module.is_model else 'module'}."
 
     def exports(self) -> list[str]:
         """The package's public names."""
@@ -106,12 +104,7 @@ class View:
         returns = "" if first.role == "constructor" else self._arrays(f.result for f in overloads)
         if isinstance(first.result, d.ResultsType):
             returns = ""
-        verb = {"constructor": "Creates a new", "getter": "Gets", "setter": "Sets"}.get(first.role)
-        return _join(
-            summary or f"{verb or 'Calls'} ``{first.name}``.",
-            _section("Args", arguments),
-            _section("Returns", [returns]),
-        )
+        return _join(summary, _section("Args", arguments), _section("Returns", [returns]))
 
     def fields_doc(self, summary: str, fields: Sequence[d.Field]) -> str:
         """A dataclass's doc."""
@@ -120,12 +113,12 @@ class View:
 
     def type_doc(self, declared: d.Declared) -> str:
         """A declared type's doc."""
-        summary = declared.doc or f"The native type ``{declared.key}``."
+        summary = declared.doc
         match declared:
             case d.Record(fields=fields):
                 return self.fields_doc(summary, fields)
             case d.Class(array=array) if array:
-                return _join(summary, f"It is an array of {array_text(array)}.")
+                return _join(summary, f"An array of {array_text(array)}.")
             case d.Enum() | d.Class():
                 return summary
 
@@ -191,4 +184,4 @@ def _section(title: str, entries: list[str]) -> str:
 
 
 def _join(*paragraphs: str) -> str:
-    return "\n\n".join(each.strip() for each in paragraphs if each)
+    return "\n\n".join(each.strip() for each in paragraphs if each.strip())

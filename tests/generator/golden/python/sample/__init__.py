@@ -61,7 +61,7 @@ class Tracker(ferrule.Instance):
         [
             "Tracker(window: int32) -> sample.Tracker",
         ],
-        """Creates a new ``Tracker``.""",
+        "",
     )
 
     push = _binder.method(
@@ -79,14 +79,14 @@ class Tracker(ferrule.Instance):
         [
             "Tracker.largest_window() -> int32",
         ],
-        """Calls ``Tracker.largest_window``.""",
+        "",
     )
 
     threshold = _binder.property(
         "Tracker.threshold",
         "Tracker.threshold(self: sample.Tracker) -> float64",
         "Tracker.threshold(self: sample.Tracker, value: float64) -> none",
-        """Gets ``Tracker.threshold``.""",
+        "",
     )
 
 
@@ -94,7 +94,7 @@ class Tracker(ferrule.Instance):
 class Image(ferrule.NDArray):
     """Pixels in a colour space.
 
-    It is an array of uint8[?, ?, 3].
+    An array of uint8[?, ?, 3].
     """
 
     __slots__ = ()
@@ -103,7 +103,7 @@ class Image(ferrule.NDArray):
         "Image.colour_space",
         "Image.colour_space(self: sample.Image) -> string",
         None,
-        """Gets ``Image.colour_space``.""",
+        "",
     )
 
 
@@ -128,8 +128,7 @@ matmul = _binder.function(
     [
         "matmul(a: array<float64, 2>, b: array<float64, 2>) -> array<float64, 2>",
     ],
-    """Calls ``matmul``.
-
+    """
     Args:
         a: float64[m, k]
         b: float64[k, n]
@@ -145,7 +144,7 @@ add = _binder.function(
     [
         "add(a: int64, b: int64) -> int64",
     ],
-    """Calls ``add``.""",
+    "",
 )
 
 norm = _binder.function(
@@ -156,8 +155,7 @@ norm = _binder.function(
         "norm(x: array<float32, 2>) -> float64",
         "norm(x: array<float64, 1>) -> float64",
     ],
-    """Calls ``norm``.
-
+    """
     Args:
         x: contiguous float32[?] or contiguous float32[?, ?] or contiguous float64[?]
     """,
@@ -169,8 +167,7 @@ find_peaks = _binder.function(
     [
         "find_peaks(signal: array<float32, 1>, border: sample.Border, limit: optional<uint32>) -> list<sample.Peak> where sample.Peak{row_index: int64, height: float32}",
     ],
-    """Calls ``find_peaks``.
-
+    """
     Args:
         signal: float32[?]
     """,
@@ -182,7 +179,7 @@ count_words = _binder.function(
     [
         "count_words(text: string, keep: function(string) -> bool) -> map<string, uint64>",
     ],
-    """Calls ``count_words``.""",
+    "",
 )
 
 split = _binder.function(
@@ -191,5 +188,5 @@ split = _binder.function(
     [
         "split(data: bytes) -> tuple<bytes, int32>",
     ],
-    """Calls ``split``.""",
+    "",
 )

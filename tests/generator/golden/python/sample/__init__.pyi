@@ -43,33 +43,28 @@ class Peak:
 class Tracker(ferrule.Instance):
     """Follows peaks over frames."""
 
-    def __init__(self, window: int = 8) -> None:
-        """Creates a new ``Tracker``."""
+    def __init__(self, window: int = 8) -> None: ...
 
     def push(self, frame: Image) -> None:
         """Adds a frame."""
 
     @staticmethod
-    def largest_window() -> int:
-        """Calls ``Tracker.largest_window``."""
+    def largest_window() -> int: ...
 
     @property
-    def threshold(self) -> float:
-        """Gets ``Tracker.threshold``."""
+    def threshold(self) -> float: ...
 
     @threshold.setter
-    def threshold(self, value: float) -> None:
-        """Sets ``Tracker.threshold``."""
+    def threshold(self, value: float) -> None: ...
 
 class Image(ferrule.NDArray):
     """Pixels in a colour space.
 
-    It is an array of uint8[?, ?, 3].
+    An array of uint8[?, ?, 3].
     """
 
     @property
-    def colour_space(self) -> str:
-        """Gets ``Image.colour_space``."""
+    def colour_space(self) -> str: ...
 
 def scale(image: SharedArray, factor: float = 2.0) -> None:
     """Multiplies every pixel in place.
@@ -81,8 +76,7 @@ def scale(image: SharedArray, factor: float = 2.0) -> None:
     """
 
 def matmul(a: ArrayLike, b: ArrayLike) -> ferrule.NDArray:
-    """Calls ``matmul``.
-
+    """
     Args:
         a: float64[m, k]
         b: float64[k, n]
@@ -91,12 +85,10 @@ def matmul(a: ArrayLike, b: ArrayLike) -> ferrule.NDArray:
         float64[m, n]
     """
 
-def add(a: int, b: int) -> int:
-    """Calls ``add``."""
+def add(a: int, b: int) -> int: ...
 
 def norm(x: ArrayLike) -> float:
-    """Calls ``norm``.
-
+    """
     Args:
         x: contiguous float32[?] or contiguous float32[?, ?] or contiguous float64[?]
     """
@@ -106,14 +98,11 @@ def find_peaks(
     border: Border = Border.MIRROR_ONCE,
     limit: int | None = None,
 ) -> list[Peak]:
-    """Calls ``find_peaks``.
-
+    """
     Args:
         signal: float32[?]
     """
 
-def count_words(text: str, keep: Callable[[str], bool]) -> dict[str, int]:
-    """Calls ``count_words``."""
+def count_words(text: str, keep: Callable[[str], bool]) -> dict[str, int]: ...
 
-def split(data: bytes) -> tuple[bytes, int]:
-    """Calls ``split``."""
+def split(data: bytes) -> tuple[bytes, int]: ...
