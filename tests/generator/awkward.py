@@ -64,6 +64,32 @@ def draw(seed, groups, each):
     return _Drawing(random.Random(seed), groups, each).signature
 
 
+def write_model(seed, groups, each, folder):
+    """A model that gives its inputs back in order. Any names will do, even those of one fold."""
+    import onnx
+    from onnx import helper
+
+    chance = random.Random(seed)
+    words = [*_sample(chance, groups, each), "Results", "Model", "run", "self"]
+    # A graph has one scope, so an output is its input's word in another case.
+    inputs = list({word.lower(): word for word in words if word.swapcase() != word}.values())
+    outputs = [word.swapcase() for word in inputs]
+    swapped = [chance.sample(pair, 2) for pair in zip(inputs, outputs, strict=True)]
+    values = (
+        [helper.make_tensor_value_info(name, onnx.TensorProto.INT32, [1]) for name in names]
+        for names in zip(*swapped, strict=True)
+    )
+    nodes = [helper.make_node("Identity", [source], [result]) for source, result in swapped]
+    graph = helper.make_graph(nodes, "awkward", *values)
+    path = folder / f"{next(filter(_can_name_a_module, chance.sample(words, len(words))))}.onnx"
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)]), path)
+    return path
+
+
+def _sample(chance, groups, each):
+    return [word for group in groups for word in chance.sample(group, min(each, len(group)))]
+
+
 def fold(name):
     return name.replace("_", "").casefold()
 
@@ -71,7 +97,7 @@ def fold(name):
 class _Drawing:
     def __init__(self, chance, groups, each):
         self.chance = chance
-        self.words = [w for group in groups for w in chance.sample(group, min(each, len(group)))]
+        self.words = _sample(chance, groups, each)
         name = next(word for word in self.shuffled(self.words) if _can_name_a_module(word))
         self.signature = {"format": 1, "name": name, "types": [], "functions": []}
         self.words += [f"{name}Module", f"{name}ModuleBindings"]

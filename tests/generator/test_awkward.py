@@ -8,6 +8,7 @@ from pathlib import Path
 import ferrule as runtime
 import pytest
 from ferrule_generator.languages import name_packages
+from ferrule_generator.loading import probe
 from ferrule_generator.signature import description as d
 from ferrule_generator.signature import reader
 
@@ -15,19 +16,21 @@ from . import awkward
 
 HERE = Path(__file__).parent
 INT32, INT64, STRING = (d.SimpleType(name) for name in ("int32", "int64", "string"))
-SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(1, 7))]
+FULL = [*(("module", seed) for seed in range(1, 7)), ("model", 7), ("model", 8)]
+CASES = [("module", 0), *(pytest.param(each, marks=pytest.mark.full) for each in FULL)]
 
 
-@pytest.fixture(scope="module", params=SEEDS)
+@pytest.fixture(scope="module", params=CASES, ids=lambda case: f"{case[0]}{case[1]}")
 def drawn(request, run, tmp_path_factory):
-    """A built module, and its packages' names."""
-    seed = request.param
-    if seed == 0:
-        signature = awkward.draw(seed, awkward.GROUPS, 6)
-    else:
-        signature = awkward.draw(seed, [*awkward.GROUPS, awkward.generated_words()], 25)
-    module = reader.parse(json.dumps(signature))
+    """A built module or a model, and its packages' names."""
+    kind, seed = request.param
     folder = tmp_path_factory.mktemp("awkward")
+    groups = [*awkward.GROUPS, awkward.generated_words()] if seed else awkward.GROUPS
+    if kind == "model":
+        path = awkward.write_model(seed, groups, 12, folder)
+        return path, name_packages(probe.describe(path))
+    signature = awkward.draw(seed, groups, 25 if seed else 6)
+    module = reader.parse(json.dumps(signature))
     (folder / "signature.inc").write_text(",".join(map(str, json.dumps(signature).encode())))
     (folder / "behaviours.inc").write_text(",".join(behaviours(module)), encoding="utf-8")
     library = folder / "libawkward.so"
@@ -50,6 +53,18 @@ class Caller:
 
     def checks(self):
         """Expressions, with what each must print."""
+        return self.model_checks() if self.module.is_model else self.module_checks()
+
+    def model_checks(self):
+        """Each output is the input in its place."""
+        (run,) = self.module.overloads()[0]
+        inputs = [(each.identifier, self.array(i)) for i, each in enumerate(run.params)]
+        model = self.new(d.Class("", "", identifier=self.package.class_name), [])
+        call = f"{model}.{run.identifier}({self.passed(inputs)})"
+        for i, field in enumerate(run.result.fields):
+            yield self.element(self.get(call, field.identifier)), i
+
+    def module_checks(self):
         for number, function in enumerate(self.module.functions, 1):
             # The module makes no arrays, so these are only compiled.
             if function.has_self and self.module.declared(function.owner).array:
@@ -128,6 +143,12 @@ class Python(Caller):
     def number(self, enum):
         return f"int({enum})"
 
+    def array(self, number):
+        return f"[{number}]"
+
+    def element(self, array):
+        return f"{array}.item()"
+
 
 class Java(Caller):
     def passed(self, arguments):
@@ -138,6 +159,12 @@ class Java(Caller):
 
     def number(self, enum):
         return f"{enum}.value()"
+
+    def array(self, number):
+        return f"dev.ferrule.TInt32.vectorOf({number})"
+
+    def element(self, array):
+        return f"{array}.getInt(0)"
 
 
 class CSharp(Caller):
@@ -150,11 +177,17 @@ class CSharp(Caller):
     def number(self, enum):
         return f"(long){enum}"
 
+    def array(self, number):
+        return f"global::Ferrule.NDArray.From([{number}], 1)"
+
+    def element(self, array):
+        return f"{array}[0]"
+
 
 def program(caller, statement):
     """Statements that print each check, and a function that judges their output."""
     expressions, expected = zip(*caller.checks(), strict=True)
-    assert len(expressions) > 100
+    assert len(expressions) > 50
 
     def judge(output):
         got = dict(zip(expressions, output.split(), strict=True))
@@ -185,7 +218,7 @@ def test_java(ferrule, run, drawn):
     ferrule("pack", library, "--lang", "java")
     statements, judge = program(Java(packages["java"]), "System.out.println({});")
     # One method would be too long.
-    parts = ["\n".join(statements[i : i + 200]) for i in range(0, len(statements), 200)]
+    parts = ["\n".join(statements[i : i + 20]) for i in range(0, len(statements), 20)]
     methods = "".join(f"static void part{i}() {{\n{each}\n}}\n" for i, each in enumerate(parts))
     calls = "".join(f"part{i}();" for i in range(len(parts)))
     source = f"class Main {{ public static void main(String[] _args) {{ {calls} }}\n{methods}}}"
