@@ -15,6 +15,7 @@ from .languages import LANGUAGES, name_options
 from .support import installation
 from .support.console import listing
 from .support.errors import UserError
+from .support.files import NO_ROOM
 
 _PRODUCTS = listing([each.product for each in LANGUAGES.values()])
 _FLAGS_NOTE = "Other flags for the compiler and linker go after --."
@@ -31,16 +32,24 @@ def main(argv: Sequence[str] | None = None) -> int:
         status: int | None = command.main(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
-        # The interpreter flushes again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return 128 + signal.SIGPIPE
     except (UserError, OSError, ModuleNotFoundError) as error:
+        # Every other write names its file.
+        if isinstance(error, OSError) and error.errno in NO_ROOM and not error.filename:
+            error.filename = "standard output"
+            _drop_output()
         print(f"ferrule: error: {_message(error)}", file=sys.stderr)
         # From diff, 1 means that something breaks.
         return 2 if arguments.command == "diff" else 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     return status or 0
+
+
+def _drop_output() -> None:
+    """The interpreter flushes again as it exits, which would fail in the same way."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _prepare_process() -> None:

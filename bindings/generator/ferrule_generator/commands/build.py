@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 
 from ..native import binaries, compiler, cross
 from ..native.platforms import Platform
 from ..packaging import resources
 from ..project import settings
-from ..support.console import open_console
+from ..support.console import Console, open_console
 from ..support.errors import UserError
-from ..support.files import publish, require_folder_or_nothing, under
+from ..support.files import locked, publish, require_folder_or_nothing, under
 
 
 def main(arguments: argparse.Namespace) -> None:
@@ -30,6 +31,8 @@ def main(arguments: argparse.Namespace) -> None:
     files = under(folder.name, resources.gather(options.resources))
     with open_console() as console:
         library = compiler.build_module(options.inputs, options.build, console, toolchain)
-    # A resource that has been dropped would still be found, and packed.
-    earlier = [path for path in folder.rglob("*") if path.is_file()] if files else []
-    publish(output.parent, {**files, output.name: library}, earlier)
+    # One file is replaced whole by itself. Only a module with resources could be mixed up.
+    with locked(output.parent, Console().note) if files else contextlib.nullcontext():
+        # A resource that has been dropped would still be found, and packed.
+        earlier = [path for path in folder.rglob("*") if path.is_file()] if files else []
+        publish(output.parent, {**files, output.name: library}, earlier)

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from ..languages import LANGUAGES
 from ..languages.language import Language
 from ..native.platforms import Platform
 from ..packaging import resources
-from ..packaging.job import Output
+from ..packaging.job import Job, Output
 from ..project import inputs, settings
 from ..project.contents import Contents
-from ..support.console import open_console
+from ..support.console import Console, open_console
 from ..support.errors import UserError
-from ..support.files import Files, publish, require_folder_or_nothing, scratch, under
+from ..support.files import Files, locked, publish, require_folder_or_nothing, scratch, under
 
 
 def main(arguments: argparse.Namespace) -> None:
@@ -26,25 +27,31 @@ def main(arguments: argparse.Namespace) -> None:
     require_folder_or_nothing(options.output)
     resources.require_outside(options.output, options.resources)
     languages, left_out = _choose_languages(options.languages, given.platforms)
-    with open_console() as console, scratch() as work, ThreadPoolExecutor() as pool:
+    with open_console() as console, scratch() as work:
         if config:
             console.note(f"Using {config}")
         jobs = Contents(given, options, work, console).jobs(languages)
-
-        def build(language: Language) -> Output:
-            folder = options.output / language.folder
-            return language.packager().build(jobs[language], folder, console)
-
-        folders = [language.folder for language in languages]
-        outputs = dict(zip(folders, pool.map(build, languages), strict=True))
-    files: Files = {}
-    for folder, output in outputs.items():
-        files |= under(folder, output.files)
-    publish(options.output, files, [path for each in outputs.values() for path in each.obsolete])
+        outputs = _add(jobs, options.output, console)
     for folder, output in outputs.items():
         print(f"{options.output / folder}: {output.summary}")
     for language, reason in left_out.items():
         print(f"Left out {language.title}: {reason}.")
+
+
+def _add(jobs: Mapping[Language, Job], root: Path, console: Console) -> dict[str, Output]:
+    """Adds packages to the output, and gives each language's part by its folder."""
+
+    def build(language: Language) -> Output:
+        return language.packager().build(jobs[language], root / language.folder, console)
+
+    # A packager merges what the folder holds into its own files, such as an index of versions.
+    with locked(root, console.note), ThreadPoolExecutor() as pool:
+        outputs = dict(zip((each.folder for each in jobs), pool.map(build, jobs), strict=True))
+        files: Files = {}
+        for folder, output in outputs.items():
+            files |= under(folder, output.files)
+        publish(root, files, [path for each in outputs.values() for path in each.obsolete])
+    return outputs
 
 
 def _choose_languages(

@@ -26,8 +26,11 @@ except Exception as error:
     text = text.replace(f"cannot load '{path}', which", "it")
     advice = "; build with -L and its folder, or add that to LD_LIBRARY_PATH"
     sys.exit(text + advice * ("cannot open shared object" in text))
-with open(output, "w", encoding="utf-8") as file:
-    file.write(text)
+try:
+    with open(output, "w", encoding="utf-8") as file:
+        file.write(text)
+except OSError as error:
+    sys.exit(f"{output}: {error.strerror}")
 """
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,6 +15,9 @@ from .errors import UserError
 
 #: Contents by relative POSIX path.
 Files: TypeAlias = dict[str, bytes]
+
+#: Why a write may find no room.
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def encode(texts: Mapping[str, str]) -> Files:
@@ -44,14 +48,35 @@ def write_tree(root: Path, files: Files) -> None:
     """Writes into a scratch folder."""
     for name, data in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(data)
+        with _writing(root / name):
+            (root / name).write_bytes(data)
+
+
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    """Names `path` in an error, since one from a write names no file, or only a staged one."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
 
 
 @contextlib.contextmanager
 def scratch() -> Iterator[Path]:
-    """An empty folder for the length of a block."""
+    """An empty folder for the length of a block, which an error for lack of room names."""
     with tempfile.TemporaryDirectory(prefix="ferrule-") as folder:
-        yield Path(folder).resolve()
+        try:
+            yield Path(folder).resolve()
+        except OSError as error:
+            if error.errno in NO_ROOM and not error.filename:
+                error.filename = folder
+            raise
+        except UserError as error:
+            # Another program's message may name no file, or one by its path from here.
+            advice = f"The temporary folder is {Path(folder).parent}; TMPDIR chooses another."
+            if any(os.strerror(each) in str(error) for each in NO_ROOM):
+                raise UserError(f"{str(error).removesuffix(advice).rstrip()}\n{advice}") from None
+            raise
 
 
 def require_file(path: Path) -> None:
@@ -67,6 +92,35 @@ def require_folder_or_nothing(path: Path) -> None:
         raise UserError(f"cannot write into {path}: {existing} is not a folder")
 
 
+@contextlib.contextmanager
+def locked(folder: Path, note: Callable[[str], None]) -> Iterator[None]:
+    """Makes other commands wait to change a folder, from reading it until `publish` is done.
+
+    The lock is on the folder itself, so it leaves no file, and it ends with its process. If the
+    block fails, a folder that was made for it is removed.
+    """
+    # Only some commands need this requirement.
+    from filelock import lock_descriptor
+
+    is_current = False
+    while not is_current:
+        with contextlib.ExitStack() as held, contextlib.ExitStack() as undo:
+            _make_folder(folder, undo)
+            # A holder that fails removes the folder that it made, and then this starts again.
+            try:
+                descriptor = os.open(folder, os.O_RDONLY)
+                held.callback(os.close, descriptor)
+                if not lock_descriptor(descriptor, blocking=False):
+                    note(f"Waiting for another command that writes to {folder}")
+                    lock_descriptor(descriptor)
+                is_current = os.path.samestat(os.fstat(descriptor), folder.stat())
+            except FileNotFoundError:
+                is_current = False
+            if is_current:
+                yield
+            undo.pop_all()
+
+
 def publish(root: Path, files: Files, obsolete: Iterable[Path] = ()) -> None:
     """Adds or replaces all of `files` and removes `obsolete`, or else leaves `root` as it was.
 
@@ -76,7 +130,9 @@ def publish(root: Path, files: Files, obsolete: Iterable[Path] = ()) -> None:
     require_folder_or_nothing(root)
     with contextlib.ExitStack() as undo:
         _make_folder(root, undo)
-        with tempfile.TemporaryDirectory(prefix=".ferrule-", dir=root) as stage:
+        with _writing(root):
+            staging = tempfile.TemporaryDirectory(prefix=".ferrule-", dir=root)
+        with staging as stage:
             _swap_all(root, files, obsolete, Path(stage))
         undo.pop_all()
 
@@ -85,11 +141,13 @@ def _swap_all(root: Path, files: Files, obsolete: Iterable[Path], stage: Path) -
     changes: dict[Path, Path | None] = dict.fromkeys(obsolete)
     for number, (name, data) in enumerate(files.items()):
         staged = changes[root / name] = stage / f"new-{number}"
-        staged.write_bytes(data)
+        with _writing(root / name):
+            staged.write_bytes(data)
     with contextlib.ExitStack() as undo:
         for number, (path, new) in enumerate(changes.items()):
             _make_folder(path.parent, undo)
-            _swap(path, new, stage / f"old-{number}", undo)
+            with _writing(path):
+                _swap(path, new, stage / f"old-{number}", undo)
         undo.pop_all()
 
 
