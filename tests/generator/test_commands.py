@@ -97,10 +97,15 @@ def test_bad_usage_is_refused_and_writes_nothing(ferrule, arguments, status, mes
         ('format = "1"', "without quotes"),
         ("format = 2", "has format 2"),
         ("inputs = [", "not valid TOML"),
+        ('url = ""\r\nname =\xa0"m"', 'name =\\N{NO-BREAK SPACE}"m"'),
+        ("name = \u201cm\u201d", "LEFT DOUBLE QUOTATION MARK"),
+        (r'inputs = ["src\main.cpp"]', r'inputs = ["src\main.cpp"]'),
+        (r'output = "out\new"', "write / in paths"),
+        (r'include-dirs = ["lib\third_party"]', "write / in paths"),
     ],
 )
 def test_a_bad_config_file_is_refused(ferrule, text, message):
-    Path("ferrule.toml").write_text(text)
+    Path("ferrule.toml").write_text(text, encoding="utf-8")
     assert message in ferrule("pack", status=1).err
 
 

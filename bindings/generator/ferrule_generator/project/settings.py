@@ -16,6 +16,7 @@ from ..languages.language import Language
 from ..native import cross
 from ..native.compiler import BuildOptions
 from ..packaging.job import Metadata
+from ..signature.display import printable
 from ..support.errors import UserError
 from ..support.files import require_file
 from ..support.versions import Version
@@ -121,11 +122,16 @@ def _target(name: str) -> cross.Target:
 def _read(path: Path) -> dict[str, Any]:
     require_file(path)
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        table = tomllib.loads(text)
     except UnicodeDecodeError:
         raise UserError(f"{path} must be saved as UTF-8") from None
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{path} is not valid TOML: {error}") from None
+        # In ASCII, a curly quote or a no-break space shows for what it is.
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1][:200] if place else ""
+        shown = printable(line.encode("ascii", "namereplace").decode())
+        raise UserError(f"{path} is not valid TOML: {error}\n  {shown}".rstrip()) from None
     if type(version := table.pop("format", FORMAT)) is not int:
         raise UserError(f"'format' in {path} must be a whole number, without quotes")
     if version != FORMAT:
@@ -148,11 +154,19 @@ def _value(key: str, value: object, where: str, folder: Path) -> object:
     if key in _LIST_KEYS:
         if not isinstance(value, list) or not all(map(is_text, value)):
             raise UserError(f"{where} must be a list of texts in quotes")
-        return [folder / item for item in value] if key in _PATH_LIST_KEYS else value
+        return [_path(item, where, folder) for item in value] if key in _PATH_LIST_KEYS else value
     if key in _TEXT_KEYS:
         if not is_text(value):
             raise UserError(f"{where} must be a text in quotes")
-        return folder / str(value) if key == "output" else value
+        return _path(str(value), where, folder) if key == "output" else value
     if not isinstance(value, bool):
         raise UserError(f"{where} must be true or false")
     return value
+
+
+def _path(text: str, where: str, folder: Path) -> Path:
+    if re.search(r"[\x00-\x1f]", text):
+        raise UserError(
+            f"{where} has {text!r}, in which TOML read a \\ as an escape: write / in paths"
+        )
+    return folder / text
