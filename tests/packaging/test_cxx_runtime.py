@@ -224,3 +224,26 @@ except KeyError as error:
 print(fixture.dependency_code(), *fixture.uncaught())
 """
     assert consumer.python(tmp_path / "dist", ["fixture"], program) == "refused 1 7 0 0"
+
+
+@pytest.mark.full
+def test_the_fixture_is_packed_with_its_dependency_for_java(ferrule, consumer, tmp_path):
+    ferrule("pack", FIXTURES / "libfixture.so", "--lang=java", cwd=tmp_path)
+    statements = """
+try {
+  fixture.FixtureModule.dependencyThrow("invalid_argument");
+} catch (IllegalArgumentException error) {
+  System.out.println("refused " + fixture.FixtureModule.dependencyCode());
+}"""
+    assert consumer.java(tmp_path / "dist", ["fixture:fixture:0.1.0"], statements) == "refused 7"
+
+
+@pytest.mark.full
+def test_the_fixture_is_packed_with_its_dependency_for_csharp(ferrule, consumer, tmp_path):
+    ferrule("pack", FIXTURES / "libfixture.so", "--lang=csharp", cwd=tmp_path)
+    statements = """
+try { Fixture.FixtureModule.DependencyThrow("invalid_argument"); }
+catch (ArgumentException) { Console.Write("refused "); }
+Console.Write(Fixture.FixtureModule.DependencyCode());
+"""
+    assert consumer.csharp(tmp_path / "dist", ["Fixture:0.1.0"], statements) == "refused 7"
