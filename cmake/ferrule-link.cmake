@@ -80,8 +80,13 @@ if(NOT own)
   return()
 endif()
 
-set(system "c|m|mvec|dl|pthread|rt|gcc_s|stdc\\+\\+|c\\+\\+|c\\+\\+abi|[atl]san|ubsan|ferrule")
-file(GET_RUNTIME_DEPENDENCIES MODULES "${output}" PRE_EXCLUDE_REGEXES "^(lib(${system})\\.so|ld-linux)"
+set(system "lib(c|m|mvec|dl|pthread|rt|gcc_s|stdc\\+\\+|c\\+\\+|c\\+\\+abi|[atl]san|ubsan|ferrule)\\.so")
+dump(headers -p "${output}")
+string(REGEX REPLACE "NEEDED +(${system}|ld-)" "" headers "${headers}")
+if(NOT headers MATCHES "NEEDED")
+  return()
+endif()
+file(GET_RUNTIME_DEPENDENCIES MODULES "${output}" PRE_EXCLUDE_REGEXES "^(${system}|ld-)"
   RESOLVED_DEPENDENCIES_VAR libraries UNRESOLVED_DEPENDENCIES_VAR unknown
   CONFLICTING_DEPENDENCIES_PREFIX twice)
 foreach(name ${twice_FILENAMES})

@@ -150,6 +150,20 @@ def test_a_runtime_that_a_dependency_exports_is_used(build, library, answer):
     assert answer() == 100
 
 
+@pytest.mark.parametrize("build", [ZIG], indirect=True)
+def test_zig_cannot_use_a_runtime_that_a_dependency_exports(build, library):
+    library("helper", HELPER, "-static-libstdc++")
+    assert "build without --target" in build(CATCHER, "-lhelper", status=1)
+
+
+@natively
+def test_a_sanitizers_operator_new_is_no_second_runtime(build, needed):
+    source = 'extern "C" int vendor_answer() '
+    source += "{ try { return long(new int); } catch (...) {} return 0; }"
+    build(source, "-fsanitize=address")
+    assert any(name.startswith("libasan") for name in needed())
+
+
 @in_every_way
 def test_c_functions_may_have_a_private_runtime_behind_them(build, library, answer):
     library("helper", HELPER, "-static-libstdc++", "-static-libgcc", "-Wl,--exclude-libs,ALL")

@@ -127,6 +127,7 @@ class _Builder:
                 lambda shared: toolchain.link(output, arguments, self._recipe, shared_cxx=shared),
                 output,
                 self._library_folders(),
+                can_share=self._is_host,
             )
         if warnings:
             self._console.note(warnings)

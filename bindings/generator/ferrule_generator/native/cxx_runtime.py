@@ -20,17 +20,19 @@ from . import binaries, cross
 from .binaries import PRIVATE, Binary, elf
 from .dependencies import Finder
 
-#: The parts of LLVM's runtime, which a shared libc++ brings with it.
-_RUNTIME_PART = re.compile(r"lib(c\+\+|c\+\+abi|unwind)\.")
+#: What a compiler adds to a link: the parts of LLVM's runtime, and the sanitizers.
+_RUNTIME_PART = re.compile(r"lib(c\+\+|c\+\+abi|unwind|[atl]san|ubsan|clang_rt)\.")
 #: The system's library for each family of symbol versions.
 _PROVIDERS = {"GLIBCXX": "libstdc++.so.6", "CXXABI": "libstdc++.so.6", "GCC": "libgcc_s.so.1"}
 
 
-def link(run: Callable[[bool], str], output: Path, folders: Sequence[Path]) -> tuple[bytes, str]:
+def link(
+    run: Callable[[bool], str], output: Path, folders: Sequence[Path], *, can_share: bool
+) -> tuple[bytes, str]:
     """Links a module with the right runtime, and gives it with the warnings.
 
     `run` links `output`, with a shared C++ library if its argument says so, and gives the linker's
-    warnings. Dependencies are also sought in `folders`.
+    warnings. Dependencies are also sought in `folders`. Zig's modules can share no runtime.
     """
 
     def attempt(shared: bool) -> tuple[bytes, Binary, str]:
@@ -51,11 +53,11 @@ def link(run: Callable[[bool], str], output: Path, folders: Sequence[Path]) -> t
     found, missing = Finder(output, folders).find_all(module) if module.cxx_runtime else ({}, [])
     shared = {each.cxx_runtime for each in found.values()} - {"", PRIVATE}
     # A dependency that was not found may well be C++.
-    if module.cxx_runtime == PRIVATE and (shared or missing):
+    if can_share and module.cxx_runtime == PRIVATE and (shared or missing):
         second = attempt(True)
         if missing or second[1].cxx_runtime in shared:
             data, module, warnings = second
-    refusal, warning = _judge(data, module, found)
+    refusal, warning = _judge(data, module, found, can_share)
     if refusal:
         raise UserError(refusal)
     return data, "\n".join(filter(None, [warnings, warning]))
@@ -66,7 +68,7 @@ def warning_for(path: Path, folders: Sequence[Path]) -> str:
     data = path.read_bytes()
     module = binaries.read(data, path)
     found, _ = Finder(path, folders).find_all(module) if module.cxx_runtime else ({}, [])
-    refusal, warning = _judge(data, module, found)
+    refusal, warning = _judge(data, module, found, can_share=True)
     return f"Warning: in {path}, {refusal}" if refusal else warning
 
 
@@ -90,37 +92,43 @@ def require_old_enough(binary: Binary, name: str) -> None:
             )
 
 
-def _judge(data: bytes, module: Binary, found: Mapping[Path, Binary]) -> tuple[str, str]:
+def _judge(
+    data: bytes, module: Binary, found: Mapping[Path, Binary], can_share: bool
+) -> tuple[str, str]:
     """Why the module cannot work, or else what its author should know. Either may be empty."""
-    warnings = []
+    warning = ""
     for path, library in found.items():
         theirs = library.cxx_runtime
-        if not theirs or PRIVATE != theirs == module.cxx_runtime or _RUNTIME_PART.match(path.name):
+        is_shared = theirs == module.cxx_runtime and theirs != PRIVATE
+        if not theirs or is_shared or _RUNTIME_PART.match(path.name):
             continue
         ours, symbols = binaries.symbols(data), binaries.symbols(path.read_bytes(), path)
         # One that exports its runtime, over the system's unwinder, has lent it to the module.
         lent = "__cxa_throw" in symbols.exports and "_Unwind_RaiseException" in symbols.imports
-        if theirs == PRIVATE and lent:
+        if lent and can_share:
             continue
-        described = "a private C++ runtime" if theirs == PRIVATE else theirs
         if any(name.startswith("_Z") for name in ours.imports & symbols.exports):
-            remedy = (
-                "Link that library without -static-libstdc++ and -static-libgcc"
-                if theirs == PRIVATE
-                else "Build the module with that C++ library too"
-            )
-            return (
-                f"an exception could not pass between the module and {path.name}, whose C++ code "
-                f"it calls: that library uses {described}, and the module another. {remedy}, or "
-                "link it statically. With --target only the latter works, since Zig gives each "
-                "library a libc++ of its own."
-            ), ""
-        if theirs != PRIVATE:
-            warnings.append(
+            return _refusal(path.name, theirs, can_share), ""
+        if theirs != PRIVATE and not warning:
+            warning = (
                 f"Warning: {path.name} uses {theirs}, and the module another C++ library, so an "
                 "exception from it would lose its type and message."
             )
-    return "", next(iter(warnings), "")
+    return "", warning
+
+
+def _refusal(name: str, runtime: str, can_share: bool) -> str:
+    if not can_share:
+        remedy = "Zig gives each module a libc++ of its own, so build without --target"
+    elif runtime == PRIVATE:
+        remedy = "Link that library without -static-libstdc++ and -static-libgcc"
+    else:
+        remedy = f"Build the module with the shared {runtime} too"
+    used = "a private C++ runtime" if runtime == PRIVATE else runtime
+    return (
+        f"an exception could not pass between the module and {name}, whose C++ code it calls: that "
+        f"library uses {used}, and the module another. {remedy}, or link {name} statically."
+    )
 
 
 @functools.cache

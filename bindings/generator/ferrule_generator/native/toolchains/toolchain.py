@@ -49,8 +49,8 @@ class Toolchain(ABC):
     ) -> str:
         """Links objects and libraries into a shared library, which looks for others beside it.
 
-        It has a C++ library of its own, unless `shared_cxx` asks for a shared one and the toolchain
-        has one. On Linux it exports what the recipe lists, and elsewhere what its code marks.
+        It has a C++ library of its own, unless `shared_cxx` asks for the host's shared one.
+        On Linux it exports what the recipe lists, and elsewhere what its code marks.
         """
         with scratch() as work:
             flags = ["-shared", *recipe.link_flags(self.target)]
