@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 import pytest
-from ferrule_generator.native.cross import host
+from ferrule_generator.native.targets import host_target
 
 pytestmark = pytest.mark.full
 
@@ -79,12 +79,12 @@ def publish(ferrule, run, model, tmp_path_factory):
 def test_without_a_runtime_identifier(publish, run):
     out, log = publish()
     assert "warning" not in log
-    assert (out / "runtimes" / host().name / "native/libreader.so").exists()
+    assert (out / "runtimes" / host_target().name / "native/libreader.so").exists()
     assert run("dotnet", out / "App.dll") == "kept 30 1\n"
 
 
 def test_with_a_runtime_identifier(publish, run):
-    out, log = publish("-r", host().name)
+    out, log = publish("-r", host_target().name)
     assert "warning" not in log
     assert not (out / "runtimes").exists()
     assert run("dotnet", out / "App.dll") == "kept 30 1\n"
@@ -92,7 +92,7 @@ def test_with_a_runtime_identifier(publish, run):
 
 def test_as_a_single_file(publish, run, tmp_path):
     single = ["-p:PublishSingleFile=true", "-p:IncludeNativeLibrariesForSelfExtract=true"]
-    out, _ = publish("-r", host().name, "--no-self-contained", *single)
+    out, _ = publish("-r", host_target().name, "--no-self-contained", *single)
     assert not [*out.glob("*.so"), *out.glob("*.dll")]
     root = Path(shutil.which("dotnet")).resolve().parent
     env = {"DOTNET_ROOT": str(root), "DOTNET_BUNDLE_EXTRACT_BASE_DIR": str(tmp_path)}

@@ -11,7 +11,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from ferrule_generator.native import cross, libraries
+from ferrule_generator.native import libraries, targets
 from ferrule_generator.native.toolchains import Zig
 
 pytestmark = pytest.mark.full
@@ -184,7 +184,7 @@ def build_over_vendor(ferrule, tmp_path):
     """Builds a module for a target over a library that needs another, and gives its path."""
 
     def build(target, name, value):
-        zig = Zig(cross.TARGETS[target])
+        zig = Zig(targets.TARGETS[target])
         folder = tmp_path / name
         folder.mkdir()
         (folder / "base.c").write_text(f"int base(void) {{ return {value}; }}")
@@ -226,7 +226,7 @@ def save_signature(ferrule, small_module, path):
 def test_two_versions_of_a_library_coexist(
     ferrule, build_over_vendor, small_module, tmp_path, target
 ):
-    zig = Zig(cross.TARGETS[target])
+    zig = Zig(targets.TARGETS[target])
     installed, modules = tmp_path / "installed", []
     for name, value in (("one", 1), ("two", 2)):
         module = build_over_vendor(target, name, value)
@@ -269,7 +269,7 @@ def test_sources_fill_in_the_targets_that_were_not_built_elsewhere(ferrule, tmp_
     output = ferrule("pack", *sources, "mac.dylib", *options, cwd=tmp_path)
     assert set(re.findall(r"Compiling vendor.c for (\S+)", output)) == {
         "win-x64",
-        cross.host().name,
+        targets.host_target().name,
     }
     tags = {path.stem.rpartition("-")[2] for path in tmp_path.rglob("answer-*.whl")}
     assert tags == {"win_amd64", "macosx_13_0_arm64"}

@@ -9,7 +9,8 @@ from pathlib import Path
 import ferrule
 import numpy as np
 import pytest
-from ferrule_generator.native import compiler, cross, libraries, objects
+from ferrule_generator.native import compiler, libraries, objects
+from ferrule_generator.native.targets import TARGETS
 from ferrule_generator.native.toolchains import Zig
 from ferrule_generator.support import installation
 from ferrule_generator.support.cache import cached
@@ -29,7 +30,7 @@ class Machine:
     """A folder, with a name that no code page has, of programs and libraries for one target."""
 
     def __init__(self, name, root):
-        self.target = cross.TARGETS[name]
+        self.target = TARGETS[name]
         self.zig = Zig(self.target)
         self.folder = root / f"{name} größe 模型"
         self.folder.mkdir()
@@ -130,7 +131,7 @@ def machines(tmp_path_factory):
     return functools.cache(lambda name: Machine(name, root))
 
 
-@pytest.fixture(params=cross.TARGETS)
+@pytest.fixture(params=TARGETS)
 def built(request, machines):
     """Each target."""
     return machines(request.param)

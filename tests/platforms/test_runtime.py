@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ferrule_generator.native import cross, libraries
+from ferrule_generator.native import libraries
+from ferrule_generator.native.targets import TARGETS
 from ferrule_generator.support.errors import UserError
 
 pytestmark = pytest.mark.full
@@ -98,7 +99,7 @@ def test_module_that_imports_from_a_later_runtime(machine):
 
 
 def test_modules_of_other_platforms_and_damaged_ones_are_refused(machine, machines):
-    others = [machines(name) for name in cross.TARGETS if name != machine.target.name]
+    others = [machines(name) for name in TARGETS if name != machine.target.name]
     paths = [other.module("plain", [PLAIN]) for other in others]
     whole = machine.module("plain", [PLAIN]).read_bytes()
     machine.path("cut").write_bytes(whole[: len(whole) // 2])

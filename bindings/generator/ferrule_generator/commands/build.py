@@ -5,8 +5,9 @@ from __future__ import annotations
 import argparse
 import contextlib
 
-from ..native import binaries, compiler, cross
+from ..native import binaries, compiler
 from ..native.platforms import Platform
+from ..native.targets import host_target
 from ..packaging import resources
 from ..project import settings
 from ..support.console import Console, open_console
@@ -23,7 +24,7 @@ def main(arguments: argparse.Namespace) -> None:
     require_folder_or_nothing(output.parent)
     if len(options.targets) > 1:
         raise UserError("build makes one module, so it takes one --target")
-    platform = Platform(next(iter(options.targets), cross.host()), uses_zig=bool(options.targets))
+    platform = Platform(next(iter(options.targets), host_target()), uses_zig=bool(options.targets))
     toolchain = platform.toolchain
     binaries.require_reader(platform.target)
     folder = resources.folder_of(output)

@@ -11,9 +11,10 @@ from pathlib import Path, PurePosixPath
 from ..support import tools
 from ..support.errors import UserError
 from ..support.files import Files, scratch
-from . import binaries, cross, cxx_runtime
+from . import binaries, cxx_runtime
 from .binaries import Binary
 from .dependencies import Finder
+from .targets import host_target
 
 # A second copy of one of these cannot work.
 _UNBUNDLED = {
@@ -31,7 +32,7 @@ def stripped(data: bytes) -> bytes:
     if not binary.has_symbols or binary.target.system != "linux":
         return data
     triple = binary.target.triple.partition(".")[0]
-    names = ["strip"] if binary.target == cross.host() else [f"{triple}-strip", "llvm-strip"]
+    names = ["strip"] if binary.target == host_target() else [f"{triple}-strip", "llvm-strip"]
     strip = next(filter(None, map(tools.find, names)), None)
     return _edited(data, [[strip, "--strip-unneeded"]], "stripping") if strip else data
 

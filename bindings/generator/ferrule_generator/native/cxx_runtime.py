@@ -16,9 +16,10 @@ from pathlib import Path
 
 from ..support import tools
 from ..support.errors import UserError
-from . import binaries, cross
+from . import binaries
 from .binaries import PRIVATE, Binary, elf
 from .dependencies import Finder
+from .targets import host_target
 
 #: What a compiler adds to a link: the parts of LLVM's runtime, and the sanitizers.
 _RUNTIME_PART = re.compile(r"lib(c\+\+|c\+\+abi|unwind|[atl]san|ubsan|clang_rt)\.")
@@ -78,7 +79,7 @@ def require_old_enough(binary: Binary, name: str) -> None:
     A newer one cannot travel with it: the host has often loaded the system's already, and the two
     would serve each other's calls.
     """
-    if binary.target != cross.host():
+    if binary.target != host_target():
         return
     for version in sorted(binary.versions, reverse=True):
         library = _PROVIDERS.get(version.partition("_")[0])
@@ -140,7 +141,7 @@ def _system_libraries() -> dict[str, Path]:
     except UserError:
         # NixOS and musl keep no list, and have no one C++ runtime for every program.
         return {}
-    kind = {"x64": "x86-64", "arm64": "AArch64"}[cross.host().processor]
+    kind = {"x64": "x86-64", "arm64": "AArch64"}[host_target().processor]
     rows = re.findall(rf"^\s*(\S+) \(libc6,{kind}.*\) => (.+)$", listing, re.MULTILINE)
     return {name: Path(path) for name, path in reversed(rows)}
 

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from ..support import tools
-from . import binaries, cross
+from . import binaries
 from .binaries import Binary
+from .targets import host_target
 
 
 class Finder:
@@ -30,7 +31,7 @@ class Finder:
             paths = [path for path in files if path.name.lower() == library.lower()]
         elif binary.target.system == "osx":
             paths += [folder / PurePosixPath(library).name for folder in folders]
-        elif binary.target == cross.host() and library in self._loaded_here:
+        elif binary.target == host_target() and library in self._loaded_here:
             paths.insert(0, Path(self._loaded_here[library]))
         for path in paths:
             if path.is_file() and binaries.read(path.read_bytes(), path).target == binary.target:

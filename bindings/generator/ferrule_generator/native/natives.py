@@ -12,8 +12,9 @@ from pathlib import Path
 from ..support.archive import read_zip
 from ..support.errors import UserError
 from ..support.files import Files, inside, under
-from . import cross, tags
+from . import tags
 from .platforms import Platform
+from .targets import TARGETS, Target
 
 
 @dataclass(frozen=True)
@@ -29,13 +30,13 @@ class Layout:
 class Natives:
     """Libraries, and the licences of what is compiled into them."""
 
-    libraries: Mapping[cross.Target, Files] = field(default_factory=dict)
+    libraries: Mapping[Target, Files] = field(default_factory=dict)
     notices: Files = field(default_factory=dict)
 
     @classmethod
     def build(cls, platforms: Iterable[Platform], make: Callable[[Platform], Files]) -> Natives:
         """What `make` gives for each platform. They take turns, since each uses every processor."""
-        libraries: dict[cross.Target, Files] = {}
+        libraries: dict[Target, Files] = {}
         notices: Files = {}
         for platform in platforms:
             if files := make(platform):
@@ -63,7 +64,7 @@ class Natives:
             ) from None
         files = {urllib.parse.unquote(name): data for name, data in files.items()}
         kept = {}
-        for target in cross.TARGETS.values():
+        for target in TARGETS.values():
             old = inside(layout.libraries.format(target.name), files)
             new = self.libraries.get(target)
             if old and not (new and _serves_as_widely(target, new, old)):
@@ -72,7 +73,7 @@ class Natives:
         return Natives({**self.libraries, **kept}, notices | self.notices)
 
 
-def _serves_as_widely(target: cross.Target, new: Files, old: Files) -> bool:
+def _serves_as_widely(target: Target, new: Files, old: Files) -> bool:
     if new == old or target.system != "linux":
         return True
     return tags.glibc(new.values()) <= tags.glibc(old.values())

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from ..support import installation
 from ..support.console import Console
 from ..support.files import Files
-from . import binaries, bundling, cross, libraries
+from . import binaries, bundling, libraries
+from .targets import Target
 from .toolchains import Host, Toolchain, Zig
 
 
@@ -16,7 +17,7 @@ from .toolchains import Host, Toolchain, Zig
 class Platform:
     """A target, and what builds for it."""
 
-    target: cross.Target
+    target: Target
     #: False for this machine's own compiler.
     uses_zig: bool
 

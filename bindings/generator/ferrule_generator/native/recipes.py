@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from ..support import installation
-from .cross import Target
+from .targets import Target
 
 #: What the recipe of one of Ferrule's own libraries is called, among its sources.
 FILE_NAME = "recipe.cmake"

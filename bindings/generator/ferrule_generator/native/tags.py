@@ -6,7 +6,8 @@ import platform
 import re
 from collections.abc import Iterable
 
-from . import binaries, cross
+from . import binaries
+from .targets import TARGETS, Target, host_target
 
 _OLDEST_GLIBC = 17
 _OLDEST_MACOS = 11
@@ -20,7 +21,7 @@ _ALLOWED = {
 _UNNUMBERED = {"GLIBC_ABI_DT_RELR": 36, "CXXABI_TM_1": 17, "CXXABI_FLOAT128": 24}
 
 
-def wheel_tag(target: cross.Target, libraries: Iterable[bytes], *, zig: bool = False) -> str:
+def wheel_tag(target: Target, libraries: Iterable[bytes], *, zig: bool = False) -> str:
     """The widest tag that is true of all the libraries.
 
     With `zig` it is no wider than the target's own, whose headers they were compiled with.
@@ -45,9 +46,9 @@ def glibc(libraries: Iterable[bytes]) -> int:
     return _glibc(map(binaries.read, libraries))
 
 
-def target_of(tag: str) -> cross.Target | None:
+def target_of(tag: str) -> Target | None:
     """The target that a wheel's platform tag is for, whichever release of its system it names."""
-    for target in cross.TARGETS.values():
+    for target in TARGETS.values():
         if _without_release(tag.partition(".")[0]) == _without_release(target.wheel_tag):
             return target
     return None
@@ -58,9 +59,9 @@ def _without_release(tag: str) -> str:
     return re.sub(r"^(linux|macosx)(\d+|_\d+_\d+)", r"\1", tag)
 
 
-def _runs_only_here(target: cross.Target, found: list[binaries.Binary], policy: int) -> bool:
+def _runs_only_here(target: Target, found: list[binaries.Binary], policy: int) -> bool:
     """A C++ runtime that is newer than its system fits no policy that this machine installs."""
-    if target != cross.host():
+    if target != host_target():
         return False
     libc, release = platform.libc_ver()
     return libc != "glibc" or _glibc(found) <= _numbers(release)[1] < policy

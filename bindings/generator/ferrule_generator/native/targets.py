@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from typing import Literal
 
-from ...support.errors import UserError
+from ..support.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ TARGETS = {
 }
 
 
-def host() -> Target:
+def host_target() -> Target:
     """The target that this Python runs on."""
     system = {"win32": "win", "darwin": "osx"}.get(sys.platform, sys.platform)
     machine = platform.machine().lower()

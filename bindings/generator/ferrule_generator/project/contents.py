@@ -10,9 +10,10 @@ from pathlib import Path
 from ..languages import name_operators, name_packages, require_importable
 from ..languages.language import Language
 from ..loading import onnx, probe
-from ..native import binaries, bundling, compiler, cross, cxx_runtime
+from ..native import binaries, bundling, compiler, cxx_runtime
 from ..native.natives import Natives
 from ..native.platforms import Platform
+from ..native.targets import Target, host_target
 from ..packaging import resources
 from ..packaging.job import Job, runtime_metadata
 from ..signature import description as d
@@ -110,7 +111,7 @@ class Contents:
 
     def _describe(self, libraries: Mapping[Platform, Path], folder: Path | None) -> d.Module:
         """The signature, from what loads here and from every saved one."""
-        inputs, host = self._inputs, cross.host()
+        inputs, host = self._inputs, host_target()
         if inputs.model:
             return probe.describe(inputs.model)
         loadable = next((path for each, path in libraries.items() if each.target == host), None)
@@ -138,7 +139,7 @@ class Contents:
                 )
         return agreed(found)
 
-    def _stand_in(self, host: cross.Target) -> Path:
+    def _stand_in(self, host: Target) -> Path:
         """A build for this machine, which is only loaded."""
         advice = (
             f"pack needs a signature, and can load only a module for {host.name}. Give one, or add "
@@ -166,7 +167,7 @@ class Contents:
 
     def _operator_jobs(self, languages: Sequence[Language]) -> dict[Language, Job]:
         platforms = self._inputs.platforms
-        module = onnx.operators(installation.part(f"lib/{cross.host().library('ferrule_onnx')}"))
+        module = onnx.operators(installation.part(f"lib/{host_target().library('ferrule_onnx')}"))
         metadata = runtime_metadata("Ferrule's ONNX plug-in, and its operators as functions.")
         natives = Natives.build(platforms, lambda each: each.plugin(self._console))
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..loading import probe
-from ..native import binaries, compiler, cross
+from ..native import binaries, compiler
 from ..native.platforms import Platform
+from ..native.targets import TARGETS, Target, host_target
 from ..signature import description as d
 from ..support.errors import UserError
 from ..support.files import require_file
@@ -21,19 +22,19 @@ class Inputs:
 
     model: Path | None
     sources: tuple[Path, ...]
-    built: Mapping[cross.Target, Path]
+    built: Mapping[Target, Path]
     signatures: tuple[Path, ...]
     platforms: tuple[Platform, ...]
 
 
-def sort(paths: Sequence[Path], named: Sequence[cross.Target]) -> Inputs:
+def sort(paths: Sequence[Path], named: Sequence[Target]) -> Inputs:
     """Checks the inputs against each other, and against the targets that the user named."""
     if not paths:
         raise UserError(
             f"give sources, a built module or an .onnx file, or list inputs in {settings.FILE_NAME}"
         )
     model, sources, signatures = None, [], []
-    built: dict[cross.Target, Path] = {}
+    built: dict[Target, Path] = {}
     for path in paths:
         require_file(path)
         if probe.is_model(path):
@@ -52,8 +53,8 @@ def sort(paths: Sequence[Path], named: Sequence[cross.Target]) -> Inputs:
     if sources and built.keys() >= targets:
         raise UserError(f"{sources[0]} would not be compiled: every target has a built module")
     platforms = (
-        Platform(each, uses_zig=bool(named) or each != cross.host())
-        for each in cross.TARGETS.values()
+        Platform(each, uses_zig=bool(named) or each != host_target())
+        for each in TARGETS.values()
         if each in targets
     )
     return Inputs(model, tuple(sources), built, tuple(signatures), tuple(platforms))
@@ -71,18 +72,16 @@ def agreed(signatures: Mapping[str, d.Module]) -> d.Module:
     return first
 
 
-def _target_of(path: Path) -> cross.Target:
+def _target_of(path: Path) -> Target:
     binary = binaries.read(path.read_bytes(), path)
     if not binary.is_module:
         raise UserError(f"{path} is not a Ferrule module: it exports no {binaries.ENTRY}")
     return binary.target
 
 
-def _targets(
-    named: Sequence[cross.Target], built: Mapping[cross.Target, Path], can_build: bool
-) -> set[cross.Target]:
+def _targets(named: Sequence[Target], built: Mapping[Target, Path], can_build: bool) -> set[Target]:
     if not named:
-        return {*built, *([cross.host()] if can_build else [])}
+        return {*built, *([host_target()] if can_build else [])}
     for target, path in built.items():
         if target not in named:
             raise UserError(f"{path} is built for {target.name}, which --target leaves out")

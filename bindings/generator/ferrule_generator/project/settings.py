@@ -13,8 +13,8 @@ from typing import Any
 
 from ..languages import LANGUAGES, name_options
 from ..languages.language import Language
-from ..native import cross
 from ..native.compiler import BuildOptions
+from ..native.targets import TARGETS, Target
 from ..packaging.job import Metadata
 from ..signature.display import printable
 from ..support.errors import UserError
@@ -50,7 +50,7 @@ class Settings:
     inputs: tuple[Path, ...]
     output: Path
     languages: tuple[Language, ...]
-    targets: tuple[cross.Target, ...]
+    targets: tuple[Target, ...]
     resources: tuple[Path, ...]
     notices: tuple[Path, ...]
     minimal: bool
@@ -113,10 +113,10 @@ def _language(name: str) -> Language:
     return LANGUAGES[name]
 
 
-def _target(name: str) -> cross.Target:
-    if name not in cross.TARGETS:
-        raise UserError(f"{name!r} is not one of the targets {', '.join(cross.TARGETS)}")
-    return cross.TARGETS[name]
+def _target(name: str) -> Target:
+    if name not in TARGETS:
+        raise UserError(f"{name!r} is not one of the targets {', '.join(TARGETS)}")
+    return TARGETS[name]
 
 
 def _read(path: Path) -> dict[str, Any]:

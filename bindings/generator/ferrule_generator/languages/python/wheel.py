@@ -13,8 +13,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ...native import bundling, cross, tags
+from ...native import bundling, tags
 from ...native.platforms import Platform
+from ...native.targets import host_target
 from ...packaging import resources
 from ...packaging.job import Job, Metadata, Output, runtime_metadata
 from ...support import installation
@@ -98,7 +99,7 @@ def _runtime_wheel() -> tuple[str, bytes]:
     return _wheel(
         "ferrule",
         runtime_metadata(metadata["Summary"]),
-        f"{python}-{python}{sys.abiflags}-{tags.wheel_tag(cross.host(), libraries)}",
+        f"{python}-{python}{sys.abiflags}-{tags.wheel_tag(host_target(), libraries)}",
         files,
         [
             *(("Provides-Extra", each) for each in extras),

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Protocol, TypeVar
 
 from ...support.errors import UserError
-from ..cross import Target
+from ..targets import Target
 from . import elf
 from .binary import ENTRY, PRIVATE, Binary, Symbols
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ...support.errors import UserError
-from ..cross import TARGETS, Target
+from ..targets import TARGETS, Target
 
 #: What every module exports.
 ENTRY = "ferrule_module_entry"

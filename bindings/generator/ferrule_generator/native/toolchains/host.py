@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...support import tools
 from ...support.errors import UserError
-from .. import cross
+from ..targets import host_target
 from .toolchain import Language, Toolchain, Words
 
 _COMPILERS: dict[Language, tuple[str, Sequence[str]]] = {
@@ -24,7 +24,7 @@ class Host(Toolchain):
     """The commands that `$CXX` and `$CC` give, or else the usual compilers."""
 
     def __init__(self) -> None:
-        super().__init__(cross.host())
+        super().__init__(host_target())
         self.driver("C++")
 
     @functools.cached_property

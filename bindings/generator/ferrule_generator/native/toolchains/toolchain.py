@@ -9,8 +9,8 @@ from typing import Literal, TypeAlias
 
 from ...support import tools
 from ...support.files import Files, scratch
-from ..cross import Target
 from ..recipes import Recipe
+from ..targets import Target
 
 Language: TypeAlias = Literal["C", "C++"]
 Words: TypeAlias = Sequence[str | Path]

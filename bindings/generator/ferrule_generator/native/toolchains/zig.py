@@ -11,7 +11,7 @@ from pathlib import Path
 from ...support import cache, installation, tools
 from ...support.errors import UserError
 from ...support.files import Files, scratch
-from ..cross import Target
+from ..targets import Target
 from . import shims
 from .toolchain import Language, Toolchain, Words
 
