@@ -62,9 +62,9 @@ public unsafe class Module : NativeObject
     {
         byte[] wanted = Text.Terminated(name, nameof(name));
         byte[]? exactly = prototype is null ? null : Text.Terminated(prototype, nameof(prototype));
-        using Guard guard = Guard();
+        using Hazard hazard = Protect();
         Value result;
-        int status = Imports.ferrule_module_function(guard.Pointer, wanted, exactly, &result);
+        int status = Imports.ferrule_module_function(hazard.Pointer, wanted, exactly, &result);
         return new PackedFunc(new Reference(Errors.Check(status, &result), null));
     }
 

@@ -10,7 +10,7 @@ namespace Ferrule;
 /// </remarks>
 public abstract class NativeObject : IDisposable
 {
-    /// <summary>The native object, for use under a guard. A view has none of its own.</summary>
+    /// <summary>The native object, for use under a hazard. A view has none of its own.</summary>
     internal readonly Value Borrowed;
 
     private protected NativeObject(Reference reference, Tag tag)
@@ -50,12 +50,12 @@ public abstract class NativeObject : IDisposable
         GC.SuppressFinalize(this);
     }
 
-    internal Guard Guard() => new(this);
+    internal Hazard Protect() => new(this);
 
     /// <summary>A new native reference to this object.</summary>
     internal virtual Value ToOwned()
     {
-        using Guard guard = Guard();
+        using Hazard hazard = Protect();
         return Borrowed.Retain();
     }
 

@@ -75,14 +75,14 @@ public sealed unsafe class PackedFunc : NativeObject
 
     internal static string SignatureOf(NativeObject owner)
     {
-        using Guard guard = owner.Guard();
+        using Hazard hazard = owner.Protect();
         Value result;
-        return Converter<string>.Take(Imports.ferrule_object_signature(guard.Pointer, &result), &result);
+        return Converter<string>.Take(Imports.ferrule_object_signature(hazard.Pointer, &result), &result);
     }
 
     internal Value Invoke(ReadOnlySpan<Argument> args, int nameCount = 0)
     {
-        using Guard guard = Guard();
-        return Calls.Call(guard.Pointer, Info.ViewArguments, args, nameCount);
+        using Hazard hazard = Protect();
+        return Calls.Call(hazard.Pointer, Info.ViewArguments, args, nameCount);
     }
 }

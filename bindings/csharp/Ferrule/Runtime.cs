@@ -65,8 +65,8 @@ public static unsafe class Runtime
     public static void RegisterFunction(string name, PackedFunc function)
     {
         ArgumentNullException.ThrowIfNull(function);
-        using Guard guard = function.Guard();
-        Register(name, guard.Pointer);
+        using Hazard hazard = function.Protect();
+        Register(name, hazard.Pointer);
     }
 
     /// <summary>Removes the function that is registered under a name, if any.</summary>

@@ -25,8 +25,8 @@ public unsafe partial class NDArray : NativeObject
     protected internal NDArray(Reference reference)
         : base(reference, Tag.Array)
     {
-        using Guard guard = Guard();
-        ArrayInfo info = ArrayInfo.Of(guard.Pointer);
+        using Hazard hazard = Protect();
+        ArrayInfo info = ArrayInfo.Of(hazard.Pointer);
         Data = info.Tensor->Data;
         DType = info.Tensor->DType;
         Device = info.Tensor->Device;
@@ -78,7 +78,7 @@ public unsafe partial class NDArray : NativeObject
     /// <summary>The key of the array's class, or null for a plain array.</summary>
     public string? TypeKey => DeclaredType.Of(this)?.Key;
 
-    /// <summary>The root's first element, which may be reached only under a guard.</summary>
+    /// <summary>The root's first element, which may be reached only under a hazard.</summary>
     internal byte* Data { get; }
 
     internal Layout Layout { get; }
@@ -164,15 +164,15 @@ public unsafe partial class NDArray : NativeObject
             return base.ToOwned();
         }
 
-        using Guard guard = Guard();
+        using Hazard hazard = Protect();
         Value result;
         ArrayFlags flags = IsReadOnly ? ArrayFlags.ReadOnly : ArrayFlags.None;
         int status = Imports.ferrule_array_view(
-            guard.Pointer, Rank, Layout.Shape, Layout.Strides, Layout.Offset, flags, &result);
+            hazard.Pointer, Rank, Layout.Shape, Layout.Strides, Layout.Offset, flags, &result);
         return Errors.Check(status, &result);
     }
 
-    /// <summary>Describes this guarded view in stack space. Gives the size, or -1 if that will not do.</summary>
+    /// <summary>Describes this protected view in stack space. Gives the size, or -1 if that will not do.</summary>
     internal int Lend(Span<byte> space, Value* value)
     {
         long[] shape = Layout.Shape;

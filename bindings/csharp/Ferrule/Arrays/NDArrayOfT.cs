@@ -158,10 +158,10 @@ public class NDArray<T> : NDArray, IEnumerable<T>
     public unsafe void Fill(T value)
     {
         using NDArray<T> one = Scalar(value);
-        using Guard guard = one.Guard();
+        using Hazard hazard = one.Protect();
         Value result;
         int status = Imports.ferrule_array_view(
-            guard.Pointer, Rank, Layout.Shape, new long[Rank], 0, ArrayFlags.ReadOnly, &result);
+            hazard.Pointer, Rank, Layout.Shape, new long[Rank], 0, ArrayFlags.ReadOnly, &result);
         using Value broadcast = Errors.Check(status, &result);
         using Value target = ToOwned();
         Assign(target, broadcast);
@@ -211,7 +211,7 @@ public class NDArray<T> : NDArray, IEnumerable<T>
     private protected sealed override NDArray View(Layout layout, bool readOnly) =>
         new NDArray<T>(this, layout, readOnly);
 
-    // Nothing between a guard and its end can throw, so these two need no finally block.
+    // Nothing between a hazard and its end can throw, so these two need no finally block.
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private unsafe T Read(long offset)
     {
@@ -221,9 +221,9 @@ public class NDArray<T> : NDArray, IEnumerable<T>
         }
 
         RequireCpu();
-        Guard guard = Guard();
+        Hazard hazard = Protect();
         T value = Unsafe.ReadUnaligned<T>(Data + (offset * Unsafe.SizeOf<T>()));
-        guard.Dispose();
+        hazard.Dispose();
         return value;
     }
 
@@ -238,9 +238,9 @@ public class NDArray<T> : NDArray, IEnumerable<T>
         }
 
         RequireCpu();
-        Guard guard = Guard();
+        Hazard hazard = Protect();
         Unsafe.WriteUnaligned(Data + (offset * Unsafe.SizeOf<T>()), value);
-        guard.Dispose();
+        hazard.Dispose();
     }
 
     private unsafe T ReadText(long offset)
@@ -260,9 +260,9 @@ public class NDArray<T> : NDArray, IEnumerable<T>
 
     private unsafe Value ElementView(long offset)
     {
-        using Guard guard = Guard();
+        using Hazard hazard = Protect();
         Value result;
-        int status = Imports.ferrule_array_view(guard.Pointer, 0, [], [], offset, ArrayFlags.None, &result);
+        int status = Imports.ferrule_array_view(hazard.Pointer, 0, [], [], offset, ArrayFlags.None, &result);
         return Errors.Check(status, &result);
     }
 
@@ -277,8 +277,8 @@ public class NDArray<T> : NDArray, IEnumerable<T>
         }
 
         int length = SpanLength();
-        using Guard guard = Guard();
-        return new LeasedMemory<T>(guard.Pointer, Data + (Layout.Offset * Unsafe.SizeOf<T>()), length);
+        using Hazard hazard = Protect();
+        return new LeasedMemory<T>(hazard.Pointer, Data + (Layout.Offset * Unsafe.SizeOf<T>()), length);
     }
 
     private int SpanLength() => Size <= int.MaxValue

@@ -14,7 +14,7 @@ public sealed unsafe class Function
     private readonly string _name;
     private readonly string[] _prototypes;
 
-    // Never released, like the library that it comes from, so that a call need not guard it.
+    // Never released, like the library that it comes from, so that a call need not protect it.
     private volatile nint _pointer;
     private FunctionInfo _info;
 
@@ -78,7 +78,7 @@ public sealed unsafe class Function
         _pointer = function.ToOwned().Object;
     }
 
-    /// <summary>Passes a scalar, or guards and passes a whole object. There are slots if there are hazards.</summary>
+    /// <summary>Passes a scalar, or protects and passes a whole object. There are slots if there are hazards.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private static bool TryPass(Argument arg, Value* value, Hazards* hazards, nint* slot)
     {

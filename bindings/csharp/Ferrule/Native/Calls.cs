@@ -74,7 +74,7 @@ internal static unsafe class Calls
         if (arg.Wrapper is NativeObject wrapper)
         {
             *value = wrapper.Borrowed;
-            return !wrapper.Handle.TryGuard(hazards, hazards->Depth) ? -1
+            return !wrapper.Handle.TryProtect(hazards, hazards->Depth) ? -1
                 : !wrapper.IsView ? 0
                 : mayView ? Unsafe.As<NDArray>(wrapper).Lend(space, value)
                 : -1;

@@ -4,7 +4,7 @@ using System.Runtime.InteropServices;
 namespace Ferrule.Native;
 
 /// <summary>
-/// Owns one reference to a native object. Its users guard it with <see cref="Hazards"/> instead of
+/// Owns one reference to a native object. Its users protect it with <see cref="Hazards"/> instead of
 /// SafeHandle's own count, which costs two atomic operations and makes threads contend.
 /// </summary>
 internal sealed unsafe class Handle : SafeHandle
@@ -28,7 +28,7 @@ internal sealed unsafe class Handle : SafeHandle
 
     public override bool IsInvalid => handle == 0;
 
-    /// <summary>The object, which may be used only while it is guarded.</summary>
+    /// <summary>The object, which may be used only while a hazard protects it.</summary>
     public nint Pointer => handle;
 
     public bool IsOpen => Volatile.Read(ref _state) != Closed;
@@ -53,7 +53,7 @@ internal sealed unsafe class Handle : SafeHandle
 
     /// <summary>Pushes a hazard, and says whether it came in time. The caller pops it.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public bool TryGuard(Hazards* hazards, int depth)
+    public bool TryProtect(Hazards* hazards, int depth)
     {
         Volatile.Write(ref *hazards->Push(depth, 1), handle);
         return Admits(hazards) || TryShare();

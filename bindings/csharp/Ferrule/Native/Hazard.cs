@@ -4,18 +4,18 @@ using System.Runtime.CompilerServices;
 namespace Ferrule.Native;
 
 /// <summary>Keeps a handle's object alive for the length of a using block.</summary>
-internal readonly unsafe ref struct Guard
+internal readonly unsafe ref struct Hazard
 {
     private readonly Hazards* _hazards;
     private readonly int _mark;
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public Guard(NativeObject owner)
+    public Hazard(NativeObject owner)
     {
         _hazards = Hazards.Current;
         _mark = _hazards->Depth;
         Pointer = owner.Handle.Pointer;
-        if (!owner.Handle.TryGuard(_hazards, _mark) || (owner.IsView && owner.IsClosed))
+        if (!owner.Handle.TryProtect(_hazards, _mark) || (owner.IsView && owner.IsClosed))
         {
             Refuse(_hazards, _mark, owner);
         }

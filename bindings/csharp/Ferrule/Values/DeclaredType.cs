@@ -36,8 +36,8 @@ internal sealed class DeclaredType
     /// <summary>The class of an instance or array, or null if it has none.</summary>
     public static DeclaredType? Of(NativeObject instance)
     {
-        using Guard guard = instance.Guard();
-        uint id = instance.IsView ? 0 : Imports.ferrule_object_type(guard.Pointer);
+        using Hazard hazard = instance.Protect();
+        uint id = instance.IsView ? 0 : Imports.ferrule_object_type(hazard.Pointer);
         return id == 0 ? null : Of(id);
     }
 
