@@ -1,3 +1,4 @@
+using System.Collections.Concurrent;
 using Fixture;
 using static Fixture.FixtureModule;
 
@@ -59,6 +60,17 @@ internal static class CallbackTests
         Assert.Equal(42, CallStored(40));
         DropStoredOnThread();
         Assert.True(Collected.IsGone(stored));
+    }
+
+    public static void ThreadLocalCallback() => Child.Run(KeepOnEndingThreads);
+
+    public static void DependencyCallback()
+    {
+        var thrown = new TimeoutException("too slow");
+        Assert.Equal(42, DependencyApply(x => 2 * x, 21));
+        Assert.Equal(thrown, Assert.Throws<TimeoutException>(() => DependencyApply(_ => throw thrown, 0)));
+        Assert.Equal((0, 0), Uncaught());
+        Child.Run(ThrowFirstThroughTheDependency);
     }
 
     public static void CallbackMayKeepAnArray()
@@ -142,6 +154,29 @@ internal static class CallbackTests
         }));
         Assert.True(sums.All(sum => sum == 3));
     }
+
+    private static void KeepOnEndingThreads(string[] args)
+    {
+        var kept = new ConcurrentBag<WeakReference>();
+        long sum = 0;
+        Threads.Run(1, _ =>
+        {
+            KeepOnThreads(x => Interlocked.Add(ref sum, x), 16);
+            KeepResultsOnThreads(
+                () =>
+                {
+                    int count = kept.Count;
+                    Func<long, long> callback = x => x + count;
+                    kept.Add(new WeakReference(callback));
+                    return callback;
+                },
+                16);
+        });
+        Assert.Equal((120L, 16), (sum, kept.Count(Collected.IsGone)));
+    }
+
+    private static void ThrowFirstThroughTheDependency(string[] args) =>
+        Assert.Throws<TimeoutException>(() => DependencyApply(_ => throw new TimeoutException(), 0));
 
     private sealed class SpeechlessException : Exception
     {

@@ -53,6 +53,48 @@ internal static class InstanceTests
         Threads.Run(2, _ => shared.WriteWith(Meet));
     }
 
+    public static void GuardedCopy()
+    {
+        // A whole copy has both of a call's samples, or neither.
+        Func<Tracker, long>[] copiers = [each => CopyTracker(() => each), each => CopyAny(new[] { each })[0].Count];
+        foreach (Func<Tracker, long> copy in copiers)
+        {
+            using var tracker = new Tracker();
+            Task<long>? count = null;
+            tracker.PushAround(() =>
+            {
+                count = Task.Factory.StartNew(() => copy(tracker), TaskCreationOptions.LongRunning);
+                count.Wait(300);
+            });
+            Assert.Equal(2, count!.Result);
+        }
+    }
+
+    public static void WriterNotStarved()
+    {
+        using var probe = new Probe();
+        using var reading = new SemaphoreSlim(0);
+        using var written = new CancellationTokenSource(TimeSpan.FromSeconds(20));
+        Threads.Run(3, thread =>
+        {
+            if (thread == 0)
+            {
+                reading.Wait();
+                reading.Wait();
+                probe.Write(0);
+                Assert.True(!written.IsCancellationRequested, "the write ran while the readers still looped");
+                written.Cancel();
+            }
+
+            Thread.Sleep(thread * 100);
+            while (!written.IsCancellationRequested)
+            {
+                reading.Release();
+                probe.Read(200);
+            }
+        });
+    }
+
     public static void ConflictingReentry()
     {
         using var probe = new Probe();

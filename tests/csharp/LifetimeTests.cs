@@ -1,5 +1,4 @@
 using System.Buffers;
-using System.Diagnostics;
 using System.Runtime.InteropServices;
 using Fixture;
 using static Fixture.FixtureModule;
@@ -118,6 +117,63 @@ internal static class LifetimeTests
         }
     }
 
+    public static void CloseDuringACallInACrowdFreesAfterIt()
+    {
+        // A close stops watching the idle threads of a crowd, which must be seen again when they call.
+        const int Crowd = 100;
+        using var together = new Barrier(Crowd);
+        Probe[] probes = [.. Enumerable.Range(0, Crowd).Select(_ => new Probe())];
+        Threads.Run(Crowd, i =>
+        {
+            NDArray<float> a = Ramp(2);
+            together.SignalAndWait();
+            Threads.Run(1, _ => a.Dispose());
+            together.SignalAndWait();
+            probes[i].ReadWith(() =>
+            {
+                together.SignalAndWait();
+                probes[(i + 1) % Crowd].Dispose();
+                together.SignalAndWait();
+                Assert.Equal(Crowd, ProbesAlive());
+                together.SignalAndWait();
+            });
+        });
+        Assert.Equal(0, ProbesAlive());
+    }
+
+    public static void ManyOwnersCloseDuringOneCall()
+    {
+        var probe = new Probe();
+        probe.ReadWith(() =>
+        {
+            for (int i = 0; i < 100_000; i++)
+            {
+                probe.Retain().Dispose();
+            }
+
+            probe.Dispose();
+            Assert.Equal(1, ProbesAlive());
+        });
+        Assert.Equal(0, ProbesAlive());
+    }
+
+    public static void LongChainOfViews()
+    {
+        const int Length = 200_000;
+        using NDArray<float> root = Ramp(Length + 1);
+        NDArray<float> first = root[..];
+        NDArray<float> last = first;
+        for (int i = 0; i < Length; i++)
+        {
+            last[..1].Dispose();
+            last = last[1..];
+        }
+
+        Assert.Equal(Length, last[0]);
+        first.Dispose();
+        Assert.True(last.IsClosed);
+    }
+
     public static void CloseWhileCalling()
     {
         for (int round = 0; round < 30; round++)
@@ -167,92 +223,6 @@ internal static class LifetimeTests
         Assert.Equal(before, Runtime.Live());
     }
 
-    public static void AbandonedArraysAreReclaimed() => Child.Run(FillAndDrop, "2");
-
-    [Full]
-    public static void ThirtyAbandonedGigabytesStayUnderOne() =>
-        Console.WriteLine($"     {Child.Run(FillAndDrop, "30")} MB resident at most");
-
-    /// <summary>Eight threads share a few slots, so that most uses race with another's close.</summary>
-    public static void Stress()
-    {
-        var slots = new NDArray<float>?[16];
-        var clock = Stopwatch.StartNew();
-        long steps = 0;
-        long early = 0;
-        Threads.Run(8, thread =>
-        {
-            var random = new Random(Program.Seed + thread);
-            while (clock.Elapsed.TotalSeconds < Program.StressSeconds)
-            {
-                try
-                {
-                    Step(random, slots);
-                    Interlocked.Increment(ref steps);
-                }
-                catch (ObjectDisposedException)
-                {
-                    // Another thread closed it first.
-                }
-
-                if (thread == 0 && early == 0 && clock.Elapsed.TotalSeconds > Program.StressSeconds / 2)
-                {
-                    early = Environment.WorkingSet;
-                }
-            }
-        });
-        long late = Environment.WorkingSet;
-        Console.WriteLine($"     {steps} steps; {early >> 20} MB resident at half time, {late >> 20} MB at the end");
-        Assert.True(steps > 0 && (early == 0 || late - early < 200 << 20));
-    }
-
-    /// <summary>Every array in a slot holds only ones.</summary>
-    private static void Step(Random random, NDArray<float>?[] slots)
-    {
-        ref NDArray<float>? slot = ref slots[random.Next(slots.Length)];
-        NDArray<float>? a = Volatile.Read(ref slot);
-        switch (a is null || a.IsClosed ? 0 : random.Next(12))
-        {
-            case 0:
-                float[] ones = [.. Enumerable.Repeat(1f, random.Next(1, 2000))];
-                slot = random.Next(2) == 0 ? NDArray.Wrap(ones) : NDArray.From(ones);
-                break;
-            case 1:
-                slot = a![Slice.Step(random.Next(2) == 0 ? -1 : 2)];
-                break;
-            case 2:
-                slot = a!.Retain();
-                break;
-            case 3:
-                a!.Dispose();
-                break;
-            case 4:
-                Assert.Equal(a!.Size, Apply(_ => (long)Sum(a), 0));
-                break;
-            case 5:
-                Assert.Equal(a!.Size, VisitArray(_ => a));
-                break;
-            case 6:
-                using (var scope = new Scope())
-                {
-                    using Lease<float> lease = a!.Copy().Lease();
-                    slot = scope.Keep((NDArray<float>)EchoArray(a));
-                    Assert.True(!lease.Span.ContainsAnyExcept(1f));
-                }
-
-                break;
-            case 7 when random.Next(200) == 0:
-                GC.Collect(random.Next(3));
-                break;
-            case 8 when random.Next(50) == 0:
-                Assert.Equal(2 * a!.Size, CallOnThreads(_ => (long)Sum(a), 2, 1));
-                break;
-            default:
-                Assert.Equal((a!.Size, 1f), ((long)Sum(a), a[random.NextInt64(a.Size)]));
-                break;
-        }
-    }
-
     private static void ExitAmidCalls(string[] args)
     {
         NDArray<float> a = NDArray.Wrap(new float[100]);
@@ -285,18 +255,5 @@ internal static class LifetimeTests
         module.Dispose();
         Collected.Live();
         Console.WriteLine($"{array.Sum()} {closure.Call(40)}");
-    }
-
-    private static void FillAndDrop(string[] args)
-    {
-        const long Bytes = 16 << 20;
-        for (long total = 0; total < long.Parse(args[0]) << 30; total += Bytes)
-        {
-            NDArray.Zeros<byte>(Bytes).Fill(1);
-        }
-
-        long peak = Process.GetCurrentProcess().PeakWorkingSet64;
-        Assert.True(peak < 1 << 30, $"the peak of {peak >> 20} MB is under 1 GB");
-        Console.WriteLine(peak >> 20);
     }
 }

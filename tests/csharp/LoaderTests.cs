@@ -49,6 +49,21 @@ internal static class LoaderTests
         Assert.Contains(Child.RunFrom(program, PrintRefusal), "libfixture for osx-arm64, win-x64", "runs on linux-");
     }
 
+    public static void CaughtFailureToLoadExitsCleanly()
+    {
+        using var folder = new TemporaryFolder();
+        string program = Install(folder.Root);
+        File.Delete(Directory.GetFiles(folder.Root, "libferrule.so", SearchOption.AllDirectories).Single());
+        Assert.Equal("released", Child.RunFrom(program, CatchFailuresToLoad));
+    }
+
+    public static void PluginIsFoundWhenTheRuntimeCameFromElsewhere()
+    {
+        using var folder = new TemporaryFolder();
+        File.Copy(Files.Beside("libferrule.so"), folder["libferrule.so"]);
+        Assert.Equal("x", Child.Run(LoadModelAfter, folder["libferrule.so"]));
+    }
+
     public static void NotAModule()
     {
         Assert.Throws<FerruleException>(
@@ -59,7 +74,7 @@ internal static class LoaderTests
     }
 
     public static void NewerAbi() =>
-        Assert.Throws<FerruleException>(() => Module.Load(Files.Fixture("libfixture_future.so")), "99", "1");
+        Assert.Throws<FerruleException>(() => Module.Load(Files.Fixture("libfixture_future.so")), "99", "upgrade");
 
     public static void MissingDependency() =>
         Assert.Throws<FerruleException>(
@@ -119,6 +134,22 @@ internal static class LoaderTests
 
     private static void PrintRefusal(string[] args) =>
         Console.WriteLine(Assert.Throws<PlatformNotSupportedException>(() => FixtureModule.Add(1, 2)).Message);
+
+    private static void CatchFailuresToLoad(string[] args)
+    {
+        Assert.Throws<FileNotFoundException>(() => PackedFunc.From(() => 1), "libferrule.so");
+        Assert.Throws<FileNotFoundException>(() => NDArray.Wrap(new float[1]), "libferrule.so");
+        Assert.Throws<FileNotFoundException>(() => NDArray.Zeros<float>(1), "libferrule.so");
+        Assert.Throws<FileNotFoundException>(() => FixtureModule.Apply(x => x, 0), "libferrule.so");
+        Assert.Throws<FileNotFoundException>(
+            () => UnsafeArrays.Wrap<float>(0, [0], release: () => Console.WriteLine("released")), "libferrule.so");
+    }
+
+    private static void LoadModelAfter(string[] runtime)
+    {
+        NativeLibrary.Load(runtime[0]);
+        Console.WriteLine(OnnxModel.Load(Files.Beside("affine.onnx")).Inputs[0].Name);
+    }
 
     private static void CallFromTwoContexts(string[] programs)
     {

@@ -83,6 +83,21 @@ internal static unsafe class UnsafeArrayTests
         Assert.True(back.IsReadOnly);
     }
 
+    public static void PinnedHostArray()
+    {
+        // CUDA's and ROCm's.
+        float* values = stackalloc float[] { 1, 2, 3 };
+        foreach (Device device in new Device[] { new(3), new(11) })
+        {
+            using NDArray<float> a = UnsafeArrays.Wrap<float>((nint)values, [3], device: device);
+            a[0] = 4;
+            using ReadOnlyLease<float> lease = a.LeaseReadOnly();
+            Assert.Items([4, 2, 3], a.ToArray());
+            Assert.Equal((3f, 2f, 5f), (a[^1], lease.Span[1], Fixture.FixtureModule.Sum(a[1..])));
+            Assert.Equal($"float32[3] on {device} {{4, 2, 3}}", $"{a}");
+        }
+    }
+
     public static void DeviceArrayCannotBeRead()
     {
         using NDArray<float> a = UnsafeArrays.Wrap<float>(0x1000, [2, 3], device: MadeUp);

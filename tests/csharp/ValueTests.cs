@@ -123,6 +123,16 @@ internal static class ValueTests
     public static void ForeignException() =>
         Assert.Equal("runtime", Assert.Throws<FerruleException>(() => Fail("integer")).Kind);
 
+    public static void DependencyException()
+    {
+        Child.Run(ThrowFirstInTheDependency);
+        Assert.Throws<ArgumentOutOfRangeException>(() => DependencyThrow("out_of_range"), "the dependency's");
+        Assert.Throws<OutOfMemoryException>(() => DependencyThrow("bad_alloc"));
+        Assert.Throws<FerruleException>(() => DependencyThrow("integer"));
+        Assert.Throws<FerruleException>(() => DependencyThrow("its own"), "its own");
+        Assert.Equal((7, (0, 0)), (DependencyCode(), Uncaught()));
+    }
+
     public static void Optionals()
     {
         Check<int?>("optional", EchoOptional, null, 0, -7);
@@ -248,6 +258,9 @@ internal static class ValueTests
         Assert.Equal(("two arguments", 5, 5), (Which(x, 1), Norm(x), Norm(x.Cast<double>())));
         Assert.Throws<ArgumentException>(() => Which(x.Reshape(1, 1, 2)), "which");
     }
+
+    private static void ThrowFirstInTheDependency(string[] args) =>
+        Assert.Throws<ArgumentException>(() => DependencyThrow("invalid_argument"), "the dependency's");
 
     private static void Check<T>(string type, Func<T, T> generated, params T[] values)
     {

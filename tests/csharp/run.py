@@ -17,6 +17,7 @@ import onnx
 from ferrule_generator import languages
 from ferrule_generator.loading import probe
 from ferrule_generator.signature import reader
+from ferrule_generator.support import installation
 from onnx import TensorProto, helper, numpy_helper
 
 HERE = Path(__file__).resolve().parent
@@ -91,6 +92,9 @@ def save_models():
         "custom", [node("Shift", ["x"], ["y"], domain="test", by=3)], [rows("x")], [rows("y")]
     )
 
+    heavy = [node("Add", ["x", "table"], ["y"])]
+    save_model("heavy", heavy, [rows("x")], [rows("y")], {"table": np.ones((2 << 20, 2))})
+
     labels = {"domain": "ai.onnx.ml", "classlabels_strings": ["cat", "dog"]}
     linear = {"coefficients": [1.0, 0.0, 0.0, 1.0], "intercepts": [0.0, 0.0]}
     score = helper.make_tensor_type_proto(TensorProto.FLOAT, [])
@@ -115,7 +119,8 @@ def sources():
     described = (probe.describe(PROGRAM / each) for each in modules)
     packages = [languages.name_packages(each)["csharp"] for each in described]
     operators = ferrule.load(PREFIX / "lib" / "libferrule_onnx.so").ops()
-    packages.append(languages.name_operators(reader.parse(operators.signature), csharp, "0.1.0"))
+    signature = reader.parse(operators.signature)
+    packages.append(languages.name_operators(signature, csharp, installation.version()))
     for package in packages:
         for name, text in csharp.generate(package).items():
             yield f"{package.namespace}/{name}", text
@@ -127,7 +132,8 @@ def prepare():
     shutil.rmtree(WORK / "generated", ignore_errors=True)
     PROGRAM.mkdir(parents=True, exist_ok=True)
     natives = [PREFIX / "lib" / name for name in ("libferrule.so", "libferrule_onnx.so")]
-    for library in [*natives, FIXTURES / "libfixture.so", FIXTURES / "libfixture_peer.so"]:
+    fixtures = [FIXTURES / f"libfixture{each}.so" for each in ("", "_dependency", "_peer")]
+    for library in [*natives, *fixtures]:
         shutil.copy(library, PROGRAM)
     build_manual_module()
     save_models()

@@ -32,6 +32,7 @@ public unsafe class Module : NativeObject
     public static Module Load(string path, params Named[] options)
     {
         byte[] file = Text.Terminated(path, nameof(path));
+        Loader.OfferPlugins();
         using Value map = options.Length == 0
             ? default
             : Converter<object>.Write(options.ToDictionary(each => each.Name, each => each.Value), 0);
@@ -56,7 +57,11 @@ public unsafe class Module : NativeObject
     /// <summary>Makes an independent owner of this module.</summary>
     public Module Retain() => Converter<Module>.Take(ToOwned());
 
-    internal static Module Plugin(string format) => Builtins.Call<Module>("ferrule.plugin", format);
+    internal static Module Plugin(string format)
+    {
+        Loader.OfferPlugins();
+        return Builtins.Call<Module>("ferrule.plugin", format);
+    }
 
     internal PackedFunc Function(string name, string? prototype)
     {

@@ -10,7 +10,11 @@ public static unsafe class Runtime
     /// The native objects that are alive, and the bytes of array memory that they own. Loaded
     /// libraries' modules and functions do not count.
     /// </summary>
-    public static (long Objects, long Bytes) Live() => Builtins.Call<(long, long)>("ferrule.live");
+    public static (long Objects, long Bytes) Live()
+    {
+        Reclaimer.Reclaim();
+        return Builtins.Call<(long, long)>("ferrule.live");
+    }
 
     /// <summary>
     /// Stores a value in a versioned format that every language reads: an array, a module, a model, a

@@ -73,23 +73,38 @@ internal static class Threads
     }
 }
 
+internal static class Resident
+{
+    /// <summary>As <see cref="Child.Run"/>, with a nursery whose size does not follow the processor's cache.</summary>
+    public static string Run(Action<string[]> body, params string[] args) =>
+        Child.RunWith(("DOTNET_GCgen0MaxBudget", $"{16 << 20:x}"), body, args);
+
+    public static void StayedUnder(int megabytes)
+    {
+        long peak = Process.GetCurrentProcess().PeakWorkingSet64 >> 20;
+        Assert.True(peak < megabytes, $"the peak of {peak} MB is under {megabytes}");
+        Console.WriteLine($"{peak} MB resident at most");
+    }
+}
+
 internal static class Child
 {
     /// <summary>Runs a static method of this program in a new process, and gives its output.</summary>
     public static string Run(Action<string[]> body, params string[] args) =>
         RunFrom(typeof(Child).Assembly.Location, body, args);
 
-    public static string RunFrom(string program, Action<string[]> body, params string[] args) => Execute(
-        Environment.ProcessPath!,
-        [
-            program,
-            "--child",
-            $"{body.Method.DeclaringType!.FullName}:{body.Method.Name}",
-            .. args,
-        ]);
+    public static string RunFrom(string program, Action<string[]> body, params string[] args) =>
+        Execute(Start(program, body, args));
+
+    public static string RunWith((string Name, string Value) variable, Action<string[]> body, params string[] args)
+    {
+        ProcessStartInfo start = Start(typeof(Child).Assembly.Location, body, args);
+        start.Environment[variable.Name] = variable.Value;
+        return Execute(start);
+    }
 
     public static string Python(params string[] args) =>
-        Execute(Environment.GetEnvironmentVariable("FERRULE_PYTHON")!, args);
+        Execute(new ProcessStartInfo(Environment.GetEnvironmentVariable("FERRULE_PYTHON")!, args));
 
     public static int Enter(string name, string[] args)
     {
@@ -99,17 +114,21 @@ internal static class Child
         return 0;
     }
 
+    private static ProcessStartInfo Start(string program, Action<string[]> body, string[] args) => new(
+        Environment.ProcessPath!,
+        [program, "--child", $"{body.Method.DeclaringType!.FullName}:{body.Method.Name}", .. args]);
+
     /// <summary>Expects exit status 0 and nothing on the error stream.</summary>
-    private static string Execute(string program, string[] args)
+    private static string Execute(ProcessStartInfo start)
     {
-        using Process process = Process.Start(
-            new ProcessStartInfo(program, args) { RedirectStandardOutput = true, RedirectStandardError = true })!;
+        start.RedirectStandardOutput = start.RedirectStandardError = true;
+        using Process process = Process.Start(start)!;
         Task<string> output = process.StandardOutput.ReadToEndAsync();
         Task<string> errors = process.StandardError.ReadToEndAsync();
         if (!process.WaitForExit(TimeSpan.FromSeconds(500)))
         {
             process.Kill();
-            throw new TimeoutException($"{string.Join(' ', args)} hangs.");
+            throw new TimeoutException($"{string.Join(' ', start.ArgumentList)} hangs.");
         }
 
         Assert.Equal((0, ""), (process.ExitCode, errors.Result), output.Result);

@@ -116,10 +116,16 @@ public readonly record struct DType(byte Code, byte Bits, ushort Lanes = 1)
 [StructLayout(LayoutKind.Sequential)]
 public readonly record struct Device(int Type, int Id = 0)
 {
+    private const int CudaHost = 3;
+    private const int RocmHost = 11;
+
     /// <summary>Main memory.</summary>
     public static Device Cpu => new(1);
 
     internal bool IsCpu => Type == Cpu.Type;
+
+    /// <summary>Whether the CPU can read and write there, as it can pinned host memory.</summary>
+    internal bool IsHost => IsCpu || Type is CudaHost or RocmHost;
 
     /// <summary>The device's name, such as <c>cpu</c> or <c>cuda:0</c>.</summary>
     public override string ToString() => IsCpu ? "cpu" : $"{Builtins.Call<string>("ferrule.device_name", Type)}:{Id}";

@@ -19,6 +19,7 @@ public unsafe partial class NDArray : NativeObject
     // A view has no native object: it is its root's handle and a layout of its own.
     private readonly NDArray? _parent;
     private volatile bool _viewClosed;
+    private volatile bool _hasViews;
     private volatile int _openAsOf;
 
     /// <summary>For generated classes: takes over a native array.</summary>
@@ -38,6 +39,13 @@ public unsafe partial class NDArray : NativeObject
         : base(parent)
     {
         _parent = parent;
+        if (!parent._hasViews)
+        {
+            // Either a closer sees this, or the test below sees its close.
+            parent._hasViews = true;
+            Interlocked.MemoryBarrier();
+        }
+
         _openAsOf = Handle.ClosedViews;
         if (parent.IsClosed)
         {
@@ -215,7 +223,11 @@ public unsafe partial class NDArray : NativeObject
         if (IsView)
         {
             _viewClosed = true;
-            Handle.NoteClosedView();
+            Interlocked.MemoryBarrier();
+            if (_hasViews)
+            {
+                Handle.NoteClosedView();
+            }
         }
         else
         {
@@ -223,9 +235,14 @@ public unsafe partial class NDArray : NativeObject
         }
     }
 
-    /// <summary>Looks through the ancestors only if some view was closed since the last look.</summary>
+    /// <summary>Looks through the ancestors only if a view that has views was closed since the last look.</summary>
     private bool ViewIsOpen()
     {
+        if (_viewClosed)
+        {
+            return false;
+        }
+
         int now = Handle.ClosedViews;
         for (NDArray? view = this; view is not null && view._openAsOf != now; view = view._parent)
         {

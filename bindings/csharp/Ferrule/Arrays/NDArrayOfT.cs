@@ -198,7 +198,7 @@ public class NDArray<T> : NDArray, IEnumerable<T>
     /// <summary>The dtype, the shape and the first elements, such as <c>float32[3] {0, 1, 2}</c>.</summary>
     public override string ToString()
     {
-        if (IsClosed || !Device.IsCpu)
+        if (IsClosed || !Device.IsHost)
         {
             return base.ToString();
         }
@@ -297,7 +297,7 @@ public class NDArray<T> : NDArray, IEnumerable<T>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private void RequireCpu()
     {
-        if (!Device.IsCpu)
+        if (!Device.IsHost)
         {
             Refuse(Device);
         }

@@ -17,9 +17,10 @@ public readonly struct Reference
         Handle = new Handle(owned.Object);
         if (Tag == Tag.Array)
         {
-            Handle.AddPressure((long)ArrayInfo.Of(owned.Object).NativeBytes);
             scope?.Adopt(Handle);
         }
+
+        Pressure.Update();
     }
 
     internal Tag Tag { get; }

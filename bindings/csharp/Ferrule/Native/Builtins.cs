@@ -1,22 +1,33 @@
 using System.Collections.Concurrent;
+using Ferrule.Interop;
+using Ferrule.Values;
 
 namespace Ferrule.Native;
 
-/// <summary>The runtime's own packed functions, which live as long as the process.</summary>
+/// <summary>The runtime's own packed functions, which live as long as the process and so need no handles.</summary>
 internal static unsafe class Builtins
 {
-    private static readonly ConcurrentDictionary<string, PackedFunc> Functions = new();
+    private static readonly ConcurrentDictionary<string, nint> Functions = new();
 
-    public static T Call<T>(string name, params object?[] args) => Find(name).Call<T>(args);
+    public static T Call<T>(string name, params object?[] args) => Converter<T>.Take(Invoke(name, args));
+
+    /// <summary>Gives the owned result.</summary>
+    public static Value Invoke(string name, params object?[] args) =>
+        Calls.Call(Find(name), 0, Array.ConvertAll(args, Argument.Of<object?>));
 
     /// <summary>Whether a function takes a borrowed value without an error.</summary>
     public static bool Accepts(string name, Value value)
     {
         Value result;
-        int status = Imports.ferrule_function_call(Find(name).Borrowed.Object, &value, 1, &result);
+        int status = Imports.ferrule_function_call(Find(name), &value, 1, &result);
         result.Dispose();
         return status == 0;
     }
 
-    private static PackedFunc Find(string name) => Functions.GetOrAdd(name, Runtime.LookupFunction);
+    private static nint Find(string name) => Functions.GetOrAdd(name, static name =>
+    {
+        Value result;
+        int status = Imports.ferrule_function_lookup(Text.Terminated(name, nameof(name)), &result);
+        return Errors.Check(status, &result).Object;
+    });
 }

@@ -5,16 +5,26 @@ namespace Ferrule.Native;
 /// <summary>Managed objects that native objects own: callbacks, exceptions and pins.</summary>
 internal static unsafe class Contexts
 {
+    private static readonly object Gate = new();
+    private static volatile nint s_deleter;
+
     /// <summary>The one deleter of every context, which also marks a context as ours.</summary>
-    public static readonly nint Deleter = (nint)(delegate* unmanaged<nint, void>)&Delete;
+    public static nint Deleter => s_deleter != 0 ? s_deleter : Introduce();
 
-    // Entering .NET from a C++ static destructor aborts the process, so once it starts to exit the
-    // runtime must neither call our callbacks nor delete our contexts.
-    static Contexts() => AppDomain.CurrentDomain.ProcessExit += static (_, _) =>
-        Builtins.Call<object?>("ferrule.retire", (ulong)Deleter);
-
-    /// <summary>Keeps a target alive until it is deleted. An <see cref="Action"/> runs then.</summary>
-    public static nint Hold(object target) => GCHandle.ToIntPtr(GCHandle.Alloc(target));
+    /// <summary>Keeps a target alive until it is deleted. An <see cref="Action"/> runs then, or if this fails.</summary>
+    public static nint Hold(object target)
+    {
+        try
+        {
+            _ = Deleter;
+            return GCHandle.ToIntPtr(GCHandle.Alloc(target));
+        }
+        catch
+        {
+            (target as Action)?.Invoke();
+            throw;
+        }
+    }
 
     public static object? Target(nint context) => GCHandle.FromIntPtr(context).Target;
 
@@ -23,6 +33,25 @@ internal static unsafe class Contexts
     {
         nint context = Imports.ferrule_object_context(handle, Deleter);
         return context == 0 ? null : Target(context);
+    }
+
+    /// <summary>Tells the runtime when it must not enter .NET. It fails, to be tried again, if none loads.</summary>
+    private static nint Introduce()
+    {
+        lock (Gate)
+        {
+            if (s_deleter == 0)
+            {
+                // .NET aborts if it is entered from a C++ static destructor, or from that of a
+                // thread_local after it has torn the thread down.
+                var deleter = (nint)(delegate* unmanaged<nint, void>)&Delete;
+                Builtins.Invoke("ferrule.shun_ending_threads", (ulong)deleter);
+                AppDomain.CurrentDomain.ProcessExit += (_, _) => Builtins.Invoke("ferrule.retire", (ulong)deleter);
+                s_deleter = deleter;
+            }
+
+            return s_deleter;
+        }
     }
 
     [UnmanagedCallersOnly]

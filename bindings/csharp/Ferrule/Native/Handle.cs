@@ -15,8 +15,8 @@ internal sealed unsafe class Handle : SafeHandle
     // The hazards of the only thread that has used this handle, or Shared, or Closed. That thread can
     // close it without asking the others.
     private nint _state;
-    private long _pressure;
     private int _closedViews;
+    private bool _finalized;
 
     /// <summary>Takes over an owned reference.</summary>
     public Handle(nint pointer)
@@ -36,20 +36,10 @@ internal sealed unsafe class Handle : SafeHandle
     /// <summary>The scope that will close this handle, if any.</summary>
     public Scope? Scope { get; set; }
 
-    /// <summary>Changes whenever a view of this array is closed.</summary>
+    /// <summary>Changes whenever a view of this array is closed that has views of its own.</summary>
     public int ClosedViews => Volatile.Read(ref _closedViews);
 
     public void NoteClosedView() => Interlocked.Increment(ref _closedViews);
-
-    /// <summary>Tells the collector how much native memory waits for this handle.</summary>
-    public void AddPressure(long bytes)
-    {
-        if (bytes > 0)
-        {
-            _pressure = bytes;
-            GC.AddMemoryPressure(bytes);
-        }
-    }
 
     /// <summary>Pushes a hazard, and says whether it came in time. The caller pops it.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -72,23 +62,24 @@ internal sealed unsafe class Handle : SafeHandle
         return state == Shared;
     }
 
+    protected override void Dispose(bool disposing)
+    {
+        _finalized = !disposing;
+        base.Dispose(disposing);
+    }
+
     protected override bool ReleaseHandle()
     {
         Hazards* hazards = Hazards.Current;
         bool alone = Interlocked.Exchange(ref _state, Closed) == (nint)hazards;
         Scope?.Forget(this);
-        if (_pressure > 0)
-        {
-            GC.RemoveMemoryPressure(_pressure);
-        }
-
-        if (alone && !hazards->Holds(handle))
+        if (alone && !hazards->Held.Contains(handle))
         {
             Imports.ferrule_object_release(handle);
         }
         else
         {
-            Hazards.Retire(handle);
+            Reclaimer.Retire(handle, _finalized);
         }
 
         return true;

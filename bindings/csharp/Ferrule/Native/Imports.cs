@@ -15,7 +15,7 @@ internal static unsafe partial class Imports
     /// <summary>With its prefix on every platform: ferrule.dll would clash with Ferrule.dll.</summary>
     public const string Library = "libferrule";
 
-    public const uint AbiVersion = 1;
+    public const uint AbiVersion = 2;
     public const int MaxRank = 64;
     public const int MaxArguments = 1024;
     public const int MaxNesting = 64;

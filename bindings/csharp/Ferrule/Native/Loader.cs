@@ -9,11 +9,26 @@ internal static unsafe class Loader
 {
     private static readonly object Gate = new();
     private static nint s_runtime;
+    private static volatile bool s_offeredPlugins;
 
     [ModuleInitializer]
     [SuppressMessage("Usage", "CA2255", Justification = "The resolver must precede every import.")]
     internal static void Install() => NativeLibrary.SetDllImportResolver(
         typeof(Loader).Assembly, static (name, _, _) => name == Imports.Library ? Runtime() : 0);
+
+    /// <summary>Precedes what may need a plug-in, which a runtime that another host loaded would not find.</summary>
+    public static void OfferPlugins()
+    {
+        if (!s_offeredPlugins)
+        {
+            if (PackageFiles.FolderOf(typeof(Loader).Assembly, Imports.Library) is string folder)
+            {
+                Builtins.Invoke("ferrule.add_plugin_folder", folder);
+            }
+
+            s_offeredPlugins = true;
+        }
+    }
 
     private static nint Runtime()
     {

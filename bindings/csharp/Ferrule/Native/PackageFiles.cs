@@ -28,12 +28,7 @@ internal static class PackageFiles
     /// <summary>The path of a shared library, such as libimaging, for this platform.</summary>
     public static string Library(Assembly assembly, string library)
     {
-        string probed = AppContext.GetData("NATIVE_DLL_SEARCH_DIRECTORIES") as string ?? "";
-        string[] folders =
-        [
-            .. Homes(assembly).SelectMany(home => new[] { Path.Join(home, "runtimes", Target, "native"), home }),
-            .. probed.Split(Path.PathSeparator, StringSplitOptions.RemoveEmptyEntries),
-        ];
+        string[] folders = LibraryFolders(assembly);
         string file = FileName(library);
         return Find(folders, file) ?? throw (OtherTargets(assembly, library) is [_, ..] others
             ? new PlatformNotSupportedException(
@@ -41,6 +36,12 @@ internal static class PackageFiles
                 + $"runs on {Target}. See --target in `ferrule pack --help`.")
             : Missing(assembly, $"{file} for {Target}", file, folders));
     }
+
+    /// <summary>The absolute path of the folder that has a shared library, if any has.</summary>
+    public static string? FolderOf(Assembly assembly, string library) =>
+        Find(LibraryFolders(assembly), FileName(library)) is string path
+            ? Path.GetDirectoryName(Path.GetFullPath(path))
+            : null;
 
     /// <summary>The folder to which the package's targets file copied its resources, if it has any.</summary>
     public static string? Resources(Assembly assembly) => ResourceFolders(assembly).FirstOrDefault(Directory.Exists);
@@ -56,6 +57,13 @@ internal static class PackageFiles
     private static string[] Homes(Assembly assembly) => Path.GetDirectoryName(assembly.Location) is string home
         ? [home, AppContext.BaseDirectory]
         : [AppContext.BaseDirectory];
+
+    private static string[] LibraryFolders(Assembly assembly) =>
+    [
+        .. Homes(assembly).SelectMany(home => new[] { Path.Join(home, "runtimes", Target, "native"), home }),
+        .. (AppContext.GetData("NATIVE_DLL_SEARCH_DIRECTORIES") as string ?? "")
+            .Split(Path.PathSeparator, StringSplitOptions.RemoveEmptyEntries),
+    ];
 
     private static IEnumerable<string> ResourceFolders(Assembly assembly) =>
         Homes(assembly).Select(home => Path.Join(home, $"{assembly.GetName().Name}.resources"));

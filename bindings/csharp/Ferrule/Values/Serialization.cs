@@ -12,6 +12,7 @@ internal static class Serialization
 
     public static T Read<T>(NDArray<byte> data)
     {
+        Loader.OfferPlugins();
         LoadPlugins(typeof(T));
         return Builtins.Call<T>("ferrule.deserialize", data);
     }
