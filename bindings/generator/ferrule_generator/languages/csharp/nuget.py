@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import urllib.parse
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from ...native.natives import Layout, Natives
 from ...native.platforms import Platform
@@ -17,7 +18,7 @@ from ...support.cache import cached
 from ...support.console import Console
 from ...support.errors import UserError
 from ...support.files import Files, encode, read_tree, scratch, under, write_tree
-from .wrapper import package_files
+from .wrapper import generate, package_files
 
 _OLDEST_SDK = 8
 _ADVICE = f"install .NET SDK {_OLDEST_SDK} or later, and put it on the PATH or in DOTNET_ROOT"
@@ -66,6 +67,7 @@ def missing_toolchain(platforms: tuple[Platform, ...]) -> str | None:
 def build(job: Job, folder: Path, console: Console) -> Output:
     """Makes the module's package and those that it depends on."""
     sdk = _Sdk.find()
+    job = _with_own_library_names(job)
     runtime = dependency = _runtime(sdk, job.runtime, console)
     if operators := job.operators:
 
@@ -83,6 +85,31 @@ def build(job: Job, folder: Path, console: Console) -> Output:
             natives = each.natives.keeping(folder / each.file_name, _LAYOUT)
             files[each.file_name] = _nupkg(replace(each, natives=natives))
     return Output(files, f"{package.id} {package.metadata.version}, for {package.framework}")
+
+
+def _with_own_library_names(job: Job) -> Job:
+    """Puts the package's id in its libraries' names, unless they already tell it.
+
+    An application keeps every package's libraries in one folder.
+    """
+    package = job.package
+    name = PurePosixPath(package.payload).stem
+    name = name if package.module.is_model else name.removeprefix("lib")
+    if name.replace("_", "") == package.distribution.lower():
+        return job
+
+    def renamed(file: str) -> str:
+        own = re.fullmatch(rf"lib{re.escape(name)}((?:_onnx)?\.(?:so|dll|dylib))", file)
+        return f"lib{name}-{package.distribution.lower()}{own[1]}" if own else file
+
+    plugin = package.plugin and renamed(package.plugin)
+    package = replace(package, payload=renamed(package.payload), plugin=plugin)
+    libraries = {
+        target: {renamed(file): data for file, data in files.items()}
+        for target, files in job.natives.libraries.items()
+    }
+    natives = replace(job.natives, libraries=libraries)
+    return replace(job, package=package, sources=encode(generate(package)), natives=natives)
 
 
 @dataclass(frozen=True)

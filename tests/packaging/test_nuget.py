@@ -1,0 +1,37 @@
+"""An application keeps all packages' libraries in one folder, where none may replace another."""
+
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ANSWER = Path(__file__).parent / "sources/answer.c"
+VENDORS = ("Acme", "Zenith")
+
+pytestmark = pytest.mark.full
+
+
+def test_two_modules_of_one_name_each_run_their_own_library(ferrule, consumer, tmp_path):
+    for value, vendor in enumerate(VENDORS, 1):
+        (tmp_path / "vendor.c").write_text(f"int vendor_answer(void) {{ return {value}; }}")
+        options = ['-DNAME="util"', "--lang=csharp", f"--csharp-namespace={vendor}.Util"]
+        ferrule("pack", ANSWER, "vendor.c", *options, cwd=tmp_path)
+    packages = [f"{vendor}.Util:0.1.0" for vendor in VENDORS]
+    statements = "".join(f"Console.Write({each}.Util.UtilModule.Answer());" for each in VENDORS)
+    assert consumer.csharp(tmp_path / "dist", packages, statements) == "12"
+
+
+def test_two_minimal_models_of_one_name_each_have_their_own_plug_in(
+    ferrule, model, consumer, tmp_path
+):
+    for vendor in VENDORS:
+        options = ["--minimal", "--name=model", "--lang=csharp", f"--csharp-namespace={vendor}"]
+        ferrule("pack", model, *options, cwd=tmp_path)
+        with zipfile.ZipFile(tmp_path / f"dist/nuget/{vendor}.0.1.0.nupkg") as package:
+            natives = [Path(name).name for name in package.namelist() if "/native/" in name]
+        assert natives == [f"libmodel-{vendor.lower()}_onnx.so"]
+    statements = "var x = NDArray.From(new float[] { 3, 6 }, 1, 2);" + "".join(
+        f"Console.Write(new {each}.Model().Run(x).ScoresRaw0[0, 1]);" for each in VENDORS
+    )
+    packages = [f"{vendor}:0.1.0" for vendor in VENDORS]
+    assert consumer.csharp(tmp_path / "dist", packages, statements) == "3030"
