@@ -157,22 +157,25 @@ internal static class CallbackTests
 
     private static void KeepOnEndingThreads(string[] args)
     {
+        // A thread that .NET entered too late crashes a collection once a later one has taken its memory.
         var kept = new ConcurrentBag<WeakReference>();
         long sum = 0;
-        Threads.Run(1, _ =>
+        for (int round = 0; round < 5; round++)
         {
             KeepOnThreads(x => Interlocked.Add(ref sum, x), 16);
-            KeepResultsOnThreads(
-                () =>
-                {
-                    int count = kept.Count;
-                    Func<long, long> callback = x => x + count;
-                    kept.Add(new WeakReference(callback));
-                    return callback;
-                },
-                16);
-        });
-        Assert.Equal((120L, 16), (sum, kept.Count(Collected.IsGone)));
+            KeepResultsOnThreads(Make, 16);
+            GC.Collect();
+        }
+
+        Assert.Equal((5 * 120L, 5 * 16), (sum, kept.Count(Collected.IsGone)));
+
+        Func<long, long> Make()
+        {
+            int count = kept.Count;
+            Func<long, long> callback = x => x + count;
+            kept.Add(new WeakReference(callback));
+            return callback;
+        }
     }
 
     private static void ThrowFirstThroughTheDependency(string[] args) =>

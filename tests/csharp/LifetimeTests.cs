@@ -203,6 +203,10 @@ internal static class LifetimeTests
 
     public static void ExitWhileCalling() => Assert.Equal("at exit: error", Child.Run(ExitAmidCalls));
 
+    public static void ExitWaitsForRunningCalls() => Assert.Equal("finished", Child.Run(ExitDuringACall));
+
+    public static void ExitHoldsNewCalls() => Child.Run(ExitWhileStaticsAreRead);
+
     public static void ModuleDropped() => Assert.Equal("3 42", Child.Run(UseWhatAModuleLeft));
 
     public static void NoLeaks()
@@ -239,6 +243,41 @@ internal static class LifetimeTests
                 while (true)
                 {
                     Add((long)Sum(a), ErrorOf(x => x)?.Length ?? 0);
+                }
+            })
+            { IsBackground = true }.Start();
+        }
+
+        running.Wait();
+    }
+
+    private static void ExitDuringACall(string[] args)
+    {
+        using var inside = new SemaphoreSlim(0);
+        new Thread(() => Apply(Linger, 0)) { IsBackground = true }.Start();
+        inside.Wait();
+
+        long Linger(long x)
+        {
+            inside.Release();
+            Thread.Sleep(300);
+            Console.WriteLine(EchoString("finished"));
+            return x;
+        }
+    }
+
+    private static void ExitWhileStaticsAreRead(string[] args)
+    {
+        using var running = new CountdownEvent(4);
+        for (int i = 0; i < 4; i++)
+        {
+            new Thread(() =>
+            {
+                ReadStatic();
+                running.Signal();
+                while (true)
+                {
+                    ReadStatic();
                 }
             })
             { IsBackground = true }.Start();

@@ -10,7 +10,7 @@ namespace Ferrule.Tests;
 
 internal static class LoaderTests
 {
-    private const int Version = 1;
+    private const int Version = 2;
 
     private static Assembly Here => typeof(LoaderTests).Assembly;
 

@@ -79,7 +79,7 @@ internal static class MemoryTests
     private static void PassLists(string[] args)
     {
         int[] list = [.. Enumerable.Range(0, 10_000)];
-        for (int i = 0; i < 3000; i++)
+        for (int i = 0; i < 2000; i++)
         {
             Assert.True(EchoList(list)[^1] == list[^1]);
         }

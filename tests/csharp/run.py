@@ -4,6 +4,7 @@ It needs dotnet, the installed Python package and FERRULE_FIXTURES. Arguments go
 --full, --stress-seconds N, --seed N, and parts of the names of the tests to run.
 """
 
+import json
 import os
 import re
 import shutil
@@ -14,6 +15,7 @@ from pathlib import Path
 import ferrule
 import numpy as np
 import onnx
+import signatures
 from ferrule_generator import languages
 from ferrule_generator.loading import probe
 from ferrule_generator.signature import reader
@@ -66,6 +68,16 @@ def build_manual_module():
     subprocess.run([*command, "--", "-O0"], check=True, stdout=subprocess.DEVNULL)
 
 
+def build_echo_module(signature):
+    (WORK / "signature.h").write_text(
+        f"#define SIGNATURE {json.dumps(json.dumps(signature))}\n"
+        f"#define COUNT {len(signature['functions'])}\n"
+    )
+    library = PROGRAM / f"lib{signature['name']}.so"
+    options = ["-shared", "-fPIC", f"-I{PREFIX / 'include'}", f"-I{WORK}", f"-L{PROGRAM}"]
+    subprocess.run(["cc", *options, HERE / "echo.c", "-lferrule", "-o", library], check=True)
+
+
 def save_model(name, nodes, inputs, outputs, weights=None, **options):
     tensors = [numpy_helper.from_array(np.float32(v), k) for k, v in (weights or {}).items()]
     domains = {"": 17, "ai.onnx.ml": 1, "test": 1}
@@ -115,9 +127,13 @@ def save_models():
 
 def sources():
     modules = ["libfixture.so", "libfixture_peer.so", "libimaging.so", "affine.onnx", "pets.onnx"]
+    modules += ["liblarge.so", "libhiding.so"]
     csharp = languages.LANGUAGES["csharp"]
     described = (probe.describe(PROGRAM / each) for each in modules)
     packages = [languages.name_packages(each)["csharp"] for each in described]
+    earlier = signatures.renumbered(ferrule.load(PROGRAM / "libfixture.so").signature)
+    names = {"--csharp-namespace": "Renumbered"}
+    packages.append(languages.name_packages(reader.parse(json.dumps(earlier)), names)["csharp"])
     operators = ferrule.load(PREFIX / "lib" / "libferrule_onnx.so").ops()
     signature = reader.parse(operators.signature)
     packages.append(languages.name_operators(signature, csharp, installation.version()))
@@ -136,6 +152,8 @@ def prepare():
     for library in [*natives, *fixtures]:
         shutil.copy(library, PROGRAM)
     build_manual_module()
+    build_echo_module(signatures.large())
+    build_echo_module(signatures.hiding())
     save_models()
     for name, text in sources():
         path = WORK / "generated" / name

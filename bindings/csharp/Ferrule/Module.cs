@@ -35,9 +35,10 @@ public unsafe class Module : NativeObject
         Loader.OfferPlugins();
         using Value map = options.Length == 0
             ? default
-            : Converter<object>.Write(options.ToDictionary(each => each.Name, each => each.Value), 0);
+            : Codec<Dictionary<object, object?>>.Write(
+                options.ToDictionary(object (each) => each.Name, each => each.Value), 0);
         Value result;
-        return Converter<Module>.Take(Imports.ferrule_module_load(file, map.Object, &result), &result);
+        return Codec<Module>.Take(Imports.ferrule_module_load(file, map.Object, &result), &result);
     }
 
     /// <summary>Finds a function. It may outlive this module, and is the caller's to dispose.</summary>
@@ -55,7 +56,7 @@ public unsafe class Module : NativeObject
     }
 
     /// <summary>Makes an independent owner of this module.</summary>
-    public Module Retain() => Converter<Module>.Take(ToOwned());
+    public Module Retain() => Codec<Module>.Take(ToOwned());
 
     internal static Module Plugin(string format)
     {
@@ -73,16 +74,25 @@ public unsafe class Module : NativeObject
         return new PackedFunc(new Reference(Errors.Check(status, &result), null));
     }
 
-    private Description Describe() => IsClosed ? throw ClosedError() : _description ??= new Description(Signature);
+    /// <summary>The type that this module declares under a key, or 0.</summary>
+    internal uint TypeId(string key)
+    {
+        using Hazard hazard = Protect();
+        return Imports.ferrule_module_type(hazard.Pointer, Text.Terminated(key, nameof(key)));
+    }
+
+    // A type takes up to three levels of JSON for each level of its own.
+    internal JsonDocument ParseSignature() =>
+        JsonDocument.Parse(Signature, new JsonDocumentOptions { MaxDepth = 4 * Imports.MaxNesting });
+
+    private Description Describe() => IsClosed ? throw ClosedError() : _description ??= new Description(this);
 
     /// <summary>The parts of the signature that have properties of their own.</summary>
     private sealed class Description
     {
-        public Description(string signature)
+        public Description(Module module)
         {
-            // A type takes up to three levels of JSON for each level of its own.
-            var limits = new JsonDocumentOptions { MaxDepth = 4 * Imports.MaxNesting };
-            using JsonDocument document = JsonDocument.Parse(signature, limits);
+            using JsonDocument document = module.ParseSignature();
             JsonElement[] functions = [.. document.RootElement.GetProperty("functions").EnumerateArray()];
             Name = NameOf(document.RootElement);
             FunctionNames = [.. functions.Select(NameOf).Distinct()];

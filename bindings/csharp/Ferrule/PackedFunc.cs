@@ -29,7 +29,7 @@ public sealed unsafe class PackedFunc : NativeObject
     public static PackedFunc From(Delegate callback)
     {
         ArgumentNullException.ThrowIfNull(callback);
-        return new PackedFunc(new Reference(Converter<object>.Write(callback, 0), null));
+        return new PackedFunc(new Reference(Codec<object>.Write(callback, 0), null));
     }
 
     /// <summary>Calls the function. The last arguments may be <see cref="Named"/>.</summary>
@@ -64,11 +64,11 @@ public sealed unsafe class PackedFunc : NativeObject
             values[i] = Argument.Of(value);
         }
 
-        return Converter<T>.Take(Invoke(values, names));
+        return Codec<T>.Take(Invoke(values, names));
     }
 
     /// <summary>Makes an independent owner of this function.</summary>
-    public PackedFunc Retain() => Converter<PackedFunc>.Take(ToOwned());
+    public PackedFunc Retain() => Codec<PackedFunc>.Take(ToOwned());
 
     /// <summary>Undoes C#'s reading of a lone null or string[] as the whole argument list.</summary>
     internal static object?[] Spread(object?[]? args) => args?.GetType() == typeof(object[]) ? args : [args];
@@ -77,7 +77,7 @@ public sealed unsafe class PackedFunc : NativeObject
     {
         using Hazard hazard = owner.Protect();
         Value result;
-        return Converter<string>.Take(Imports.ferrule_object_signature(hazard.Pointer, &result), &result);
+        return Codec<string>.Take(Imports.ferrule_object_signature(hazard.Pointer, &result), &result);
     }
 
     internal Value Invoke(ReadOnlySpan<Argument> args, int nameCount = 0)

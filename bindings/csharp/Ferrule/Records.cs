@@ -15,7 +15,7 @@ public sealed record EnumValue
     public string TypeKey => Declared.Key;
 
     /// <summary>The value's name, as the module spells it.</summary>
-    public string Name => Declared.ValueNames.GetValueOrDefault(Value) ?? $"{Value}";
+    public string Name => Declared.Values.NameOf(Value) ?? $"{Value}";
 
     /// <summary>The value's number.</summary>
     public long Value { get; }

@@ -13,7 +13,8 @@ public static unsafe class Runtime
     public static (long Objects, long Bytes) Live()
     {
         Reclaimer.Reclaim();
-        return Builtins.Call<(long, long)>("ferrule.live");
+        using Value counts = Builtins.Invoke("ferrule.live");
+        return (counts.Items[0].Bits, counts.Items[1].Bits);
     }
 
     /// <summary>
@@ -82,7 +83,7 @@ public static unsafe class Runtime
     {
         Value result;
         int status = Imports.ferrule_function_lookup(Text.Terminated(name, nameof(name)), &result);
-        return Converter<PackedFunc>.Take(status, &result);
+        return Codec<PackedFunc>.Take(status, &result);
     }
 
     private static void Register(string name, nint function)

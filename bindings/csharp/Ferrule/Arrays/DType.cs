@@ -59,12 +59,12 @@ public readonly record struct DType(byte Code, byte Bits, ushort Lanes = 1)
     /// <summary>The dtype with a NumPy-style name, such as <c>float32</c>.</summary>
     public static DType Parse(string name)
     {
-        (byte code, byte bits, ushort lanes) = Builtins.Call<(byte, byte, ushort)>("ferrule.dtype", name);
-        return new DType(code, bits, lanes);
+        using Value parts = Builtins.Invoke("ferrule.dtype", name);
+        return new DType((byte)parts.Items[0].Bits, (byte)parts.Items[1].Bits, (ushort)parts.Items[2].Bits);
     }
 
     /// <summary>The NumPy-style name.</summary>
-    public override string ToString() => Builtins.Call<string>("ferrule.dtype_name", Code, Bits, Lanes);
+    public override string ToString() => Builtins.Call<string>("ferrule.dtype_name", (int)Code, (int)Bits, (int)Lanes);
 
     internal static bool TryOf(Type type, out DType dtype)
     {

@@ -1,3 +1,4 @@
+using System.Diagnostics;
 using System.Runtime.CompilerServices;
 using Ferrule.Native;
 
@@ -64,7 +65,7 @@ internal sealed unsafe class Layout
                     offset += slice.At.Resolve(axis, Shape[axis]) * Strides[axis];
                     axis++;
                     break;
-                default:
+                case Slice.Form.All or Slice.Form.Range or Slice.Form.Between:
                     (long first, long count, long step) = slice.Resolve(axis, Shape[axis]);
                     offset += first * Strides[axis];
 
@@ -72,6 +73,8 @@ internal sealed unsafe class Layout
                     Keep(count, Strides[axis] * (count > 1 ? step : 1));
                     axis++;
                     break;
+                default:
+                    throw new UnreachableException();
             }
         }
 

@@ -247,13 +247,13 @@ public class NDArray<T> : NDArray, IEnumerable<T>
     {
         using Value element = ElementView(offset);
         Value result;
-        return Converter<T>.Take(Imports.ferrule_array_get(element.Object, 0, [], &result), &result);
+        return Codec<T>.Take(Imports.ferrule_array_get(element.Object, 0, [], &result), &result);
     }
 
     private unsafe void WriteText(long offset, T value)
     {
         using Value element = ElementView(offset);
-        using Value text = Converter<T>.Write(value, 0);
+        using Value text = Codec<T>.Write(value, 0);
         Value result;
         Errors.Check(Imports.ferrule_array_set(element.Object, 0, [], text, &result), &result);
     }

@@ -11,7 +11,7 @@ public readonly struct Argument
     internal readonly Tag Tag;
     internal readonly long Bits;
 
-    // With Tag.Wrapper, a NativeObject or null. With Tag.Pending, a string or a Converted.
+    // With Tag.Wrapper, a NativeObject or null. With Tag.Pending, a string or a Pending.
     internal readonly object? Source;
 
     private Argument(Tag tag, long bits, object? source = null)
@@ -38,7 +38,7 @@ public readonly struct Argument
     /// <summary>Passes a bool.</summary>
     public static Argument Scalar(bool value) => new(Tag.Bool, value ? 1 : 0);
 
-    /// <summary>Passes an integer, or an enum's number.</summary>
+    /// <summary>Passes an integer.</summary>
     public static Argument Scalar(long value) => new(Tag.Int, value);
 
     /// <summary>Passes an unsigned 64-bit integer.</summary>
@@ -47,39 +47,59 @@ public readonly struct Argument
     /// <summary>Passes a float.</summary>
     public static Argument Scalar(double value) => new(Tag.Float, BitConverter.DoubleToInt64Bits(value));
 
+    /// <summary>Passes a member of an enum that the wrapper has defined.</summary>
+    public static Argument Enum<T>(T value)
+        where T : struct, Enum => Scalar(Codec<T>.Write(value, 0).Bits);
+
     /// <summary>Passes an array, instance, function or module.</summary>
     public static Argument Handle(NativeObject? value) => new(Tag.Wrapper, 0, value);
 
     /// <summary>Passes a value of any supported type, converting it as T says.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static Argument Of<T>(T value) =>
-        Value.TryFromScalar(value, out Value scalar)
-            ? new Argument(scalar.Tag, scalar.Bits)
-            : Boxed(value, Converter<T>.Instance);
+        Value.TryFromScalar(value, out Value scalar) ? new Argument(scalar.Tag, scalar.Bits) : Deferred(value);
 
     /// <summary>Passes a value, or none.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static Argument Of<T>(T? value)
         where T : struct => value.HasValue ? Of(value.GetValueOrDefault()) : default;
 
-    internal static Argument Boxed(object? value, Converter converter) => value switch
-    {
-        null => default,
-        string => new(Tag.Pending, 0, value),
-        NativeObject handle => Handle(handle),
-        _ => new(Tag.Pending, 0, new Converted(value, converter)),
-    };
+    internal static Argument Boxed(object? value, Untyped codec) =>
+        value is null or string or NativeObject ? Deferred(value) : new(Tag.Pending, 0, new Box(value, codec));
 
     /// <summary>Copies field by field: one wide load of two recent stores would stall.</summary>
     internal Argument Copy() => new(Tag, Bits, Source);
 
-    /// <summary>Makes a native object of an argument that cannot be lent.</summary>
-    internal Value ToOwned() => Source switch
+    /// <summary>Makes an owned value, which lies inside depth lists and maps.</summary>
+    internal Value ToOwned(int depth) => Source switch
     {
+        null => Immediate,
         string text => Text.Create(text),
-        Converted converted => converted.Converter.Write(converted.Value, 0),
+        Pending pending => pending.Write(depth),
         _ => Wrapper!.ToOwned(),
     };
 
-    private sealed record Converted(object Value, Converter Converter);
+    private static Argument Deferred<T>(T value) => value switch
+    {
+        null => default,
+        string text => new(Tag.Pending, 0, text),
+        NativeObject handle => Handle(handle),
+        _ => new(Tag.Pending, 0, new Typed<T>(value)),
+    };
+
+    /// <summary>A value that is converted once the call has begun, and so can release it.</summary>
+    private abstract class Pending
+    {
+        public abstract Value Write(int depth);
+    }
+
+    private sealed class Typed<T>(T value) : Pending
+    {
+        public override Value Write(int depth) => Codec<T>.Write(value, depth);
+    }
+
+    private sealed class Box(object value, Untyped codec) : Pending
+    {
+        public override Value Write(int depth) => codec.Write(value, depth);
+    }
 }

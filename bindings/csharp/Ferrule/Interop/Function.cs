@@ -17,6 +17,10 @@ public sealed unsafe class Function
     // Never released, like the library that it comes from, so that a call need not protect it.
     private volatile nint _pointer;
     private FunctionInfo _info;
+    private bool _isQuick;
+
+    // Whether it is bound, and takes its arguments as they are.
+    private volatile bool _ready;
 
     internal Function(Library library, string name, string[] prototypes)
     {
@@ -25,8 +29,13 @@ public sealed unsafe class Function
         _prototypes = prototypes;
     }
 
+    internal string? Prototype => _prototypes.FirstOrDefault();
+
+    /// <summary>For a wrapper of version 1: the enum, if any, whose numbers each argument must be moved to.</summary>
+    internal Enumeration?[]? Renumbered { get; set; }
+
     /// <summary>Calls, and converts the result. For a function without one, T is object.</summary>
-    public T Call<T>(ReadOnlySpan<Argument> args) => Converter<T>.Take(Invoke(args));
+    public T Call<T>(ReadOnlySpan<Argument> args) => Codec<T>.Take(Invoke(args));
 
     /// <inheritdoc cref="Call{T}(ReadOnlySpan{Argument})"/>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -75,12 +84,14 @@ public sealed unsafe class Function
     internal void Bind(PackedFunc function)
     {
         _info = function.Info;
+        _isQuick = (_info.Flags & Imports.FunctionQuick) != 0;
         _pointer = function.ToOwned().Object;
+        _ready = Renumbered is null;
     }
 
-    /// <summary>Passes a scalar, or protects and passes a whole object. There are slots if there are hazards.</summary>
+    /// <summary>Passes a scalar, or protects and passes a whole object. There are slots if there are objects.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    private static bool TryPass(Argument arg, Value* value, Hazards* hazards, nint* slot)
+    private static bool TryPass(Argument arg, Value* value, bool objects, Hazards* hazards, nint* slot)
     {
         if (arg.Wrapper is NativeObject wrapper)
         {
@@ -89,7 +100,7 @@ public sealed unsafe class Function
             return !wrapper.IsView && wrapper.Handle.Admits(hazards);
         }
 
-        if (hazards != null)
+        if (objects)
         {
             *slot = 0;
         }
@@ -101,7 +112,8 @@ public sealed unsafe class Function
     /// <summary>Calls with scalars and whole objects, and leaves anything else to the general path.</summary>
     /// <remarks>
     /// Inlined into a wrapper, where the count and the tags are constants, this keeps the arguments in
-    /// registers and has code for just those that there are. Scalars alone need no hazards.
+    /// registers and has code for just those that there are. Scalars alone need no hazards, but
+    /// for an exit to wait for a function that is not quick.
     /// </remarks>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private T CallInline<T>(int count, Argument a, Argument b, Argument c, Argument d, Argument e, Argument f)
@@ -109,22 +121,23 @@ public sealed unsafe class Function
         Hazards* hazards = null;
         nint* slots = null;
         int mark = 0;
-        if ((a.Tag | b.Tag | c.Tag | d.Tag | e.Tag | f.Tag) < Tag.None)
+        bool objects = (a.Tag | b.Tag | c.Tag | d.Tag | e.Tag | f.Tag) < Tag.None;
+        if (objects || !_isQuick)
         {
             hazards = Hazards.Current;
             mark = hazards->Depth;
-            slots = hazards->Push(mark, count);
+            slots = hazards->Push(mark, count > 0 ? count : 1);
         }
 
         Unsafe.SkipInit(out InlineValues storage);
         Value* values = (Value*)&storage;
-        bool ready = _pointer != 0
-            && (count <= 0 || TryPass(a, values, hazards, slots))
-            && (count <= 1 || TryPass(b, values + 1, hazards, slots + 1))
-            && (count <= 2 || TryPass(c, values + 2, hazards, slots + 2))
-            && (count <= 3 || TryPass(d, values + 3, hazards, slots + 3))
-            && (count <= 4 || TryPass(e, values + 4, hazards, slots + 4))
-            && (count <= 5 || TryPass(f, values + 5, hazards, slots + 5));
+        bool ready = _ready
+            && (count <= 0 || TryPass(a, values, objects, hazards, slots))
+            && (count <= 1 || TryPass(b, values + 1, objects, hazards, slots + 1))
+            && (count <= 2 || TryPass(c, values + 2, objects, hazards, slots + 2))
+            && (count <= 3 || TryPass(d, values + 3, objects, hazards, slots + 3))
+            && (count <= 4 || TryPass(e, values + 4, objects, hazards, slots + 4))
+            && (count <= 5 || TryPass(f, values + 5, objects, hazards, slots + 5));
         if (!ready)
         {
             Pop(hazards, mark);
@@ -134,7 +147,7 @@ public sealed unsafe class Function
         Value result;
         int status = _info.Call(_info.Context, values, (nuint)count, &result);
         Pop(hazards, mark);
-        return Converter<T>.Take(status, &result);
+        return Codec<T>.Take(status, &result);
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         static void Pop(Hazards* hazards, int mark)
@@ -161,8 +174,11 @@ public sealed unsafe class Function
             _library.Load();
         }
 
-        return Calls.Call(_pointer, _info.ViewArguments, args);
+        return Calls.Call(_pointer, _info.ViewArguments, Renumbered is { } enums ? Renumber(args, enums) : args);
     }
+
+    private static Argument[] Renumber(ReadOnlySpan<Argument> args, Enumeration?[] enums) =>
+        [.. args.ToArray().Zip(enums, (arg, type) => type is null ? arg : Argument.Scalar(type.ToNative(arg.Bits)))];
 
     [InlineArray(InlineCount)]
     private struct InlineValues

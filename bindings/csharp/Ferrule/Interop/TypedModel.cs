@@ -47,7 +47,7 @@ public abstract class TypedModel : IDisposable
         FileOf(type).Plugin is string library ? Module.Load(PackageFiles.Library(type.Assembly, library)) : null;
 
     /// <summary>Runs the model, and converts its results.</summary>
-    protected T Call<T>(ReadOnlySpan<Argument> inputs) => Converter<T>.Take(_run.Invoke(inputs));
+    protected T Call<T>(ReadOnlySpan<Argument> inputs) => Codec<T>.Take(_run.Invoke(inputs));
 
     private static ModelFileAttribute FileOf(Type type)
     {

@@ -9,7 +9,7 @@ internal static unsafe class Builtins
 {
     private static readonly ConcurrentDictionary<string, nint> Functions = new();
 
-    public static T Call<T>(string name, params object?[] args) => Converter<T>.Take(Invoke(name, args));
+    public static T Call<T>(string name, params object?[] args) => Codec<T>.Take(Invoke(name, args));
 
     /// <summary>Gives the owned result.</summary>
     public static Value Invoke(string name, params object?[] args) =>

@@ -31,6 +31,9 @@ internal static unsafe class Calls
             // Lending throws nothing, so that the usual call needs no handler to pop its hazards.
             Hazards* hazards = Hazards.Current;
             int mark = hazards->Depth;
+
+            // With or without objects, the call is seen to be running.
+            *hazards->Push(mark, 1) = 0;
             bool lent = LendAll(args, viewArguments, hazards, new Span<byte>(&scratch, ScratchSize), values);
             Value result;
             int status = lent
@@ -96,7 +99,7 @@ internal static unsafe class Calls
             {
                 if (values[i].Tag == Tag.Pending)
                 {
-                    values[i] = args[i].ToOwned();
+                    values[i] = args[i].ToOwned(0);
                     owned[made++] = values[i];
                 }
             }

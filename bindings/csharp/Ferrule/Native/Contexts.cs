@@ -11,7 +11,7 @@ internal static unsafe class Contexts
     /// <summary>The one deleter of every context, which also marks a context as ours.</summary>
     public static nint Deleter => s_deleter != 0 ? s_deleter : Introduce();
 
-    /// <summary>Keeps a target alive until it is deleted. An <see cref="Action"/> runs then, or if this fails.</summary>
+    /// <summary>Keeps a target alive until it is deleted. An Action runs then, or at once if this fails.</summary>
     public static nint Hold(object target)
     {
         try
@@ -35,18 +35,25 @@ internal static unsafe class Contexts
         return context == 0 ? null : Target(context);
     }
 
-    /// <summary>Tells the runtime when it must not enter .NET. It fails, to be tried again, if none loads.</summary>
+    /// <summary>Ends all callbacks and deleters, since .NET aborts if a C++ static destructor enters it.</summary>
+    public static void Retire()
+    {
+        if (s_deleter != 0)
+        {
+            Builtins.Invoke("ferrule.retire", (ulong)s_deleter);
+        }
+    }
+
+    /// <summary>Tells the runtime of the deleter. It fails, to be tried again, if no runtime loads.</summary>
     private static nint Introduce()
     {
         lock (Gate)
         {
             if (s_deleter == 0)
             {
-                // .NET aborts if it is entered from a C++ static destructor, or from that of a
-                // thread_local after it has torn the thread down.
+                // .NET crashes if it is entered from a thread_local's destructor after it has torn the thread down.
                 var deleter = (nint)(delegate* unmanaged<nint, void>)&Delete;
                 Builtins.Invoke("ferrule.shun_ending_threads", (ulong)deleter);
-                AppDomain.CurrentDomain.ProcessExit += (_, _) => Builtins.Invoke("ferrule.retire", (ulong)deleter);
                 s_deleter = deleter;
             }
 

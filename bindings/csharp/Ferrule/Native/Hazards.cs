@@ -60,7 +60,7 @@ internal unsafe struct Hazards
         _depth = top;
         if (top > _limit)
         {
-            Prepare();
+            Prepare(depth);
         }
 
         return _slots + (uint)depth;
@@ -90,10 +90,18 @@ internal unsafe struct Hazards
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private void Prepare()
+    private void Prepare(int outer)
     {
         lock (Reclaimer.Gate)
         {
+            if (outer == 0)
+            {
+                int top = _depth;
+                _depth = 0;
+                Exit.Admit();
+                _depth = top;
+            }
+
             if (_depth > _capacity)
             {
                 int capacity = Math.Max(FirstCapacity, 2 * _capacity);
@@ -103,7 +111,7 @@ internal unsafe struct Hazards
             }
 
             Reclaimer.Watch((Hazards*)Unsafe.AsPointer(ref this));
-            _limit = _capacity;
+            _limit = Exit.HasBegun ? 0 : _capacity;
         }
     }
 

@@ -20,6 +20,7 @@ internal static unsafe partial class Imports
     public const int MaxArguments = 1024;
     public const int MaxNesting = 64;
     public const uint LoadMapped = 1;
+    public const uint FunctionQuick = 1;
 
     [LibraryImport(Library)]
     public static partial void ferrule_object_retain(nint handle);
@@ -93,6 +94,9 @@ internal static unsafe partial class Imports
     [LibraryImport(Library)]
     public static partial int ferrule_module_function(
         nint module, ReadOnlySpan<byte> name, ReadOnlySpan<byte> prototype, Value* result);
+
+    [LibraryImport(Library)]
+    public static partial uint ferrule_module_type(nint module, ReadOnlySpan<byte> key);
 
     [LibraryImport(Library)]
     public static partial int ferrule_instance_create(

@@ -12,7 +12,7 @@ internal static unsafe class Reclaimer
     /// <summary>Covers all that is here, and the stacks' growth. No deleter runs under it: one may block.</summary>
     public static readonly object Gate = new();
 
-    /// <summary>Past this many threads, the idle ones are dropped, so that a burst does not slow later closes.</summary>
+    /// <summary>Past this many threads, the idle ones are dropped, lest a burst slow later closes.</summary>
     private const int Crowd = 32;
 
     /// <summary>How many finalized handles share a barrier, once a collection has found more than that.</summary>
@@ -48,6 +48,12 @@ internal static unsafe class Reclaimer
         }
     }
 
+    /// <summary>Makes each thread ask to be watched again before its next push. It needs a barrier after it.</summary>
+    public static void DismissAll() => Watched.ForEach(static hazards => ((Hazards*)hazards)->Dismiss());
+
+    public static bool OthersAreBusy() =>
+        Watched.Exists(static hazards => (Hazards*)hazards != Hazards.Current && ((Hazards*)hazards)->Depth > 0);
+
     /// <summary>Takes over a closed handle's reference.</summary>
     /// <remarks>A finalized handle needs the barrier too, since another finalizer may have revived it.</remarks>
     public static void Retire(nint pointer, bool finalized)
@@ -78,7 +84,7 @@ internal static unsafe class Reclaimer
             bool crowded = Watched.Count > Crowd;
             if (crowded)
             {
-                Watched.ForEach(static hazards => ((Hazards*)hazards)->Dismiss());
+                DismissAll();
             }
 
             // A holder may pop just before it is flagged and miss the flag, so look again until

@@ -1,5 +1,3 @@
-using System.Linq.Expressions;
-using System.Reflection;
 using System.Runtime.InteropServices;
 using Ferrule.Interop;
 using Ferrule.Native;
@@ -7,46 +5,42 @@ using Ferrule.Native;
 namespace Ferrule.Values;
 
 /// <summary>A delegate as a native function, and a native function as a delegate.</summary>
-internal sealed unsafe class DelegateConverter : Converter
+/// <param name="count">The number of parameters, or null for any.</param>
+/// <param name="run">Calls a delegate with native arguments.</param>
+/// <param name="wrap">Makes a delegate that calls a native function.</param>
+internal sealed class DelegateCodec<T>(int? count, Run<T> run, Func<PackedFunc, T> wrap) : Codec<T>
 {
-    private readonly MethodInvoker _invoker;
-    private readonly Type[] _parameterTypes;
-    private readonly Type _resultType;
-    private readonly Converter[] _parameters;
-    private readonly Converter _result;
-    private Func<PackedFunc, Delegate>? _bind;
+    protected override T ReadSome(in Value value, Scope? scope) =>
+        value.Tag != Tag.Function ? throw Mismatch(value)
+        : Contexts.Find(value.Object) is Callback { Target: T own } ? own
+        : wrap(new PackedFunc(new Reference(value.Retain(), null)));
 
-    public DelegateConverter(Type type)
-        : base(type)
+    protected override Value WriteSome(T value, int depth) => new Typed(value!, count, run).Export();
+
+    private sealed class Typed(object target, int? count, Run<T> run) : Callback(target)
     {
-        MethodInfo invoke = type.GetMethod("Invoke")!;
-        _invoker = MethodInvoker.Create(invoke);
-        _parameterTypes = [.. invoke.GetParameters().Select(each => each.ParameterType)];
-        _resultType = invoke.ReturnType == typeof(void) ? typeof(object) : invoke.ReturnType;
-        _parameters = [.. _parameterTypes.Select(Of)];
-        _result = Of(_resultType);
+        // The arguments join no scope, so that an array which the callback keeps stays valid.
+        protected override Value Call(ReadOnlySpan<Value> args) => count is null || args.Length == count
+            ? run((T)Target, new Items(args, 1, null)).ToOwned(0)
+            : throw new ArgumentException($"The callback takes {count} arguments, but got {args.Length}.");
     }
+}
 
-    protected override object ReadSome(in Value value, Scope? scope)
-    {
-        if (value.Tag != Tag.Function)
-        {
-            throw Mismatch(value);
-        }
+/// <summary>The context of a native function that calls a delegate.</summary>
+internal abstract unsafe class Callback(object target)
+{
+    public object Target { get; } = target;
 
-        return Contexts.Find(value.Object) is Callback own && Type.IsInstanceOfType(own.Target)
-            ? own.Target
-            : (_bind ??= CompileBinder())(new PackedFunc(new Reference(value.Retain(), null)));
-    }
-
-    protected override Value WriteSome(object value, int depth)
+    /// <summary>Makes the owned function.</summary>
+    public Value Export()
     {
         Value result;
         nint call = (nint)(delegate* unmanaged<nint, Value*, nuint, Value*, int>)&Enter;
-        nint context = Contexts.Hold(new Callback((Delegate)value, this));
-        int status = Imports.ferrule_function_create(call, context, Contexts.Deleter, null, 0, &result);
+        int status = Imports.ferrule_function_create(call, Contexts.Hold(this), Contexts.Deleter, null, 0, &result);
         return Errors.Check(status, &result);
     }
+
+    protected abstract Value Call(ReadOnlySpan<Value> args);
 
     [UnmanagedCallersOnly]
     private static int Enter(nint context, Value* args, nuint count, Value* result)
@@ -54,8 +48,7 @@ internal sealed unsafe class DelegateConverter : Converter
         Exception failure;
         try
         {
-            var callback = (Callback)Contexts.Target(context)!;
-            *result = callback.Converter.Run(callback.Target, new ReadOnlySpan<Value>(args, (int)count));
+            *result = ((Callback)Contexts.Target(context)!).Call(new ReadOnlySpan<Value>(args, (int)count));
             return 0;
         }
         catch (Exception exception)
@@ -66,57 +59,4 @@ internal sealed unsafe class DelegateConverter : Converter
         // Outside the handler, which still has the thrower's frames on the stack.
         return Errors.Fail(failure, result);
     }
-
-    private Value Run(Delegate target, ReadOnlySpan<Value> args)
-    {
-        if (target is Variadic variadic)
-        {
-            object?[] all = new object?[args.Length];
-            for (int i = 0; i < all.Length; i++)
-            {
-                all[i] = Converter<object?>.Read(args[i], null);
-            }
-
-            return _result.Write(variadic(all), 0);
-        }
-
-        if (args.Length != _parameters.Length)
-        {
-            throw new ArgumentException($"The callback takes {_parameters.Length} arguments, but got {args.Length}.");
-        }
-
-        // The arguments join no scope, so that an array which the callback keeps stays valid.
-        object?[] values = new object?[args.Length];
-        for (int i = 0; i < values.Length; i++)
-        {
-            values[i] = _parameters[i].Read(args[i], null);
-        }
-
-        return _result.Write(_invoker.Invoke(target, values.AsSpan()), 0);
-    }
-
-    /// <summary>Compiles function => (a, b) => (Result)Forward(function, [a, b]).</summary>
-    private Func<PackedFunc, Delegate> CompileBinder()
-    {
-        ParameterExpression function = Expression.Parameter(typeof(PackedFunc));
-        ParameterExpression[] parameters = [.. _parameterTypes.Select(type => Expression.Parameter(type))];
-        Expression call = Expression.Invoke(
-            Expression.Constant(new Func<PackedFunc, object?[], object?>(Forward)),
-            function,
-            Expression.NewArrayInit(
-                typeof(object), parameters.Select(each => Expression.Convert(each, typeof(object)))));
-        LambdaExpression bound = Expression.Lambda(Type, Expression.Convert(call, _resultType), parameters);
-        return Expression.Lambda<Func<PackedFunc, Delegate>>(bound, function).Compile();
-    }
-
-    private object? Forward(PackedFunc function, object?[] values)
-    {
-        Argument[] args = Type == typeof(Variadic)
-            ? [.. PackedFunc.Spread((object?[]?)values[0]).Select(Argument.Of<object?>)]
-            : [.. values.Zip(_parameters, Argument.Boxed)];
-        using Value result = function.Invoke(args);
-        return _result.Read(result, Scope.Current);
-    }
-
-    private sealed record Callback(Delegate Target, DelegateConverter Converter);
 }

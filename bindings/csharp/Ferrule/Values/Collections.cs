@@ -1,46 +1,68 @@
-using System.Reflection;
-using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using Ferrule.Interop;
 using Ferrule.Native;
 
 namespace Ferrule.Values;
 
-/// <summary>The owned items of a list or map that is being made.</summary>
-internal readonly unsafe struct Items : IDisposable
+/// <summary>The owned items of a list or map that is being made, in memory that leaves no garbage.</summary>
+internal unsafe ref struct OwnedItems
 {
-    private readonly List<Value> _values = [];
+    private Value* _values;
+    private nuint _capacity;
+    private nuint _count;
 
     /// <summary>Starts a container that lies inside depth others.</summary>
-    public Items(int depth)
+    public OwnedItems(int depth, long expected)
     {
         if (depth >= Imports.MaxNesting)
         {
             throw new ArgumentException(
                 $"A value is nested more than {Imports.MaxNesting} deep, or contains itself.");
         }
+
+        Reserve((nuint)expected + 1);
     }
 
-    public void Add(Value owned) => _values.Add(owned);
-
-    /// <summary>Makes an owned list, tuple, record or map.</summary>
-    public Value Finish(Tag tag, uint type = 0)
+    /// <summary>There is always room for one more, so that a failure to grow loses nothing.</summary>
+    public void Add(Value owned)
     {
-        fixed (Value* items = CollectionsMarshal.AsSpan(_values))
+        _values[_count++] = owned;
+        if (_count == _capacity)
         {
-            Value result;
-            int status = tag == Tag.Map
-                ? Imports.ferrule_map_create(items, (nuint)_values.Count, &result)
-                : Imports.ferrule_list_create(items, (nuint)_values.Count, &result);
-            return new Value(tag, Errors.Check(status, &result).Bits, type);
+            Reserve(checked(2 * _capacity));
         }
     }
 
-    public void Dispose() => _values.ForEach(static value => value.Dispose());
+    /// <summary>Makes an owned list, tuple or map.</summary>
+    public readonly Value Finish(Tag tag)
+    {
+        Value result;
+        int status = tag == Tag.Map
+            ? Imports.ferrule_map_create(_values, _count, &result)
+            : Imports.ferrule_list_create(_values, _count, &result);
+        return new Value(tag, Errors.Check(status, &result).Bits);
+    }
+
+    public readonly void Dispose()
+    {
+        for (nuint i = 0; i < _count; i++)
+        {
+            _values[i].Dispose();
+        }
+
+        NativeMemory.Free(_values);
+    }
+
+    private void Reserve(nuint capacity)
+    {
+        _values = (Value*)NativeMemory.Realloc(_values, checked(capacity * (nuint)sizeof(Value)));
+        _capacity = capacity;
+    }
 }
 
-internal sealed class ListConverter<T>(Type type) : Converter(type)
+internal sealed class ListCodec<TList, T> : Codec<TList>
 {
-    protected override object ReadSome(in Value value, Scope? scope)
+    protected override TList ReadSome(in Value value, Scope? scope)
     {
         if (value.Tag is not (Tag.List or Tag.Tuple))
         {
@@ -51,32 +73,33 @@ internal sealed class ListConverter<T>(Type type) : Converter(type)
         var result = new T[items.Length];
         for (int i = 0; i < items.Length; i++)
         {
-            result[i] = Converter<T>.Read(items[i], scope);
+            result[i] = Codec<T>.Read(items[i], scope);
         }
 
-        return Type.IsInstanceOfType(result) ? result
-            : Type == typeof(List<T>) ? new List<T>(result)
+        return result is TList array ? array
+            : typeof(TList) == typeof(List<T>) ? (TList)(object)new List<T>(result)
             : throw Mismatch(value);
     }
 
-    protected override Value WriteSome(object value, int depth)
+    protected override Value WriteSome(TList value, int depth)
     {
-        using var items = new Items(depth);
-        foreach (T item in (IEnumerable<T>)value)
+        var list = (IEnumerable<T>)value!;
+        using var items = new OwnedItems(depth, list.TryGetNonEnumeratedCount(out int count) ? count : 0);
+        foreach (T item in list)
         {
-            items.Add(Converter<T>.Write(item, depth + 1));
+            items.Add(Codec<T>.Write(item, depth + 1));
         }
 
         return items.Finish(Tag.List);
     }
 }
 
-internal sealed class MapConverter<TKey, TValue>(Type type) : Converter(type)
+internal sealed class MapCodec<TMap, TKey, TValue> : Codec<TMap>
     where TKey : notnull
 {
-    protected override object ReadSome(in Value value, Scope? scope)
+    protected override TMap ReadSome(in Value value, Scope? scope)
     {
-        if (value.Tag != Tag.Map || !Type.IsAssignableFrom(typeof(Dictionary<TKey, TValue>)))
+        if (value.Tag != Tag.Map || !typeof(TMap).IsAssignableFrom(typeof(Dictionary<TKey, TValue>)))
         {
             throw Mismatch(value);
         }
@@ -85,19 +108,20 @@ internal sealed class MapConverter<TKey, TValue>(Type type) : Converter(type)
         var result = new Dictionary<TKey, TValue>(items.Length / 2);
         for (int i = 0; i < items.Length; i += 2)
         {
-            result.Add(Converter<TKey>.Read(items[i], scope), Converter<TValue>.Read(items[i + 1], scope));
+            result.Add(Codec<TKey>.Read(items[i], scope), Codec<TValue>.Read(items[i + 1], scope));
         }
 
-        return result;
+        return (TMap)(object)result;
     }
 
-    protected override Value WriteSome(object value, int depth)
+    protected override Value WriteSome(TMap value, int depth)
     {
-        using var items = new Items(depth);
-        foreach ((TKey key, TValue item) in (IEnumerable<KeyValuePair<TKey, TValue>>)value)
+        var pairs = (IEnumerable<KeyValuePair<TKey, TValue>>)value!;
+        using var items = new OwnedItems(depth, pairs.TryGetNonEnumeratedCount(out int count) ? 2L * count : 0);
+        foreach ((TKey key, TValue item) in pairs)
         {
-            items.Add(Converter<TKey>.Write(key, depth + 1));
-            items.Add(Converter<TValue>.Write(item, depth + 1));
+            items.Add(Codec<TKey>.Write(key, depth + 1));
+            items.Add(Codec<TValue>.Write(item, depth + 1));
         }
 
         return items.Finish(Tag.Map);
@@ -105,89 +129,25 @@ internal sealed class MapConverter<TKey, TValue>(Type type) : Converter(type)
 }
 
 /// <summary>A type with a fixed number of fields, which travels as a tuple of them.</summary>
-internal abstract class FieldsConverter(Type type, Type[] fields) : Converter(type)
+internal sealed class FieldsCodec<T>(int count, Join<T> join, Func<T, Argument[]> split) : Codec<T>
 {
-    protected abstract object Create(object?[] values);
-
-    protected abstract object? Field(object value, int index);
-
-    protected sealed override object ReadSome(in Value value, Scope? scope)
+    protected override T ReadSome(in Value value, Scope? scope)
     {
         // A model's results are a map, in the order of the fields.
         int step = value.Tag == Tag.Map ? 2 : 1;
-        if (value.Tag is not (Tag.List or Tag.Tuple or Tag.Record or Tag.Map)
-            || value.Items.Length != step * fields.Length)
-        {
-            throw Mismatch(value);
-        }
-
-        ReadOnlySpan<Value> items = value.Items;
-        object?[] values = new object?[fields.Length];
-        for (int i = 0; i < fields.Length; i++)
-        {
-            values[i] = Of(fields[i]).Read(items[(step * (i + 1)) - 1], scope);
-        }
-
-        return Create(values);
+        return value.Tag is Tag.List or Tag.Tuple or Tag.Record or Tag.Map && value.Items.Length == step * count
+            ? join(new Items(value.Items, step, scope))
+            : throw Mismatch(value);
     }
 
-    protected sealed override Value WriteSome(object value, int depth)
+    protected override Value WriteSome(T value, int depth)
     {
-        using var items = new Items(depth);
-        for (int i = 0; i < fields.Length; i++)
+        using var items = new OwnedItems(depth, count);
+        foreach (Argument field in split(value))
         {
-            items.Add(Of(fields[i]).Write(Field(value, i), depth + 1));
+            items.Add(field.ToOwned(depth + 1));
         }
 
         return items.Finish(Tag.Tuple);
     }
-}
-
-/// <summary>A ValueTuple, whose eighth field holds the items after the seventh.</summary>
-internal sealed class TupleConverter(Type type) : FieldsConverter(type, ItemTypes(type))
-{
-    private const int Rest = 7;
-
-    protected override object Create(object?[] values) => Create(Type, values);
-
-    protected override object? Field(object value, int index) => ((ITuple)value)[index];
-
-    private static Type[] ItemTypes(Type tuple)
-    {
-        Type[] types = tuple.GetGenericArguments();
-        return types.Length > Rest ? [.. types[..Rest], .. ItemTypes(types[Rest])] : types;
-    }
-
-    private static object Create(Type tuple, object?[] values)
-    {
-        if (values.Length > Rest)
-        {
-            values = [.. values[..Rest], Create(tuple.GetGenericArguments()[Rest], values[Rest..])];
-        }
-
-        return values.Length == 0 ? default(ValueTuple) : tuple.GetConstructors()[0].Invoke(values);
-    }
-}
-
-/// <summary>A generated record.</summary>
-internal sealed class RecordConverter : FieldsConverter
-{
-    private readonly ConstructorInvoker _constructor;
-    private readonly PropertyInfo[] _properties;
-
-    public RecordConverter(Type type)
-        : this(type, type.GetConstructors().Single())
-    {
-    }
-
-    private RecordConverter(Type type, ConstructorInfo constructor)
-        : base(type, [.. constructor.GetParameters().Select(each => each.ParameterType)])
-    {
-        _constructor = ConstructorInvoker.Create(constructor);
-        _properties = [.. constructor.GetParameters().Select(each => type.GetProperty(each.Name!)!)];
-    }
-
-    protected override object Create(object?[] values) => _constructor.Invoke(values.AsSpan());
-
-    protected override object? Field(object value, int index) => _properties[index].GetValue(value);
 }

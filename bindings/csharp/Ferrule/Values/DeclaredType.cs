@@ -10,15 +10,14 @@ internal sealed class DeclaredType
 
     private DeclaredType(uint id)
     {
-        (var entry, Module module) = Builtins.Call<(Dictionary<string, object?>, Module)>("ferrule.type", id);
-        module.Dispose();
+        using Value found = Builtins.Invoke("ferrule.type", (long)id);
+        Dictionary<object, object?> entry = Codec<Dictionary<object, object?>>.Read(found.Items[0], null);
         Id = id;
         Key = (string)entry["key"]!;
         Name = (string)entry["name"]!;
         FieldNames = [.. Entries(entry, "fields").Select(field => (string)field["name"]!)];
-        ValueNames = Entries(entry, "values")
-            .DistinctBy(value => value["value"])
-            .ToDictionary(value => (long)value["value"]!, value => (string)value["name"]!);
+        Values = new Members(
+            Key, [.. Entries(entry, "values").Select(value => ((string)value["name"]!, (long)value["value"]!))]);
     }
 
     public uint Id { get; }
@@ -29,7 +28,7 @@ internal sealed class DeclaredType
 
     public string[] FieldNames { get; }
 
-    public Dictionary<long, string> ValueNames { get; }
+    public Members Values { get; }
 
     public static DeclaredType Of(uint id) => Known.GetOrAdd(id, static id => new DeclaredType(id));
 
@@ -41,6 +40,6 @@ internal sealed class DeclaredType
         return id == 0 ? null : Of(id);
     }
 
-    private static IEnumerable<Dictionary<object, object?>> Entries(Dictionary<string, object?> entry, string key) =>
+    private static IEnumerable<Dictionary<object, object?>> Entries(Dictionary<object, object?> entry, string key) =>
         (entry.GetValueOrDefault(key) as object?[] ?? []).Cast<Dictionary<object, object?>>();
 }

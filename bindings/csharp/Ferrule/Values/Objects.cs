@@ -1,5 +1,5 @@
 using System.Collections.Concurrent;
-using System.Reflection;
+using System.Diagnostics;
 using Ferrule.Interop;
 using Ferrule.Native;
 
@@ -8,22 +8,28 @@ namespace Ferrule.Values;
 /// <summary>Chooses the class that wraps a native object.</summary>
 internal static unsafe class Objects
 {
+    private static readonly ConcurrentDictionary<Type, GeneratedClass?> ByClass = new();
     private static readonly ConcurrentDictionary<string, GeneratedClass> ByKey = new();
 
-    /// <summary>Makes a generated class stand for its native type where no class is asked for.</summary>
-    public static void Register(Type type)
+    // Two packages may have one key, so those that have loaded are told apart by their native types.
+    private static readonly ConcurrentDictionary<uint, GeneratedClass> ByNativeType = new();
+
+    /// <summary>Makes a generated class stand for its key where no class is asked for.</summary>
+    public static void Register(Type type, GeneratedClass generated)
     {
-        GeneratedClass generated = GeneratedClass.Of(type)
-            ?? throw new ArgumentException($"{type} is not a generated class.", nameof(type));
+        ByClass[type] = generated;
         ByKey.TryAdd(generated.Key, generated);
     }
 
+    public static void Bind(uint nativeType, GeneratedClass generated) => ByNativeType.TryAdd(nativeType, generated);
+
+    /// <summary>Null for one of the runtime's own classes.</summary>
+    public static GeneratedClass? Generated(Type type) =>
+        type.Assembly == typeof(Objects).Assembly ? null : ByClass.GetOrAdd(type, Reflected.Class);
+
     /// <summary>An independent owner, of the same class and in no scope.</summary>
-    public static NativeObject Retain(NativeObject source)
-    {
-        using Value owned = source.ToOwned();
-        return (NativeObject)Converter.Of(source.GetType()).Read(owned, null)!;
-    }
+    public static NativeObject Retain(NativeObject source) =>
+        Create(source.ToOwned(), null, Generated(source.GetType()));
 
     /// <summary>Wraps an owned object, in the wanted class if that is the object's own.</summary>
     public static NativeObject Create(Value owned, Scope? scope, GeneratedClass? wanted = null)
@@ -34,7 +40,9 @@ internal static unsafe class Objects
         if (type != 0)
         {
             string key = DeclaredType.Of(type).Key;
-            if ((wanted?.Key == key ? wanted : ByKey.GetValueOrDefault(key)) is GeneratedClass generated)
+            GeneratedClass? generated =
+                wanted?.Key == key ? wanted : ByNativeType.GetValueOrDefault(type) ?? ByKey.GetValueOrDefault(key);
+            if (generated is not null)
             {
                 return generated.Create(reference);
             }
@@ -46,33 +54,20 @@ internal static unsafe class Objects
             Tag.Function => new PackedFunc(reference),
             Tag.Module when Builtins.Accepts("ferrule.plugin_of", owned) => new OnnxModel(reference),
             Tag.Module => new Module(reference),
-            _ => new Instance(reference),
+            Tag.Instance => new Instance(reference),
+            _ => throw new UnreachableException($"A native {owned.Tag} has no wrapper."),
         };
     }
 }
 
-/// <summary>A class that is marked with <see cref="NativeTypeAttribute"/>.</summary>
-internal sealed class GeneratedClass(string key, ConstructorInvoker constructor)
+/// <summary>A wrapper's class, and the key of its native type.</summary>
+internal sealed record GeneratedClass(string Key, Func<Reference, NativeObject> Create);
+
+internal sealed class ObjectCodec<T> : Codec<T>
 {
-    public string Key { get; } = key;
+    private readonly GeneratedClass? _generated = Objects.Generated(typeof(T));
 
-    public static GeneratedClass? Of(Type type)
-    {
-        const BindingFlags Any = BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic;
-        return type.GetCustomAttribute<NativeTypeAttribute>() is { } marker
-            && type.GetConstructor(Any, [typeof(Reference)]) is { } found
-            ? new GeneratedClass(marker.Key, ConstructorInvoker.Create(found))
-            : null;
-    }
-
-    public NativeObject Create(Reference reference) => (NativeObject)constructor.Invoke(reference);
-}
-
-internal sealed class ObjectConverter(Type type) : Converter(type)
-{
-    private readonly GeneratedClass? _generated = GeneratedClass.Of(type);
-
-    protected override object ReadSome(in Value value, Scope? scope)
+    protected override T ReadSome(in Value value, Scope? scope)
     {
         if (value.Tag is not (Tag.Array or Tag.Function or Tag.Module or Tag.Instance))
         {
@@ -80,26 +75,14 @@ internal sealed class ObjectConverter(Type type) : Converter(type)
         }
 
         NativeObject result = Objects.Create(value.Retain(), scope, _generated);
-        if (!Type.IsInstanceOfType(result))
+        if (result is not T wanted)
         {
             result.Dispose();
-            throw new InvalidCastException($"Expected {Type}, but got {result.GetType()}.");
+            throw new InvalidCastException($"Expected {typeof(T)}, but got {result.GetType()}.");
         }
 
-        return result;
+        return wanted;
     }
 
-    protected override Value WriteSome(object value, int depth) => ((NativeObject)value).ToOwned();
-}
-
-/// <summary>A generated model class, which travels as its model.</summary>
-internal sealed class ModelConverter(Type type) : Converter(type)
-{
-    private readonly ConstructorInvoker _constructor = ConstructorInvoker.Create(
-        type.GetConstructor(BindingFlags.Instance | BindingFlags.NonPublic, [typeof(OnnxModel)])!);
-
-    protected override object ReadSome(in Value value, Scope? scope) =>
-        _constructor.Invoke(Converter<OnnxModel>.Read(value, scope));
-
-    protected override Value WriteSome(object value, int depth) => ((TypedModel)value).Untyped.ToOwned();
+    protected override Value WriteSome(T value, int depth) => ((NativeObject)(object)value!).ToOwned();
 }

@@ -1,99 +1,84 @@
-using System.Globalization;
-using System.Numerics;
+using System.Diagnostics;
 using Ferrule.Native;
 
 namespace Ferrule.Values;
 
-internal sealed class BoolConverter() : Converter(typeof(bool))
+/// <summary>An integer or a bool, where the value is not already in the form in which a check delivers T.</summary>
+internal sealed class IntegerCodec<T> : Codec<T>
 {
-    protected override object ReadSome(in Value value, Scope? scope) =>
-        value.Tag == Tag.Bool ? value.Bits != 0 : throw Mismatch(value);
-
-    protected override Value WriteSome(object value, int depth) => new(Tag.Bool, (bool)value ? 1 : 0);
-}
-
-internal sealed class IntegerConverter<T>() : Converter(typeof(T))
-    where T : struct, IBinaryInteger<T>
-{
-    protected override object ReadSome(in Value value, Scope? scope) => value.Tag switch
+    protected override T ReadSome(in Value value, Scope? scope)
     {
-        Tag.Int or Tag.Enum => T.CreateChecked(value.Bits),
-        Tag.UInt => T.CreateChecked((ulong)value.Bits),
-        _ => throw Mismatch(value),
-    };
-
-    protected override Value WriteSome(object value, int depth) =>
-        new(value is ulong ? Tag.UInt : Tag.Int, long.CreateTruncating((T)value));
-}
-
-internal sealed class FloatConverter(Type type) : Converter(type)
-{
-    protected override object ReadSome(in Value value, Scope? scope)
-    {
-        double real = value.Tag switch
+        if (typeof(T) == typeof(bool) || value.Tag is not (Tag.Int or Tag.UInt or Tag.Enum))
         {
-            Tag.Float => value.Real,
-            Tag.Int when (Int128)(double)value.Bits == value.Bits => value.Bits,
-            _ => throw Mismatch(value),
-        };
-        object result = Type == typeof(float) ? (float)real
-            : Type == typeof(Half) ? (Half)real
-            : Type == typeof(BFloat16) ? (BFloat16)(float)real
-            : (object)real;
+            throw Mismatch(value);
+        }
+
+        // With the top bit clear, the bits mean the same under either tag.
+        Tag tag = value.Bits >= 0 ? (typeof(T) == typeof(ulong) ? Tag.UInt : Tag.Int)
+            : value.Tag == Tag.UInt ? Tag.UInt
+            : Tag.Int;
+        return new Value(tag, value.Bits).TryToScalar(out T scalar) ? scalar : throw new OverflowException(
+            $"{(value.Tag == Tag.UInt ? (Int128)(ulong)value.Bits : value.Bits)} is out of range for {typeof(T)}.");
+    }
+
+    protected override Value WriteSome(T value, int depth) =>
+        Value.TryFromScalar(value, out Value scalar) ? scalar : throw new UnreachableException();
+}
+
+internal sealed class FloatCodec<T> : Codec<T>
+{
+    protected override T ReadSome(in Value value, Scope? scope)
+    {
+        double real = value.Tag == Tag.Float ? value.Real
+            : value.Tag == Tag.Int && (Int128)(double)value.Bits == value.Bits ? value.Bits
+            : throw Mismatch(value);
+        T result = typeof(T) == typeof(float) ? (T)(object)(float)real
+            : typeof(T) == typeof(Half) ? (T)(object)(Half)real
+            : typeof(T) == typeof(BFloat16) ? (T)(object)(BFloat16)(float)real
+            : (T)(object)real;
         return double.IsFinite(real) && !double.IsFinite(Widen(result))
-            ? throw new OverflowException($"{real} is out of range for {Type}.")
+            ? throw new OverflowException($"{real} is out of range for {typeof(T)}.")
             : result;
     }
 
-    protected override Value WriteSome(object value, int depth) => Value.OfReal(Widen(value));
+    protected override Value WriteSome(T value, int depth) => Value.OfReal(Widen(value));
 
-    private static double Widen(object value) => value switch
+    private static double Widen(T value) => value switch
     {
         float single => single,
         Half half => (double)half,
         BFloat16 brain => (float)brain,
-        _ => (double)value,
+        _ => (double)(object)value!,
     };
 }
 
-internal sealed class EnumConverter(Type type) : Converter(type)
+internal sealed class OptionalCodec<T> : Codec<T?>
+    where T : struct
 {
-    private readonly Converter _integer = Of(Enum.GetUnderlyingType(type));
+    protected override T? ReadSome(in Value value, Scope? scope) => Codec<T>.Read(value, scope);
 
-    protected override object ReadSome(in Value value, Scope? scope) =>
-        Enum.ToObject(Type, _integer.Read(value, scope)!);
-
-    protected override Value WriteSome(object value, int depth) => _integer.Write(
-        Convert.ChangeType(value, Enum.GetUnderlyingType(Type), CultureInfo.InvariantCulture), depth);
+    protected override Value WriteSome(T? value, int depth) => Codec<T>.Write(value.GetValueOrDefault(), depth);
 }
 
-internal sealed class NullableConverter(Type type, Converter item) : Converter(type)
+internal sealed class StringCodec : Codec<string>
 {
-    protected override object ReadSome(in Value value, Scope? scope) => item.Read(value, scope)!;
-
-    protected override Value WriteSome(object value, int depth) => item.Write(value, depth);
-}
-
-internal sealed class StringConverter() : Converter(typeof(string))
-{
-    protected override object ReadSome(in Value value, Scope? scope) =>
+    protected override string ReadSome(in Value value, Scope? scope) =>
         value.Tag is Tag.String or Tag.StringView ? Text.Decode(value.Data) : throw Mismatch(value);
 
-    protected override Value WriteSome(object value, int depth) => Text.Create((string)value);
+    protected override Value WriteSome(string value, int depth) => Text.Create(value);
 }
 
-internal sealed unsafe class BytesConverter() : Converter(typeof(byte[]))
+internal sealed unsafe class BytesCodec : Codec<byte[]>
 {
-    protected override object ReadSome(in Value value, Scope? scope) =>
+    protected override byte[] ReadSome(in Value value, Scope? scope) =>
         value.Tag is Tag.Bytes or Tag.BytesView ? value.Data.ToArray() : throw Mismatch(value);
 
-    protected override Value WriteSome(object value, int depth)
+    protected override Value WriteSome(byte[] value, int depth)
     {
-        byte[] bytes = (byte[])value;
-        fixed (byte* data = bytes)
+        fixed (byte* data = value)
         {
             Value result;
-            return Errors.Check(Imports.ferrule_bytes_create(data, (nuint)bytes.Length, &result), &result);
+            return Errors.Check(Imports.ferrule_bytes_create(data, (nuint)value.Length, &result), &result);
         }
     }
 }

@@ -89,6 +89,8 @@ class Convention:
     reserved_members: frozenset[str]
     #: What an array class inherits besides.
     reserved_array_members: frozenset[str]
+    #: What a record may not be called, besides `reserved_types`.
+    reserved_records: frozenset[str] = frozenset()
 
 
 def name_set(text: str) -> frozenset[str]:

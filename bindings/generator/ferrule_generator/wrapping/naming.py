@@ -91,7 +91,10 @@ class _Namer:
 
     def _declare(self, declared: d.Declared) -> d.Declared:
         rules, where = self._rules, repr(declared.name)
-        name = self._types.claim(declared.name, type_case, rules.reserved_types, "type")
+        reserved = rules.reserved_types
+        if isinstance(declared, d.Record):
+            reserved |= rules.reserved_records
+        name = self._types.claim(declared.name, type_case, reserved, "type")
         match declared:
             case d.Enum():
                 values = self._entries(

@@ -37,4 +37,8 @@ CONVENTION = Convention(
         IsReadOnly Item Lease LeaseReadOnly Load Rank ReadOnly Reshape Save Scalar Shape Size
         Strides ToArray ToScalar Transpose Wrap Zeros"""
     ),
+    # The compiler gives a record these members, and no member may have its type's name.
+    reserved_records=name_set(
+        "Deconstruct EqualityContract Equals GetHashCode PrintMembers ToString"
+    ),
 )

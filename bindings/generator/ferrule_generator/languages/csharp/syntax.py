@@ -9,6 +9,7 @@ from ...signature import description as d
 from ...support.errors import UserError
 from ...wrapping.package import Package
 from ...wrapping.templates import doc_lines
+from .convention import CONVENTION
 
 _PRIMITIVES = {
     "bool": "bool",
@@ -99,6 +100,10 @@ class Syntax:
         self._members = {each.identifier for each in fields} | {
             each.identifier for each in module.functions if each.role != "constructor"
         }
+        # What a class inherits hides a type of the same name just as its own members do.
+        self._members |= CONVENTION.reserved_members
+        if any(each.array for each in module.classes):
+            self._members |= CONVENTION.reserved_array_members
         self._taken = (
             self._members
             | {each.identifier for each in module.types}
@@ -152,6 +157,16 @@ class Syntax:
         """A type that may also be null."""
         return f"{self.type(type_).removesuffix('?')}?"
 
+    def erased(self, type_: d.Type) -> str:
+        """A type as overloads see it, to which a reference type's `?` makes no difference."""
+        if isinstance(type_, d.OptionalType) and not self.is_struct(type_.item):
+            return self.erased(type_.item)
+        return self.type(type_)
+
+    def is_struct(self, type_: d.Type) -> bool:
+        """Whether a type is a value type, which `?` turns into another."""
+        return is_primitive(type_) or self.is_enum(type_) or isinstance(type_, d.TupleType)
+
     def base(self, cls: d.Class) -> str:
         """The runtime's class that a generated class extends."""
         return self.type(cls.array) if cls.array else self.name("Ferrule.Instance")
@@ -177,6 +192,16 @@ class Syntax:
         return isinstance(type_, d.NamedType) and isinstance(
             self._module.declared(type_.key), d.Enum
         )
+
+    def argument(self, type_: d.Type, value: str) -> str:
+        """An expression as a `Ferrule.Interop.Argument`."""
+        if self.is_enum(type_):
+            method = "Enum"
+        elif is_primitive(type_):
+            method = "Scalar"
+        else:
+            method = "Handle" if self.is_handle(type_) else "Of"
+        return f"{self.name('Ferrule.Interop.Argument')}.{method}({value})"
 
     def is_constant(self, type_: d.Type, value: d.Json) -> bool:
         """Whether a value can stand as a default in a parameter list."""

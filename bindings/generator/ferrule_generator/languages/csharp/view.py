@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from ...signature import description as d
 from ...signature.display import default_text, type_text
+from ...support.errors import UserError
 from ...wrapping.overloads import static_groups
 from ...wrapping.package import Package
-from .syntax import Syntax, code, element, is_primitive, prose
+from .syntax import Syntax, code, element, prose
 
 _NONE = d.SimpleType("none")
 #: `Function.Call` has an overload for each count up to this, which is faster than a span.
@@ -28,6 +29,8 @@ class Method:
     identifier: str
     parameters: str
     call: str
+    #: The parameters' types, by which the compiler tells overloads apart.
+    signature: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -63,12 +66,20 @@ class View:
                 field = f"{stem}{number}"
             taken.add(field)
             self.entries[group] = field
+        self._groups = {function: group for group in self.entries for function in group}
 
     def methods(self, role: d.Role, owner: d.Class | None = None) -> Iterator[Method]:
         """The free functions, or a class's members of one role."""
         for overloads in self._module.overloads(role, owner):
+            seen: dict[tuple[str, ...], Group] = {}
             for group in static_groups(overloads):
-                yield from self._methods(group, self._callee(group))
+                for method in self._methods(group, self._callee(group)):
+                    if (other := seen.setdefault(method.signature, group)) is not group:
+                        raise UserError(
+                            f"{other[0].prototype} and {group[0].prototype} would be the same "
+                            "method in C#. Give one of them another name."
+                        )
+                    yield method
 
     def properties(self, owner: d.Class) -> Iterator[Property]:
         """A class's properties."""
@@ -80,8 +91,7 @@ class View:
             if each.getter:
                 function, type_ = each.getter, each.getter.result
                 get = self._call(each.getter, self._accessor(each.getter), [])
-            summary = self._described(function.doc, [type_], f"The {code(function.short_name)}.")
-            doc = element("summary", summary)
+            doc = element("summary", self._described(function.doc, [type_]))
             yield Property(doc, self._syntax.type(type_), function.identifier, get, set_)
 
     def model_run(self) -> d.Function:
@@ -92,27 +102,22 @@ class View:
         """A model's `Run`."""
         return self._methods((self.model_run(),), "this")
 
-    def summary(self, doc: str, fallback: str, name: str) -> str:
-        """A summary: the author's, or else `fallback` with a name in it."""
-        return element("summary", prose(doc) or fallback.format(code(name)))
+    def summary(self, doc: str) -> str:
+        """An author's text as a summary, or nothing."""
+        return element("summary", prose(doc))
 
     def class_doc(self, cls: d.Class) -> str:
         """A class's doc, with what its users must know of threads or elements."""
         remarks = f"An array: {code(type_text(self._module, cls.array))}." if cls.array else ""
-        summary = self.summary(cls.doc, "The native class {}.", cls.key)
-        return _lines(summary, element("remarks", remarks))
+        return _lines(self.summary(cls.doc), element("remarks", remarks))
 
-    def fields_doc(self, summary: str, fields: Sequence[d.Field]) -> str:
+    def fields_doc(self, doc: str, fields: Sequence[d.Field]) -> str:
         """A record's doc."""
         params = [
-            element(
-                "param",
-                self._described(each.doc, [each.type], f"The {code(each.name)}."),
-                each.identifier,
-            )
+            element("param", self._described(each.doc, [each.type]), each.identifier)
             for each in fields
         ]
-        return _lines(summary, *params)
+        return _lines(self.summary(doc), *params)
 
     def fields(self, fields: Sequence[d.Field]) -> str:
         """A record's parameter list."""
@@ -147,7 +152,7 @@ class View:
         return f"{self.table}.{self.entries[group]}"
 
     def _accessor(self, function: d.Function) -> str:
-        return self._callee(next(group for group in self.entries if function in group))
+        return self._callee(self._groups[function])
 
     def _methods(self, group: Group, callee: str) -> Iterator[Method]:
         function = group[0]
@@ -169,6 +174,7 @@ class View:
                 function.identifier,
                 ", ".join(declared),
                 self._call(function, callee, passed),
+                tuple(self._syntax.erased(each.type) for each in params[:count]),
             )
 
     def _hides(self, param: d.Parameter) -> bool:
@@ -191,37 +197,28 @@ class View:
     def _call(self, function: d.Function, callee: str, passed: list[tuple[d.Type, str]]) -> str:
         if function.has_self:
             passed = [(function.params[0].type, "this"), *passed]
-        arguments = ", ".join(self._argument(*each) for each in passed)
+        arguments = ", ".join(self._syntax.argument(*each) for each in passed)
         if function.role == "constructor":
             return f"{callee}.Construct([{arguments}])"
         if self._module.is_model or len(passed) > _MOST_INLINE_ARGUMENTS:
             arguments = f"[{arguments}]"
         return f"{callee}.Call<{self._syntax.type(function.result)}>({arguments})"
 
-    def _argument(self, type_: d.Type, value: str) -> str:
-        argument = self._syntax.name("Ferrule.Interop.Argument")
-        if self._syntax.is_enum(type_):
-            return f"{argument}.Scalar((long){value})"
-        if is_primitive(type_):
-            return f"{argument}.Scalar({value})"
-        return f"{argument}.{'Handle' if self._syntax.is_handle(type_) else 'Of'}({value})"
-
     def _doc(self, group: Group, count: int) -> str:
         function = group[0]
         docs = "\n\n".join(dict.fromkeys(each.doc for each in group if each.doc))
-        fallback = "Makes a new {}." if function.role == "constructor" else "Calls {}."
-        lines = [self.summary(docs, fallback, function.name)]
+        lines = [self.summary(docs)]
         for i, param in enumerate(function.explicit_params[:count]):
             types = [each.explicit_params[i].type for each in group]
-            text = self._described(param.doc, types, f"The {code(param.name)}.")
+            text = self._described(param.doc, types)
             if param.has_default and not self._syntax.is_constant(param.type, param.default):
                 text += f" The default is {code(default_text(self._module, param))}."
-            lines.append(element("param", text, param.identifier))
+            lines.append(element("param", text.lstrip(), param.identifier))
         if function.role != "constructor":
-            lines.append(element("returns", self._described("", [f.result for f in group], "")))
+            lines.append(element("returns", self._described("", [f.result for f in group])))
         return _lines(*lines)
 
-    def _described(self, doc: str, types: Sequence[d.Type], fallback: str) -> str:
+    def _described(self, doc: str, types: Sequence[d.Type]) -> str:
         """An author's text, and then what C#'s types leave out: arrays' shapes and demands."""
         shapes = dict.fromkeys(
             code(type_text(self._module, type_))
@@ -229,7 +226,7 @@ class View:
             if any(isinstance(each, d.ArrayType) for each in d.walk(type_))
         )
         parts = [prose(doc), f"{' or '.join(shapes)}." if shapes else ""]
-        return " ".join(filter(None, parts)) or fallback
+        return " ".join(filter(None, parts))
 
 
 def _lines(*elements: str) -> str:

@@ -7,11 +7,12 @@ from pathlib import Path, PurePosixPath
 from ...signature import description as d
 from ...wrapping.package import Package
 from ...wrapping.templates import environment
+from .codecs import Codecs
 from .syntax import Syntax, comment, string
 from .view import View
 
 #: The version of `Ferrule.Interop` that the templates call.
-INTEROP_VERSION = 1
+INTEROP_VERSION = 2
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
@@ -39,7 +40,7 @@ def generate(package: Package) -> dict[str, str]:
                     declared.identifier,
                     "record",
                     key=declared.key,
-                    summary=view.summary(declared.doc, "The native record {}.", declared.key),
+                    doc=declared.doc,
                     fields=declared.fields,
                     disposable=bool(view.owners(declared.fields)),
                 )
@@ -51,15 +52,16 @@ def generate(package: Package) -> dict[str, str]:
                 function.result.identifier,
                 "record",
                 key=function.name,
-                summary=view.summary("", "The results of {}.", function.name),
+                doc="",
                 fields=function.result.fields,
                 disposable=True,
             )
+    codecs = Codecs(module, syntax).statements()
     if module.is_model:
-        write(package.class_name, "model", run=view.model_run())
+        write(package.class_name, "model", run=view.model_run(), codecs=codecs)
     else:
         write(package.class_name, "module")
-        write(view.table, "table")
+        write(view.table, "table", codecs=codecs)
     return files
 
 

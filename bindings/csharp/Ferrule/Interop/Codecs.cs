@@ -1,0 +1,74 @@
+using Ferrule.Native;
+using Ferrule.Values;
+
+namespace Ferrule.Interop;
+
+/// <summary>Makes a tuple or a record of its fields.</summary>
+public delegate T Join<out T>(Items fields);
+
+/// <summary>Calls a delegate, and gives its result: the default if it has none.</summary>
+public delegate Argument Run<in T>(T target, Items args);
+
+/// <summary>A record's or tuple's native fields, or a callback's arguments.</summary>
+public readonly ref struct Items
+{
+    private readonly ReadOnlySpan<Value> _values;
+    private readonly int _step;
+
+    /// <summary>Borrows the last of each step of values.</summary>
+    internal Items(ReadOnlySpan<Value> values, int step, Scope? scope)
+    {
+        _values = values;
+        _step = step;
+        Scope = scope;
+    }
+
+    internal Scope? Scope { get; }
+
+    internal int Count => _values.Length / _step;
+
+    internal ref readonly Value this[int index] => ref _values[(_step * (index + 1)) - 1];
+
+    /// <summary>Converts one of them.</summary>
+    public T Get<T>(int index) => Codec<T>.Read(this[index], Scope);
+}
+
+/// <summary>
+/// Where a wrapper says how its composite types are converted, so that its calls need no reflection.
+/// A definition holds for that .NET type in every call. Their order does not matter.
+/// </summary>
+public static class Codecs
+{
+    /// <summary>Defines <c>T?</c>. A reference type needs no such definition.</summary>
+    public static void Optional<T>()
+        where T : struct => Codec<T?>.Define(new OptionalCodec<T>());
+
+    /// <summary>Defines <see cref="IReadOnlyList{T}"/>.</summary>
+    public static void List<T>() => Codec<IReadOnlyList<T>>.Define(new ListCodec<IReadOnlyList<T>, T>());
+
+    /// <summary>Defines <see cref="IReadOnlyDictionary{TKey, TValue}"/>.</summary>
+    public static void Map<TKey, TValue>() =>
+#pragma warning disable CS8714 // A null key fails as it is read, not here.
+        Codec<IReadOnlyDictionary<TKey, TValue>>.Define(
+            new MapCodec<IReadOnlyDictionary<TKey, TValue>, TKey, TValue>());
+#pragma warning restore CS8714
+
+    /// <summary>Defines a tuple or a record of that many fields.</summary>
+    public static void Fields<T>(int count, Join<T> join, Func<T, Argument[]> split) =>
+        Codec<T>.Define(new FieldsCodec<T>(count, join, split));
+
+    /// <summary>Defines a delegate of that many parameters. What wrap makes calls <see cref="Call{T}"/>.</summary>
+    public static void Function<T>(int count, Run<T> run, Func<PackedFunc, T> wrap)
+        where T : Delegate => Codec<T>.Define(new DelegateCodec<T>(count, run, wrap));
+
+    /// <summary>Calls a function that native code has given. For one without a result, T is object.</summary>
+    public static T Call<T>(PackedFunc function, ReadOnlySpan<Argument> args) => Codec<T>.Take(function.Invoke(args));
+}
+
+/// <summary>Marks a generated enum, so that it crosses by name in dynamic calls too.</summary>
+/// <param name="table">The class whose static constructor defines the enum.</param>
+[AttributeUsage(AttributeTargets.Enum)]
+public sealed class NativeEnumAttribute(Type table) : Attribute
+{
+    internal Type Table => table;
+}

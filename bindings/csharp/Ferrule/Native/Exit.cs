@@ -1,0 +1,48 @@
+namespace Ferrule.Native;
+
+/// <summary>Keeps background threads, which .NET lets run, out of libraries as their statics are destroyed.</summary>
+internal static class Exit
+{
+    /// <summary>How long running calls get to finish, in milliseconds.</summary>
+    private const int Grace = 2000;
+
+    /// <summary>How long new calls are held after that. Not for good: a later handler may wait for one.</summary>
+    private const int Hold = 1000;
+
+    private const int Poll = 5;
+
+    // The reclaimer's gate covers both.
+    private static Thread? s_exiting;
+    private static long s_holdsUntil;
+
+    public static bool HasBegun => s_exiting is not null;
+
+    public static void Begin(object? sender, EventArgs args)
+    {
+        lock (Reclaimer.Gate)
+        {
+            s_exiting = Thread.CurrentThread;
+            s_holdsUntil = long.MaxValue;
+            Reclaimer.DismissAll();
+            Interlocked.MemoryBarrierProcessWide();
+            long end = Environment.TickCount64 + Grace;
+            while (Reclaimer.OthersAreBusy() && Environment.TickCount64 < end)
+            {
+                Monitor.Wait(Reclaimer.Gate, Poll);
+            }
+
+            s_holdsUntil = Environment.TickCount64 + Hold;
+        }
+
+        Contexts.Retire();
+    }
+
+    /// <summary>Precedes a thread's outermost call, under the gate, which it lets go of while it waits.</summary>
+    public static void Admit()
+    {
+        while (HasBegun && s_exiting != Thread.CurrentThread && Environment.TickCount64 < s_holdsUntil)
+        {
+            Monitor.Wait(Reclaimer.Gate, Poll);
+        }
+    }
+}

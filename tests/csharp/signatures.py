@@ -1,0 +1,65 @@
+"""Modules that exist only as signatures, to generate wrappers from."""
+
+import json
+
+
+def renumbered(fixture):
+    """The fixture's Border as an earlier build had it: other numbers, `gone`, and no `zero`."""
+    signature = json.loads(fixture)
+    wanted = {"echo_border", "echo_report", "echo_any", "visit_peak"}
+    signature["functions"] = [each for each in signature["functions"] if each["name"] in wanted]
+    kept = {"Border", "Peak", "Report"}
+    signature["types"] = [each for each in signature["types"] if each["name"] in kept]
+    border = next(each for each in signature["types"] if each["name"] == "Border")
+    numbers = {"wrap": 0, "gone": 1, "mirror": -5}
+    border["values"] = [{"name": name, "value": value} for name, value in numbers.items()]
+    return signature
+
+
+def large():
+    """2,000 functions and an enum of 4,000 values."""
+    code = {"kind": "named", "key": "large.Code"}
+    values = [{"name": f"code_{i}", "value": 3 * i} for i in range(4000)]
+    return {
+        "format": 1,
+        "name": "large",
+        "types": [{"kind": "enum", "name": "Code", "values": values}],
+        "functions": [
+            {"name": f"echo_{i}", "params": [{"name": "code", "type": code}], "result": code}
+            for i in range(2000)
+        ],
+    }
+
+
+def hiding():
+    """Types named as the members, inherited or generated, that could hide them."""
+
+    def named(name):
+        return {"kind": "named", "key": f"hiding.{name}"}
+
+    enums = ["Shape", "Size", "IsClosed", "GetType", "Rank", "Twice2"]
+    classes = ["Retain", "Codecs", "Argument", "Library", "Reference", "Once2", "Items"]
+    records = ["Dispose", "Fields", "NativeEnum", "Func", "ValueTuple", "Equals", "ToString"]
+    field = {"name": "data", "type": {"kind": "array"}}
+    types = [
+        *({"kind": "enum", "name": each, "values": [{"name": "a", "value": 0}]} for each in enums),
+        *({"kind": "class", "name": each} for each in classes),
+        *({"kind": "record", "name": each, "fields": [field]} for each in records),
+        {"kind": "array_class", "name": "Grid", "array": {"kind": "array", "dtype": "uint8"}},
+    ]
+    defaults = [{"name": each.lower(), "type": named(each), "default": "a"} for each in enums]
+    method = {"name": "Grid.draw", "role": "method", "owner": "hiding.Grid"}
+    lone = {"kind": "tuple", "items": [{"kind": "tuple", "items": []}]}
+    long = {"kind": "tuple", "items": [{"kind": "optional", "item": lone}] * 9}
+    callback = {"kind": "function", "params": [named("Func"), named("Size")], "result": long}
+    functions = [
+        method | {"params": [{"name": "self", "type": named("Grid")}, *defaults]},
+        {"name": "draw", "params": defaults},
+        {"name": "visit", "params": [{"name": "function", "type": callback}]},
+        *(
+            {"name": name, "params": [{"name": "x", "type": type_}]}
+            for name in ("once", "twice")
+            for type_ in ("int64", "string")
+        ),
+    ]
+    return {"format": 1, "name": "hiding", "types": types, "functions": functions}
