@@ -15,7 +15,8 @@ X = np.array([[1, -2]], np.float32)
 #: It also tells whether the runtime in use is another than the package's own.
 OPEN_MODEL = """
         import pathlib, ferrule
-        results = ferrule.load({model!r}).run([[1, -2]], [[0, 0]])
+        path = pathlib.Path({model!r})
+        results = {opening}.run([[1, -2]], [[0, 0]])
         own = pathlib.Path(ferrule.__file__).with_name("lib").resolve() / "libferrule.so"
         maps = pathlib.Path("/proc/self/maps").read_text()
         print(results["class"].tolist(), str(own) not in maps)
@@ -110,12 +111,21 @@ def test_eager_operators(run_program):
     assert run_program(program) == "[4.0, 27.0] [False]\n"
 
 
-def test_another_copy_of_the_runtime_came_first(run_program, model_path, tmp_path):
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "ferrule.load(path)",
+        "ferrule.load_bytes(path.read_bytes())",
+        "ferrule.deserialize(path.with_suffix('.stored').read_bytes())",
+    ],
+)
+def test_another_copy_of_the_runtime_came_first(run_program, model, model_path, tmp_path, opening):
+    model_path.with_suffix(".stored").write_bytes(ferrule.serialize(model))
     library = next((Path(ferrule.__file__).parent / "lib").glob("libferrule.so*"))
     program = f"""
         import ctypes
         ctypes.CDLL({shutil.copy(library, str(tmp_path))!r})
-        {OPEN_MODEL.format(model=str(model_path))}
+        {OPEN_MODEL.format(model=str(model_path), opening=opening)}
     """
     assert run_program(program, prelude="") == "[[1.0, 0.0]] True\n"
 
@@ -129,7 +139,7 @@ def test_jvm_came_first(run, run_program, fixtures, model_path, tmp_path):
         import jpype
         jpype.startJVM("--enable-native-access=ALL-UNNAMED", classpath={jars})
         assert jpype.JClass("fixture_plain.FixturePlainModule").add(1, 2) == 3
-        {OPEN_MODEL.format(model=str(model_path))}
+        {OPEN_MODEL.format(model=str(model_path), opening="ferrule.load(path)")}
     """
     assert run_program(program, prelude="") == "[[1.0, 0.0]] True\n"
 

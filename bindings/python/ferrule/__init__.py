@@ -2,10 +2,10 @@
 
 # Importing this package must stay quick. Its modules import `typing` only for type checkers, and
 # anything else outside the interpreter's start-up set only where it is used.
-from . import _libraries  # The extension cannot load before it.
+from . import _libraries  # noqa: F401 (the extension cannot load before it)
 
 # isort: split
-from . import _adapt, _builtins, _errors, _module, _native, _registry, _serialization
+from . import _adapt, _errors, _module, _native, _registry, _serialization
 from ._adapt import asarray, from_dlpack
 from ._builtins import Live, live, lookup_function, register_function
 from ._errors import Error, UnknownNameError
@@ -60,12 +60,6 @@ _native.connect(
     blame_argument=_errors.blame_argument,
     reduce=_serialization.reduce,
 )
-
-# The runtime looks for plug-ins beside itself, and it may be a copy that a JVM loaded first.
-try:  # noqa: SIM105 (contextlib is slow to import)
-    _builtins.call("add_plugin_folder", _libraries.FOLDER)
-except UnicodeEncodeError:  # It takes only UTF-8, but our own copy needs no telling.
-    pass
 
 # Tracebacks, help and pickles then show the public names.
 for _name in __all__:

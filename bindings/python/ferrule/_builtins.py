@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import _native
+from . import _libraries, _native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +18,17 @@ def call(name: str, *args: object) -> Any:
     if name not in _functions:
         _functions[name] = _native.lookup(f"ferrule.{name}")
     return _functions[name](*args)
+
+
+def offer_plugins() -> None:
+    """Shows the runtime this package's plug-ins, since it may be a copy that a JVM loaded first.
+
+    Whatever may need one calls this. On import, it would add a tenth to the time.
+    """
+    try:  # noqa: SIM105 (contextlib is slow to import)
+        call("add_plugin_folder", _libraries.FOLDER)
+    except UnicodeEncodeError:  # It takes only UTF-8, but our own copy needs no telling.
+        pass
 
 
 def parse_dtype(dtype: object) -> _native.Dtype:

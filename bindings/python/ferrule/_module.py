@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 
 from . import _builtins, _native
-from ._signature import Signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
+    from ._signature import Signature
     from .typing import OnnxRunner, Port
 
 
@@ -126,6 +126,7 @@ def load(path: str | os.PathLike[str], /, **options: object) -> Any:
 
     A model's options are `threads`, `optimize`, `zipmap` and `operators`.
     """
+    _builtins.offer_plugins()
     return _native.load(os.fsencode(path), options)
 
 
@@ -142,6 +143,7 @@ def load_bytes(data: bytes | bytearray | memoryview, /, **options: object) -> On
 
 def onnx_plugin() -> Module:
     """The installed ONNX plug-in."""
+    _builtins.offer_plugins()
     plugin: Module = _builtins.call("plugin", "onnx")
     return plugin
 
@@ -149,6 +151,8 @@ def onnx_plugin() -> Module:
 def describe(module: Module) -> Signature:
     """A module's signature, which each wrapper parses once."""
     if (parsed := module._parsed) is None:
+        from ._signature import Signature
+
         parsed = module._parsed = Signature(module.signature)
     return parsed
 

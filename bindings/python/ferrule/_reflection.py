@@ -21,6 +21,17 @@ if TYPE_CHECKING:
 _Members = Iterator[tuple[str, object]]
 
 
+def is_class(declared: Declared) -> bool:
+    """Whether a type's objects are wrappers, whose class a user may choose."""
+    match kind := declared["kind"]:
+        case "class" | "array_class":
+            return True
+        case "enum" | "record":
+            return False
+        case _:
+            unknown_kind(kind)
+
+
 def create(type_: int, declared: Declared, module: Module) -> type:
     """A class for a declared type, still without its members."""
     name, kind = declared["name"], declared["kind"]

@@ -6,7 +6,6 @@ from . import _builtins, _native
 from ._instance import Instance
 from ._module import Module, describe
 from ._ndarray import NDArray
-from ._signature import unknown_kind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,7 +65,8 @@ def find_class(type_: int) -> type:
     declared, module = _definitions.get(type_) or _find_definition(type_)
 
     def best() -> type | None:
-        return _chosen_for(declared) or _generated.get(type_) or _dynamic.get(type_)
+        chosen = _chosen.get(declared["key"]) if _reflection.is_class(declared) else None
+        return chosen or _generated.get(type_) or _dynamic.get(type_)
 
     # There is no lock to be held across a fork; a registration meanwhile just means another turn.
     while True:
@@ -84,13 +84,3 @@ def _find_definition(type_: int) -> tuple[Declared, Module]:
         if not each.get("external"):
             _definitions[_native.module_type(module, each["key"])] = each, module
     return declared, module
-
-
-def _chosen_for(declared: Declared) -> type | None:
-    match kind := declared["kind"]:
-        case "class" | "array_class":
-            return _chosen.get(declared["key"])
-        case "enum" | "record":
-            return None
-        case _:
-            unknown_kind(kind)

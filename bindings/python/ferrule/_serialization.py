@@ -30,6 +30,7 @@ def deserialize(data: bytes | bytearray | memoryview, /) -> Any:
 
     Equal models that are alive in one process share one instance.
     """
+    _builtins.offer_plugins()
     return _builtins.call("deserialize", memoryview(data))
 
 

@@ -199,15 +199,15 @@ void define_exchange(py::module_& module) {
 }
 
 // The types are process-wide, and Python gives a native thread only the main interpreter.
-void require_main_interpreter() {
-  if (PyInterpreterState_Get() == PyInterpreterState_Main()) return;
-  fail(PyExc_ImportError, "%s",
-       "ferrule cannot be imported in a sub-interpreter; use the main one, as mod_wsgi does with "
-       "'WSGIApplicationGroup %{GLOBAL}'");
-}
+bool in_sub_interpreter() { return PyInterpreterState_Get() != PyInterpreterState_Main(); }
 
+constexpr const char* kSubInterpreter =
+    "ferrule cannot be imported in a sub-interpreter; use the main one, as mod_wsgi does with "
+    "'WSGIApplicationGroup %{GLOBAL}'";
+
+// pybind11 keeps the message of a C++ exception from here, but not that of a Python one.
 void initialize(py::module_& module) {
-  require_main_interpreter();
+  if (in_sub_interpreter()) throw py::import_error(kSubInterpreter);
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
       std::rethrow_exception(std::move(thrown));
@@ -217,8 +217,9 @@ void initialize(py::module_& module) {
   });
   // The first libferrule in a process serves everyone, and another package may have brought it.
   if (ferrule_abi_version() < FERRULE_ABI_VERSION) {
-    fail(PyExc_ImportError, "ferrule needs ABI version %d, but the loaded runtime has version %d",
-         FERRULE_ABI_VERSION, static_cast<int>(ferrule_abi_version()));
+    throw py::import_error("ferrule needs ABI version " + std::to_string(FERRULE_ABI_VERSION) +
+                           ", but the loaded runtime has version " +
+                           std::to_string(ferrule_abi_version()));
   }
   const auto intern = [](const char* name) {
     return own(PyUnicode_InternFromString(name)).release();
@@ -265,9 +266,7 @@ PYBIND11_MODULE(unchecked, module, py::mod_gil_not_used()) {
 // in the main interpreter whichever one imports, and so `initialize` checks too.
 // NOLINTNEXTLINE(bugprone-reserved-identifier): Python chooses the name.
 PyMODINIT_FUNC PyInit__native() {
-  using namespace ferrule::python;
-  return catching<PyObject*>(nullptr, [] {
-    require_main_interpreter();
-    return PyInit_unchecked();
-  });
+  if (!ferrule::python::in_sub_interpreter()) return PyInit_unchecked();
+  PyErr_SetString(PyExc_ImportError, ferrule::python::kSubInterpreter);
+  return nullptr;
 }
