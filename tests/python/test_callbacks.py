@@ -83,6 +83,7 @@ def test_dependency_callback(fx, run_program):
     with pytest.raises(KeyError) as caught:
         fx.dependency_apply(thrower, 0)
     assert caught.value is error
+    assert fx.uncaught() == (0, 0)
 
     first_throw = """
         try:

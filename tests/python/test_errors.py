@@ -43,7 +43,7 @@ def test_dependency_exception(fx, run_program):
             fx.dependency_throw(kind)
         assert caught.type is exception
     assert "its own" in str(caught.value)
-    assert fx.dependency_code() == 7
+    assert (fx.dependency_code(), fx.uncaught()) == (7, (0, 0))
 
     first_throw = """
         try:

@@ -1,6 +1,7 @@
 """Classes and array classes."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import ferrule
@@ -72,6 +73,53 @@ def test_conflicting_reentry(fx):
         with pytest.raises(ferrule.Error, match="Probe"):
             outer(lambda: probe.write(0))
     probe.write(0)
+
+
+def test_guarded_copy(fx):
+    """Samples come in pairs, so a copy with an odd count was taken inside a call."""
+    tracker, inside = fx.Tracker(), threading.Semaphore(0)
+    copies = (lambda: fx.copy_tracker(lambda: tracker), lambda: fx.copy_any([tracker])[0].count)
+    with ThreadPoolExecutor(1) as pool:
+        for pairs, copy in enumerate(copies, 1):
+            pushing = pool.submit(tracker.push_around, lambda: inside.release() or time.sleep(0.1))
+            inside.acquire()
+            assert copy() == 2 * pairs
+            pushing.result()
+
+
+def test_writer_not_starved(fx):
+    probe, written = fx.Probe(), threading.Event()
+
+    def read():
+        while not written.is_set():
+            probe.read(200)
+
+    with ThreadPoolExecutor(3) as pool:
+        try:
+            readers = [pool.submit(read)]
+            time.sleep(0.1)  # So one of the two is always inside.
+            readers.append(pool.submit(read))
+            while probe.most_at_once < 2:
+                time.sleep(0.01)
+            pool.submit(probe.write, 0).result(timeout=20)
+        finally:
+            written.set()
+        for reader in readers:
+            reader.result()
+
+
+def test_callback_waits_for_a_thread_that_calls_its_object(run_program):
+    program = """
+        from concurrent.futures import ThreadPoolExecutor
+        probe = fx.Probe()
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                probe.write_with(lambda: pool.submit(probe.read, 0).result())
+            except ferrule.Error as error:
+                print(error)
+        probe.write(0)
+    """
+    assert "callback" in run_program(program)
 
 
 def test_object_across_modules(fx, peer):

@@ -94,6 +94,8 @@ def test_packages_whose_modules_have_one_name(run_program, generate, editions):
             assert type(box) is package.Box and package.red() is package.Color.RED
             restored = pickle.loads(pickle.dumps(ferrule.PackedFunc(package.edition)))
             print(package.edition(), box.edition, restored())
+        assert one.is_red(two.Color.RED) and two.is_red(one.Color.RED)
+        assert not two.is_red(one.Color.GREEN)
     """
     assert run_program(program, *roots) == "1 1 1\n2 2 2\n"
 
