@@ -28,13 +28,17 @@ bool has_extent_rules(const ArraySpec& spec) {
     return false;
   }
   // Below this limit no size or span can overflow. The Checker is exact about larger arrays.
-  constexpr uint64_t kLimit = uint64_t{1} << 29;
-  uint64_t size = 1;
+  constexpr uint64_t kLimit = uint64_t{1} << 51;
+  int64_t size = 1;
   uint64_t bits = 0;
   for (int32_t axis = 0; axis < tensor->ndim; ++axis) {
-    const auto extent = static_cast<uint64_t>(tensor->shape[axis]);
-    size *= extent | 1;
-    bits |= extent | size | (static_cast<uint64_t>(tensor->strides[axis]) + kLimit / 2);
+    const int64_t extent = tensor->shape[axis];
+    int64_t span = 0;
+    if (__builtin_mul_overflow(size, extent | 1, &size) ||
+        __builtin_mul_overflow(extent, tensor->strides[axis], &span)) {
+      return false;
+    }
+    bits |= static_cast<uint64_t>(size) | (static_cast<uint64_t>(span) + kLimit / 2);
   }
   return bits < kLimit;
 }
