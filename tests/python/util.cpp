@@ -8,6 +8,10 @@
 #include <numeric>
 #include <vector>
 
+#ifndef EDITION
+#define EDITION 1
+#endif
+
 namespace fr = ferrule;
 
 namespace {
@@ -30,9 +34,9 @@ struct Table {
   }
   std::vector<std::int64_t> rows = std::vector<std::int64_t>(1 << 16, 1);
 };
-const Table table;
 
 std::int64_t read_table(std::int32_t milliseconds) {
+  static const Table table;
   ++readers;
   const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(milliseconds);
   std::int64_t total = 0;

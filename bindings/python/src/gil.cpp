@@ -26,7 +26,7 @@ thread_local int own_entries = 0;
 // New calls are held back until then, by when Python is finalising. It may instead go on, if it is
 // initialised again or a program has run the exit handlers by hand.
 using Clock = std::chrono::steady_clock;
-std::atomic<Clock::time_point> held_back_until{Clock::time_point()};
+std::atomic<Clock::duration> held_back_until;
 
 // Written before `exiting` is set, and read only after.
 unsigned long exiting_thread = 0;
@@ -51,7 +51,7 @@ PyObject* note_exit(PyObject* /*self*/, PyObject* /*token*/) {
 void begin_exit(PyObject* /*token*/) {
   if (!exit_handlers_ran) return;
   const auto deadline = Clock::now() + kGracePeriod;
-  held_back_until.store(deadline + kGracePeriod);
+  held_back_until.store((deadline + kGracePeriod).time_since_epoch());
   exiting_thread = PyThread_get_thread_ident();
   exiting.store(true);
   if (crossings.load() <= 0) return;
@@ -77,7 +77,7 @@ Py_NO_INLINE PyThreadState* Detached::save() {
   PyThreadState* state = PyEval_SaveThread();
   if (is_left_behind() && own_entries == 0) {
     crossings.fetch_sub(1);
-    std::this_thread::sleep_until(held_back_until.load());
+    std::this_thread::sleep_until(Clock::time_point(held_back_until.load()));
     park_if_doomed();
     crossings.fetch_add(1);
   }
