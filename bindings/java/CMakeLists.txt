@@ -6,9 +6,8 @@ project(ferrule_java LANGUAGES CXX)
 if(NOT TARGET ferrule::ferrule)
   find_package(ferrule REQUIRED)
 endif()
+find_package(Python REQUIRED COMPONENTS Interpreter)
 find_program(SWIG_EXECUTABLE swig REQUIRED)
-
-add_subdirectory(ndarray)
 
 set(main "${CMAKE_CURRENT_SOURCE_DIR}/runtime/src/main")
 set(ffi "${CMAKE_CURRENT_SOURCE_DIR}/../../ffi")
@@ -20,18 +19,27 @@ set(swig_java "${swig}/Native.java" "${swig}/AbiConstants.java")
 add_custom_command(
   OUTPUT ${swig_java} "${swig}/native.cpp"
   COMMAND "${CMAKE_COMMAND}" -E make_directory "${swig}"
-  COMMAND "${SWIG_EXECUTABLE}" -c++ -java -noproxy -Wall -Werror -package dev.ferrule "-I${ffi}"
-          -outdir "${swig}" -o "${swig}/native.cpp" "${main}/native/ferrule.i"
+  COMMAND "${SWIG_EXECUTABLE}" -c++ -java -noproxy -Wall -Werror "-I${ffi}"
+          -package dev.ferrule.internal.jni -outdir "${swig}" -o "${swig}/native.cpp"
+          "${main}/native/ferrule.i"
   DEPENDS "${main}/native/ferrule.i" "${ffi}/ferrule/ferrule.h"
   COMMENT "Generating the JNI layer"
   VERBATIM)
 add_custom_target(ferrule_java ALL DEPENDS ${swig_java} "${swig}/native.cpp")
 
-ferrule_expand_java("${main}/templates" "${CMAKE_CURRENT_BINARY_DIR}/expanded")
+foreach(artifact ndarray runtime)
+  set(templates "${CMAKE_CURRENT_SOURCE_DIR}/${artifact}/src/main/templates")
+  set(expanded "${CMAKE_CURRENT_BINARY_DIR}/expanded/${artifact}")
+  file(GLOB_RECURSE inputs CONFIGURE_DEPENDS "${templates}/*.jinja" tables/*.txt)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${inputs} expand.py)
+  file(REMOVE_RECURSE "${expanded}")
+  execute_process(
+    COMMAND "${Python_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/expand.py" "${templates}" "${expanded}"
+    COMMAND_ERROR_IS_FATAL ANY)
+  install(DIRECTORY ${artifact}/src/main/java/ "${expanded}/" DESTINATION ${share}/${artifact})
+endforeach()
 
-install(DIRECTORY "${main}/java/" "${CMAKE_CURRENT_BINARY_DIR}/expanded/"
-        DESTINATION ${share}/runtime)
-install(FILES ${swig_java} DESTINATION ${share}/runtime/dev/ferrule)
+install(FILES ${swig_java} DESTINATION ${share}/runtime/dev/ferrule/internal/jni)
 install(FILES "${swig}/native.cpp" "${main}/native/jni.cpp" "${main}/native/recipe.cmake"
               "${main}/native/CMakeLists.txt"
         DESTINATION ${share}/jni)

@@ -32,12 +32,14 @@
               <goal>exec</goal>
             </goals>
             <configuration>
-              <executable>cmake</executable>
+              <executable>${ferrule.python}</executable>
+              <environmentVariables>
+                <PYTHONPATH>${ferrule.prefix}/..</PYTHONPATH>
+              </environmentVariables>
               <arguments>
-                <argument>-DTEMPLATES=src/main/templates</argument>
-                <argument>-DOUTPUT=${expanded}</argument>
-                <argument>-P</argument>
-                <argument>expand.cmake</argument>
+                <argument>../expand.py</argument>
+                <argument>src/main/templates</argument>
+                <argument>${expanded}</argument>
               </arguments>
             </configuration>
           </execution>

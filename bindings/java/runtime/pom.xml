@@ -61,11 +61,14 @@
               <goal>exec</goal>
             </goals>
             <configuration>
+              <executable>${ferrule.python}</executable>
+              <environmentVariables>
+                <PYTHONPATH>${ferrule.prefix}/..</PYTHONPATH>
+              </environmentVariables>
               <arguments>
-                <argument>-DTEMPLATES=${project.basedir}/src/main/templates</argument>
-                <argument>-DOUTPUT=${generated}/templates</argument>
-                <argument>-P</argument>
-                <argument>../ndarray/expand.cmake</argument>
+                <argument>../expand.py</argument>
+                <argument>src/main/templates</argument>
+                <argument>${generated}/templates</argument>
               </arguments>
             </configuration>
           </execution>
@@ -116,8 +119,8 @@
                 <resource>
                   <directory>${installed}/runtime</directory>
                   <includes>
-                    <include>dev/ferrule/Native.java</include>
-                    <include>dev/ferrule/AbiConstants.java</include>
+                    <include>dev/ferrule/internal/jni/Native.java</include>
+                    <include>dev/ferrule/internal/jni/AbiConstants.java</include>
                   </includes>
                 </resource>
               </resources>
