@@ -77,7 +77,7 @@
               <configuration>
                 <compilerArgs combine.children="append">
                   <arg>-Xdoclint:all/protected</arg>
-                  <arg>-Xdoclint/package:-dev.ferrule.internal,-dev.ferrule.ndarray.internal</arg>
+                  <arg>-Xdoclint/package:-dev.ferrule.internal.*,-dev.ferrule.ndarray.internal</arg>
                 </compilerArgs>
               </configuration>
             </execution>

@@ -11,7 +11,10 @@ SUITES = {
     "c": ("*.c", r"^CASE\((\w+)\)"),
     "cpp": ("*.cpp", r"^TEST_F\(Suite, (\w+)\)"),
     "python": ("test_*.py", r"^def test_(\w+)\("),
-    "java": ("src/test/**/*Test.java", r"(?s)^  @(?:Parameterized)?Test\b.*?^  void (\w+)\("),
+    "java": (
+        "src/test/**/*Test.java",
+        r"(?s)^  @(?:Test|ParameterizedTest|Property)\b.*?^  void (\w+)\(",
+    ),
     "csharp": ("*Tests.cs", r"^    public static (?:async Task|void) (\w+)\(\)"),
 }
 

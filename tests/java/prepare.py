@@ -56,10 +56,17 @@ def custom():
     return model(nodes, [tensor("x", ["N"])], [tensor("y", ["N"])])
 
 
+def heavy():
+    """It has 16 MB of weights."""
+    nodes = [helper.make_node("Add", ["x", "weights"], ["y"])]
+    ports = [[tensor(name, [4 << 20])] for name in "xy"]
+    return model(nodes, *ports, weights=np.ones(4 << 20))
+
+
 def main(wrappers, models):
     shutil.rmtree(models, ignore_errors=True)
     models.mkdir(parents=True)
-    for make in (affine, pets, custom):
+    for make in (affine, pets, custom, heavy):
         onnx.save(make(), models / f"{make.__name__}.onnx")
     onnx.save(
         affine(),

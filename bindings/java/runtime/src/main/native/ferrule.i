@@ -1,6 +1,6 @@
 /*
- * Maps the C header to static methods of dev.ferrule.Native. Only primitives and their arrays
- * cross, so there are no proxy classes, and a call allocates nothing.
+ * Maps the C header to static methods of dev.ferrule.internal.jni.Native. Only primitives and their
+ * arrays cross, so there are no proxy classes, and a call allocates nothing.
  */
 %module(jniclassname="Native") Abi
 
@@ -16,11 +16,11 @@ static DLDataType unpack_dtype(jint packed) {
 }
 %}
 
-%pragma(java) jniclassclassmodifiers="final class"
-%pragma(java) constantsmodifiers="interface"
+%pragma(java) jniclassclassmodifiers="public final class"
+%pragma(java) constantsmodifiers="public interface"
 %pragma(java) jniclasscode=%{
   static {
-    Loader.loadRuntime();
+    dev.ferrule.internal.loading.Loader.loadRuntime();
   }
 
   private Native() {}

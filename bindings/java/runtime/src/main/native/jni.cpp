@@ -1,4 +1,4 @@
-// The native methods of dev.ferrule.Jni: references to Java objects, callbacks and raw memory.
+// What JNI adds to the C header: references to Java objects, callbacks, raw memory and shutdown.
 #include <ferrule/ferrule.h>
 #include <jni.h>
 
@@ -8,14 +8,13 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 #include <thread>
+#include <utility>
 
 namespace {
 
 constexpr jint kJniVersion = JNI_VERSION_1_8;
-
-// How long the JVM's exit waits for native threads that are already in Java code.
-constexpr std::chrono::seconds kShutdownPatience{2};
 
 // Set once, on load. The global references also keep the class loader, and so this code, alive.
 JavaVM* vm;
@@ -28,6 +27,41 @@ jmethodID run_method;
 
 std::atomic<bool> shut_down{false};
 std::atomic<int> visitors{0};
+std::atomic<int> late_calls{0};
+thread_local bool in_late_call = false;
+
+/** Says, while this lives, whether the thread runs a call that began during the JVM's shutdown. */
+class LateCall {
+ public:
+  explicit LateCall(bool running = true) : outer_(set(running)) {}
+  LateCall(const LateCall&) = delete;
+  LateCall& operator=(const LateCall&) = delete;
+  ~LateCall() { set(outer_); }
+
+ private:
+  static bool set(bool running) {
+    late_calls.fetch_add(int{running} - int{in_late_call});
+    return std::exchange(in_late_call, running);
+  }
+
+  bool outer_;
+};
+
+struct EarlyCall {};
+
+// Windows ends the other threads before it destroys a library's static objects.
+void wait_at_exit([[maybe_unused]] std::chrono::milliseconds patience) {
+#ifndef _WIN32
+  static const std::chrono::milliseconds limit = patience;
+  // Registered after the modules' destructors, and so run before them.
+  std::atexit([] {
+    const auto deadline = std::chrono::steady_clock::now() + limit;
+    while (late_calls.load() != 0 && std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  });
+#endif
+}
 
 // A native thread is attached on its first visit and stays so, since attaching takes microseconds.
 enum class Attachment { none, lasting, ended };
@@ -37,10 +71,12 @@ thread_local Attachment attachment = Attachment::none;
 class Visit {
  public:
   Visit() {
+    // A thread that the stopped JVM holds for good is not worth waiting for.
+    if (shut_down.load()) paused_.emplace(false);
     const bool attached = vm->GetEnv(reinterpret_cast<void**>(&env_), kJniVersion) == JNI_OK;
     if (attached && attachment != Attachment::lasting) return;
 
-    // Counted before the check, so that shutDown either waits for this visit or is seen by it.
+    // Counted before the check, so that the shutdown either waits for this visit or is seen by it.
     counted_ = true;
     visitors.fetch_add(1);
     if (shut_down.load() || !(attached || attach())) env_ = nullptr;
@@ -79,6 +115,7 @@ class Visit {
     return true;
   }
 
+  std::optional<LateCall> paused_;
   JNIEnv* env_ = nullptr;
   bool counted_ = false;
   bool detach_ = false;
@@ -182,7 +219,7 @@ struct ShortPlan {
   return 0;
 }
 
-template <typename... Payload>
+template <typename Call = EarlyCall, typename... Payload>
 jlong call_short(jlong address, Payload... payloads) {
   const auto& plan = *static_cast<const ShortPlan*>(to_pointer(address));
   ferrule_value args[sizeof...(payloads)];
@@ -194,9 +231,11 @@ jlong call_short(jlong address, Payload... payloads) {
   };
   (push(payloads), ...);
   ferrule_value result;
-  const ferrule_status status =
-      plan.function.call(plan.function.context, args, plan.count, &result);
-  // So that a plain store can end the call's guards: see Guards.first.
+  const ferrule_status status = [&] {
+    [[maybe_unused]] const Call running{};
+    return plan.function.call(plan.function.context, args, plan.count, &result);
+  }();
+  // So that a plain store can end the call's hazards: see Hazards.first.
   std::atomic_thread_fence(std::memory_order_release);
   return result.tag < FERRULE_FIRST_OBJECT ? result.as.integer : throw_result(status, result);
 }
@@ -209,8 +248,9 @@ jclass find_class(JNIEnv* env, const char* name) {
 bool find_methods(JNIEnv* env) {
   jclass runnable = env->FindClass("java/lang/Runnable");
   run_method = runnable ? env->GetMethodID(runnable, "run", "()V") : nullptr;
-  callbacks_class = run_method ? find_class(env, "dev/ferrule/Callbacks") : nullptr;
-  errors_class = callbacks_class ? find_class(env, "dev/ferrule/Errors") : nullptr;
+  callbacks_class =
+      run_method ? find_class(env, "dev/ferrule/internal/marshal/Callbacks") : nullptr;
+  errors_class = callbacks_class ? find_class(env, "dev/ferrule/internal/call/Errors") : nullptr;
   if (!errors_class) return false;
   dispatch_method =
       env->GetStaticMethodID(callbacks_class, "dispatch", "(Ldev/ferrule/Callback;JIJ)V");
@@ -235,6 +275,9 @@ bool check_core(JNIEnv* env) {
 
 }  // namespace
 
+#define JAVA_METHOD(result, owner, name) \
+  JNIEXPORT result JNICALL Java_dev_ferrule_internal_jni_##owner##_##name
+
 extern "C" {
 
 JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM* loader, void*) {
@@ -245,8 +288,7 @@ JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM* loader, void*) {
   return ready ? kJniVersion : JNI_ERR;
 }
 
-JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_plan(JNIEnv* env, jclass, jlong function, jint count,
-                                                  jint tags) {
+JAVA_METHOD(jlong, Jni, plan)(JNIEnv* env, jclass, jlong function, jint count, jint tags) {
   auto* plan = static_cast<ShortPlan*>(std::calloc(1, sizeof(ShortPlan)));
   if (!plan) {
     throw_new(env, "java/lang/OutOfMemoryError", "no room to link a function");
@@ -259,21 +301,19 @@ JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_plan(JNIEnv* env, jclass, jlong fun
   return to_address(plan);
 }
 
-JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_call2(JNIEnv*, jclass, jlong plan, jlong a, jlong b) {
+JAVA_METHOD(jlong, Calls, call2)(JNIEnv*, jclass, jlong plan, jlong a, jlong b) {
   return call_short(plan, a, b);
 }
 
-JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_call3(JNIEnv*, jclass, jlong plan, jlong a, jlong b,
-                                                   jlong c) {
+JAVA_METHOD(jlong, Calls, call3)(JNIEnv*, jclass, jlong plan, jlong a, jlong b, jlong c) {
   return call_short(plan, a, b, c);
 }
 
-JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_call4(JNIEnv*, jclass, jlong plan, jlong a, jlong b,
-                                                   jlong c, jlong d) {
+JAVA_METHOD(jlong, Calls, call4)(JNIEnv*, jclass, jlong plan, jlong a, jlong b, jlong c, jlong d) {
   return call_short(plan, a, b, c, d);
 }
 
-JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_reference(JNIEnv* env, jclass, jobject object) {
+JAVA_METHOD(jlong, Jni, reference)(JNIEnv* env, jclass, jobject object) {
   jobject kept = env->NewGlobalRef(object);
   if (!kept && !env->ExceptionCheck()) {
     throw_new(env, "java/lang/OutOfMemoryError", "no room for a JNI global reference");
@@ -281,26 +321,53 @@ JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_reference(JNIEnv* env, jclass, jobj
   return to_address(kept);
 }
 
-JNIEXPORT jobject JNICALL Java_dev_ferrule_Jni_dereference(JNIEnv* env, jclass, jlong context) {
+JAVA_METHOD(jobject, Jni, dereference)(JNIEnv* env, jclass, jlong context) {
   return env->NewLocalRef(static_cast<jobject>(to_pointer(context)));
 }
 
-JNIEXPORT jobject JNICALL Java_dev_ferrule_Jni_buffer(JNIEnv* env, jclass, jlong address,
-                                                      jint size) {
+JAVA_METHOD(jobject, Jni, buffer)(JNIEnv* env, jclass, jlong address, jint size) {
   return env->NewDirectByteBuffer(to_pointer(address), size);
 }
 
-JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_address(JNIEnv* env, jclass, jobject buffer) {
+JAVA_METHOD(jobject, Jni, allocate)(JNIEnv* env, jclass, jint size) {
+  void* memory = std::malloc(static_cast<size_t>(size));
+  if (!memory) {
+    throw_new(env, "java/lang/OutOfMemoryError", "no room for a call's values");
+    return nullptr;
+  }
+  jobject buffer = env->NewDirectByteBuffer(memory, size);
+  if (!buffer) std::free(memory);
+  return buffer;
+}
+
+JAVA_METHOD(void, Jni, free)(JNIEnv*, jclass, jlong address) { std::free(to_pointer(address)); }
+
+JAVA_METHOD(jobject, Jni, meter)(JNIEnv* env, jclass) {
+  ferrule_value function{};
+  ferrule_value counters{};
+  jobject buffer = nullptr;
+  if (ferrule_function_lookup("ferrule.meter", &function) == FERRULE_OK &&
+      ferrule_function_call(function.as.object, nullptr, 0, &counters) == FERRULE_OK) {
+    const DLTensor* tensor = ferrule_array_tensor(counters.as.object);
+    buffer = env->NewDirectByteBuffer(tensor->data, tensor->shape[0] * jlong{sizeof(int64_t)});
+  } else {
+    throw_new(env, "java/lang/OutOfMemoryError", "no room to read the runtime's meter");
+  }
+  ferrule_value_release(&counters);
+  ferrule_value_release(&function);
+  return buffer;
+}
+
+JAVA_METHOD(jlong, Jni, address)(JNIEnv* env, jclass, jobject buffer) {
   return to_address(env->GetDirectBufferAddress(buffer));
 }
 
-JNIEXPORT void JNICALL Java_dev_ferrule_Jni_copy(JNIEnv*, jclass, jlong source, jlong target,
-                                                 jlong size) {
+JAVA_METHOD(void, Jni, copy)(JNIEnv*, jclass, jlong source, jlong target, jlong size) {
   if (size > 0) std::memmove(to_pointer(target), to_pointer(source), static_cast<size_t>(size));
 }
 
-JNIEXPORT void JNICALL Java_dev_ferrule_Jni_read(JNIEnv* env, jclass, jlong source, jobject array,
-                                                 jlong offset, jlong size) {
+JAVA_METHOD(void, Jni, read)(JNIEnv* env, jclass, jlong source, jobject array, jlong offset,
+                             jlong size) {
   if (size <= 0) return;
   void* elements = env->GetPrimitiveArrayCritical(static_cast<jarray>(array), nullptr);
   if (!elements) return;
@@ -308,8 +375,8 @@ JNIEXPORT void JNICALL Java_dev_ferrule_Jni_read(JNIEnv* env, jclass, jlong sour
   env->ReleasePrimitiveArrayCritical(static_cast<jarray>(array), elements, 0);
 }
 
-JNIEXPORT void JNICALL Java_dev_ferrule_Jni_write(JNIEnv* env, jclass, jobject array, jlong offset,
-                                                  jlong target, jlong size) {
+JAVA_METHOD(void, Jni, write)(JNIEnv* env, jclass, jobject array, jlong offset, jlong target,
+                              jlong size) {
   if (size <= 0) return;
   void* elements = env->GetPrimitiveArrayCritical(static_cast<jarray>(array), nullptr);
   if (!elements) return;
@@ -317,24 +384,38 @@ JNIEXPORT void JNICALL Java_dev_ferrule_Jni_write(JNIEnv* env, jclass, jobject a
   env->ReleasePrimitiveArrayCritical(static_cast<jarray>(array), elements, JNI_ABORT);
 }
 
-JNIEXPORT void JNICALL Java_dev_ferrule_Jni_shutDown(JNIEnv*, jclass) {
+JAVA_METHOD(void, Shutdown, begin)(JNIEnv*, jclass, jlong patience) {
   shut_down.store(true);
-  const auto deadline = std::chrono::steady_clock::now() + kShutdownPatience;
-  while (visitors.load() != 0 && std::chrono::steady_clock::now() < deadline) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
+  wait_at_exit(std::chrono::milliseconds(patience));
 }
 
-JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_dropDeleter(JNIEnv*, jclass) {
-  return to_address(drop);
+JAVA_METHOD(jboolean, Shutdown, hasVisitors)(JNIEnv*, jclass) { return visitors.load() != 0; }
+
+JAVA_METHOD(jlong, Shutdown, callShort)(JNIEnv*, jclass, jlong plan, jlong a, jlong b, jlong c,
+                                        jlong d) {
+  return call_short<LateCall>(plan, a, b, c, d);
 }
 
-JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_runDeleter(JNIEnv*, jclass) {
-  return to_address(run_and_drop);
+JAVA_METHOD(jint, Shutdown, call)(JNIEnv*, jclass, jlong function, jlong values, jint count,
+                                  jlong names, jint named, jlong result) {
+  const LateCall running;
+  auto* callee = static_cast<ferrule_object*>(to_pointer(function));
+  const auto* args = static_cast<const ferrule_value*>(to_pointer(values));
+  auto* slot = static_cast<ferrule_value*>(to_pointer(result));
+  if (named == 0) return ferrule_function_call(callee, args, count, slot);
+  return ferrule_function_call_named(
+      callee, args, count, static_cast<const ferrule_value*>(to_pointer(names)), named, slot);
 }
 
-JNIEXPORT jlong JNICALL Java_dev_ferrule_Jni_callback(JNIEnv*, jclass) {
-  return to_address(call_java);
+JAVA_METHOD(void, Shutdown, release)(JNIEnv*, jclass, jlong object) {
+  const LateCall running;
+  ferrule_object_release(static_cast<ferrule_object*>(to_pointer(object)));
 }
+
+JAVA_METHOD(jlong, Jni, dropDeleter)(JNIEnv*, jclass) { return to_address(drop); }
+
+JAVA_METHOD(jlong, Jni, runDeleter)(JNIEnv*, jclass) { return to_address(run_and_drop); }
+
+JAVA_METHOD(jlong, Jni, callback)(JNIEnv*, jclass) { return to_address(call_java); }
 
 }  // extern "C"

@@ -1,5 +1,7 @@
 package dev.ferrule;
 
+import dev.ferrule.internal.jni.AbiConstants;
+import dev.ferrule.internal.marshal.Builtins;
 import java.io.Serializable;
 import java.util.List;
 
@@ -80,7 +82,7 @@ public record DType(int code, int bits, int lanes) implements Serializable {
    * @param name its name
    */
   public static DType of(String name) {
-    List<?> parts = (List<?>) PackedFunc.callBuiltin("ferrule.dtype", name);
+    List<?> parts = (List<?>) Builtins.call("ferrule.dtype", name);
     int[] numbers = parts.stream().mapToInt(part -> ((Number) part).intValue()).toArray();
     return new DType(numbers[0], numbers[1], numbers[2]);
   }
@@ -88,21 +90,6 @@ public record DType(int code, int bits, int lanes) implements Serializable {
   /** Returns the name, such as {@code float32}. */
   @Override
   public String toString() {
-    return (String)
-        PackedFunc.callBuiltin("ferrule.dtype_name", (long) code, (long) bits, (long) lanes);
-  }
-
-  static DType unpack(int packed) {
-    return new DType(packed & 0xFF, packed >>> 8 & 0xFF, packed >>> 16);
-  }
-
-  /** The bits of a DLDataType. */
-  int pack() {
-    return code | bits << 8 | lanes << 16;
-  }
-
-  /** The size of an element, or 0 if it is no whole number of bytes. */
-  int bytes() {
-    return bits * lanes % Byte.SIZE == 0 ? bits * lanes / Byte.SIZE : 0;
+    return (String) Builtins.call("ferrule.dtype_name", (long) code, (long) bits, (long) lanes);
   }
 }

@@ -1,5 +1,6 @@
 package dev.ferrule;
 
+import dev.ferrule.internal.marshal.Builtins;
 import java.io.Serializable;
 
 /**
@@ -13,17 +14,9 @@ public record Device(int type, int id) implements Serializable {
   /** Main memory, where Java can read elements. */
   public static final Device CPU = new Device(1, 0);
 
-  private static final int CUDA_HOST = 3;
-  private static final int ROCM_HOST = 11;
-
   /** Returns the name and the id, such as {@code cuda:0}. */
   @Override
   public String toString() {
-    return PackedFunc.callBuiltin("ferrule.device_name", (long) type) + ":" + id;
-  }
-
-  /** Host memory that a GPU's driver has pinned counts too. */
-  boolean isCpu() {
-    return type == CPU.type || type == CUDA_HOST || type == ROCM_HOST;
+    return Builtins.call("ferrule.device_name", (long) type) + ":" + id;
   }
 }

@@ -1,6 +1,12 @@
 package dev.ferrule;
 
-import dev.ferrule.internal.Linker;
+import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.call.Frames;
+import dev.ferrule.internal.jni.Native;
+import dev.ferrule.internal.jni.Utf8;
+import dev.ferrule.internal.lifetime.HazardList;
+import dev.ferrule.internal.marshal.Builtins;
+import dev.ferrule.internal.marshal.Wrappers;
 import java.util.List;
 
 /** What belongs to the whole process: live objects, serialisation and named functions. */
@@ -14,7 +20,7 @@ public final class Ferrule {
   public record Live(long objects, long bytes) {}
 
   static {
-    Linker.set(new WrapperLinker());
+    Wrappers.provide(new WrapperAccess());
   }
 
   private Ferrule() {}
@@ -22,10 +28,8 @@ public final class Ferrule {
   /** {@return what is alive now, including what waits for the garbage collector} */
   public static Live live() {
     Frames.closeAbandoned();
-    for (Frame frame : Frames.all()) {
-      frame.guards.runDeferred();
-    }
-    List<?> counts = (List<?>) PackedFunc.callBuiltin("ferrule.live");
+    HazardList.runDeferred();
+    List<?> counts = (List<?>) Builtins.call("ferrule.live");
     return new Live((Long) counts.get(0), (Long) counts.get(1));
   }
 
@@ -66,7 +70,7 @@ public final class Ferrule {
    */
   public static void registerFunction(String name, PackedFunc function) {
     try (Frame frame = Frame.open()) {
-      long object = function == null ? 0 : frame.guard(function.handle);
+      long object = function == null ? 0 : frame.protect(function.handle);
       frame.check(Native.ferrule_function_register(Utf8.terminated(name), object, frame.result()));
     }
   }

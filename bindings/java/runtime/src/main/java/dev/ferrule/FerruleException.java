@@ -1,5 +1,7 @@
 package dev.ferrule;
 
+import dev.ferrule.internal.jni.AbiConstants;
+
 /** An error from native code that none of Java's own exceptions describes. */
 public final class FerruleException extends RuntimeException {
   private static final long serialVersionUID = 1L;
@@ -16,7 +18,14 @@ public final class FerruleException extends RuntimeException {
     this(AbiConstants.FERRULE_KIND_RUNTIME, message, null);
   }
 
-  FerruleException(String kind, String message, Throwable cause) {
+  /**
+   * Makes an error of any kind, which native code sees if a callback throws it.
+   *
+   * @param kind what {@link #kind} gives
+   * @param message what went wrong
+   * @param cause the exception behind it, or null
+   */
+  public FerruleException(String kind, String message, Throwable cause) {
     super(message, cause);
     this.kind = kind;
   }

@@ -1,12 +1,16 @@
 package dev.ferrule;
 
-import static dev.ferrule.AbiConstants.FERRULE_MODULE;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_MODULE;
 
+import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.lifetime.Handle;
+import dev.ferrule.internal.loading.OwnPlugin;
+import dev.ferrule.internal.marshal.Json;
+import dev.ferrule.internal.modules.Modules;
 import java.io.InvalidObjectException;
 import java.io.ObjectInputStream;
 import java.io.Serial;
 import java.io.Serializable;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -20,9 +24,6 @@ import java.util.Map;
 public final class FerruleModule implements AutoCloseable, Serializable {
   @Serial private static final long serialVersionUID = 1L;
 
-  /** A guess at a model's size, which the runtime does not report, so that lost ones are found. */
-  private static final long NOMINAL_BYTES = 4 << 20;
-
   final transient Handle handle;
 
   /** Null unless this is a model that the shared plug-in did not load. */
@@ -30,7 +31,7 @@ public final class FerruleModule implements AutoCloseable, Serializable {
 
   /** Takes over a reference to a module. */
   FerruleModule(long module, OwnPlugin plugin) {
-    this(new Handle(FERRULE_MODULE, module, NOMINAL_BYTES), plugin);
+    this(new Handle(FERRULE_MODULE, module), plugin);
   }
 
   private FerruleModule(Handle handle, OwnPlugin plugin) {
@@ -69,16 +70,7 @@ public final class FerruleModule implements AutoCloseable, Serializable {
    * @return its module
    */
   public static FerruleModule load(Path path, Map<String, ?> options) {
-    byte[] file = Utf8.terminated(path);
-    Plugins.addFor(path);
-    if (options.containsKey("resources") || Files.isDirectory(Path.of(path + ".resources"))) {
-      Plugins.add(OnnxModel.FORMAT); // The library may load a model itself.
-    }
-    try (Frame frame = Frame.open()) {
-      ValueWriter.push(frame, options.isEmpty() ? null : options);
-      frame.check(Native.ferrule_module_load(file, frame.bits(0), frame.result()));
-      return new FerruleModule(frame.takeObject(), null);
-    }
+    return new FerruleModule(Modules.load(path, options), null);
   }
 
   /** {@return the module's name} */
@@ -107,7 +99,7 @@ public final class FerruleModule implements AutoCloseable, Serializable {
    * @throws FerruleException if the module has none of that name
    */
   public PackedFunc function(String name) {
-    return new PackedFunc(find(name, null), plugin);
+    return new PackedFunc(Modules.function(handle, name, null), plugin);
   }
 
   /**
@@ -125,7 +117,7 @@ public final class FerruleModule implements AutoCloseable, Serializable {
 
   /** {@return another owner of the module, which is closed separately} */
   public FerruleModule retain() {
-    return new FerruleModule(handle.retain(), plugin);
+    return new FerruleModule(Frame.retain(handle), plugin);
   }
 
   /** {@return whether this has been closed} */
@@ -139,30 +131,9 @@ public final class FerruleModule implements AutoCloseable, Serializable {
     handle.close();
   }
 
-  /** Finds one overload of a function, by its prototype in the signature. */
-  PackedFunc function(String name, String prototype) {
-    return new PackedFunc(find(name, Utf8.terminated(prototype)), plugin);
-  }
-
   /** Another face of this wrapper, which knows its model's plug-in. */
   FerruleModule loadedBy(OwnPlugin own) {
     return new FerruleModule(handle, own);
-  }
-
-  /** The ferrule_type that the module declares under a key, or 0. */
-  int type(String key) {
-    try (Frame frame = Frame.open()) {
-      return Native.ferrule_module_type(frame.guard(handle), Utf8.terminated(key));
-    }
-  }
-
-  private long find(String name, byte[] prototype) {
-    try (Frame frame = Frame.open()) {
-      long module = frame.guard(handle);
-      frame.check(
-          Native.ferrule_module_function(module, Utf8.terminated(name), prototype, frame.result()));
-      return frame.takeObject();
-    }
   }
 
   /** {@return what an object stream holds in place of this} */

@@ -1,6 +1,11 @@
 package dev.ferrule;
 
-import static dev.ferrule.AbiConstants.FERRULE_INSTANCE;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_INSTANCE;
+
+import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.jni.Native;
+import dev.ferrule.internal.lifetime.Handle;
+import dev.ferrule.internal.marshal.Types;
 
 /**
  * An object of a module's class. A generated wrapper has a subclass for each class. Without one,
@@ -27,12 +32,12 @@ public class Instance implements AutoCloseable {
   /** Takes over a reference to an instance. */
   static Instance adopt(long object) {
     int type = Native.ferrule_object_type(object);
-    return Types.specialize(type, new Instance(new Handle(FERRULE_INSTANCE, object, 0), type));
+    return Types.specialize(type, new Instance(new Handle(FERRULE_INSTANCE, object), type));
   }
 
   /** {@return another owner of the same object, which is closed separately} */
   public Instance retain() {
-    return adopt(handle.retain());
+    return adopt(Frame.retain(handle));
   }
 
   /** {@return whether this has been closed} */

@@ -1,7 +1,16 @@
 package dev.ferrule;
 
-import static dev.ferrule.AbiConstants.FERRULE_LOAD_MAPPED;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_LOAD_MAPPED;
 
+import dev.ferrule.internal.array.ArrayImports;
+import dev.ferrule.internal.array.ArrayKind;
+import dev.ferrule.internal.array.ArrayView;
+import dev.ferrule.internal.array.DTypes;
+import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.jni.Native;
+import dev.ferrule.internal.jni.Utf8;
+import dev.ferrule.internal.lifetime.Handle;
+import dev.ferrule.internal.marshal.Types;
 import dev.ferrule.ndarray.Index;
 import dev.ferrule.ndarray.Shape;
 import dev.ferrule.ndarray.TypedArray;
@@ -76,7 +85,7 @@ public abstract sealed class NDArray implements AutoCloseable, Serializable
    *     or does not have the size of the shape
    */
   public static NDArray wrap(ByteBuffer buffer, DType dtype, Shape shape) {
-    return ArrayImports.wrap(buffer, buffer.order(), 1, dtype, shape);
+    return scoped(ArrayImports.wrap(buffer, buffer.order(), 1, dtype, shape));
   }
 
   /**
@@ -184,11 +193,11 @@ public abstract sealed class NDArray implements AutoCloseable, Serializable
 
   /** {@return a view that refuses writes, and that a writable parameter refuses} */
   public NDArray readOnly() {
-    return view.view(view.geometry, true).wrapper();
+    return of(view.view(view.geometry, true));
   }
 
   private NDArray viewOf(Geometry part) {
-    return view.view(part, view.readOnly).wrapper();
+    return of(view.view(part, view.readOnly));
   }
 
   /** {@return a new owner of a contiguous, writable copy} */
@@ -203,7 +212,7 @@ public abstract sealed class NDArray implements AutoCloseable, Serializable
    * @param dtype the type of the copy's elements
    */
   public final NDArray cast(DType dtype) {
-    return copy(dtype.pack());
+    return copy(DTypes.pack(dtype));
   }
 
   private NDArray copy(int dtype) {
@@ -215,7 +224,7 @@ public abstract sealed class NDArray implements AutoCloseable, Serializable
 
   /** {@return a new owner of the same elements, which outlives this tensor and any scope} */
   public NDArray retain() {
-    return view.retain().wrapper();
+    return of(view.retain());
   }
 
   /**
@@ -238,7 +247,7 @@ public abstract sealed class NDArray implements AutoCloseable, Serializable
    */
   public final ByteBuffer asByteBuffer() {
     view.checkContiguous();
-    long bytes = size() * dtype().bytes();
+    long bytes = size() * DTypes.bytes(dtype());
     if (bytes > Integer.MAX_VALUE) {
       throw new IllegalArgumentException(
           bytes + " bytes are too many for a ByteBuffer: take a slice, or call data()");
@@ -294,7 +303,7 @@ public abstract sealed class NDArray implements AutoCloseable, Serializable
   }
 
   private boolean isReadable() {
-    return view.memory.kind != ArrayKind.OPAQUE && device().isCpu() && !isClosed();
+    return view.memory.kind != ArrayKind.OPAQUE && view.memory.isOnCpu() && !isClosed();
   }
 
   /** The elements, for use until the frame closes. No code but ours may be given them. */
@@ -305,41 +314,42 @@ public abstract sealed class NDArray implements AutoCloseable, Serializable
     return view.memory.handle;
   }
 
-  /** Pushes this as an argument. */
-  final void pushTo(Frame frame) {
-    view.push(frame);
-  }
-
-  /** A new reference to this as a native array, which the caller owns. */
-  final long newHandle() {
-    try (Frame frame = Frame.open()) {
-      return retained(view.object(frame));
-    }
-  }
-
-  /** As {@link #newHandle}. A heap array is copied, read-only so that no write can be lost. */
-  static long newHandleOf(TypedArray<?, ?> array) {
-    if (array instanceof NDArray tensor) {
-      return tensor.newHandle();
-    }
-    try (Frame frame = Frame.open()) {
-      return retained(ArrayView.readOnlyCopy(frame, ArrayImports.copyOf(array)));
-    }
-  }
-
-  private static long retained(long array) {
-    Native.ferrule_object_retain(array);
-    return array;
-  }
-
   /** Takes over a reference to a native array, within the current scope. */
   static NDArray adopt(long array) {
-    return scoped(ArrayView.owning(new ArrayMemory(array, false)));
+    return scoped(ArrayView.owning(array));
   }
 
   static NDArray scoped(ArrayView owner) {
     Scope.track(owner.memory.handle);
-    return owner.wrapper();
+    return of(owner);
+  }
+
+  /** A new wrapper: of the dtype's class, or of the array's own generated class. */
+  private static NDArray of(ArrayView view) {
+    return Types.specialize(view.whole ? view.memory.type : 0, plain(view));
+  }
+
+  /** A new wrapper of the dtype's class. */
+  static NDArray plain(ArrayView view) {
+    return switch (view.memory.kind) {
+      case BOOL -> new TBool(view);
+      case INT8 -> new TInt8(view);
+      case INT16 -> new TInt16(view);
+      case INT32 -> new TInt32(view);
+      case INT64 -> new TInt64(view);
+      case UINT8 -> new TUInt8(view);
+      case UINT16 -> new TUInt16(view);
+      case UINT32 -> new TUInt32(view);
+      case UINT64 -> new TUInt64(view);
+      case FLOAT16 -> new TFloat16(view);
+      case BFLOAT16 -> new TBFloat16(view);
+      case FLOAT32 -> new TFloat32(view);
+      case FLOAT64 -> new TFloat64(view);
+      case COMPLEX64 -> new TComplex64(view);
+      case COMPLEX128 -> new TComplex128(view);
+      case STRING -> new TString(view);
+      case OPAQUE -> new TOpaque(view);
+    };
   }
 
   /** {@return what an object stream holds in place of this} */

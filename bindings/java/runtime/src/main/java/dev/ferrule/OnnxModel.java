@@ -1,5 +1,9 @@
 package dev.ferrule;
 
+import dev.ferrule.internal.jni.Utf8;
+import dev.ferrule.internal.loading.OwnPlugin;
+import dev.ferrule.internal.marshal.Builtins;
+import dev.ferrule.internal.modules.Plugins;
 import java.io.Serial;
 import java.io.Serializable;
 import java.nio.file.Path;
@@ -34,8 +38,6 @@ public final class OnnxModel implements AutoCloseable, Serializable {
 
   @Serial private static final long serialVersionUID = 1L;
 
-  static final String FORMAT = "onnx";
-
   /** The model itself. */
   private final FerruleModule module;
 
@@ -48,7 +50,7 @@ public final class OnnxModel implements AutoCloseable, Serializable {
   private OnnxModel(FerruleModule module) {
     this.module = module;
     try {
-      plugin = (FerruleModule) PackedFunc.callBuiltin("ferrule.plugin_of", module);
+      plugin = (FerruleModule) Builtins.call("ferrule.plugin_of", module);
       run = module.function("run");
     } catch (RuntimeException e) {
       module.close();
@@ -111,7 +113,10 @@ public final class OnnxModel implements AutoCloseable, Serializable {
   }
 
   static OnnxModel open(OwnPlugin own, String loader, Object source, Map<String, ?> options) {
-    try (FerruleModule plugin = own == null ? Plugins.get(FORMAT) : own.load();
+    try (FerruleModule plugin =
+            own == null
+                ? (FerruleModule) Plugins.get(Plugins.ONNX)
+                : FerruleModule.load(own.library());
         PackedFunc load = plugin.function(loader)) {
       FerruleModule module = (FerruleModule) load.callNamed(List.of(source), options);
       return new OnnxModel(module.loadedBy(own));

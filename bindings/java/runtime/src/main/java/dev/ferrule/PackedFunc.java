@@ -1,7 +1,14 @@
 package dev.ferrule;
 
-import static dev.ferrule.AbiConstants.FERRULE_FUNCTION;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_FUNCTION;
 
+import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.lifetime.Handle;
+import dev.ferrule.internal.loading.OwnPlugin;
+import dev.ferrule.internal.marshal.Callbacks;
+import dev.ferrule.internal.marshal.Json;
+import dev.ferrule.internal.marshal.ValueReader;
+import dev.ferrule.internal.marshal.ValueWriter;
 import java.io.InvalidObjectException;
 import java.io.ObjectInputStream;
 import java.io.Serial;
@@ -35,12 +42,8 @@ import java.util.Objects;
 public final class PackedFunc implements AutoCloseable, Serializable {
   @Serial private static final long serialVersionUID = 1L;
 
-  // The start of a ferrule_function_info.
-  private static final int INFO_SIZE = 16;
-  private static final int VIEW_ARGUMENTS = 8;
-
   final transient Handle handle;
-  final transient long viewPositions;
+  private final transient long viewPositions;
 
   /** That of its module. */
   final transient OwnPlugin plugin;
@@ -48,13 +51,8 @@ public final class PackedFunc implements AutoCloseable, Serializable {
   /** Takes over a reference to a function. */
   PackedFunc(long function, OwnPlugin plugin) {
     this.plugin = plugin;
-    try (Frame frame = Frame.open()) {
-      long info = frame.scratch(INFO_SIZE);
-      frame.putInt(info, INFO_SIZE);
-      boolean described = Native.ferrule_function_describe(function, info) != 0;
-      viewPositions = described ? frame.getLong(info + VIEW_ARGUMENTS) : 0;
-    }
-    handle = new Handle(FERRULE_FUNCTION, function, 0);
+    viewPositions = Frame.viewPositionsOf(function);
+    handle = new Handle(FERRULE_FUNCTION, function);
   }
 
   /**
@@ -79,7 +77,7 @@ public final class PackedFunc implements AutoCloseable, Serializable {
    */
   public Object call(Object... arguments) {
     try (Frame frame = Frame.open()) {
-      long function = frame.guard(handle);
+      long function = frame.protect(handle);
       frame.allowViews(viewPositions);
       if (arguments == null) {
         ValueWriter.push(frame, null); // What the compiler makes of call(null).
@@ -113,18 +111,13 @@ public final class PackedFunc implements AutoCloseable, Serializable {
     Object[] positional = leading.toArray();
     List<Map.Entry<String, ?>> entries = List.copyOf(named.entrySet());
     try (Frame frame = Frame.open()) {
-      long function = frame.guard(handle);
+      long function = frame.protect(handle);
       for (Object argument : positional) {
         ValueWriter.push(frame, argument);
       }
       entries.forEach(entry -> ValueWriter.push(frame, entry.getValue()));
-      int count = frame.size();
       entries.forEach(entry -> ValueWriter.push(frame, entry.getKey()));
-      long names = frame.address(count);
-      return ValueReader.result(
-          frame,
-          Native.ferrule_function_call_named(
-              function, frame.address(0), count, names, entries.size(), frame.result()));
+      return ValueReader.result(frame, frame.callNamed(function, entries.size()));
     }
   }
 
@@ -135,7 +128,7 @@ public final class PackedFunc implements AutoCloseable, Serializable {
 
   /** {@return another owner of the function, which is closed separately} */
   public PackedFunc retain() {
-    return new PackedFunc(handle.retain(), plugin);
+    return new PackedFunc(Frame.retain(handle), plugin);
   }
 
   /** {@return whether this has been closed} */
@@ -152,16 +145,9 @@ public final class PackedFunc implements AutoCloseable, Serializable {
   /** Closes this, and gives an owner that knows its model's plug-in. */
   PackedFunc loadedBy(OwnPlugin own) {
     try {
-      return new PackedFunc(handle.retain(), own);
+      return new PackedFunc(Frame.retain(handle), own);
     } finally {
       close();
-    }
-  }
-
-  /** Calls one of the runtime's own functions. */
-  static Object callBuiltin(String name, Object... arguments) {
-    try (PackedFunc function = Ferrule.lookupFunction(name)) {
-      return function.call(arguments);
     }
   }
 

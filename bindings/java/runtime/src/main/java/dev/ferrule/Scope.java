@@ -1,7 +1,8 @@
 package dev.ferrule;
 
-import java.util.ArrayList;
-import java.util.List;
+import dev.ferrule.internal.lifetime.Handle;
+import java.util.LinkedHashSet;
+import java.util.Set;
 
 /**
  * Closes the arrays that its thread makes while it is open. It leaves alone modules, functions,
@@ -15,12 +16,13 @@ import java.util.List;
  * }</pre>
  */
 public final class Scope implements AutoCloseable {
+  private static final int LEAST_PRUNED = 64;
   private static final ThreadLocal<Scope> CURRENT = new ThreadLocal<>();
 
   private final Thread thread = Thread.currentThread();
   private final Scope parent = CURRENT.get();
-  private final List<Handle> handles = new ArrayList<>();
-  private int pruneAt = 64;
+  private final Set<Handle> handles = new LinkedHashSet<>();
+  private int pruneAt = LEAST_PRUNED;
   private boolean closed;
 
   private Scope() {}
@@ -44,12 +46,8 @@ public final class Scope implements AutoCloseable {
     checkThread();
     Handle handle = ((NDArray) array).owner();
     handle.checkOpen();
-    int position = handles.lastIndexOf(handle);
-    if (position >= 0) {
-      handles.remove(position);
-      if (parent != null) {
-        parent.add(handle);
-      }
+    if (handles.remove(handle) && parent != null) {
+      parent.add(handle);
     }
     return array;
   }
@@ -86,15 +84,17 @@ public final class Scope implements AutoCloseable {
   private void add(Handle handle) {
     if (handles.size() == pruneAt) {
       handles.removeIf(Handle::isClosed);
-      pruneAt = Math.max(pruneAt, 2 * handles.size());
+      pruneAt = Math.max(LEAST_PRUNED, 2 * handles.size());
     }
     handles.add(handle);
   }
 
   private void end() {
     closed = true;
-    while (!handles.isEmpty()) {
-      handles.remove(handles.size() - 1).close();
+    Handle[] inOrder = handles.toArray(new Handle[0]);
+    handles.clear();
+    for (int i = inOrder.length - 1; i >= 0; i--) {
+      inOrder[i].close();
     }
   }
 

@@ -1,5 +1,8 @@
 package dev.ferrule;
 
+import dev.ferrule.internal.loading.OwnPlugin;
+import dev.ferrule.internal.marshal.Builtins;
+import dev.ferrule.internal.modules.Plugins;
 import dev.ferrule.ndarray.Indices;
 import java.io.IOException;
 import java.io.InvalidObjectException;
@@ -27,23 +30,23 @@ final class SerialForm implements Serializable {
 
   /** The runtime's form of a value. The caller closes it. */
   static TUInt8 serialize(Object value) {
-    return (TUInt8) PackedFunc.callBuiltin("ferrule.serialize", value);
+    return (TUInt8) Builtins.call("ferrule.serialize", value);
   }
 
   static Object deserialize(TUInt8 data, OwnPlugin plugin) {
     if (plugin == null) {
       try {
-        return PackedFunc.callBuiltin("ferrule.deserialize", data);
+        return Builtins.call("ferrule.deserialize", data);
       } catch (FerruleException e) {
         // Only the runtime can tell whether the data holds a model, whose plug-in is loaded late.
-        if (!Plugins.add(OnnxModel.FORMAT)) {
+        if (!Plugins.add(Plugins.ONNX)) {
           throw e;
         }
-        return PackedFunc.callBuiltin("ferrule.deserialize", data);
+        return Builtins.call("ferrule.deserialize", data);
       }
     }
-    try (FerruleModule provider = plugin.load()) {
-      Object value = PackedFunc.callBuiltin("ferrule.deserialize", data, provider);
+    try (FerruleModule provider = FerruleModule.load(plugin.library())) {
+      Object value = Builtins.call("ferrule.deserialize", data, provider);
       if (value instanceof FerruleModule module) {
         return module.loadedBy(plugin);
       }

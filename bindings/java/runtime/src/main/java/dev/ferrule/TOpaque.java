@@ -1,5 +1,7 @@
 package dev.ferrule;
 
+import dev.ferrule.internal.array.ArrayView;
+import dev.ferrule.internal.call.Frame;
 import dev.ferrule.ndarray.internal.DenseArray;
 import java.io.Serial;
 
@@ -39,6 +41,6 @@ public non-sealed class TOpaque extends NDArray {
   @Override
   final DenseArray<?, ?> dense(Frame frame) {
     view.borrow(frame); // Refuses a dtype that has no class of its own.
-    return view.memory.kind.wrapper.apply(view).dense(frame);
+    return plain(view).dense(frame);
   }
 }

@@ -1,5 +1,12 @@
 package dev.ferrule;
 
+import dev.ferrule.internal.array.ArrayImports;
+import dev.ferrule.internal.array.ArrayMemory;
+import dev.ferrule.internal.array.ArrayView;
+import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.jni.Jni;
+import dev.ferrule.internal.jni.Native;
+import dev.ferrule.internal.marshal.Builtins;
 import dev.ferrule.ndarray.Shape;
 import java.util.Objects;
 
@@ -7,7 +14,7 @@ import java.util.Objects;
  * Exchanges tensors with other native libraries, by address. Nothing can check an address, so a
  * wrong one can crash the process. No other class of Ferrule's takes or gives one.
  *
- * <p>A tensor from here hands its memory back as soon as it is closed. The price is a guard on each
+ * <p>A tensor from here hands its memory back as soon as it is closed. The price is a check on each
  * access to a single element. Bulk copies are as fast as ever, and so is {@code asArray()}, which
  * keeps the memory until it is collected.
  */
@@ -78,7 +85,7 @@ public final class UnsafeArrays {
    */
   public static NDArray withStream(NDArray array, long stream) {
     array.view.checkStrided();
-    return (NDArray) PackedFunc.callBuiltin("ferrule.with_stream", array, stream);
+    return (NDArray) Builtins.call("ferrule.with_stream", array, stream);
   }
 
   /**
@@ -95,6 +102,6 @@ public final class UnsafeArrays {
   }
 
   private static NDArray adopt(long array) {
-    return NDArray.scoped(ArrayView.owning(new ArrayMemory(array, true)));
+    return NDArray.scoped(ArrayView.owning(new ArrayMemory(array, true, 0)));
   }
 }

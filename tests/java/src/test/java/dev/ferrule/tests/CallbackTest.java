@@ -20,6 +20,7 @@ import dev.ferrule.ndarray.Indices;
 import fixture.FixtureModule;
 import fixture.Peak;
 import fixture.Ticker;
+import fixture.Tuple2;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
 import java.util.List;
@@ -116,6 +117,37 @@ class CallbackTest {
     assertEquals(4000, calls.get());
     assertEquals(4, threads.size(), "each is attached once");
     assertTrue(threads.stream().noneMatch(Thread::isAlive), "and detached as it ends");
+  }
+
+  @Test
+  void threadLocalCallback() {
+    Set<Thread> threads = ConcurrentHashMap.newKeySet();
+    FixtureModule.keepOnThreads(x -> threads.add(Thread.currentThread()) ? x : 0, 16);
+    assertEquals(16, threads.size());
+    assertTrue(threads.stream().noneMatch(Thread::isAlive));
+
+    Set<WeakReference<?>> kept = ConcurrentHashMap.newKeySet();
+    FixtureModule.keepResultsOnThreads(
+        () -> {
+          LongUnaryOperator callback = x -> x + kept.size();
+          kept.add(new WeakReference<>(callback));
+          return callback;
+        },
+        16);
+    assertEquals(16, kept.size());
+    assertTrue(NoLeaks.collectUntil(() -> kept.stream().allMatch(each -> each.get() == null)));
+  }
+
+  @Test
+  void dependencyCallback() {
+    assertEquals(42, FixtureModule.dependencyApply(x -> 2 * x, 21));
+    RuntimeException thrown = new UnsupportedOperationException();
+    LongUnaryOperator failing =
+        x -> {
+          throw thrown;
+        };
+    assertSame(thrown, error(thrown.getClass(), () -> FixtureModule.dependencyApply(failing, 0)));
+    assertEquals(new Tuple2<>(0, 0), FixtureModule.uncaught());
   }
 
   @Test

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -26,6 +27,16 @@ final class Expect {
       assertTrue(thrown.getMessage().contains(word), () -> thrown + " does not say " + word);
     }
     return thrown;
+  }
+
+  /** Counts a latch down, and expects the others to do so. */
+  static void meet(CountDownLatch latch) {
+    latch.countDown();
+    try {
+      assertTrue(latch.await(60, TimeUnit.SECONDS));
+    } catch (InterruptedException e) {
+      throw new AssertionError(e);
+    }
   }
 
   /** Runs work on several threads at once, and expects each to finish. */

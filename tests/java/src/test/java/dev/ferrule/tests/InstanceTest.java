@@ -22,7 +22,7 @@ import fixture_peer.FixturePeerModule;
 import fixture_peer.Signal;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -78,18 +78,53 @@ class InstanceTest {
 
       // Each call ends only once the other has begun.
       CountDownLatch readers = new CountDownLatch(2);
-      Expect.onThreads(2, thread -> probe.readWith(() -> meet(readers)));
+      Expect.onThreads(2, thread -> probe.readWith(() -> Expect.meet(readers)));
       CountDownLatch writers = new CountDownLatch(2);
-      Expect.onThreads(2, thread -> shared.writeWith(() -> meet(writers)));
+      Expect.onThreads(2, thread -> shared.writeWith(() -> Expect.meet(writers)));
     }
   }
 
-  private static void meet(CountDownLatch latch) {
-    latch.countDown();
-    try {
-      assertTrue(latch.await(30, TimeUnit.SECONDS));
-    } catch (InterruptedException e) {
-      throw new AssertionError(e);
+  @Test
+  void writerNotStarved() throws Exception {
+    AtomicBoolean written = new AtomicBoolean();
+    CountDownLatch reading = new CountDownLatch(3);
+    try (Probe probe = new Probe()) {
+      Expect.onThreads(
+          3,
+          thread -> {
+            if (thread == 0) {
+              Expect.meet(reading);
+              probe.write(0);
+              written.set(true);
+              return;
+            }
+            // The reads overlap, so there is never a moment without one.
+            probe.read(100 * thread);
+            reading.countDown();
+            for (int i = 0; !written.get(); i++) {
+              assertTrue(i < 50, "the writer still waits");
+              probe.read(200);
+            }
+          });
+    }
+  }
+
+  /** A copy that is made in the midst of pushAround has an odd count. */
+  @Test
+  void guardedCopy() throws Exception {
+    try (Tracker tracker = new Tracker(1000)) {
+      Expect.onThreads(
+          3,
+          thread -> {
+            for (int i = 0; i < 200; i++) {
+              switch (thread) {
+                case 0 -> tracker.pushAround(Thread::yield);
+                case 1 -> assertEquals(0, FixtureModule.copyTracker(() -> tracker) % 2);
+                default ->
+                    assertEquals(0, FixtureModule.copyAny(List.of(tracker)).get(0).count() % 2);
+              }
+            }
+          });
     }
   }
 

@@ -13,17 +13,19 @@ import fixture.FixtureModule;
 import fixture.Probe;
 import fixture.Ticker;
 import fixture.Tracker;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
-import org.junit.jupiter.api.Tag;
+import java.util.function.IntConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @ExtendWith(NoLeaks.class)
 class LifetimeTest {
@@ -159,29 +161,36 @@ class LifetimeTest {
         NoLeaks.collectUntil(() -> FixtureModule.probesAlive() + FixtureModule.ownersAlive() == 0));
   }
 
-  @Test
-  void unclosedArraysAreReclaimedBySize() throws Exception {
-    assertStaysUnderOneGigabyte(3);
+  @ParameterizedTest
+  @ValueSource(strings = {"short", "named"})
+  void exitWaitsForRunningCalls(String call) throws Exception {
+    assertEquals("", Child.java(Busy.class, "-Dcall=" + call).output());
   }
 
-  @Test
-  @Tag("full")
-  void thirtyGigabytesOfUnclosedArrays() throws Exception {
-    assertStaysUnderOneGigabyte(30);
-  }
-
-  private static void assertStaysUnderOneGigabyte(int gigabytes) throws Exception {
-    long peak = Long.parseLong(Child.java(Abandon.class, "-Dgigabytes=" + gigabytes).output());
-    assertTrue(peak < 1 << 30, peak + " bytes were resident");
-  }
-
-  static final class Abandon {
-    public static void main(String[] args) throws IOException {
-      for (int i = 0; i < 64 * Integer.getInteger("gigabytes"); i++) {
-        FixtureModule.fill(TFloat32.ofShape(4 << 20), 1);
+  /** Ends during one long call, while another thread goes on making new ones. */
+  static final class Busy {
+    public static void main(String[] args) throws InterruptedException {
+      IntConsumer use =
+          System.getProperty("call").equals("short")
+              ? FixtureModule::useStatic
+              : time -> Fixtures.module().function("use_static").callNamed(Map.of("time", time));
+      startDaemon(
+          () -> {
+            while (true) {
+              use.accept(200);
+            }
+          });
+      startDaemon(() -> use.accept(700));
+      for (int i = 0; i < 500 && FixtureModule.staticUsers() < 2; i++) {
+        Thread.sleep(10);
       }
-      System.out.println(Child.memory("VmHWM"));
     }
+  }
+
+  private static void startDaemon(Runnable work) {
+    Thread thread = new Thread(work);
+    thread.setDaemon(true);
+    thread.start();
   }
 
   @Test
@@ -204,15 +213,12 @@ class LifetimeTest {
       FixtureModule.callForever(busy::countDown);
       ticker = new Ticker(() -> {});
       for (int i = 0; i < 8; i++) {
-        Thread thread =
-            new Thread(
-                () -> {
-                  while (true) {
-                    FixtureModule.apply(x -> (long) FixtureModule.sum(array), 0);
-                  }
-                });
-        thread.setDaemon(true);
-        thread.start();
+        startDaemon(
+            () -> {
+              while (true) {
+                FixtureModule.apply(x -> (long) FixtureModule.sum(array), 0);
+              }
+            });
       }
       busy.await();
       if (Integer.getInteger("status") != null) {

@@ -163,6 +163,18 @@ class LoaderTest {
   }
 
   @Test
+  void programThatCatchesAFailedLoadExitsCleanly() throws Exception {
+    assertEquals("caught", start(Catches.class, folder, "-Dos.arch=riscv64").output());
+  }
+
+  static final class Catches {
+    public static void main(String[] args) {
+      Expect.error(UnsatisfiedLinkError.class, Ferrule::live, "riscv64");
+      System.out.println("caught");
+    }
+  }
+
+  @Test
   void pathsWithSpacesAndOtherScripts() throws Exception {
     Path odd = Files.createDirectories(folder.resolve("mö del/模型"));
     Path packed = Files.createDirectories(odd.resolve("fixture/native/" + platform()));

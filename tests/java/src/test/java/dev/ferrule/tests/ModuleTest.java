@@ -41,6 +41,26 @@ class ModuleTest {
   }
 
   @Test
+  void dependencyException() throws Exception {
+    assertEquals("", Child.java(Throws.class).output());
+  }
+
+  /** In a process of its own, so that the library's exception is the first that is thrown. */
+  static final class Throws {
+    public static void main(String[] args) {
+      error(
+          IllegalArgumentException.class,
+          () -> FixtureModule.dependencyThrow("invalid_argument"),
+          "the dependency's");
+      error(IndexOutOfBoundsException.class, () -> FixtureModule.dependencyThrow("out_of_range"));
+      error(OutOfMemoryError.class, () -> FixtureModule.dependencyThrow("bad_alloc"));
+      error(FerruleException.class, () -> FixtureModule.dependencyThrow("integer"));
+      error(FerruleException.class, () -> FixtureModule.dependencyThrow("its own"), "its own");
+      assertEquals(7, FixtureModule.dependencyCode());
+    }
+  }
+
+  @Test
   void twoModules() {
     assertEquals(3, FixtureModule.add(1, 2));
     assertEquals("12", FixturePeerModule.add("1", "2"));
@@ -64,7 +84,7 @@ class ModuleTest {
 
   @Test
   void newerAbi() {
-    error(FerruleException.class, () -> load("fixture_future"), "99", "1");
+    error(FerruleException.class, () -> load("fixture_future"), "99", "upgrade");
   }
 
   @Test

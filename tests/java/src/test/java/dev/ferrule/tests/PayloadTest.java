@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.ferrule.FerruleException;
+import dev.ferrule.spi.Call;
 import dev.ferrule.spi.Library;
 import dev.ferrule.spi.LoadedModel;
 import java.io.ByteArrayInputStream;
@@ -19,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -118,6 +120,36 @@ class PayloadTest {
     load("own");
     assertEquals("abc", Files.readString(resource));
     assertEquals(2, extracted("模型.txt").size());
+  }
+
+  @Test
+  void packagesWhoseModulesHaveOneNameEachRunTheirOwn() throws Exception {
+    pack(HERE, Map.of("libutil.so", peer()));
+    Library first = Library.load(Library.VERSION, wrapper(), "util");
+    pack(HERE, Map.of("libutil.so", Files.readAllBytes(Fixtures.path("fixture_peer"))));
+    Library second = Library.load(Library.VERSION, wrapper(), "util");
+    assertEquals(3, first.function("add").asShort("ii").call(1, 2, 0, 0));
+    try (Call call = second.function("add").begin()) {
+      assertEquals("ab", call.addObject("a").addObject("b").run());
+    }
+  }
+
+  @Test
+  void packagesWhoseModelsHaveOneNameEachRunTheirOwnPlugin() throws Exception {
+    byte[] plugin = resource("dev/ferrule/onnx/native/" + HERE + "/libferrule_onnx.so");
+    pack("resources", Map.of("model.onnx", Files.readAllBytes(ModelTest.model("affine"))));
+    for (int build = 1; build <= 2; build++) {
+      pack(HERE, Map.of("libmodel_onnx.so", Arrays.copyOf(plugin, plugin.length + build)));
+      LoadedModel.load(Library.VERSION, wrapper(), "model.onnx", "model_onnx", RUN, Map.of())
+          .close();
+    }
+    String mapped = Files.readString(Path.of("/proc/self/maps"));
+    assertEquals(
+        2,
+        extracted("libmodel_onnx.so").stream()
+            .map(Path::toString)
+            .filter(mapped::contains)
+            .count());
   }
 
   @Test

@@ -10,6 +10,7 @@ import dev.ferrule.FerruleException;
 import dev.ferrule.TFloat32;
 import dev.ferrule.ndarray.Indices;
 import dev.ferrule.spi.Call;
+import dev.ferrule.spi.Codec;
 import dev.ferrule.spi.Entry;
 import dev.ferrule.spi.Library;
 import dev.ferrule.spi.ShortEntry;
@@ -41,6 +42,22 @@ class SpiTest {
     }
     Entry gone = library(Library.VERSION, "fixture").function("gone", "gone() -> none");
     error(FerruleException.class, gone::begin, "wrapper again", "gone");
+  }
+
+  /** The fixture's Border as an earlier build had it: in another order, and with other values. */
+  private enum OldBorder {
+    WRAP,
+    CLAMP,
+    ZERO
+  }
+
+  @Test
+  void renumberedEnum() {
+    Codec<OldBorder> codec = Codec.enumeration(OldBorder.class, "wrap", "clamp", "zero");
+    assertEquals("wrap", call("echo_border", OldBorder.WRAP));
+    assertEquals(OldBorder.ZERO, codec.unpack(call("echo_border", OldBorder.ZERO)));
+    error(IllegalArgumentException.class, () -> call("echo_border", OldBorder.CLAMP), "clamp");
+    error(FerruleException.class, () -> codec.unpack(call("echo_border", "mirror")), "mirror");
   }
 
   @Test

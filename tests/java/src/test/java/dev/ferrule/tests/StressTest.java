@@ -6,15 +6,17 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.ferrule.Scope;
 import dev.ferrule.TFloat32;
+import dev.ferrule.TString;
 import dev.ferrule.ndarray.Indices;
 import fixture.FixtureModule;
 import fixture.Tracker;
-import java.lang.management.BufferPoolMXBean;
-import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -22,6 +24,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -32,7 +36,7 @@ class StressTest {
   private static final Duration LIMIT = Duration.ofSeconds(SECONDS + 120);
 
   // A heap of fixed size leaves any growth to native memory.
-  private static final String[] OPTIONS = {LENGTH, "-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch"};
+  private static final String[] OPTIONS = {LENGTH, "-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch"};
 
   @Test
   void stress() throws Exception {
@@ -54,24 +58,31 @@ class StressTest {
   }
 
   static final class Stress {
+    /** The JVM's own memory, the 256 MB that may be abandoned, and the allocator's slack. */
+    private static final int MOST_MEGABYTES = 640;
+
     private static final int LENGTH = 64;
+    private static final List<Integer> LIST = IntStream.range(0, 10_000).boxed().toList();
+    private static final Map<String, Double> MAP =
+        LIST.stream().limit(2000).collect(Collectors.toMap(String::valueOf, Double::valueOf));
+    private static final String TEXT = "é".repeat(1 << 18);
     private static final AtomicReferenceArray<TFloat32> ARRAYS = new AtomicReferenceArray<>(8);
     private static final AtomicReference<Tracker> TRACKER = new AtomicReference<>(new Tracker());
     private static final AtomicLong STEPS = new AtomicLong();
 
     public static void main(String[] args) throws Exception {
-      phase(1);
-      long before = Child.memory("VmRSS");
-      phase(2);
-      long after = Child.memory("VmRSS");
+      for (int phase = 0; phase < 2 * SECONDS; phase++) {
+        phase(phase);
+      }
       finish();
-      assertTrue(after < before + (64 << 20), before + " bytes grew to " + after);
-      System.out.printf(
-          "done: %d steps, %d MB then %d MB%n", STEPS.get(), before >> 20, after >> 20);
+      long peak = Child.memory("VmHWM") >> 20;
+      assertTrue(peak < MOST_MEGABYTES, peak + " MB were resident");
+      System.out.printf("done: %d steps in %d MB%n", STEPS.get(), peak);
     }
 
+    /** Each has new threads. */
     private static void phase(int seed) throws Exception {
-      long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(SECONDS) / 2;
+      long end = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(500);
       Expect.onThreads(
           8,
           thread -> {
@@ -124,6 +135,23 @@ class StressTest {
       } else if (choice < 40) {
         assertEquals(
             4 * LENGTH, FixtureModule.callOnThreads(x -> (long) FixtureModule.sum(array), 2, 2));
+      } else if (choice < 50) {
+        assertEquals(LIST, FixtureModule.echoList(LIST));
+      } else if (choice < 60) {
+        assertEquals(MAP, FixtureModule.echoMap(MAP));
+      } else if (choice < 70) {
+        assertEquals(TEXT, FixtureModule.echoString(TEXT));
+      } else if (choice < 80) {
+        FixtureModule.exclaim(TString.vectorOf(TEXT));
+      } else if (choice < 140) {
+        FixtureModule.fill(TFloat32.ofShape(1 << 18), 1);
+        FixtureModule.echoTrackers(List.of(new Tracker(), new Tracker()));
+      } else if (choice < 160) {
+        Executor newThread = task -> new Thread(task).start();
+        assertEquals(
+            LENGTH,
+            CompletableFuture.supplyAsync(() -> FixtureModule.ramp(LENGTH).size(), newThread)
+                .join());
       } else {
         error(ArithmeticException.class, () -> FixtureModule.apply(x -> 1 / x, 0));
       }
@@ -149,11 +177,7 @@ class StressTest {
         }
       } while (System.nanoTime() < end);
       Stress.finish();
-      long direct =
-          ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
-              .mapToLong(BufferPoolMXBean::getMemoryUsed)
-              .sum();
-      assertTrue(direct < 8 << 20, "threads that are not calling hold " + direct + " bytes");
+      GrowthTest.assertFewFrames();
       System.out.println("done: " + threads + " virtual threads");
     }
 

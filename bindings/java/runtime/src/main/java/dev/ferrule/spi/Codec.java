@@ -3,9 +3,10 @@ package dev.ferrule.spi;
 import dev.ferrule.Callback;
 import dev.ferrule.FerruleException;
 import dev.ferrule.PackedFunc;
-import dev.ferrule.internal.GeneratedTypes;
+import dev.ferrule.internal.marshal.GeneratedTypes;
 import java.math.BigInteger;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -174,14 +175,18 @@ public final class Codec<T> {
    */
   public static <T extends Enum<T>> Codec<T> enumeration(Class<T> type, String... names) {
     List<String> known = List.of(names);
+    Map<Object, T> byName = new HashMap<>();
+    for (T constant : type.getEnumConstants()) {
+      byName.put(known.get(constant.ordinal()), constant);
+    }
     Function<Object, T> unpack =
         name -> {
-          int ordinal = known.indexOf(name);
-          if (ordinal < 0) {
+          T constant = byName.get(name);
+          if (constant == null) {
             throw new FerruleException(
                 type.getName() + " lacks the value " + name + ": generate the wrapper again");
           }
-          return type.getEnumConstants()[ordinal];
+          return constant;
         };
     return register(type, of(constant -> known.get(constant.ordinal()), unpack));
   }

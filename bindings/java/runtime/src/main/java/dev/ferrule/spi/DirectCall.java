@@ -1,11 +1,13 @@
-package dev.ferrule;
+package dev.ferrule.spi;
 
-import static dev.ferrule.AbiConstants.FERRULE_BOOL;
-import static dev.ferrule.AbiConstants.FERRULE_FLOAT;
-import static dev.ferrule.AbiConstants.FERRULE_INT;
-import static dev.ferrule.AbiConstants.FERRULE_UINT;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_BOOL;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_FLOAT;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_INT;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_UINT;
 
-import dev.ferrule.spi.Call;
+import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.marshal.ValueReader;
+import dev.ferrule.internal.marshal.ValueWriter;
 
 /** The {@link Call} that writes to one frame, and is reused with it. */
 final class DirectCall implements Call {
@@ -18,16 +20,21 @@ final class DirectCall implements Call {
   private long function;
   private int state = OUT_OF_REACH;
 
-  DirectCall(Frame frame) {
+  private DirectCall(Frame frame) {
     this.frame = frame;
   }
 
   /** Starts a call of a function that stays alive until {@link #close}. */
-  Call begin(long function, long viewPositions) {
+  static Call begin(long function, long viewPositions) {
+    Frame frame = Frame.open();
+    if (frame.directCall == null) {
+      frame.directCall = new DirectCall(frame);
+    }
+    DirectCall call = (DirectCall) frame.directCall;
     frame.allowViews(viewPositions);
-    this.function = function;
-    state = ADDING;
-    return this;
+    call.function = function;
+    call.state = ADDING;
+    return call;
   }
 
   @Override
@@ -92,7 +99,7 @@ final class DirectCall implements Call {
 
   @Override
   public void close() {
-    if (state != OUT_OF_REACH && frame.thread == Thread.currentThread()) {
+    if (state != OUT_OF_REACH && frame.isMine()) {
       state = OUT_OF_REACH;
       frame.close();
     }
@@ -115,7 +122,7 @@ final class DirectCall implements Call {
   }
 
   private void checkAdding() {
-    if (state != ADDING || frame.thread != Thread.currentThread()) {
+    if (state != ADDING || !frame.isMine()) {
       throw new IllegalStateException("a call runs once, on the thread that began it");
     }
   }

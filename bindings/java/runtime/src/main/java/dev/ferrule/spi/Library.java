@@ -1,6 +1,5 @@
 package dev.ferrule.spi;
 
-import dev.ferrule.internal.Linker;
 import java.util.function.Function;
 
 /**
@@ -26,7 +25,7 @@ public interface Library {
    * @return the connection
    */
   static Library load(int version, Class<?> wrapper, String name, String... plugins) {
-    return Linker.get().loadLibrary(version, wrapper, name, plugins);
+    return Linker.loadLibrary(version, wrapper, name, plugins);
   }
 
   /**
@@ -39,7 +38,7 @@ public interface Library {
    * @return the connection
    */
   static Library ofPlugin(int version, Class<?> wrapper, String format, String function) {
-    return Linker.get().loadFromPlugin(version, wrapper, format, function);
+    return Linker.loadFromPlugin(version, wrapper, format, function);
   }
 
   /**

@@ -1,10 +1,15 @@
-package dev.ferrule;
+package dev.ferrule.spi;
 
-import dev.ferrule.spi.Call;
-import dev.ferrule.spi.Codec;
-import dev.ferrule.spi.Entry;
-import dev.ferrule.spi.Library;
-import dev.ferrule.spi.ShortEntry;
+import dev.ferrule.FerruleException;
+import dev.ferrule.FerruleModule;
+import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.jni.AbiConstants;
+import dev.ferrule.internal.jni.Native;
+import dev.ferrule.internal.jni.Utf8;
+import dev.ferrule.internal.lifetime.Handle;
+import dev.ferrule.internal.marshal.Types;
+import dev.ferrule.internal.marshal.Wrappers;
+import dev.ferrule.internal.modules.Modules;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -12,14 +17,14 @@ import java.util.function.Supplier;
  * The {@link Library} of one generated wrapper. Like loaded code, its functions are kept for good.
  */
 final class LinkedLibrary implements Library {
-  private FerruleModule module;
+  private Handle module;
 
   /** Why the wrapper cannot be used. Its class initialiser sets this, and so publishes it. */
   private Throwable failure;
 
   LinkedLibrary(Supplier<FerruleModule> source) {
     try {
-      module = source.get();
+      module = Wrappers.get().handleOf(source.get());
     } catch (RuntimeException | LinkageError e) {
       failure = e;
     }
@@ -30,12 +35,11 @@ final class LinkedLibrary implements Library {
     if (failure == null) {
       try {
         for (String prototype : prototypes) {
-          module.function(name, prototype).close();
+          Native.ferrule_object_release(Modules.function(module, name, prototype));
         }
-        try (PackedFunc function =
-            prototypes.length == 1 ? module.function(name, prototypes[0]) : module.function(name)) {
-          return new LinkedEntry(this, function.handle.retain(), function.viewPositions);
-        }
+        long function =
+            Modules.function(module, name, prototypes.length == 1 ? prototypes[0] : null);
+        return new LinkedEntry(this, function, Frame.viewPositionsOf(function));
       } catch (FerruleException e) {
         failure = e;
       }
@@ -47,13 +51,20 @@ final class LinkedLibrary implements Library {
   public <B, T extends B> Codec<T> subclass(
       String key, Class<B> base, Class<T> subclass, Function<B, T> factory) {
     if (failure == null) {
-      Types.addSubclass(module.type(key), plain -> factory.apply(base.cast(plain)));
+      Types.addSubclass(typeOf(key), plain -> factory.apply(base.cast(plain)));
     }
     // Another wrapper of the same module may have been the first to claim the type.
     return Codec.of(
         value -> value,
         value ->
             subclass.isInstance(value) ? subclass.cast(value) : factory.apply(base.cast(value)));
+  }
+
+  /** The ferrule_type that the module declares under a key, or 0. */
+  private int typeOf(String key) {
+    try (Frame frame = Frame.open()) {
+      return Native.ferrule_module_type(frame.protect(module), Utf8.terminated(key));
+    }
   }
 
   void check() {
@@ -69,7 +80,7 @@ final class LinkedLibrary implements Library {
     @Override
     public Call begin() {
       library.check();
-      return Frame.open().directCall.begin(function, viewPositions);
+      return DirectCall.begin(function, viewPositions);
     }
 
     @Override

@@ -1,14 +1,21 @@
-package dev.ferrule;
+package dev.ferrule.spi;
 
-import dev.ferrule.internal.Linker;
-import dev.ferrule.internal.Payload;
-import dev.ferrule.spi.Library;
+import dev.ferrule.FerruleException;
+import dev.ferrule.FerruleModule;
+import dev.ferrule.OnnxModel;
+import dev.ferrule.PackedFunc;
+import dev.ferrule.internal.loading.OwnPlugin;
+import dev.ferrule.internal.loading.Payload;
+import dev.ferrule.internal.marshal.Wrappers;
+import dev.ferrule.internal.modules.Modules;
+import dev.ferrule.internal.modules.Plugins;
 import java.util.Map;
 
 /** Loads what generated wrappers need. */
-final class WrapperLinker extends Linker {
-  @Override
-  public Library loadLibrary(int version, Class<?> wrapper, String name, String[] plugins) {
+final class Linker {
+  private Linker() {}
+
+  static Library loadLibrary(int version, Class<?> wrapper, String name, String[] plugins) {
     return new LinkedLibrary(
         () -> {
           checkVersion(version);
@@ -19,32 +26,32 @@ final class WrapperLinker extends Linker {
         });
   }
 
-  @Override
-  public Library loadFromPlugin(int version, Class<?> wrapper, String format, String function) {
+  static Library loadFromPlugin(int version, Class<?> wrapper, String format, String function) {
     return new LinkedLibrary(
         () -> {
           checkVersion(version);
           Plugins.add(format, wrapper);
-          try (FerruleModule plugin = Plugins.get(format)) {
+          try (FerruleModule plugin = (FerruleModule) Plugins.get(format)) {
             return (FerruleModule) plugin.call(function);
           }
         });
   }
 
-  @Override
-  public OnnxModel loadModel(
+  static OnnxModel loadModel(
       int version, Class<?> wrapper, String file, String plugin, Map<String, ?> options) {
     checkVersion(version);
     if (plugin == null) {
-      Plugins.add(OnnxModel.FORMAT, wrapper);
+      Plugins.add(Plugins.ONNX, wrapper);
     }
     OwnPlugin own = plugin == null ? null : new OwnPlugin(wrapper, plugin);
-    return OnnxModel.open(own, "load", Utf8.text(new Payload(wrapper).model(file)), options);
+    return (OnnxModel) Wrappers.get().model(own, new Payload(wrapper).model(file), options);
   }
 
-  @Override
-  public PackedFunc findRun(OnnxModel model, String prototype) {
-    return model.module().function("run", prototype);
+  /** Finds a model's {@code run}, if it has this prototype. */
+  static PackedFunc findRun(OnnxModel model, String prototype) {
+    Wrappers wrappers = Wrappers.get();
+    return (PackedFunc)
+        wrappers.function(Modules.function(wrappers.handleOf(model), "run", prototype));
   }
 
   private static void checkVersion(int version) {

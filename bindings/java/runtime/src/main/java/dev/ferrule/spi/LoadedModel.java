@@ -2,7 +2,6 @@ package dev.ferrule.spi;
 
 import dev.ferrule.OnnxModel;
 import dev.ferrule.PackedFunc;
-import dev.ferrule.internal.Linker;
 import java.io.Serial;
 import java.io.Serializable;
 import java.util.Map;
@@ -23,7 +22,7 @@ public final class LoadedModel implements AutoCloseable, Serializable {
     this.model = model;
     this.prototype = prototype;
     try {
-      run = Linker.get().findRun(model, prototype);
+      run = Linker.findRun(model, prototype);
     } catch (RuntimeException e) {
       model.close();
       throw e;
@@ -48,8 +47,7 @@ public final class LoadedModel implements AutoCloseable, Serializable {
       String plugin,
       String prototype,
       Map<String, ?> options) {
-    return new LoadedModel(
-        Linker.get().loadModel(version, wrapper, file, plugin, options), prototype);
+    return new LoadedModel(Linker.loadModel(version, wrapper, file, plugin, options), prototype);
   }
 
   /**

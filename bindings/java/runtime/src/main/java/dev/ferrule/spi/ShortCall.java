@@ -1,15 +1,23 @@
-package dev.ferrule;
+package dev.ferrule.spi;
 
-import static dev.ferrule.AbiConstants.FERRULE_ARRAY;
-import static dev.ferrule.AbiConstants.FERRULE_BOOL;
-import static dev.ferrule.AbiConstants.FERRULE_FIRST_OBJECT;
-import static dev.ferrule.AbiConstants.FERRULE_FLOAT;
-import static dev.ferrule.AbiConstants.FERRULE_INSTANCE;
-import static dev.ferrule.AbiConstants.FERRULE_INT;
-import static dev.ferrule.AbiConstants.FERRULE_UINT;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_ARRAY;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_BOOL;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_FIRST_OBJECT;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_FLOAT;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_INSTANCE;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_INT;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_UINT;
 
-import dev.ferrule.LinkedLibrary.LinkedEntry;
-import dev.ferrule.spi.ShortEntry;
+import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.call.Frames;
+import dev.ferrule.internal.jni.Calls;
+import dev.ferrule.internal.jni.Jni;
+import dev.ferrule.internal.lifetime.Handle;
+import dev.ferrule.internal.lifetime.Hazards;
+import dev.ferrule.internal.marshal.ValueReader;
+import dev.ferrule.internal.marshal.ValueWriter;
+import dev.ferrule.internal.marshal.Wrappers;
+import dev.ferrule.spi.LinkedLibrary.LinkedEntry;
 
 /**
  * The {@link ShortEntry} of a function that is kept for good.
@@ -71,16 +79,16 @@ record ShortCall(LinkedEntry entry, long plan, int count, int objects, int tags,
   public long call(Object a, long b, long c, long d) {
     check(1);
     Handle first = handle(a);
-    Guards guards = Frames.forShortCall();
-    if (guards == null || first == null) {
+    Hazards hazards = Frames.forShortCall();
+    if (hazards == null || first == null) {
       return callOnStack(a, null, null, null, b, c, d);
     }
     try {
-      guards.beginShortCall(first.id, 0, 0, 0);
+      hazards.beginShortCall(first.id, 0, 0, 0);
       return run(first.checkOpen(), b, c, d);
     } finally {
-      guards.first = 0;
-      guards.runDeferred();
+      hazards.first = 0;
+      hazards.runDeferred();
     }
   }
 
@@ -89,16 +97,16 @@ record ShortCall(LinkedEntry entry, long plan, int count, int objects, int tags,
     check(2);
     Handle first = handle(a);
     Handle second = handle(b);
-    Guards guards = Frames.forShortCall();
-    if (guards == null || first == null || second == null) {
+    Hazards hazards = Frames.forShortCall();
+    if (hazards == null || first == null || second == null) {
       return callOnStack(a, b, null, null, 0, c, d);
     }
     try {
-      guards.beginShortCall(first.id, second.id, 0, 0);
+      hazards.beginShortCall(first.id, second.id, 0, 0);
       return run(first.checkOpen(), second.checkOpen(), c, d);
     } finally {
-      guards.first = 0;
-      guards.runDeferred();
+      hazards.first = 0;
+      hazards.runDeferred();
     }
   }
 
@@ -108,16 +116,16 @@ record ShortCall(LinkedEntry entry, long plan, int count, int objects, int tags,
     Handle first = handle(a);
     Handle second = handle(b);
     Handle third = handle(c);
-    Guards guards = Frames.forShortCall();
-    if (guards == null || first == null || second == null || third == null) {
+    Hazards hazards = Frames.forShortCall();
+    if (hazards == null || first == null || second == null || third == null) {
       return callOnStack(a, b, c, null, 0, 0, d);
     }
     try {
-      guards.beginShortCall(first.id, second.id, third.id, 0);
+      hazards.beginShortCall(first.id, second.id, third.id, 0);
       return run(first.checkOpen(), second.checkOpen(), third.checkOpen(), d);
     } finally {
-      guards.first = 0;
-      guards.runDeferred();
+      hazards.first = 0;
+      hazards.runDeferred();
     }
   }
 
@@ -128,16 +136,16 @@ record ShortCall(LinkedEntry entry, long plan, int count, int objects, int tags,
     Handle second = handle(b);
     Handle third = handle(c);
     Handle fourth = handle(d);
-    Guards guards = Frames.forShortCall();
-    if (guards == null || first == null || second == null || third == null || fourth == null) {
+    Hazards hazards = Frames.forShortCall();
+    if (hazards == null || first == null || second == null || third == null || fourth == null) {
       return callOnStack(a, b, c, d, 0, 0, 0);
     }
     try {
-      guards.beginShortCall(first.id, second.id, third.id, fourth.id);
+      hazards.beginShortCall(first.id, second.id, third.id, fourth.id);
       return run(first.checkOpen(), second.checkOpen(), third.checkOpen(), fourth.checkOpen());
     } finally {
-      guards.first = 0;
-      guards.runDeferred();
+      hazards.first = 0;
+      hazards.runDeferred();
     }
   }
 
@@ -150,25 +158,20 @@ record ShortCall(LinkedEntry entry, long plan, int count, int objects, int tags,
 
   /** The handle that is the whole of an argument, or null. */
   private static Handle handle(Object value) {
-    if (value instanceof NDArray array) {
-      return array.whole;
-    }
-    return value instanceof Instance instance ? instance.handle : null;
+    return Wrappers.get().shortHandleOf(value);
   }
 
   private long run(long a, long b, long c, long d) {
     if (places == IN_ORDER) {
-      return runInOrder(a, b, c, d);
+      return Calls.callShort(plan, count, a, b, c, d);
     }
-    return runInOrder(
-        pick(0, a, b, c, d), pick(1, a, b, c, d), pick(2, a, b, c, d), pick(3, a, b, c, d));
-  }
-
-  private long runInOrder(long a, long b, long c, long d) {
-    if (count <= 2) {
-      return Jni.call2(plan, a, b);
-    }
-    return count == 3 ? Jni.call3(plan, a, b, c) : Jni.call4(plan, a, b, c, d);
+    return Calls.callShort(
+        plan,
+        count,
+        pick(0, a, b, c, d),
+        pick(1, a, b, c, d),
+        pick(2, a, b, c, d),
+        pick(3, a, b, c, d));
   }
 
   private long pick(int parameter, long a, long b, long c, long d) {
@@ -176,7 +179,7 @@ record ShortCall(LinkedEntry entry, long plan, int count, int objects, int tags,
     return place == 0 ? a : place == 1 ? b : place == 2 ? c : d;
   }
 
-  /** For views, heap arrays and nulls, and for a thread that has no free guards of its own. */
+  /** For views, heap arrays and nulls, and for a thread that has no free hazards of its own. */
   private long callOnStack(
       Object objectA, Object objectB, Object objectC, Object objectD, long b, long c, long d) {
     try (Frame frame = Frame.open()) {

@@ -20,6 +20,8 @@ import dev.ferrule.TUInt8;
 import dev.ferrule.UnsafeArrays;
 import dev.ferrule.ndarray.Float32Array;
 import dev.ferrule.ndarray.Shape;
+import fixture.FixtureModule;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
@@ -158,6 +160,21 @@ class DLPackTest extends ScopedTest {
   @Test
   void pickedPositionsAreNotExported() {
     assertIllegal("copy()", () -> UnsafeArrays.toDLPack(counted().slice(pick(1, 0))));
+  }
+
+  @Test
+  void pinnedHostArray() {
+    for (Device pinned : List.of(new Device(3, 0), new Device(11, 0))) {
+      TFloat32 array =
+          (TFloat32)
+              UnsafeArrays.fromDLPack(edited(TFloat32.vectorOf(1, 2, 3), DEVICE, pinned.type()));
+      assertEquals(pinned, array.device());
+      array.setFloat(4, 0);
+      assertArrayEquals(new float[] {3, 2, 4}, array.slice(flip()).toArray());
+      assertEquals(4, array.asByteBuffer().getFloat(0));
+      assertEquals(5, FixtureModule.sum(array.slice(pick(1, 2))));
+      assertEquals(9, FixtureModule.sum(array.slice(flip())));
+    }
   }
 
   @Test

@@ -126,6 +126,11 @@ public abstract class DenseArray<T, A extends TypedArray<T, A>> implements Typed
     target.set(readOnly());
   }
 
+  /** Copies the elements to a part of a store that has their shape. */
+  public final void copyTo(Store<T> target, Geometry part) {
+    Copier.copy(store(), geometry, target, part);
+  }
+
   @Override
   public final void read(DataBuffer<T> target) {
     Window<T> window = Window.of(target);

@@ -1,5 +1,7 @@
-package dev.ferrule;
+package dev.ferrule.internal.array;
 
+import dev.ferrule.Complex;
+import dev.ferrule.DType;
 import dev.ferrule.ndarray.ByteDataBuffer;
 import dev.ferrule.ndarray.DataBuffer;
 import dev.ferrule.ndarray.DataLayout;
@@ -14,56 +16,43 @@ import java.util.function.DoubleFunction;
 import java.util.function.Function;
 
 /** The dtypes that have a class of their own, and how each reads native memory. */
-enum ArrayKind {
-  BOOL(DType.BOOL, TBool::new, bytes -> DataLayouts.BOOL.applyTo(ByteDataBuffer.wrapBytes(bytes))),
-  INT8(DType.INT8, TInt8::new, ByteDataBuffer::wrapBytes),
-  INT16(DType.INT16, TInt16::new, ShortDataBuffer::wrapBytes),
-  INT32(DType.INT32, TInt32::new, IntDataBuffer::wrapBytes),
-  INT64(DType.INT64, TInt64::new, LongDataBuffer::wrapBytes),
-  UINT8(DType.UINT8, TUInt8::new, ByteDataBuffer::wrapBytes),
-  UINT16(DType.UINT16, TUInt16::new, ShortDataBuffer::wrapBytes),
-  UINT32(DType.UINT32, TUInt32::new, IntDataBuffer::wrapBytes),
-  UINT64(DType.UINT64, TUInt64::new, LongDataBuffer::wrapBytes),
-  FLOAT16(
-      DType.FLOAT16,
-      TFloat16::new,
-      bytes -> DataLayouts.FLOAT16.applyTo(ShortDataBuffer.wrapBytes(bytes))),
-  BFLOAT16(
-      DType.BFLOAT16,
-      TBFloat16::new,
-      bytes -> DataLayouts.BFLOAT16.applyTo(ShortDataBuffer.wrapBytes(bytes))),
-  FLOAT32(DType.FLOAT32, TFloat32::new, FloatDataBuffer::wrapBytes),
-  FLOAT64(DType.FLOAT64, TFloat64::new, DoubleDataBuffer::wrapBytes),
+public enum ArrayKind {
+  BOOL(DType.BOOL, bytes -> DataLayouts.BOOL.applyTo(ByteDataBuffer.wrapBytes(bytes))),
+  INT8(DType.INT8, ByteDataBuffer::wrapBytes),
+  INT16(DType.INT16, ShortDataBuffer::wrapBytes),
+  INT32(DType.INT32, IntDataBuffer::wrapBytes),
+  INT64(DType.INT64, LongDataBuffer::wrapBytes),
+  UINT8(DType.UINT8, ByteDataBuffer::wrapBytes),
+  UINT16(DType.UINT16, ShortDataBuffer::wrapBytes),
+  UINT32(DType.UINT32, IntDataBuffer::wrapBytes),
+  UINT64(DType.UINT64, LongDataBuffer::wrapBytes),
+  FLOAT16(DType.FLOAT16, bytes -> DataLayouts.FLOAT16.applyTo(ShortDataBuffer.wrapBytes(bytes))),
+  BFLOAT16(DType.BFLOAT16, bytes -> DataLayouts.BFLOAT16.applyTo(ShortDataBuffer.wrapBytes(bytes))),
+  FLOAT32(DType.FLOAT32, FloatDataBuffer::wrapBytes),
+  FLOAT64(DType.FLOAT64, DoubleDataBuffer::wrapBytes),
   COMPLEX64(
       DType.COMPLEX64,
-      TComplex64::new,
       bytes -> new Pairs<>(part -> (float) part).applyTo(FloatDataBuffer.wrapBytes(bytes))),
   COMPLEX128(
       DType.COMPLEX128,
-      TComplex128::new,
       bytes -> new Pairs<>(part -> part).applyTo(DoubleDataBuffer.wrapBytes(bytes))),
   /** Only the runtime may touch the memory of strings. */
-  STRING(DType.STRING, TString::new, null),
-  OPAQUE(null, TOpaque::new, null);
+  STRING(DType.STRING, null),
+  OPAQUE(null, null);
 
   private static final ArrayKind[] ALL = values();
 
-  final DType dtype;
-  final Function<ArrayView, NDArray> wrapper;
+  public final DType dtype;
   final Function<ByteBuffer[], DataBuffer<?>> reader;
 
-  ArrayKind(
-      DType dtype,
-      Function<ArrayView, NDArray> wrapper,
-      Function<ByteBuffer[], DataBuffer<?>> reader) {
+  ArrayKind(DType dtype, Function<ByteBuffer[], DataBuffer<?>> reader) {
     this.dtype = dtype;
-    this.wrapper = wrapper;
     this.reader = reader;
   }
 
   static ArrayKind of(DType dtype) {
     for (ArrayKind kind : ALL) {
-      if (kind != OPAQUE && kind.dtype.pack() == dtype.pack()) {
+      if (kind != OPAQUE && DTypes.pack(kind.dtype) == DTypes.pack(dtype)) {
         return kind;
       }
     }

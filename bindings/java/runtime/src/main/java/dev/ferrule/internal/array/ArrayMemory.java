@@ -1,9 +1,16 @@
-package dev.ferrule;
+package dev.ferrule.internal.array;
 
-import static dev.ferrule.AbiConstants.FERRULE_ARRAY;
-import static dev.ferrule.AbiConstants.FERRULE_ARRAY_BORROWED;
-import static dev.ferrule.AbiConstants.FERRULE_ARRAY_READ_ONLY;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_ARRAY;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_ARRAY_BORROWED;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_ARRAY_READ_ONLY;
 
+import dev.ferrule.DType;
+import dev.ferrule.Device;
+import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.jni.Jni;
+import dev.ferrule.internal.jni.Native;
+import dev.ferrule.internal.lifetime.Handle;
+import dev.ferrule.internal.lifetime.NativeMemory;
 import dev.ferrule.ndarray.Shape;
 import dev.ferrule.ndarray.internal.Geometry;
 import dev.ferrule.ndarray.internal.Store;
@@ -16,14 +23,18 @@ import java.util.concurrent.atomic.AtomicInteger;
  * One native array, shared by the wrapper that owns it and that wrapper's views.
  *
  * <p>Java reaches the elements through direct buffers, which nothing can revoke. There are two safe
- * ways to use them. A <em>borrowed</em> store is used only while a frame guards the handle, so a
+ * ways to use them. A <em>borrowed</em> store is used only while a frame protects the handle, so a
  * close still frees the memory at once. A <em>pinned</em> store has native references of its own,
- * which end when its buffers are collected: it needs no guard, but the memory then waits for the
+ * which end when its buffers are collected: it needs no hazard, but the memory then waits for the
  * collector. Bulk copies always borrow, and single accesses do until there have been many.
  */
-final class ArrayMemory {
+public final class ArrayMemory {
   /** JDK 17 truncates a direct buffer above 2 GiB. */
   private static final int PIECE_BYTES = 1 << 30;
+
+  // Host memory that a GPU's driver has pinned.
+  private static final int CUDA_HOST = 3;
+  private static final int ROCM_HOST = 11;
 
   private static final int ACCESSES_BEFORE_PINNING = 1000;
 
@@ -31,7 +42,6 @@ final class ArrayMemory {
   private static final int INFO_SIZE = 40;
   private static final int INFO_FLAGS = 4;
   private static final int INFO_TENSOR = 8;
-  private static final int INFO_NATIVE_BYTES = 24;
   private static final int INFO_TYPE = 32;
   private static final int TENSOR_SIZE = 48;
   private static final int TENSOR_DEVICE = 8;
@@ -40,33 +50,37 @@ final class ArrayMemory {
   private static final int TENSOR_SHAPE = 24;
   private static final int TENSOR_STRIDES = 32;
 
-  final Handle handle;
-  final DType dtype;
-  final ArrayKind kind;
-  final Device device;
-  final boolean readOnly;
+  public final Handle handle;
+  public final DType dtype;
+  public final ArrayKind kind;
+  public final Device device;
+  public final boolean readOnly;
 
   /** The array's class, as a ferrule_type. */
-  final int type;
+  public final int type;
 
   /** The native layout. Offsets, here and in views, count from the lowest element. */
-  final Geometry geometry;
+  public final Geometry geometry;
 
-  /** Counts the views that were closed, so that the others need not ask their ancestors. */
+  /** Counts the closed views that others were taken from, so that few need ask their ancestors. */
   final AtomicInteger closedViews = new AtomicInteger();
 
   /** Whether a close must reach the memory's owner at once, which rules out implicit pinning. */
   final boolean prompt;
 
   private final long data;
-  private final long nativeBytes;
 
   // Races on these only repeat work: a store's fields are final.
   private Store<?> borrowed;
   private int accesses;
 
-  /** Takes over a reference to a native array, which may be imported from another library. */
-  ArrayMemory(long array, boolean imported) {
+  /**
+   * Takes over a reference to a native array.
+   *
+   * @param imported whether its memory is another library's
+   * @param lentBytes the size of the direct buffer that it keeps alive, which the meter lacks
+   */
+  public ArrayMemory(long array, boolean imported, long lentBytes) {
     try (Frame frame = Frame.open()) {
       long info = frame.scratch(INFO_SIZE);
       long tensor = frame.scratch(TENSOR_SIZE);
@@ -79,14 +93,13 @@ final class ArrayMemory {
       readOnly = (flags & FERRULE_ARRAY_READ_ONLY) != 0;
       // Borrowed memory counts as no bytes, so nothing would bring the collection that unpins it.
       prompt = imported || (flags & FERRULE_ARRAY_BORROWED) != 0;
-      nativeBytes = frame.getLong(info + INFO_NATIVE_BYTES);
       type = frame.getInt(info + INFO_TYPE);
       data = frame.getLong(tensor);
       device =
           new Device(
               frame.getInt(tensor + TENSOR_DEVICE),
               frame.getInt(tensor + TENSOR_DEVICE + Integer.BYTES));
-      dtype = DType.unpack(frame.getInt(tensor + TENSOR_DTYPE));
+      dtype = DTypes.unpack(frame.getInt(tensor + TENSOR_DTYPE));
       kind = ArrayKind.of(dtype);
       int rank = frame.getInt(tensor + TENSOR_RANK);
       geometry =
@@ -97,7 +110,7 @@ final class ArrayMemory {
       Native.ferrule_object_release(array);
       throw e;
     }
-    handle = new Handle(FERRULE_ARRAY, array, nativeBytes);
+    handle = new Handle(FERRULE_ARRAY, array, lentBytes);
   }
 
   private static long[] longsAt(long address, int count) {
@@ -106,18 +119,23 @@ final class ArrayMemory {
     return values;
   }
 
+  public boolean isOnCpu() {
+    int where = device.type();
+    return where == Device.CPU.type() || where == CUDA_HOST || where == ROCM_HOST;
+  }
+
   /** Whether elements have addresses that the CPU can read and that anyone may know. */
   boolean isAddressable() {
-    return device.isCpu() && dtype.bytes() != 0 && kind != ArrayKind.STRING;
+    return isOnCpu() && DTypes.bytes(dtype) != 0 && kind != ArrayKind.STRING;
   }
 
   void checkOnCpu() {
-    if (!device.isCpu()) {
+    if (!isOnCpu()) {
       throw new IllegalArgumentException("the array is on " + device + ", and not on the cpu");
     }
   }
 
-  void checkAddressable() {
+  public void checkAddressable() {
     checkOnCpu();
     if (!isAddressable()) {
       throw new IllegalArgumentException("the elements of a " + dtype + " array have no addresses");
@@ -125,13 +143,13 @@ final class ArrayMemory {
   }
 
   /** The address of an element, if {@link #isAddressable}. */
-  long address(long offset) {
-    return data + (offset - geometry.origin()) * dtype.bytes();
+  public long address(long offset) {
+    return data + (offset - geometry.origin()) * DTypes.bytes(dtype);
   }
 
   /** A store that may be used until the frame closes, and must not escape. */
-  Store<?> borrow(Frame frame) {
-    frame.guard(handle);
+  public Store<?> borrow(Frame frame) {
+    frame.protect(handle);
     Store<?> store = borrowed;
     if (store == null) {
       checkOnCpu();
@@ -154,14 +172,14 @@ final class ArrayMemory {
   }
 
   /** A store that stays valid by itself. It is the handle's attachment from then on. */
-  Store<?> pin() {
+  public Store<?> pin() {
     if (handle.attachment instanceof Store<?> pinned) {
       return pinned;
     }
     checkAddressable();
     ByteBuffer[] pieces = pieces();
     for (ByteBuffer piece : pieces) {
-      NativeMemory.releaseWith(piece, handle.retain(), nativeBytes / pieces.length);
+      NativeMemory.releaseWith(piece, Frame.retain(handle));
     }
     Store<?> store = read(pieces);
     handle.attach(store);
@@ -169,9 +187,9 @@ final class ArrayMemory {
   }
 
   /** A buffer over {@code size} bytes from an element on, which stays valid by itself. */
-  ByteBuffer pinBytes(long offset, int size) {
+  public ByteBuffer pinBytes(long offset, int size) {
     ByteBuffer buffer = buffer(address(offset), size);
-    NativeMemory.releaseWith(buffer, handle.retain(), nativeBytes);
+    NativeMemory.releaseWith(buffer, Frame.retain(handle));
     return buffer;
   }
 
@@ -180,7 +198,7 @@ final class ArrayMemory {
   }
 
   private ByteBuffer[] pieces() {
-    long size = Math.multiplyExact(geometry.end(), dtype.bytes());
+    long size = Math.multiplyExact(geometry.end(), DTypes.bytes(dtype));
     ByteBuffer[] pieces = new ByteBuffer[Math.toIntExact((size - 1) / PIECE_BYTES + 1)];
     for (int i = 0; i < pieces.length; i++) {
       long start = (long) i * PIECE_BYTES;

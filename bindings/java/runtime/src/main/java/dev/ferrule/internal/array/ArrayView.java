@@ -1,34 +1,40 @@
-package dev.ferrule;
+package dev.ferrule.internal.array;
 
-import static dev.ferrule.AbiConstants.FERRULE_ARRAY;
-import static dev.ferrule.AbiConstants.FERRULE_ARRAY_READ_ONLY;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_ARRAY;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_ARRAY_READ_ONLY;
 
+import dev.ferrule.DType;
+import dev.ferrule.Device;
+import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.jni.Native;
 import dev.ferrule.ndarray.Shape;
 import dev.ferrule.ndarray.internal.Copier;
 import dev.ferrule.ndarray.internal.DenseArray;
 import dev.ferrule.ndarray.internal.Geometry;
 import dev.ferrule.ndarray.internal.Store;
+import java.util.function.Consumer;
 
 /**
- * What an {@link NDArray} is: some of the elements of a native array, and a lifetime.
+ * What a tensor is: some of the elements of a native array, and a lifetime.
  *
  * <p>A view exists only in Java, and owns nothing. It becomes a native array just for the length of
  * a call, so closing its owner frees the memory however many views there are.
  */
-final class ArrayView {
+public final class ArrayView {
   private static final int CLOSED = -1;
 
-  final ArrayMemory memory;
-  final Geometry geometry;
-  final boolean readOnly;
+  public final ArrayMemory memory;
+  public final Geometry geometry;
+  public final boolean readOnly;
 
   /** Whether this is the native array itself, with its class. */
-  final boolean whole;
+  public final boolean whole;
 
   /** The view that this was taken from, or null if this owns the handle. */
   private final ArrayView parent;
 
   private volatile boolean closed;
+  private volatile boolean hasViews;
 
   /** The value of {@link ArrayMemory#closedViews} when no ancestor was last found closed. */
   private int checkedAt;
@@ -43,49 +49,54 @@ final class ArrayView {
     this.checkedAt = parent == null ? 0 : parent.checkedAt;
   }
 
+  /** Takes over a reference to one of the runtime's arrays. */
+  public static ArrayView owning(long array) {
+    return owning(new ArrayMemory(array, false, 0));
+  }
+
   /** The owner of all of a native array. */
-  static ArrayView owning(ArrayMemory memory) {
+  public static ArrayView owning(ArrayMemory memory) {
     return new ArrayView(memory, memory.geometry, memory.readOnly, true, null);
   }
 
-  /** A new wrapper: of the dtype's class, or of the array's own generated class. */
-  NDArray wrapper() {
-    return Types.specialize(whole ? memory.type : 0, memory.kind.wrapper.apply(this));
-  }
-
-  ArrayView view(Geometry part, boolean readOnly) {
+  public ArrayView view(Geometry part, boolean readOnly) {
+    if (parent != null && !hasViews) {
+      hasViews = true; // Before the check, so that a close sees this or is seen by it.
+    }
     checkOpen();
     return new ArrayView(memory, part, readOnly, false, this);
   }
 
-  ArrayView retain() {
+  public ArrayView retain() {
     checkOpen();
-    ArrayMemory own = new ArrayMemory(memory.handle.retain(), memory.prompt);
+    ArrayMemory own = new ArrayMemory(Frame.retain(memory.handle), memory.prompt, 0);
     return new ArrayView(own, geometry, readOnly, whole, null);
   }
 
-  void close() {
+  public void close() {
     if (parent == null) {
       memory.handle.close();
     } else if (!closed) {
       closed = true;
-      memory.closedViews.updateAndGet(count -> count == Integer.MAX_VALUE ? 0 : count + 1);
+      if (hasViews) {
+        memory.closedViews.updateAndGet(count -> count == Integer.MAX_VALUE ? 0 : count + 1);
+      }
     }
   }
 
-  boolean isClosed() {
+  public boolean isClosed() {
     return memory.handle.isClosed() || isCutOff();
   }
 
   /** Whether this view, or one that it was taken from, is closed. */
   private boolean isCutOff() {
-    return parent != null && memory.closedViews.get() != checkedAt && findClosed();
+    return parent != null && (closed || memory.closedViews.get() != checkedAt && findClosed());
   }
 
   private boolean findClosed() {
     int count = memory.closedViews.get();
-    for (ArrayView view = this; view != null; view = view.parent) {
-      if (view.closed) {
+    for (ArrayView view = this; view != null && view.checkedAt != count; view = view.parent) {
+      if (view.closed || view.checkedAt == CLOSED) {
         checkedAt = CLOSED;
         return true;
       }
@@ -94,48 +105,48 @@ final class ArrayView {
     return false;
   }
 
-  void checkOpen() {
+  public void checkOpen() {
     if (isClosed()) {
       throw new IllegalStateException("the array is closed");
     }
   }
 
-  void checkWritable() {
+  public void checkWritable() {
     if (readOnly) {
       checkOpen();
       DenseArray.checkWritable(true);
     }
   }
 
-  /** The store that needs no guard, or null if there is none or this is closed. */
-  Object pinned() {
+  /** The store that needs no hazard, or null if there is none or this is closed. */
+  public Object pinned() {
     return isCutOff() ? null : memory.handle.attachment;
   }
 
   /** The store, for use until the frame closes. */
-  Store<?> borrow(Frame frame) {
+  public Store<?> borrow(Frame frame) {
     checkOpen();
     return memory.borrow(frame);
   }
 
-  /** Reads an element of the memory under a guard. */
-  Object get(long offset) {
+  /** Reads an element of the memory under a hazard. */
+  public Object get(long offset) {
     checkOpen();
     try (Frame frame = Frame.open()) {
       return memory.borrowOnce(frame).getObject(offset);
     }
   }
 
-  /** Writes an element of the memory under a guard. The value must be of the dtype's class. */
+  /** Writes an element of the memory under a hazard. The value must be of the dtype's class. */
   @SuppressWarnings("unchecked")
-  void set(Object value, long offset) {
+  public void set(Object value, long offset) {
     checkOpen();
     try (Frame frame = Frame.open()) {
       ((Store<Object>) memory.borrowOnce(frame)).setObject(value, offset);
     }
   }
 
-  void checkContiguous() {
+  public void checkContiguous() {
     checkOpen();
     memory.checkAddressable();
     if (!geometry.isContiguous()) {
@@ -143,7 +154,7 @@ final class ArrayView {
     }
   }
 
-  void checkStrided() {
+  public void checkStrided() {
     if (!geometry.isStrided()) {
       throw new IllegalArgumentException(
           "picked positions have no strides to describe them: call copy() first");
@@ -151,7 +162,7 @@ final class ArrayView {
   }
 
   /** Pushes this as an argument. */
-  void push(Frame frame) {
+  public void push(Frame frame) {
     if (whole) {
       frame.push(memory.handle);
     } else if (geometry.isStrided()) {
@@ -161,7 +172,7 @@ final class ArrayView {
       frame.pushView(
           memory.handle,
           data,
-          memory.dtype.pack(),
+          DTypes.pack(memory.dtype),
           geometry.extents(),
           geometry.strides(),
           offset(),
@@ -175,19 +186,28 @@ final class ArrayView {
    * This as a native array, until the frame closes. Picked positions become a copy, which is
    * read-only so that no write to it can be lost.
    */
-  long object(Frame frame) {
+  public long object(Frame frame) {
     checkOpen();
     if (!geometry.isStrided()) {
       return readOnlyCopy(frame, gather());
     }
-    long array = frame.guard(memory.handle);
+    long array = frame.protect(memory.handle);
     return whole ? array : nativeView(frame, array, geometry, offset(), readOnly);
+  }
+
+  /** A new reference to this as a native array, which the caller owns. */
+  public long newReference() {
+    try (Frame frame = Frame.open()) {
+      long array = object(frame);
+      Native.ferrule_object_retain(array);
+      return array;
+    }
   }
 
   /** Closes a private copy, and gives a read-only native view of it until the frame closes. */
   static long readOnlyCopy(Frame frame, ArrayView copy) {
     try {
-      return nativeView(frame, frame.guard(copy.memory.handle), copy.geometry, 0, true);
+      return nativeView(frame, frame.protect(copy.memory.handle), copy.geometry, 0, true);
     } finally {
       copy.close();
     }
@@ -208,27 +228,33 @@ final class ArrayView {
   }
 
   /** A new, zeroed array that belongs to no scope. */
-  static ArrayView allocate(DType dtype, Shape shape) {
+  public static ArrayView allocate(DType dtype, Shape shape) {
     try (Frame frame = Frame.open()) {
-      frame.check(Native.ferrule_array_create(dtype.pack(), shape.toArray(), 0, frame.result()));
-      return owning(new ArrayMemory(frame.takeObject(), false));
+      frame.check(
+          Native.ferrule_array_create(DTypes.pack(dtype), shape.toArray(), 0, frame.result()));
+      return owning(frame.takeObject());
+    }
+  }
+
+  /** A new array that belongs to no scope, and is closed if {@code fill} throws. */
+  public static ArrayView filled(DType dtype, Shape shape, Consumer<ArrayView> fill) {
+    ArrayView array = allocate(dtype, shape);
+    try {
+      fill.accept(array);
+      return array;
+    } catch (RuntimeException | Error e) {
+      array.close();
+      throw e;
     }
   }
 
   private ArrayView gather() {
     memory.checkOnCpu();
-    ArrayView copy = allocate(memory.dtype, geometry.shape());
-    try {
-      copy.assign(this);
-      return copy;
-    } catch (RuntimeException | Error e) {
-      copy.close();
-      throw e;
-    }
+    return filled(memory.dtype, geometry.shape(), copy -> copy.assign(this));
   }
 
   /** Copies another tensor's elements into these, as if they were copied aside first. */
-  void assign(ArrayView source) {
+  public void assign(ArrayView source) {
     checkWritable();
     try (Frame frame = Frame.open()) {
       if (geometry.isStrided() && source.geometry.isStrided()) {

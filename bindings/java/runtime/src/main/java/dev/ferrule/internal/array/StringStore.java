@@ -1,5 +1,8 @@
-package dev.ferrule;
+package dev.ferrule.internal.array;
 
+import dev.ferrule.internal.call.Blobs;
+import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.jni.Native;
 import dev.ferrule.ndarray.internal.ObjectStore;
 import java.util.Objects;
 
@@ -16,8 +19,8 @@ final class StringStore extends ObjectStore<String> {
   @Override
   public String getObject(long offset) {
     try (Frame frame = Frame.open()) {
-      int status = Native.ferrule_array_get(element(frame, offset), NO_AXES, frame.result());
-      return (String) ValueReader.result(frame, status);
+      frame.check(Native.ferrule_array_get(element(frame, offset), NO_AXES, frame.result()));
+      return Blobs.readString(frame, frame.moveResult());
     }
   }
 
@@ -26,14 +29,14 @@ final class StringStore extends ObjectStore<String> {
     Objects.requireNonNull(value, "a string tensor cannot hold null");
     try (Frame frame = Frame.open()) {
       long element = element(frame, offset);
-      ValueWriter.push(frame, value);
+      Blobs.pushString(frame, value);
       frame.check(Native.ferrule_array_set(element, NO_AXES, frame.address(0), frame.result()));
     }
   }
 
   /** A native view of rank 0, which lasts until the frame closes. */
   private long element(Frame frame, long offset) {
-    long array = frame.guard(memory.handle);
+    long array = frame.protect(memory.handle);
     long fromFirst = offset - memory.geometry.origin();
     frame.check(Native.ferrule_array_view(array, NO_AXES, NO_AXES, fromFirst, 0, frame.result()));
     return frame.temporary(frame.takeObject());

@@ -1,20 +1,23 @@
-package dev.ferrule;
+package dev.ferrule.internal.call;
 
-import static dev.ferrule.AbiConstants.FERRULE_KIND_CLOSED;
-import static dev.ferrule.AbiConstants.FERRULE_KIND_INDEX;
-import static dev.ferrule.AbiConstants.FERRULE_KIND_MEMORY;
-import static dev.ferrule.AbiConstants.FERRULE_KIND_NOT_FOUND;
-import static dev.ferrule.AbiConstants.FERRULE_KIND_OVERFLOW;
-import static dev.ferrule.AbiConstants.FERRULE_KIND_RUNTIME;
-import static dev.ferrule.AbiConstants.FERRULE_KIND_TYPE;
-import static dev.ferrule.AbiConstants.FERRULE_KIND_VALUE;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_KIND_CLOSED;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_KIND_INDEX;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_KIND_MEMORY;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_KIND_NOT_FOUND;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_KIND_OVERFLOW;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_KIND_RUNTIME;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_KIND_TYPE;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_KIND_VALUE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.ferrule.FerruleException;
+import dev.ferrule.internal.jni.Jni;
+import dev.ferrule.internal.jni.Native;
 import java.io.UncheckedIOException;
 import java.nio.file.NoSuchFileException;
 
 /** Turns native errors into exceptions, and back. */
-final class Errors {
+public final class Errors {
   private Errors() {}
 
   /** Throws a borrowed error's exception. The result only lets a caller write "throw". */
@@ -28,7 +31,7 @@ final class Errors {
     throw (T) exception;
   }
 
-  static Throwable toException(long error) {
+  public static Throwable toException(long error) {
     long cause = Native.ferrule_error_cause(error);
     long thrown = Native.ferrule_object_context(cause, Jni.DROP);
     if (thrown != 0 && Jni.dereference(thrown) instanceof Throwable original) {

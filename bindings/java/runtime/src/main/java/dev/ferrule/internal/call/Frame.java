@@ -1,10 +1,16 @@
-package dev.ferrule;
+package dev.ferrule.internal.call;
 
-import static dev.ferrule.AbiConstants.FERRULE_ARRAY_READ_ONLY;
-import static dev.ferrule.AbiConstants.FERRULE_ARRAY_VIEW;
-import static dev.ferrule.AbiConstants.FERRULE_FIRST_OBJECT;
-import static dev.ferrule.AbiConstants.FERRULE_OK;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_ARRAY_READ_ONLY;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_ARRAY_VIEW;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_FIRST_OBJECT;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_OK;
 
+import dev.ferrule.internal.jni.Calls;
+import dev.ferrule.internal.jni.Jni;
+import dev.ferrule.internal.jni.Native;
+import dev.ferrule.internal.lifetime.Handle;
+import dev.ferrule.internal.lifetime.Hazards;
+import dev.ferrule.internal.lifetime.NativeMemory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -17,16 +23,20 @@ import java.util.concurrent.atomic.AtomicBoolean;
  *
  * <pre>{@code
  * try (Frame frame = Frame.open()) {
- *   frame.check(Native.ferrule_array_copy(frame.guard(handle), 0, frame.result()));
+ *   frame.check(Native.ferrule_array_copy(frame.protect(handle), 0, frame.result()));
  *   return frame.takeObject();
  * }
  * }</pre>
  */
-final class Frame implements AutoCloseable {
+public final class Frame implements AutoCloseable {
   // The layout of a ferrule_value.
   private static final int VALUE_SIZE = 16;
   private static final int EXTRA = 4;
   private static final int PAYLOAD = 8;
+
+  // The start of a ferrule_function_info.
+  private static final int INFO_SIZE = 16;
+  private static final int VIEW_ARGUMENTS = 8;
 
   private static final int DLTENSOR_SIZE = 48;
   private static final int DEVICE_CPU = 1;
@@ -39,8 +49,10 @@ final class Frame implements AutoCloseable {
   private static final int USUAL_VALUES = 64;
   private static final int MOST_VALUES = Integer.MAX_VALUE / VALUE_SIZE;
 
-  final Guards guards = new Guards();
-  final DirectCall directCall = new DirectCall(this);
+  public final Hazards hazards = new Hazards();
+
+  /** The wrappers' face of this frame, which is reused with it, or null. */
+  public Object directCall;
 
   /** Whether a frame of the pool is in use. It is null in a thread's own frame. */
   final AtomicBoolean lent;
@@ -48,16 +60,17 @@ final class Frame implements AutoCloseable {
   /** Whether a thread's own frame is in use. */
   boolean busy;
 
-  /** The only thread that may use this frame now. */
-  Thread thread;
-
   private final ByteBuffer memory = allocate(MEMORY_SIZE);
   private final long base = Jni.address(memory);
   private int used = SCRATCH;
 
-  private ByteBuffer stack;
-  private long stackBase;
-  private int capacity;
+  private final ByteBuffer usualStack = allocate(VALUE_SIZE * USUAL_VALUES);
+
+  /** Any but the usual one is freed on close, since the collector would not see its size. */
+  private ByteBuffer stack = usualStack;
+
+  private long stackBase = Jni.address(stack);
+  private int capacity = USUAL_VALUES;
   private int size;
 
   private long[] temporaries = new long[USUAL_VALUES];
@@ -68,20 +81,44 @@ final class Frame implements AutoCloseable {
 
   Frame(boolean borrowed) {
     lent = borrowed ? new AtomicBoolean(true) : null;
-    resize(USUAL_VALUES);
+    NativeMemory.weigh(memory, memory.capacity() + usualStack.capacity());
   }
 
-  static Frame open() {
+  public static Frame open() {
     return Frames.take();
   }
 
+  /** A new reference to a handle's object, which the caller owns. Throws if it is closed. */
+  public static long retain(Handle handle) {
+    try (Frame frame = open()) {
+      long object = frame.protect(handle);
+      Native.ferrule_object_retain(object);
+      return object;
+    }
+  }
+
+  /** The positions at which a function takes array views, for {@link #allowViews}. */
+  public static long viewPositionsOf(long function) {
+    try (Frame frame = open()) {
+      long info = frame.scratch(INFO_SIZE);
+      frame.putInt(info, INFO_SIZE);
+      boolean described = Native.ferrule_function_describe(function, info) != 0;
+      return described ? frame.getLong(info + VIEW_ARGUMENTS) : 0;
+    }
+  }
+
+  /** Whether the current thread is the one that may use this. */
+  public boolean isMine() {
+    return hazards.thread == Thread.currentThread();
+  }
+
   /** The handle's address, which is valid until this frame closes. Throws if it is closed. */
-  long guard(Handle handle) {
-    return guards.add(handle);
+  public long protect(Handle handle) {
+    return hazards.add(handle);
   }
 
   /** Releases an owned object when this frame closes, and gives it back. */
-  long temporary(long object) {
+  public long temporary(long object) {
     if (temporaryCount == temporaries.length) {
       temporaries = Arrays.copyOf(temporaries, 2 * temporaryCount);
     }
@@ -98,51 +135,48 @@ final class Frame implements AutoCloseable {
     size = 0;
     used = SCRATCH;
     viewPositions = 0;
-    guards.clear();
+    hazards.clear();
     if (busy) {
       busy = false;
     } else {
-      thread = null;
+      hazards.thread = null;
       lent.setRelease(false);
     }
   }
 
   /** Whether this was left open, as a stack overflow can leave it, by a thread that has ended. */
-  boolean isAbandoned() {
-    Thread user = thread;
-    // Read again, since that thread may have given the frame back just before it ended.
-    return user != null && !user.isAlive() && thread == user && (busy || lent != null);
+  public boolean isAbandoned() {
+    return hazards.isAbandoned() && (busy || lent != null);
   }
 
   private void tidy() {
     Native.ferrule_value_release(base);
     while (temporaryCount > 0) {
-      Native.ferrule_object_release(temporaries[temporaryCount - 1]);
+      Calls.release(temporaries[temporaryCount - 1]);
       temporaryCount--;
     }
     if (temporaries.length > USUAL_VALUES) {
       temporaries = new long[USUAL_VALUES];
     }
     if (capacity > USUAL_VALUES) {
-      size = 0;
-      resize(USUAL_VALUES);
+      moveStack(usualStack);
     }
   }
 
   // The result slot. An object left in it is released on close, but not if it is overwritten.
 
-  long result() {
+  public long result() {
     return base;
   }
 
   /** Throws the error in the result slot, if {@code status} says so. Closing releases it. */
-  void check(int status) {
+  public void check(int status) {
     if (status != FERRULE_OK) {
       throw Errors.raise(resultBits());
     }
   }
 
-  int resultTag() {
+  public int resultTag() {
     return memory.getInt(0);
   }
 
@@ -150,18 +184,18 @@ final class Frame implements AutoCloseable {
     return memory.getInt(EXTRA);
   }
 
-  long resultBits() {
+  public long resultBits() {
     return memory.getLong(PAYLOAD);
   }
 
   /** Empties the result slot, and gives the object that it held, which the caller now owns. */
-  long takeObject() {
+  public long takeObject() {
     memory.putLong(0, 0);
     return resultBits();
   }
 
   /** Moves the result to another slot, whose owner then owns it. */
-  void giveResult(long slot) {
+  public void giveResult(long slot) {
     Jni.copy(base, slot, VALUE_SIZE);
     memory.putLong(0, 0);
   }
@@ -169,7 +203,7 @@ final class Frame implements AutoCloseable {
   // Scratch space, for structs and out-parameters.
 
   /** The address of eight bytes, for an out-parameter that is read at once. */
-  long out() {
+  public long out() {
     return base + OUT;
   }
 
@@ -178,7 +212,7 @@ final class Frame implements AutoCloseable {
   }
 
   /** The address of uninitialised, 8-aligned memory that lasts until this frame closes. */
-  long scratch(int bytes) {
+  public long scratch(int bytes) {
     if (!hasScratch(bytes)) {
       throw new AssertionError("a frame has no room for " + bytes + " more bytes");
     }
@@ -187,11 +221,11 @@ final class Frame implements AutoCloseable {
     return address;
   }
 
-  int getInt(long address) {
+  public int getInt(long address) {
     return memory.getInt((int) (address - base));
   }
 
-  long getLong(long address) {
+  public long getLong(long address) {
     return memory.getLong((int) (address - base));
   }
 
@@ -203,7 +237,7 @@ final class Frame implements AutoCloseable {
     memory.put((int) (address - base), values);
   }
 
-  void putInt(long address, int value) {
+  public void putInt(long address, int value) {
     memory.putInt((int) (address - base), value);
   }
 
@@ -212,7 +246,7 @@ final class Frame implements AutoCloseable {
   }
 
   /** Writes a CPU DLTensor into scratch space, and gives its address. Strides count elements. */
-  long tensor(long data, int dtype, long[] shape, long[] strides) {
+  public long tensor(long data, int dtype, long[] shape, long[] strides) {
     int rank = shape.length;
     long tensor = scratch(tensorSize(rank));
     long extents = tensor + DLTENSOR_SIZE;
@@ -238,32 +272,32 @@ final class Frame implements AutoCloseable {
 
   // The stack of values, which are borrowed. It moves as it grows.
 
-  int size() {
+  public int size() {
     return size;
   }
 
   /** The address of the value at a position, until the next push. */
-  long address(int position) {
+  public long address(int position) {
     return stackBase + (long) VALUE_SIZE * position;
   }
 
-  int tag(int position) {
+  public int tag(int position) {
     return stack.getInt(VALUE_SIZE * position);
   }
 
-  int extra(int position) {
+  public int extra(int position) {
     return stack.getInt(VALUE_SIZE * position + EXTRA);
   }
 
-  long bits(int position) {
+  public long bits(int position) {
     return stack.getLong(VALUE_SIZE * position + PAYLOAD);
   }
 
-  void truncate(int newSize) {
+  public void truncate(int newSize) {
     size = newSize;
   }
 
-  void push(int tag, int extra, long bits) {
+  public void push(int tag, int extra, long bits) {
     if (size == capacity) {
       grow(1);
     }
@@ -272,13 +306,13 @@ final class Frame implements AutoCloseable {
     stack.putLong(offset, (long) extra << Integer.SIZE | tag).putLong(offset + PAYLOAD, bits);
   }
 
-  /** Pushes a handle's object, guarded. */
-  void push(Handle handle) {
-    push(handle.tag, 0, guards.add(handle));
+  /** Pushes a handle's object, and protects it. */
+  public void push(Handle handle) {
+    push(handle.tag, 0, hazards.add(handle));
   }
 
   /** Pushes copies of the values at an address. */
-  void pushAll(long values, long count) {
+  public void pushAll(long values, long count) {
     if (count > capacity - size) {
       grow(count);
     }
@@ -287,17 +321,22 @@ final class Frame implements AutoCloseable {
   }
 
   /** Calls a function with the whole stack, and gives its status. */
-  int call(long function) {
-    return Native.ferrule_function_call(function, stackBase, size, base);
+  public int call(long function) {
+    return Calls.call(function, stackBase, size, 0, 0, base);
+  }
+
+  /** As {@link #call}, where the stack ends with the names of the last {@code named} arguments. */
+  public int callNamed(long function, int named) {
+    return Calls.call(function, stackBase, size - named, address(size - named), named, base);
   }
 
   /** Says which positions may hold array views, as ferrule_function_info does. */
-  void allowViews(long positions) {
+  public void allowViews(long positions) {
     viewPositions = positions;
   }
 
   /** Moves the result to the stack, and gives its position. Its object is released on close. */
-  int moveResult() {
+  public int moveResult() {
     int tag = resultTag();
     long bits = resultBits();
     // First, while the slot still owns the object, since this goes deepest and so may fail.
@@ -315,7 +354,7 @@ final class Frame implements AutoCloseable {
    * @param data the address of the view's first element, or 0 if it is not plain CPU memory
    * @param offset how many elements lie from the array's first element to the view's
    */
-  void pushView(
+  public void pushView(
       Handle array,
       long data,
       int dtype,
@@ -326,10 +365,10 @@ final class Frame implements AutoCloseable {
     int flags = readOnly ? FERRULE_ARRAY_READ_ONLY : 0;
     boolean allowed = size < Long.SIZE && (viewPositions >>> size & 1) != 0;
     if (allowed && data != 0 && hasScratch(tensorSize(shape.length))) {
-      guards.add(array);
+      hazards.add(array);
       push(FERRULE_ARRAY_VIEW, flags, tensor(data, dtype, shape, strides));
     } else {
-      check(Native.ferrule_array_view(guard(array), shape, strides, offset, flags, base));
+      check(Native.ferrule_array_view(protect(array), shape, strides, offset, flags, base));
       moveResult();
     }
   }
@@ -338,17 +377,18 @@ final class Frame implements AutoCloseable {
     if (more > MOST_VALUES - size) {
       throw new IllegalArgumentException("a call holds more than " + MOST_VALUES + " values");
     }
-    resize((int) Math.min(MOST_VALUES, Math.max(size + more, 2L * capacity)));
+    int values = (int) Math.min(MOST_VALUES, Math.max(size + more, 2L * capacity));
+    ByteBuffer grown = Jni.allocate(VALUE_SIZE * values).order(ByteOrder.nativeOrder());
+    moveStack(grown.put(0, stack, 0, VALUE_SIZE * size));
   }
 
-  private void resize(int newCapacity) {
-    ByteBuffer resized = allocate(VALUE_SIZE * newCapacity);
-    if (size > 0) {
-      resized.put(0, stack, 0, VALUE_SIZE * size);
-    }
-    stackBase = Jni.address(resized);
-    stack = resized;
-    capacity = newCapacity;
+  private void moveStack(ByteBuffer target) {
+    long unused = stack == usualStack ? 0 : stackBase;
+    int values = target.capacity() / VALUE_SIZE;
+    stackBase = Jni.address(target);
+    stack = target;
+    capacity = values;
+    Jni.free(unused);
   }
 
   private static ByteBuffer allocate(int bytes) {

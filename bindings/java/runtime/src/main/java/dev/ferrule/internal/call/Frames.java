@@ -1,130 +1,136 @@
-package dev.ferrule;
+package dev.ferrule.internal.call;
 
+import dev.ferrule.internal.lifetime.Hazards;
+import dev.ferrule.internal.lifetime.NativeMemory;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * Finds a free {@link Frame}. A platform thread keeps one for itself. Nested calls and virtual
- * threads borrow from a pool, so frames number no more than threads plus calls in progress.
+ * threads borrow from a pool. Both tables are of limited size, and the collector takes a frame that
+ * is in neither and has no thread.
  */
-final class Frames {
+public final class Frames {
+  private static final int MOST_POOLED = 256;
+  private static final int PROCESSORS = Runtime.getRuntime().availableProcessors();
+
   /** Each thread's own frame; null for a virtual thread. */
   private static final ThreadLocal<Frame> OWN = ThreadLocal.withInitial(Frames::assign);
 
   /** A cache of OWN by thread id, which takes fewer loads. Any entry may be stale. */
   private static final Frame[] RECENT = new Frame[1024];
 
-  // Both only ever grow, so a position in them is stable.
-  private static volatile Frame[] all = {};
   private static volatile Frame[] pool = {};
 
-  private static final AtomicBoolean CLOSING = new AtomicBoolean();
+  /** Whether {@link #closeAbandoned} is to run after the next collection. */
+  private static final AtomicBoolean CLOSING_DUE = new AtomicBoolean();
 
   private Frames() {}
 
-  static Frame[] all() {
-    return all;
-  }
-
   static Frame take() {
     Thread thread = Thread.currentThread();
-    Frame own = RECENT[hash(thread) & (RECENT.length - 1)];
-    if (own == null || own.thread != thread || own.busy) {
+    Frame own = RECENT[slot(thread)];
+    if (own == null || own.hazards.thread != thread || own.busy) {
       return takeSlowly(thread);
     }
     own.busy = true;
     return own;
   }
 
-  /** This thread's own guards, if they are at hand and no short call is using them; else null. */
-  static Guards forShortCall() {
+  /** This thread's own hazards, if they are at hand and no short call is using them; else null. */
+  public static Hazards forShortCall() {
     Thread thread = Thread.currentThread();
-    Frame own = RECENT[hash(thread) & (RECENT.length - 1)];
-    return own != null && own.thread == thread && own.guards.first == 0 ? own.guards : null;
+    Frame own = RECENT[slot(thread)];
+    if (own == null) {
+      return null;
+    }
+    Hazards hazards = own.hazards;
+    return hazards.thread == thread && hazards.first == 0 ? hazards : null;
   }
 
   /** Releases what the frames of threads that have ended still hold. */
-  static void closeAbandoned() {
-    if (CLOSING.compareAndSet(false, true)) {
-      try {
-        for (Frame frame : all) {
-          if (frame.isAbandoned()) {
-            frame.close();
-          }
+  public static void closeAbandoned() {
+    CLOSING_DUE.set(false);
+    for (Frame[] frames : List.of(RECENT, pool)) {
+      for (Frame frame : frames) {
+        if (frame != null && frame.isAbandoned() && claim(frame)) {
+          frame.close();
         }
-      } finally {
-        CLOSING.set(false);
       }
     }
+  }
+
+  private static synchronized boolean claim(Frame frame) {
+    boolean abandoned = frame.isAbandoned();
+    if (abandoned) {
+      frame.hazards.thread = null;
+    }
+    return abandoned;
   }
 
   private static Frame takeSlowly(Thread thread) {
     Frame own = OWN.get();
     if (own == null || own.busy) {
-      Frame borrowed = borrow(hash(thread));
-      borrowed.thread = thread;
+      Frame borrowed = borrow(slot(thread));
+      borrowed.hazards.thread = thread;
       return borrowed;
     }
-    RECENT[hash(thread) & (RECENT.length - 1)] = own;
+    RECENT[slot(thread)] = own;
     own.busy = true;
     return own;
   }
 
   /** Only a hint, since a subclass of Thread may give any id. */
-  private static int hash(Thread thread) {
-    return (int) thread.getId();
+  private static int slot(Thread thread) {
+    return (int) thread.getId() & (RECENT.length - 1);
   }
 
-  private static Frame borrow(int start) {
+  /** Searches begin among the first few, so that the rest stay idle after a burst. */
+  private static Frame borrow(int hint) {
     Frame[] frames = pool;
     for (int i = 0; i < frames.length; i++) {
-      Frame frame = frames[Math.floorMod((long) start + i, frames.length)];
+      Frame frame = frames[(hint % PROCESSORS + i) % frames.length];
       if (!frame.lent.get() && frame.lent.compareAndSet(false, true)) {
         return frame;
       }
     }
-    return growPool();
+    Frame frame = new Frame(true);
+    addToPool(frame);
+    return frame;
   }
 
-  private static synchronized Frame growPool() {
-    Frame frame = new Frame(true);
-    all = append(all, frame);
-    pool = append(pool, frame);
-    return frame;
+  private static synchronized void addToPool(Frame frame) {
+    if (pool.length < MOST_POOLED) {
+      Frame[] longer = Arrays.copyOf(pool, pool.length + 1);
+      longer[pool.length] = frame;
+      pool = longer;
+    }
   }
 
   private static Frame assign() {
-    // Thread.isVirtual is newer than Java 17.
     Thread thread = Thread.currentThread();
-    return thread.getClass().getName().endsWith("VirtualThread") ? null : assign(thread);
-  }
-
-  private static synchronized Frame assign(Thread thread) {
-    Frame spare = null;
-    for (Frame frame : all) {
-      if (frame.lent == null && frame.thread == thread) {
-        return frame; // Some thread pools erase thread-locals between tasks.
-      } else if (frame.isAbandoned()) {
-        NativeMemory.afterCollection(Frames::closeAbandoned);
-      } else if (frame.lent == null && spare == null && isSpare(frame)) {
-        spare = frame;
-      }
+    // Thread.isVirtual is newer than Java 17.
+    if (thread.getClass().getName().endsWith("VirtualThread")) {
+      return null;
     }
-    Frame frame = spare == null ? new Frame(false) : spare;
-    frame.thread = thread;
-    if (spare == null) {
-      all = append(all, frame);
+    // New threads are the sign that others may have ended.
+    if (CLOSING_DUE.compareAndSet(false, true)) {
+      NativeMemory.afterCollection(Frames::closeAbandoned);
+    }
+    Frame frame = RECENT[slot(thread)];
+    if (frame == null || !inherit(frame, thread)) {
+      frame = new Frame(false);
+      frame.hazards.thread = thread;
     }
     return frame;
   }
 
-  private static boolean isSpare(Frame own) {
-    return !own.thread.isAlive() && !own.busy && !CLOSING.get();
-  }
-
-  private static Frame[] append(Frame[] frames, Frame frame) {
-    Frame[] longer = Arrays.copyOf(frames, frames.length + 1);
-    longer[frames.length] = frame;
-    return longer;
+  private static synchronized boolean inherit(Frame own, Thread heir) {
+    if (own.hazards.isAbandoned() && !own.busy) {
+      own.hazards.thread = heir;
+    }
+    // It may have been the heir's already: some thread pools erase thread-locals between tasks.
+    return own.hazards.thread == heir;
   }
 }

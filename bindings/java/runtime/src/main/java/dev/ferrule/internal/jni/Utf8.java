@@ -1,4 +1,4 @@
-package dev.ferrule;
+package dev.ferrule.internal.jni;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -6,10 +6,10 @@ import java.nio.file.FileSystems;
 import java.nio.file.Path;
 
 /** Encodes text for native code, refusing what {@link String#getBytes} would silently replace. */
-final class Utf8 {
+public final class Utf8 {
   private Utf8() {}
 
-  static byte[] encode(String text) {
+  public static byte[] encode(String text) {
     for (int i = 0; i < text.length(); i++) {
       if (Character.isSurrogate(text.charAt(i))) {
         if (!Character.isSupplementaryCodePoint(text.codePointAt(i))) {
@@ -22,19 +22,19 @@ final class Utf8 {
   }
 
   /** A C string, which cannot hold a NUL of its own. */
-  static byte[] terminated(String text) {
+  public static byte[] terminated(String text) {
     if (text.indexOf('\0') >= 0) {
       throw new IllegalArgumentException("a name cannot hold a NUL character");
     }
     return encode(text + '\0');
   }
 
-  static byte[] terminated(Path path) {
+  public static byte[] terminated(Path path) {
     return terminated(text(path));
   }
 
   /** A path as native code knows it. */
-  static String text(Path path) {
+  public static String text(Path path) {
     if (path.getFileSystem() != FileSystems.getDefault()) {
       throw new IllegalArgumentException(path.toUri() + " is not on the default file system");
     }

@@ -1,14 +1,15 @@
-package dev.ferrule;
+package dev.ferrule.internal.lifetime;
 
+import dev.ferrule.internal.jni.AbiConstants;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
-import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
 
 /**
  * Owns one reference to a native object, until it is closed or collected. Wrappers that share a
- * handle end together. Only {@link Frame#guard} gives an address that is safe to use.
+ * handle end together. Its address is safe to use only while it is among a frame's {@link Hazards}.
  */
-final class Handle {
+public final class Handle {
   private static final VarHandle OBJECT;
 
   static {
@@ -20,32 +21,37 @@ final class Handle {
   }
 
   /** The tag of a value that holds this object. */
-  final int tag;
+  public final int tag;
 
-  /** Names this reference among the {@link Guards}. */
-  final long id;
+  /** Names this reference among the {@link Hazards}. */
+  public final long id;
 
-  private final Cleaner.Cleanable cleanable;
+  private final Cleanup cleanup;
   private volatile long object;
 
   /** What a wrapper keeps only while this is open, or null. */
-  volatile Object attachment;
+  public volatile Object attachment;
 
-  /** Takes over a reference to {@code object}, which keeps {@code bytes} of memory alive. */
-  Handle(int tag, long object, long bytes) {
-    NativeReference reference = new NativeReference(object, bytes);
+  /** Takes over a reference to {@code object}. */
+  public Handle(int tag, long object) {
+    this(tag, object, 0);
+  }
+
+  /** Takes over a reference to {@code object}, which keeps memory alive that the meter lacks. */
+  public Handle(int tag, long object, long unmeteredBytes) {
+    NativeReference reference = new NativeReference(object);
     this.tag = tag;
     this.id = reference.id;
     this.object = object;
-    this.cleanable = NativeMemory.register(this, reference);
+    this.cleanup = NativeMemory.register(this, unmeteredBytes, reference);
   }
 
-  boolean isClosed() {
+  public boolean isClosed() {
     return object == 0;
   }
 
-  /** Throws if this is closed. The address may dangle at once unless the caller guards it. */
-  long checkOpen() {
+  /** Throws if this is closed. The address may dangle at once unless the caller protects it. */
+  public long checkOpen() {
     long address = object;
     if (address == 0) {
       throw closed();
@@ -54,7 +60,7 @@ final class Handle {
   }
 
   /** Sets the attachment, unless a close has come or comes meanwhile. */
-  void attach(Object value) {
+  public void attach(Object value) {
     attachment = value;
     if (isClosed()) {
       attachment = null;
@@ -62,20 +68,18 @@ final class Handle {
   }
 
   /** Ends this reference now, or leaves that to the last call that is using it. Never blocks. */
-  void close() {
+  public void close() {
     if ((long) OBJECT.getAndSet(this, 0L) != 0) {
       attachment = null;
-      cleanable.clean();
+      cleanup.run();
+      Reference.reachabilityFence(this);
     }
   }
 
-  /** A new reference to the object, which the caller owns. */
-  long retain() {
-    try (Frame frame = Frame.open()) {
-      long address = frame.guard(this);
-      Native.ferrule_object_retain(address);
-      return address;
-    }
+  /** Cheaper than the identity's, for a scope's set. */
+  @Override
+  public int hashCode() {
+    return Long.hashCode(id);
   }
 
   private IllegalStateException closed() {

@@ -1,4 +1,4 @@
-package dev.ferrule;
+package dev.ferrule.internal.lifetime;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -12,7 +12,7 @@ import java.util.Arrays;
  * its handle before it reads any frame. So either the frame sees the handle closed, or the closer
  * sees the frame holding it, and leaves the release to that frame.
  */
-final class Guards {
+public final class Hazards {
   private static final int USUAL = 16;
   private static final VarHandle COUNT;
   private static final VarHandle FIRST;
@@ -21,13 +21,19 @@ final class Guards {
   static {
     try {
       MethodHandles.Lookup lookup = MethodHandles.lookup();
-      COUNT = lookup.findVarHandle(Guards.class, "count", int.class);
-      FIRST = lookup.findVarHandle(Guards.class, "first", long.class);
-      DEFERRED = lookup.findVarHandle(Guards.class, "deferred", NativeReference.class);
+      COUNT = lookup.findVarHandle(Hazards.class, "count", int.class);
+      FIRST = lookup.findVarHandle(Hazards.class, "first", long.class);
+      DEFERRED = lookup.findVarHandle(Hazards.class, "deferred", NativeReference.class);
     } catch (ReflectiveOperationException e) {
       throw new AssertionError(e);
     }
   }
+
+  /** The only thread that may use the frame now, or null. */
+  public Thread thread;
+
+  /** Whether this is in the {@link HazardList}. */
+  volatile boolean listed;
 
   // Numbers rather than handles, since storing a reference costs a collector's barrier.
   private volatile long[] ids = new long[USUAL];
@@ -39,7 +45,7 @@ final class Guards {
    * The id of a short call's first handle, or 0 between such calls. The call ends by setting this
    * itself, which not even a stack overflow can prevent, and the JNI library has the fence for it.
    */
-  long first;
+  public long first;
 
   private long second;
   private long third;
@@ -47,27 +53,33 @@ final class Guards {
 
   private volatile NativeReference deferred;
 
-  /** Guards a handle and gives its address, or throws if it is closed. */
-  long add(Handle handle) {
+  /** Protects a handle and gives its address, or throws if it is closed. */
+  public long add(Handle handle) {
     int position = count;
     if (position == ids.length) {
       ids = Arrays.copyOf(ids, 2 * position);
     }
     ids[position] = handle.id;
     count = position + 1;
+    if (!listed) {
+      HazardList.add(this);
+    }
     return handle.checkOpen();
   }
 
-  /** Guards a short call's handles with one fence. The caller then checks that each is open. */
-  void beginShortCall(long a, long b, long c, long d) {
+  /** Protects a short call's handles with one fence. The caller then checks that each is open. */
+  public void beginShortCall(long a, long b, long c, long d) {
     second = b;
     third = c;
     fourth = d;
     FIRST.setVolatile(this, a);
+    if (!listed) {
+      HazardList.add(this);
+    }
   }
 
   /** Gives up every handle that was added. */
-  void clear() {
+  public void clear() {
     int held = count;
     COUNT.setRelease(this, 0);
     if (held > USUAL) {
@@ -92,6 +104,18 @@ final class Guards {
     return false;
   }
 
+  /** Whether no release needs to know of this. For any thread. */
+  boolean isIdle() {
+    return ((long) FIRST.getVolatile(this) == 0 && count == 0 || isAbandoned()) && deferred == null;
+  }
+
+  /** Whether the frame's thread has ended, perhaps in a stack overflow. For any thread. */
+  public boolean isAbandoned() {
+    Thread user = thread;
+    // Read again, since that thread may have given the frame back just before it ended.
+    return user != null && !user.isAlive() && thread == user;
+  }
+
   /** Has the frame run {@code reference} when it is cleared. For any thread. */
   void defer(NativeReference reference) {
     NativeReference head;
@@ -108,7 +132,7 @@ final class Guards {
   }
 
   /** Tries the deferred releases again. For any thread. */
-  void runDeferred() {
+  public void runDeferred() {
     if (deferred != null) {
       runAll((NativeReference) DEFERRED.getAndSet(this, null));
     }

@@ -1,83 +1,91 @@
-package dev.ferrule;
+package dev.ferrule.internal.lifetime;
 
-import java.lang.ref.Cleaner;
+import dev.ferrule.internal.jni.Jni;
 import java.lang.ref.Reference;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.ReentrantLock;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 
 /**
  * Releases what was never closed. The collector sees only the small wrappers, and would let native
- * memory grow without bound, so this counts the bytes behind them and asks for collections.
+ * memory grow without bound, so this reads the runtime's meter and asks for collections.
  */
-final class NativeMemory {
+public final class NativeMemory {
   private static final long LEAST_THRESHOLD = 256L << 20;
-  private static final long PATIENCE_MILLIS = 200;
 
-  private static final Cleaner CLEANER = Cleaner.create();
-  private static final AtomicLong BYTES = new AtomicLong();
-  private static final ReentrantLock COLLECTING = new ReentrantLock();
+  // What each is taken to cost, so that a flood of small ones also brings a collection.
+  private static final long OBJECT_BYTES = 256;
+  private static final long WRAPPER_BYTES = 768;
+
+  /** A collection frees only one link of a chain that runs from Java to native code and back. */
+  private static final int MOST_COLLECTIONS = 8;
+
+  // The layout of the meter.
+  private static final int OBJECTS = 0;
+  private static final int ARRAY_BYTES = 8;
+  private static final int OTHER_BYTES = 16;
+
+  private static final ByteBuffer METER = Jni.meter().order(ByteOrder.nativeOrder());
+
   private static volatile long threshold = LEAST_THRESHOLD;
+  private static volatile boolean collecting;
 
   private NativeMemory() {}
 
   /** Takes over a reference to {@code object}, and ends it when {@code owner} is collected. */
-  static void releaseWith(Object owner, long object, long bytes) {
-    register(owner, new NativeReference(object, bytes));
+  public static void releaseWith(Object owner, long object) {
+    register(owner, 0, new NativeReference(object));
   }
 
-  static Cleaner.Cleanable register(Object owner, NativeReference reference) {
-    Cleaner.Cleanable cleanable = CLEANER.register(owner, reference);
-    if (BYTES.addAndGet(reference.bytes) > threshold) {
-      relieve();
+  /** Counts memory that the meter lacks, until {@code owner} is collected. */
+  public static void weigh(Object owner, long bytes) {
+    register(owner, bytes, () -> {});
+  }
+
+  public static void afterCollection(Runnable action) {
+    Cleanup.register(new Object(), 0, action);
+  }
+
+  static Cleanup register(Object owner, long unmeteredBytes, Runnable release) {
+    Cleanup cleanup = Cleanup.register(owner, WRAPPER_BYTES + unmeteredBytes, release);
+    long weight = weight();
+    long limit = threshold;
+    if (weight > limit || collecting) {
+      if (!Cleanup.isCleaner()) {
+        relieve();
+      }
+    } else if (limit > LEAST_THRESHOLD && weight < limit / 4) {
+      // Falling lazily spares a program that opens and closes one large array a collection each
+      // time.
+      threshold = Math.max(LEAST_THRESHOLD, limit / 2);
     }
     Reference.reachabilityFence(owner);
-    return cleanable;
+    return cleanup;
   }
 
-  static void released(long bytes) {
-    long left = BYTES.addAndGet(-bytes);
-    // Falling lazily spares a program that opens and closes one large array a collection each time.
-    if (threshold > LEAST_THRESHOLD && threshold / 4 > left + bytes) {
-      threshold = Math.max(LEAST_THRESHOLD, threshold / 2);
+  private static long weight() {
+    return Cleanup.pendingBytes()
+        + OBJECT_BYTES * METER.getLong(OBJECTS)
+        + METER.getLong(ARRAY_BYTES)
+        + METER.getLong(OTHER_BYTES);
+  }
+
+  /** Collects, and holds other threads back, since what they made would pass for survivors. */
+  private static synchronized void relieve() {
+    long limit = threshold;
+    long weight = weight();
+    if (weight <= limit) {
+      return;
     }
-  }
-
-  static void afterCollection(Runnable action) {
-    CLEANER.register(new Object(), action);
-  }
-
-  /** Collects, and holds allocating threads back until the cleaner has caught up. */
-  private static void relieve() {
+    collecting = true;
     try {
-      if (!COLLECTING.tryLock(PATIENCE_MILLIS, TimeUnit.MILLISECONDS)) {
-        return;
+      boolean freed = true;
+      for (int i = 0; i < MOST_COLLECTIONS && freed && weight > limit / 2; i++) {
+        freed = Cleanup.collect();
+        weight = weight();
       }
-      try {
-        if (BYTES.get() > threshold) {
-          collect();
-          threshold = Math.max(LEAST_THRESHOLD, 2 * BYTES.get());
-        }
-      } finally {
-        COLLECTING.unlock();
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-  }
-
-  private static void collect() throws InterruptedException {
-    CountDownLatch started = new CountDownLatch(1);
-    afterCollection(started::countDown);
-    System.gc();
-    if (started.await(PATIENCE_MILLIS, TimeUnit.MILLISECONDS)) {
-      // The cleaner works in no particular order: it is done when the count stops falling.
-      long before;
-      do {
-        before = BYTES.get();
-        Thread.sleep(2);
-      } while (BYTES.get() < before);
+      threshold = Math.max(LEAST_THRESHOLD, 2 * weight);
+    } finally {
+      collecting = false;
     }
   }
 }

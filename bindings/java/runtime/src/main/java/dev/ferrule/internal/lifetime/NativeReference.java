@@ -1,40 +1,30 @@
-package dev.ferrule;
+package dev.ferrule.internal.lifetime;
 
+import dev.ferrule.internal.jni.Calls;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** The part of a {@link Handle} that outlives it: a reference that is released once unused. */
 final class NativeReference implements Runnable {
-  /** What any object is taken to cost, so that a flood of small ones also brings a collection. */
-  private static final long OVERHEAD = 256;
-
   private static final AtomicLong IDS = new AtomicLong();
 
   final long id = IDS.incrementAndGet();
-  final long bytes;
   private final long object;
-
-  /** The frames before this one have been seen not to use the reference since it was ended. */
-  private int nextFrame;
 
   /** Links the references that wait for one frame. */
   NativeReference next;
 
-  NativeReference(long object, long bytes) {
+  NativeReference(long object) {
     this.object = object;
-    this.bytes = bytes + OVERHEAD;
   }
 
   /** Releases the object, or hands this to a frame that may be using it, which runs it again. */
   @Override
   public void run() {
-    for (Frame[] frames = Frames.all(); nextFrame < frames.length; nextFrame++) {
-      Frame frame = frames[nextFrame];
-      if (frame.guards.holds(id) && !frame.isAbandoned()) {
-        frame.guards.defer(this);
-        return;
-      }
+    Hazards holder = HazardList.holderOf(id);
+    if (holder == null) {
+      Calls.release(object);
+    } else {
+      holder.defer(this);
     }
-    Native.ferrule_object_release(object);
-    NativeMemory.released(bytes);
   }
 }

@@ -1,4 +1,4 @@
-package dev.ferrule.internal;
+package dev.ferrule.internal.loading;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 

@@ -1,11 +1,10 @@
-package dev.ferrule;
+package dev.ferrule.internal.loading;
 
-import dev.ferrule.internal.Payload;
-import dev.ferrule.internal.Platform;
+import dev.ferrule.FerruleException;
 import java.nio.file.Path;
 
 /** Loads the JNI library from the jar, with the runtime's library beside it. */
-final class Loader {
+public final class Loader {
   private static final String CORE = "ferrule";
   private static final String JNI = "ferrule_jni";
 
@@ -20,14 +19,14 @@ final class Loader {
   private Loader() {}
 
   /** Does nothing but initialise this class, which happens once. */
-  static void loadRuntime() {}
+  public static void loadRuntime() {}
 
   /**
    * The JVM lets only one class loader load a given file, so each further one needs a copy. The
    * copies are numbered, and serve later processes too. All of them share the first core loaded.
    */
   private static void load() {
-    Payload payload = new Payload(Loader.class);
+    Payload payload = new Payload(Loader.class.getClassLoader(), "dev.ferrule");
     Path library = payload.libraryCopy(0, JNI, CORE);
     if (!Platform.CURRENT.isLinux()) {
       // Windows does not look beside a library for those that it needs, but takes a loaded one.

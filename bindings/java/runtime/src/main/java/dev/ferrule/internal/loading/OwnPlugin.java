@@ -1,6 +1,6 @@
-package dev.ferrule;
+package dev.ferrule.internal.loading;
 
-import dev.ferrule.internal.Payload;
+import java.nio.file.Path;
 
 /**
  * A package's own plug-in. It is never registered, since it may lack what other models need.
@@ -8,8 +8,9 @@ import dev.ferrule.internal.Payload;
  * @param wrapper a class of the package
  * @param name the plug-in's library
  */
-record OwnPlugin(Class<?> wrapper, String name) {
-  FerruleModule load() {
-    return FerruleModule.load(new Payload(wrapper).plugin(name));
+public record OwnPlugin(Class<?> wrapper, String name) {
+  /** Extracts the library, and gives its path. */
+  public Path library() {
+    return new Payload(wrapper).plugin(name);
   }
 }

@@ -1,4 +1,4 @@
-package dev.ferrule.internal;
+package dev.ferrule.internal.loading;
 
 import dev.ferrule.FerruleException;
 import java.io.IOException;

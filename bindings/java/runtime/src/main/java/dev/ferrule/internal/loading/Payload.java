@@ -1,9 +1,9 @@
-package dev.ferrule.internal;
+package dev.ferrule.internal.loading;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.ferrule.FerruleException;
-import dev.ferrule.internal.PackedFile.Method;
+import dev.ferrule.internal.loading.PackedFile.Method;
 import java.io.ByteArrayInputStream;
 import java.io.File;
 import java.io.IOException;

@@ -1,4 +1,4 @@
-package dev.ferrule.internal;
+package dev.ferrule.internal.loading;
 
 import java.util.List;
 import java.util.Locale;

@@ -1,2 +1,2 @@
-/** What the runtime's other two packages share. It is not exported, and may change. */
-package dev.ferrule.internal;
+/** Finds the native files in jars, extracts them, and loads the runtime. */
+package dev.ferrule.internal.loading;

@@ -1,13 +1,18 @@
-package dev.ferrule;
+package dev.ferrule.internal.marshal;
 
-import static dev.ferrule.AbiConstants.FERRULE_FIRST_OBJECT;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_FIRST_OBJECT;
+
+import dev.ferrule.Callback;
+import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.jni.Jni;
+import dev.ferrule.internal.jni.Native;
 
 /** Both ends of a {@link Callback}'s native function. */
-final class Callbacks {
+public final class Callbacks {
   private Callbacks() {}
 
   /** Leaves a function that owns {@code callback} in the frame's result slot. */
-  static void create(Frame frame, Callback callback) {
+  public static void create(Frame frame, Callback callback) {
     long context = Jni.reference(callback);
     frame.check(
         Native.ferrule_function_create(Jni.CALLBACK, context, Jni.DROP, null, 0, frame.result()));
@@ -44,11 +49,6 @@ final class Callbacks {
 
   /** The callback may keep its arrays, so the scope that its caller is in must not have them. */
   private static Object readInNoScope(Frame frame, int position) {
-    Scope scope = Scope.swap(null);
-    try {
-      return ValueReader.read(frame, position);
-    } finally {
-      Scope.swap(scope);
-    }
+    return Wrappers.get().inNoScope(() -> ValueReader.read(frame, position));
   }
 }

@@ -1,4 +1,4 @@
-package dev.ferrule.internal;
+package dev.ferrule.internal.marshal;
 
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;

@@ -1,5 +1,6 @@
-package dev.ferrule;
+package dev.ferrule.internal.marshal;
 
+import dev.ferrule.internal.lifetime.Handle;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -7,9 +8,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
 
 /** What Java knows of each ferrule_type. Types are never freed, so nothing here goes stale. */
-final class Types {
+public final class Types {
   /** A declared type: the names of a record's fields, or of an enum's values. */
-  record Declaration(String key, List<String> fields, Map<Long, String> values) {}
+  public record Declaration(String key, List<String> fields, Map<Long, String> values) {}
 
   private static final Map<Integer, Declaration> DECLARATIONS = new ConcurrentHashMap<>();
   private static final Map<Integer, UnaryOperator<Object>> SUBCLASSES = new ConcurrentHashMap<>();
@@ -17,18 +18,18 @@ final class Types {
   private Types() {}
 
   /** Has the instances or arrays of a type arrive as a generated class. The first one stays. */
-  static void addSubclass(int type, UnaryOperator<Object> factory) {
+  public static void addSubclass(int type, UnaryOperator<Object> factory) {
     SUBCLASSES.putIfAbsent(type, factory);
   }
 
-  /** A plain {@link Instance} or {@link NDArray} as its type's generated class, if it has one. */
+  /** A plain instance or tensor as its type's generated class, if it has one. */
   @SuppressWarnings("unchecked")
-  static <T> T specialize(int type, T plain) {
+  public static <T> T specialize(int type, T plain) {
     UnaryOperator<Object> factory = type == 0 ? null : SUBCLASSES.get(type);
     return factory == null ? plain : (T) factory.apply(plain);
   }
 
-  static Declaration declaration(int type) {
+  public static Declaration declaration(int type) {
     Declaration known = DECLARATIONS.get(type);
     if (known == null) {
       known = describe(type);
@@ -38,8 +39,9 @@ final class Types {
   }
 
   private static Declaration describe(int type) {
-    List<?> answer = (List<?>) PackedFunc.callBuiltin("ferrule.type", Integer.toUnsignedLong(type));
-    if (answer.get(1) instanceof FerruleModule module) {
+    List<?> answer = (List<?>) Builtins.call("ferrule.type", Integer.toUnsignedLong(type));
+    Handle module = Wrappers.get().handleOf(answer.get(1));
+    if (module != null) {
       module.close();
     }
     Map<?, ?> entry = (Map<?, ?>) answer.get(0);

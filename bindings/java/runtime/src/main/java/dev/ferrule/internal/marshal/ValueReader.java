@@ -1,53 +1,54 @@
-package dev.ferrule;
+package dev.ferrule.internal.marshal;
 
-import static dev.ferrule.AbiConstants.FERRULE_ARRAY;
-import static dev.ferrule.AbiConstants.FERRULE_ARRAY_VIEW;
-import static dev.ferrule.AbiConstants.FERRULE_BOOL;
-import static dev.ferrule.AbiConstants.FERRULE_BYTES;
-import static dev.ferrule.AbiConstants.FERRULE_BYTES_VIEW;
-import static dev.ferrule.AbiConstants.FERRULE_ENUM;
-import static dev.ferrule.AbiConstants.FERRULE_ERROR;
-import static dev.ferrule.AbiConstants.FERRULE_FLOAT;
-import static dev.ferrule.AbiConstants.FERRULE_FUNCTION;
-import static dev.ferrule.AbiConstants.FERRULE_INSTANCE;
-import static dev.ferrule.AbiConstants.FERRULE_INT;
-import static dev.ferrule.AbiConstants.FERRULE_LIST;
-import static dev.ferrule.AbiConstants.FERRULE_MAP;
-import static dev.ferrule.AbiConstants.FERRULE_MODULE;
-import static dev.ferrule.AbiConstants.FERRULE_NONE;
-import static dev.ferrule.AbiConstants.FERRULE_RECORD;
-import static dev.ferrule.AbiConstants.FERRULE_STRING;
-import static dev.ferrule.AbiConstants.FERRULE_STRING_VIEW;
-import static dev.ferrule.AbiConstants.FERRULE_TUPLE;
-import static dev.ferrule.AbiConstants.FERRULE_UINT;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_ARRAY;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_ARRAY_VIEW;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_BOOL;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_BYTES;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_BYTES_VIEW;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_ENUM;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_ERROR;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_FLOAT;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_FUNCTION;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_INSTANCE;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_INT;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_LIST;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_MAP;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_MODULE;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_NONE;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_RECORD;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_STRING;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_STRING_VIEW;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_TUPLE;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_UINT;
 
+import dev.ferrule.FerruleException;
+import dev.ferrule.internal.call.Blobs;
+import dev.ferrule.internal.call.Errors;
+import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.jni.AbiConstants;
+import dev.ferrule.internal.jni.Native;
 import java.math.BigInteger;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
 /** Makes Java objects of native values. A wrapper gets a reference of its own. */
-final class ValueReader {
-  private static final int LONGEST_ARRAY = Integer.MAX_VALUE - 8;
-
+public final class ValueReader {
   private ValueReader() {}
 
   /** Throws the frame's error, or else reads its result. */
-  static Object result(Frame frame, int status) {
+  public static Object result(Frame frame, int status) {
     frame.check(status);
     return switch (frame.resultTag()) {
       case FERRULE_NONE -> null;
-      case FERRULE_ARRAY -> NDArray.adopt(frame.takeObject());
+      case FERRULE_ARRAY -> Wrappers.get().array(frame.takeObject());
       default -> read(frame, frame.moveResult());
     };
   }
 
   /** Throws the frame's error, or else gives the bits of its result. */
-  static long scalar(Frame frame, int status) {
+  public static long scalar(Frame frame, int status) {
     frame.check(status);
     if (frame.resultTag() >= AbiConstants.FERRULE_FIRST_OBJECT) {
       throw new IllegalArgumentException("the function's result is not a scalar");
@@ -68,16 +69,15 @@ final class ValueReader {
           bits >= 0 ? (Object) bits : BigInteger.valueOf(bits & Long.MAX_VALUE).setBit(63);
       case FERRULE_FLOAT -> Double.longBitsToDouble(bits);
       case FERRULE_ENUM -> enumName(extra, bits);
-      case FERRULE_STRING -> new String(data(frame, position), UTF_8);
-      case FERRULE_STRING_VIEW -> decode(data(frame, position));
-      case FERRULE_BYTES, FERRULE_BYTES_VIEW -> data(frame, position);
+      case FERRULE_STRING, FERRULE_STRING_VIEW -> Blobs.readString(frame, position);
+      case FERRULE_BYTES, FERRULE_BYTES_VIEW -> Blobs.readBytes(frame, position);
       case FERRULE_LIST, FERRULE_TUPLE -> items(frame, bits);
       case FERRULE_MAP -> map(items(frame, bits));
       case FERRULE_RECORD -> record(extra, items(frame, bits));
-      case FERRULE_ARRAY -> NDArray.adopt(retain(bits));
-      case FERRULE_FUNCTION -> new PackedFunc(retain(bits), null);
-      case FERRULE_MODULE -> new FerruleModule(retain(bits), null);
-      case FERRULE_INSTANCE -> Instance.adopt(retain(bits));
+      case FERRULE_ARRAY -> Wrappers.get().array(retain(bits));
+      case FERRULE_FUNCTION -> Wrappers.get().function(retain(bits));
+      case FERRULE_MODULE -> Wrappers.get().module(retain(bits));
+      case FERRULE_INSTANCE -> Wrappers.get().instance(retain(bits));
       case FERRULE_ERROR -> Errors.toException(bits);
       case FERRULE_ARRAY_VIEW ->
           throw new IllegalArgumentException("Java could keep an array, so it cannot take a view");
@@ -88,26 +88,6 @@ final class ValueReader {
   private static long retain(long object) {
     Native.ferrule_object_retain(object);
     return object;
-  }
-
-  private static byte[] data(Frame frame, int position) {
-    long data = Native.ferrule_value_data(frame.address(position), frame.out());
-    long size = frame.getLong(frame.out());
-    if (size > LONGEST_ARRAY) {
-      throw new OutOfMemoryError(size + " bytes are too many for a Java array");
-    }
-    byte[] bytes = new byte[(int) size];
-    Jni.read(data, bytes, 0, size);
-    return bytes;
-  }
-
-  /** Unlike a string object, a view may have reached a callback unchecked. */
-  private static String decode(byte[] bytes) {
-    try {
-      return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-    } catch (CharacterCodingException e) {
-      throw new IllegalArgumentException("a string is not valid UTF-8", e);
-    }
   }
 
   private static List<Object> items(Frame frame, long object) {

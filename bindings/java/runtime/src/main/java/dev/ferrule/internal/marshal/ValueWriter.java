@@ -1,16 +1,20 @@
-package dev.ferrule;
+package dev.ferrule.internal.marshal;
 
-import static dev.ferrule.AbiConstants.FERRULE_ARRAY;
-import static dev.ferrule.AbiConstants.FERRULE_BOOL;
-import static dev.ferrule.AbiConstants.FERRULE_BYTES_VIEW;
-import static dev.ferrule.AbiConstants.FERRULE_FLOAT;
-import static dev.ferrule.AbiConstants.FERRULE_INT;
-import static dev.ferrule.AbiConstants.FERRULE_MAX_NESTING;
-import static dev.ferrule.AbiConstants.FERRULE_NONE;
-import static dev.ferrule.AbiConstants.FERRULE_STRING_VIEW;
-import static dev.ferrule.AbiConstants.FERRULE_UINT;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_ARRAY;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_BOOL;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_FLOAT;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_INT;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_MAX_NESTING;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_NONE;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_UINT;
 
-import dev.ferrule.internal.GeneratedTypes;
+import dev.ferrule.Callback;
+import dev.ferrule.internal.array.ArrayImports;
+import dev.ferrule.internal.array.ArrayView;
+import dev.ferrule.internal.call.Blobs;
+import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.jni.Native;
+import dev.ferrule.internal.lifetime.Handle;
 import dev.ferrule.ndarray.TypedArray;
 import java.lang.reflect.Array;
 import java.math.BigInteger;
@@ -19,13 +23,14 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Pushes Java objects on a frame as native values. It checks no types: the callee does. */
-final class ValueWriter {
+public final class ValueWriter {
   private ValueWriter() {}
 
   /** Pushes one argument. Only an argument, not an item, may be a view of an array. */
-  static void push(Frame frame, Object value) {
-    if (value instanceof NDArray array) {
-      array.pushTo(frame);
+  public static void push(Frame frame, Object value) {
+    ArrayView view = Wrappers.get().viewOf(value);
+    if (view != null) {
+      view.push(frame);
     } else {
       push(frame, value, 0);
     }
@@ -39,21 +44,26 @@ final class ValueWriter {
     } else if (value instanceof Boolean flag) {
       frame.push(FERRULE_BOOL, 0, flag ? 1 : 0);
     } else if (value instanceof String text) {
-      pushData(frame, FERRULE_STRING_VIEW, Utf8.encode(text));
+      Blobs.pushString(frame, text);
     } else if (value instanceof byte[] bytes) {
-      pushData(frame, FERRULE_BYTES_VIEW, bytes);
-    } else if (value instanceof NDArray array) {
-      frame.push(FERRULE_ARRAY, 0, frame.temporary(array.newHandle()));
-    } else if (value instanceof Instance instance) {
-      frame.push(instance.handle);
-    } else if (value instanceof PackedFunc function) {
-      frame.push(function.handle);
-    } else if (value instanceof FerruleModule module) {
-      frame.push(module.handle);
-    } else if (value instanceof OnnxModel model) {
-      frame.push(model.module().handle);
+      Blobs.pushBytes(frame, bytes);
+    } else {
+      pushObject(frame, value, depth);
+    }
+  }
+
+  private static void pushObject(Frame frame, Object value, int depth) {
+    ArrayView view = Wrappers.get().viewOf(value);
+    Handle handle = value instanceof Handle own ? own : Wrappers.get().handleOf(value);
+    if (view != null) {
+      frame.push(FERRULE_ARRAY, 0, frame.temporary(view.newReference()));
+    } else if (handle != null && depth == 0) {
+      frame.push(handle);
+    } else if (handle != null) {
+      // Every release reads every hazard, so a list's items must not each have one.
+      frame.push(handle.tag, 0, frame.temporary(Frame.retain(handle)));
     } else if (value instanceof TypedArray<?, ?> array) {
-      frame.push(FERRULE_ARRAY, 0, frame.temporary(NDArray.newHandleOf(array)));
+      frame.push(FERRULE_ARRAY, 0, frame.temporary(ArrayImports.copyOf(array)));
     } else if (value instanceof Callback callback) {
       Callbacks.create(frame, callback);
       frame.moveResult();
@@ -82,20 +92,6 @@ final class ValueWriter {
       frame.push(FERRULE_UINT, 0, integer.longValue());
     } else {
       throw new ArithmeticException("an integer does not fit in 64 bits");
-    }
-  }
-
-  private static void pushData(Frame frame, int viewTag, byte[] data) {
-    if (frame.hasScratch(data.length)) {
-      long address = frame.scratch(data.length);
-      frame.putBytes(address, data);
-      frame.push(viewTag, data.length, address);
-    } else {
-      frame.check(
-          viewTag == FERRULE_STRING_VIEW
-              ? Native.ferrule_string_create(data, frame.result())
-              : Native.ferrule_bytes_create(data, frame.result()));
-      frame.moveResult();
     }
   }
 

@@ -1,40 +1,68 @@
-package dev.ferrule.internal;
+package dev.ferrule.internal.marshal;
 
 import dev.ferrule.Ferrule;
-import dev.ferrule.OnnxModel;
-import dev.ferrule.PackedFunc;
-import dev.ferrule.spi.Library;
+import dev.ferrule.internal.array.ArrayView;
+import dev.ferrule.internal.lifetime.Handle;
+import dev.ferrule.internal.loading.OwnPlugin;
 import java.lang.invoke.MethodHandles;
+import java.nio.file.Path;
 import java.util.Map;
+import java.util.function.Supplier;
 
-/** How {@code dev.ferrule.spi}, which documents these, reaches the runtime's private code. */
-public abstract class Linker {
-  private static Linker instance;
+/**
+ * How the hidden packages make the API's wrappers and look inside them, which Java allows only to
+ * the API's own package. That implements this, and so the imports run one way.
+ */
+public abstract class Wrappers {
+  private static Wrappers provided;
 
-  protected Linker() {}
+  /** Holds the instance as a constant, through which the JIT compiler inlines. */
+  private static final class Constant {
+    private static final Wrappers INSTANCE;
 
-  /** For the initialiser of {@link Ferrule}, which also publishes the linker. */
-  public static void set(Linker linker) {
-    instance = linker;
-  }
-
-  public static Linker get() {
-    try {
-      MethodHandles.lookup().ensureInitialized(Ferrule.class);
-    } catch (IllegalAccessException e) {
-      throw new AssertionError(e);
+    static {
+      try {
+        MethodHandles.lookup().ensureInitialized(Ferrule.class);
+      } catch (IllegalAccessException e) {
+        throw new AssertionError(e);
+      }
+      INSTANCE = provided;
     }
-    return instance;
   }
 
-  public abstract Library loadLibrary(int version, Class<?> wrapper, String name, String[] plugins);
+  protected Wrappers() {}
 
-  public abstract Library loadFromPlugin(
-      int version, Class<?> wrapper, String format, String function);
+  /** For the initialiser of {@link Ferrule}, which also publishes the instance. */
+  public static void provide(Wrappers wrappers) {
+    provided = wrappers;
+  }
 
-  public abstract OnnxModel loadModel(
-      int version, Class<?> wrapper, String file, String plugin, Map<String, ?> options);
+  public static Wrappers get() {
+    return Constant.INSTANCE;
+  }
 
-  /** Finds a model's {@code run}, if it has this prototype. */
-  public abstract PackedFunc findRun(OnnxModel model, String prototype);
+  // Each of these takes over a reference. An array joins the current scope.
+
+  public abstract Object array(long object);
+
+  public abstract Object function(long object);
+
+  public abstract Object module(long object);
+
+  public abstract Object instance(long object);
+
+  /** Loads a model from a file, with its package's own plug-in or, for null, the shared one. */
+  public abstract Object model(OwnPlugin plugin, Path file, Map<String, ?> options);
+
+  /** Makes something while no scope is current. */
+  public abstract Object inNoScope(Supplier<Object> make);
+
+  /** What a tensor is, or null for any other value. */
+  public abstract ArrayView viewOf(Object value);
+
+  /** The handle of an instance, a function, a module or a model, or null for any other value. */
+  public abstract Handle handleOf(Object value);
+
+  /** The handle of an instance, or of a tensor that is a whole native array; else null. */
+  public abstract Handle shortHandleOf(Object value);
 }

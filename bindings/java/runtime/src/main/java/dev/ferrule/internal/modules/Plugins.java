@@ -1,13 +1,20 @@
-package dev.ferrule;
+package dev.ferrule.internal.modules;
 
-import dev.ferrule.internal.Payload;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_MODULE;
+
+import dev.ferrule.internal.lifetime.Handle;
+import dev.ferrule.internal.loading.Payload;
+import dev.ferrule.internal.marshal.Builtins;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 
 /** Gives the runtime the plug-ins on the class path: for NAME, the package dev.ferrule.NAME. */
-final class Plugins {
+public final class Plugins {
+  public static final String ONNX = "onnx";
+
   private static final Set<String> ADDED = new HashSet<>();
 
   private Plugins() {}
@@ -18,19 +25,19 @@ final class Plugins {
     add(name.substring(name.lastIndexOf('.') + 1).toLowerCase(Locale.ROOT));
   }
 
-  /** A new owner of a format's plug-in. It throws if there is none. */
-  static FerruleModule get(String format) {
+  /** A new wrapper of a format's plug-in, as a module. It throws if there is none. */
+  public static Object get(String format) {
     add(format);
-    return (FerruleModule) PackedFunc.callBuiltin("ferrule.plugin", format);
+    return Builtins.call("ferrule.plugin", format);
   }
 
   /** Adds a format's plug-in, and tells whether there is one. */
-  static boolean add(String format) {
+  public static boolean add(String format) {
     return add(format, Plugins.class);
   }
 
   /** As {@link #add(String)}. Its jar may be in a child of the runtime's class loader. */
-  static synchronized boolean add(String format, Class<?> user) {
+  public static synchronized boolean add(String format, Class<?> user) {
     return ADDED.contains(format)
         || addFrom(user.getClassLoader(), format)
         || addFrom(Thread.currentThread().getContextClassLoader(), format);
@@ -42,8 +49,11 @@ final class Plugins {
     if (!format.matches("[a-z0-9]+") || !payload.hasLibrary(name)) {
       return false;
     }
-    try (FerruleModule plugin = FerruleModule.load(payload.plugin(name))) {
-      PackedFunc.callBuiltin("ferrule.add_plugin", format, plugin);
+    Handle plugin = new Handle(FERRULE_MODULE, Modules.load(payload.plugin(name), Map.of()));
+    try {
+      Builtins.call("ferrule.add_plugin", format, plugin);
+    } finally {
+      plugin.close();
     }
     return ADDED.add(format);
   }

@@ -1,0 +1,2 @@
+/** The native memory of a call in progress, and its errors. */
+package dev.ferrule.internal.call;

@@ -1,0 +1,39 @@
+package dev.ferrule.internal.modules;
+
+import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.jni.Native;
+import dev.ferrule.internal.jni.Utf8;
+import dev.ferrule.internal.lifetime.Handle;
+import dev.ferrule.internal.marshal.ValueWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+
+/** What the API and the wrappers both do with a module. Each gives a reference to the caller. */
+public final class Modules {
+  private Modules() {}
+
+  public static long load(Path path, Map<String, ?> options) {
+    byte[] file = Utf8.terminated(path);
+    Plugins.addFor(path);
+    if (options.containsKey("resources") || Files.isDirectory(Path.of(path + ".resources"))) {
+      Plugins.add(Plugins.ONNX); // The library may load a model itself.
+    }
+    try (Frame frame = Frame.open()) {
+      ValueWriter.push(frame, options.isEmpty() ? null : options);
+      frame.check(Native.ferrule_module_load(file, frame.bits(0), frame.result()));
+      return frame.takeObject();
+    }
+  }
+
+  /** Finds the overload with a prototype of the signature's or, for null, all of them as one. */
+  public static long function(Handle module, String name, String prototype) {
+    byte[] overload = prototype == null ? null : Utf8.terminated(prototype);
+    try (Frame frame = Frame.open()) {
+      frame.check(
+          Native.ferrule_module_function(
+              frame.protect(module), Utf8.terminated(name), overload, frame.result()));
+      return frame.takeObject();
+    }
+  }
+}
