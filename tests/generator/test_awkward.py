@@ -212,7 +212,6 @@ def test_python(ferrule, run, drawn, pytestconfig):
     run(sys.executable, "-m", "mypy", "--strict", cache, "main.py", package.namespace, env=env)
 
 
-@pytest.mark.xfail(reason="a constant hides a class whose name is all capitals")
 def test_java(ferrule, run, drawn):
     library, packages = drawn
     ferrule("pack", library, "--lang", "java")

@@ -71,6 +71,17 @@ def primitive(type_: d.Type) -> str | None:
     return _PRIMITIVES.get(type_.name) if isinstance(type_, d.SimpleType) else None
 
 
+def required(type_: d.Type) -> d.Type:
+    """An optional's item, or else the type itself."""
+    return type_.item if isinstance(type_, d.OptionalType) else type_
+
+
+def count_codecs(module: d.Module) -> int:
+    """At most how many codecs of classes and functions the bindings hold."""
+    functions = {each for each in module.used_types() if isinstance(each, d.FunctionType)}
+    return len(module.classes) + len(functions)
+
+
 def tensor_class(array: d.ArrayType) -> str:
     """The runtime's class for arrays of a dtype, or the one that holds the rest."""
     return use(f"dev.ferrule.T{_ELEMENTS.get(array.dtype or '', 'Opaque')}")
@@ -98,13 +109,37 @@ class Mapping:
             *(each.identifier.casefold() for each in (*self._module.types, *results)),
             package.class_name.casefold(),
         }
-        #: The class that holds the functions' entries and the function codecs.
-        self.bindings = self._free_name(f"{package.class_name}Bindings")
+        #: The parameters and components. In an expression, each hides a class of its name.
+        self.variables = {
+            *(param.identifier for each in self._module.functions for param in each.params),
+            *(field.identifier for each in self._module.records for field in each.fields),
+        }
+        #: The class that links the library, and holds the codecs of classes and functions.
+        self.bindings = self.helper_name(f"{package.class_name}Bindings")
+        #: The records and enums that a variable may hide, whose codecs the bindings give.
+        self.hidden: dict[str, str] = {}
         #: The size of each tuple record, by its name.
         self.tuples: dict[str, int] = {}
         #: The arity of each functional interface, and whether it has a result, by its name.
         self.interfaces: dict[str, tuple[int, bool]] = {}
         self.function_codecs: dict[d.FunctionType, FunctionCodec] = {}
+
+    def helper_name(self, name: str) -> str:
+        """A name for a package-private class, which nothing has or hides."""
+        name = self._free_name(name)
+        return self.helper_name(f"{name}_") if name in self.variables else name
+
+    def declarations(self, params: Sequence[d.Parameter]) -> tuple[str, ...]:
+        """A method's parameters, each with its type."""
+        return tuple(f"{self.parameter(each.type)} {each.identifier}" for each in params)
+
+    def argument(self, param: d.Parameter) -> str:
+        """A parameter as an expression that the runtime can send."""
+        return self.pack(required(param.type), param.identifier)
+
+    def returned(self, type_: d.Type) -> str:
+        """The type that a method returns."""
+        return "void" if type_ == NONE else self.result(type_)
 
     def result(self, type_: d.Type) -> str:
         """The type of a result or a field."""
@@ -112,7 +147,7 @@ class Mapping:
 
     def parameter(self, type_: d.Type) -> str:
         """The type of a parameter. An optional is a reference that may be null."""
-        item = type_.item if isinstance(type_, d.OptionalType) else type_
+        item = required(type_)
         return primitive(type_) or (self._accepted(item) if _is_plain(item) else self.boxed(item))
 
     def boxed(self, type_: d.Type) -> str:
@@ -176,7 +211,10 @@ class Mapping:
             case d.NamedType(key) if isinstance(declared := self._module.declared(key), d.Class):
                 return f"{self.bindings}.{class_codec(declared)}"
             case d.NamedType() | d.ResultsType():
-                return f"{self.boxed(type_)}._CODEC"
+                name = self.boxed(type_)
+                if name in self.variables:
+                    return f"{self.bindings}.{self.hidden.setdefault(name, f'_codecOf{name}')}()"
+                return f"{name}._CODEC"
             case d.ArrayType():
                 return self._plain_codec(type_)
 

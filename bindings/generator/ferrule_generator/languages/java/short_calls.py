@@ -8,6 +8,9 @@ from ...signature import description as d
 from .mapping import NONE, primitive
 from .source import use
 
+#: The parameter that stands for `this`.
+SELF = "_self"
+
 _PLACES = 4
 _DOUBLE = use("java.lang.Double")
 
@@ -32,7 +35,7 @@ def statement(function: d.Function, entry: str) -> Statement:
     """Calls a short function with all of its arguments."""
     objects, scalars = [], []
     for i, param in enumerate(function.params):
-        name = "this" if function.has_self and i == 0 else param.identifier
+        name = SELF if function.has_self and i == 0 else param.identifier
         match primitive(param.type):
             case None:
                 objects.append(name)

@@ -99,8 +99,8 @@ def listed(items: Iterable[str], before: str, after: str, indent: int = 0) -> st
     if _fits(line) or not items:
         return line
     if _fits(continued := f"{margin}    {', '.join(items)}{after}"):
-        return f"{margin}{before}\n{continued}"
-    return f"{margin}{before}" + ",".join(f"\n{margin}    {each}" for each in items) + after
+        return f"{margin}{before.rstrip()}\n{continued}"
+    return margin + before.rstrip() + ",".join(f"\n{margin}    {each}" for each in items) + after
 
 
 def chained(links: Sequence[str], before: str, after: str, indent: int = 0) -> str:

@@ -9,15 +9,21 @@ from dataclasses import dataclass
 from ...signature import description as d
 from ...signature import display
 from ...support.errors import UserError
-from ...wrapping.conventions import upper_snake
 from ...wrapping.overloads import static_groups
 from ...wrapping.package import Package
-from . import mapping, short_calls
+from . import mapping
+from .bindings import ENTRIES_PER_CLASS, Bindings, forms
 from .mapping import INSTANCE, NDARRAY, NONE, Mapping
 from .source import Doc, code, html, paragraphs
 
 # A method has this many slots for its parameters and `this`. A long or a double takes two.
 _SLOTS = 255
+
+# An enum's initialiser has 16 bytes of code for each value, and at most 64 KiB.
+_MOST_VALUES = 4000
+
+# A class has at most 65,535 constants, and a method takes about six.
+_MOST_METHODS = 10_000
 
 
 @dataclass(frozen=True)
@@ -30,17 +36,6 @@ class File:
 
 
 @dataclass(frozen=True)
-class Entry:
-    """The constant through which one function, or one group of overloads, is called."""
-
-    constant: str
-    name: str
-    prototypes: tuple[str, ...]
-    #: The parameters as `Entry.asShort` takes them, if the function can be called that way.
-    kinds: str | None
-
-
-@dataclass(frozen=True)
 class Method:
     """One Java method or constructor."""
 
@@ -49,15 +44,10 @@ class Method:
     name: str
     result: str
     params: tuple[str, ...]
-    names: tuple[str, ...]
-    entry: Entry
-    #: The statement that makes the call, as a chain of method calls and what ends it.
-    chain: tuple[str, ...]
-    end: str
-    #: For a call with all the arguments of a short function, the statement to use instead.
-    short: short_calls.Statement | None
-    #: The arguments as plain values, for a call that has no entry.
-    packed: tuple[str, ...]
+    #: The static method that makes the call, and its arguments. A model's are plain values.
+    target: str
+    arguments: tuple[str, ...]
+    prototype: str
 
 
 class View:
@@ -67,14 +57,19 @@ class View:
         self._package = package
         self._module = package.module
         self._types = Mapping(package)
-        self._entries: dict[str, Entry] = {}
+        self._bindings = Bindings(self._module, self._types)
         self.bindings = self._types.bindings
 
     def files(self) -> list[File]:
         """Every file of the package."""
         module, types = self._module, self._types
-        doc = _doc(module.doc, f"Calls the {'model' if module.is_model else 'module'}", module.name)
-        classes = [each for each in module.classes if not each.external]
+        source = code(self._package.payload)
+        doc = _doc(
+            module.doc,
+            f"The model in {source}, with typed inputs and results."
+            if module.is_model
+            else f"Typed calls into {source}, which is loaded on first use.",
+        )
         methods = self._methods(module.overloads(), self._package.class_name)
         plugin = self._package.plugin
         files = [
@@ -93,7 +88,7 @@ class View:
         ]
         # The files above have now asked for every helper.
         if not module.is_model:
-            files.append(self._bindings(classes))
+            files += self._bindings_files()
         for name, size in types.tuples.items():
             files.append(File(name, "tuple", {"fields": mapping.tuple_fields(size)}))
         for name, (arity, has_result) in types.interfaces.items():
@@ -101,16 +96,23 @@ class View:
             files.append(File(name, "interface", values))
         return files
 
-    def _bindings(self, classes: Iterable[d.Class]) -> File:
+    def _bindings_files(self) -> list[File]:
+        codecs = mapping.count_codecs(self._module)
+        what = "classes and types of function"
+        _check_limit(self._module.name, codecs, 2 * ENTRIES_PER_CLASS, what)
         metadata = dict(self._module.metadata)
+        classes = (each for each in self._module.classes if not each.external)
         values: dict[str, object] = {
             "plugin": metadata.get("plugin") if metadata.get("kind") == "operators" else None,
             "library": _library_name(self._package.payload),
-            "entries": list(self._entries.values()),
             "classes": [(each, mapping.class_codec(each), _face_of(each)) for each in classes],
             "functions": list(self._types.function_codecs.values()),
+            "hidden": self._types.hidden,
         }
-        return File(self.bindings, "bindings", values)
+        return [
+            File(name, "bindings", {**values, "entries": entries})
+            for name, entries in self._bindings.classes.items()
+        ]
 
     def _declared(self, declared: d.Declared) -> File:
         match declared:
@@ -122,17 +124,20 @@ class View:
                 return self._class(declared)
 
     def _enum(self, enum: d.Enum) -> File:
-        constants = [(each, _doc(each.doc, "The value", each.name)) for each in enum.values]
-        doc = _doc(enum.doc, "The enum", enum.name)
+        _check_limit(enum.name, len(enum.values), _MOST_VALUES, "values")
+        constants = [
+            (each, _doc(each.doc, f"Native code has it as {each.value}.")) for each in enum.values
+        ]
+        doc = _doc(enum.doc, f"Crosses by its constants' names, as {code(enum.key)}.")
         return File(enum.identifier, "enum", {"doc": doc, "constants": constants})
 
     def _record(self, name: str, origin: d.Record | d.Function, fields: Sequence[d.Field]) -> File:
         types = self._types
         _check_slots(origin.name, [types.result(each.type) for each in fields])
         if isinstance(origin, d.Function):
-            doc = _doc("", "The results of", origin.name)
+            doc = Doc((f"What {code(origin.name)} returns. Closing it closes its arrays.",))
         else:
-            doc = _doc(origin.doc, "The record", origin.name)
+            doc = _doc(origin.doc, f"Crosses by value, as {code(origin.key)}.")
         tags = (f"@param {each.identifier} {self._about(each.doc, each.type)}" for each in fields)
         arrays = [each.identifier for each in fields if isinstance(each.type, d.ArrayType)]
         # Results are always closeable, and none of them may be called close.
@@ -153,7 +158,6 @@ class View:
     def _class(self, declared: d.Class) -> File:
         roles: tuple[d.Role, ...] = ("constructor", "static", "method", "getter", "setter")
         sets = [each for role in roles for each in self._module.overloads(role, declared)]
-        doc = _doc(declared.doc, "The class", declared.name)
         notes = [
             "Threads may call it at once."
             if declared.thread_safe
@@ -162,7 +166,7 @@ class View:
         if declared.array:
             notes.insert(0, f"It is an array of {code(display.array_text(declared.array))}.")
         values = {
-            "doc": Doc((*doc.paragraphs, " ".join(notes))),
+            "doc": Doc((*paragraphs(declared.doc), " ".join(notes))),
             "base": mapping.tensor_class(declared.array) if declared.array else INSTANCE,
             "is_array": declared.array is not None,
             "plain": _face_of(declared),
@@ -173,71 +177,44 @@ class View:
     def _methods(self, sets: Iterable[Sequence[d.Function]], owner: str) -> list[Method]:
         methods: dict[tuple[str, ...], Method] = {}
         for group in (group for overloads in sets for group in static_groups(overloads)):
-            first, entry = group[0], self._entry(group)
-            # Java has no default arguments, so each shorter call is an overload.
-            for count in range(len(first.explicit_params), first.required - 1, -1):
-                method = self._method(group, entry, count)
+            first = group[0]
+            entry = self._bindings.add(group)
+            for params in forms(first):
+                method = self._method(group, f"{entry.owner}.{entry.method}", params)
                 erased = (re.sub(r"<.*>| \S+$", "", each) for each in method.params)
                 other = methods.setdefault((method.name, *erased), method)
                 if other is not method:
                     raise UserError(
-                        f"{other.entry.prototypes[0]} and {first.prototype} would be the same "
+                        f"{other.prototype} and {first.prototype} would be the same "
                         f"method of {owner} in Java. Give one of them another name."
                     )
+        _check_limit(owner, len(methods), _MOST_METHODS, "methods")
         return list(methods.values())
 
-    def _entry(self, group: Sequence[d.Function]) -> Entry:
-        first = group[0]
-        stem = upper_snake(f"{first.name}_{'setter' * (first.role == 'setter')}")
-        stem = constant = stem if stem[:1].isalpha() else f"CALL_{stem}"
-        number = 1
-        while constant in self._entries:
-            number += 1
-            constant = f"{stem}_{number}"
-        prototypes = tuple(each.prototype for each in group)
-        entry = Entry(constant, first.name, prototypes, short_calls.kinds(self._module, first))
-        return self._entries.setdefault(constant, entry)
-
-    def _method(self, group: Sequence[d.Function], entry: Entry, count: int) -> Method:
+    def _method(
+        self, group: Sequence[d.Function], target: str, params: Sequence[d.Parameter]
+    ) -> Method:
         function, types = group[0], self._types
-        params = function.explicit_params[:count]
-        java_types = [types.parameter(each.type) for each in params]
-        _check_slots(function.name, java_types)
-        packed = [types.pack(_required(each.type), each.identifier) for each in params]
-        adds = ["addObject(this)"] * function.has_self + list(map(_add, params, packed))
-
-        result, run, end = function.result, "run()", ""
-        if result == NONE:
-            start = "_call"
-        elif (kind := mapping.primitive(result)) and not self._module.is_model:
-            wide = "double" if kind == "float" else "long" if kind in _NARROW_INTEGERS else kind
-            start = "return _call" if wide == kind else f"return ({kind}) _call"
-            run = f"runFor{wide.capitalize()}()"
-        else:
-            start, end = types.unpack(result, "_call")
-            start = f"return {start}"
+        _check_slots(function.name, [types.parameter(each.type) for each in params])
+        names = tuple(each.identifier for each in params)
         return Method(
-            self._method_doc(group, count),
+            self._method_doc(group, len(params)),
             function.role,
             function.identifier,
-            "void" if result == NONE else types.result(result),
-            tuple(
-                f"{java} {each.identifier}" for java, each in zip(java_types, params, strict=True)
-            ),
-            tuple(each.identifier for each in params),
-            entry,
-            (start, *adds, run),
-            f"{end};",
-            short_calls.statement(function, f"{self.bindings}.{entry.constant}_short")
-            if entry.kinds is not None and params == function.explicit_params
-            else None,
-            tuple(packed),
+            types.returned(function.result),
+            types.declarations(params),
+            target,
+            tuple(map(types.argument, params))
+            if self._module.is_model
+            else ("this",) * function.has_self + names,
+            function.prototype,
         )
 
     def _method_doc(self, group: Sequence[d.Function], count: int) -> Doc:
         first = group[0]
         written = dict.fromkeys(text for each in group for text in paragraphs(each.doc))
-        texts = list(written or _doc("", _VERBS.get(first.role, "Calls"), first.name).paragraphs)
+        native = (code(display.function_text(self._module, each)) for each in group)
+        texts = list(written) or [f"In the module: {' or '.join(native)}."]
         if left_out := first.explicit_params[count:]:
             defaults = (code(f"{each.identifier} = {self._default(each)}") for each in left_out)
             texts.append(f"This form uses {', '.join(defaults)}.")
@@ -252,7 +229,7 @@ class View:
 
     def _default(self, param: d.Parameter) -> str:
         """A default as Java writes it, unless it is a container."""
-        type_ = _required(param.type)
+        type_ = mapping.required(param.type)
         if param.default is None:
             return "null"
         if isinstance(type_, d.NamedType):
@@ -272,12 +249,8 @@ class View:
         return f"{words.removesuffix('.')}: {text}" if (words := html(doc)) else text
 
 
-_NARROW_INTEGERS = ("byte", "short", "int")
-_VERBS = {"constructor": "Constructs", "getter": "Gets", "setter": "Sets"}
-
-
-def _doc(written: str, otherwise: str, name: str) -> Doc:
-    return Doc(paragraphs(written) or (f"{otherwise} {code(name)}.",))
+def _doc(written: str, otherwise: str) -> Doc:
+    return Doc(paragraphs(written) or (otherwise,))
 
 
 def _library_name(file: str) -> str:
@@ -288,14 +261,12 @@ def _face_of(declared: d.Class) -> str:
     return NDARRAY if declared.array else INSTANCE
 
 
-def _required(type_: d.Type) -> d.Type:
-    return type_.item if isinstance(type_, d.OptionalType) else type_
-
-
-def _add(param: d.Parameter, packed: str) -> str:
-    if not mapping.primitive(param.type):
-        return f"addObject({packed})"
-    return f"add{'Unsigned' * (param.type == d.SimpleType('uint64'))}({param.identifier})"
+def _check_limit(name: str, count: int, most: int, what: str) -> None:
+    if count > most:
+        raise UserError(
+            f"{name!r} has {count:,} {what}, and a Java class file has room for {most:,}. "
+            "Split it, or leave Java out with --lang."
+        )
 
 
 def _check_slots(name: str, java_types: Iterable[str]) -> None:

@@ -13,6 +13,7 @@ _TEMPLATES = environment(
     Path(__file__).parent / "templates",
     use=source.use,
     literal=source.literal,
+    long_literal="{}L".format,
     javadoc=source.javadoc,
     listed=source.listed,
     chained=source.chained,

@@ -6,21 +6,25 @@ import dev.ferrule.spi.Codec;
 /** What lies past an edge. */
 public enum Border {
   /** Zeros. */
-  ZERO(0L),
-  /** The value {@code mirror_once}. */
-  MIRROR_ONCE(7L);
+  ZERO,
+  /** Native code has it as 7. */
+  MIRROR_ONCE;
 
-  static final Codec<Border> _CODEC =
-      Codec.enumeration(Border.class, "zero", "mirror_once");
-
-  private final long _value;
-
-  Border(long value) {
-    _value = value;
-  }
+  static final Codec<Border> _CODEC = Codec.enumeration(Border.class, _names());
+  private static final long[] _NUMBERS = _numbers();
 
   /** {@return the number that stands for this constant in native code} */
   public long value() {
-    return _value;
+    return _NUMBERS[ordinal()];
+  }
+
+  // These are methods so that a large enum's initialiser has room for its constants.
+
+  private static String[] _names() {
+    return new String[] {"zero", "mirror_once"};
+  }
+
+  private static long[] _numbers() {
+    return new long[] {0L, 7L};
   }
 }

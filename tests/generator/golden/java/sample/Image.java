@@ -3,7 +3,6 @@ package sample;
 
 import dev.ferrule.NDArray;
 import dev.ferrule.TUInt8;
-import dev.ferrule.spi.Call;
 
 /**
  * Pixels in a colour space.
@@ -24,18 +23,16 @@ public final class Image extends TUInt8 {
   }
 
   /**
-   * Gets {@code Image.colour_space}.
+   * In the module: {@code Image.colour_space() -> string}.
    *
    * @return {@code string}
    */
   public String colourSpace() {
-    try (Call _call = SampleModuleBindings.IMAGE_COLOUR_SPACE.begin()) {
-      return (String) _call.addObject(this).run();
-    }
+    return SampleModuleBindings.imageColourSpace(this);
   }
 
   @Override
   public Image retain() {
-    return SampleModuleBindings.classImage.unpack(super.retain());
+    return _wrap(super.retain());
   }
 }

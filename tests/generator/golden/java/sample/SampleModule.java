@@ -5,8 +5,6 @@ import dev.ferrule.TFloat32;
 import dev.ferrule.TFloat64;
 import dev.ferrule.ndarray.Float32Array;
 import dev.ferrule.ndarray.Float64Array;
-import dev.ferrule.spi.Call;
-import dev.ferrule.spi.Codec;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -24,7 +22,7 @@ public final class SampleModule {
    * @param factor {@code float32}
    */
   public static void scale(TFloat32 image, float factor) {
-    SampleModuleBindings.SCALE_short.call(image, Double.doubleToRawLongBits(factor), 0, 0);
+    SampleModuleBindings.scale(image, factor);
   }
 
   /**
@@ -37,57 +35,55 @@ public final class SampleModule {
    * @param image The pixels: {@code writable float32[?, ?]}
    */
   public static void scale(TFloat32 image) {
-    try (Call _call = SampleModuleBindings.SCALE.begin()) {
-      _call.addObject(image).run();
-    }
+    SampleModuleBindings.scale(image);
   }
 
   /**
-   * Calls {@code matmul}.
+   * In the module: {@code matmul(a: float64[m, k], b: float64[k, n]) -> float64[m, n]}.
    *
    * @param a {@code float64[m, k]}
    * @param b {@code float64[k, n]}
    * @return {@code float64[m, n]}
    */
   public static TFloat64 matmul(Float64Array a, Float64Array b) {
-    try (Call _call = SampleModuleBindings.MATMUL.begin()) {
-      return (TFloat64) _call.addObject(a).addObject(b).run();
-    }
+    return SampleModuleBindings.matmul(a, b);
   }
 
   /**
-   * Calls {@code add}.
+   * In the module: {@code add(a: int64, b: int64) -> int64}.
    *
    * @param a {@code int64}
    * @param b {@code int64}
    * @return {@code int64}
    */
   public static long add(long a, long b) {
-    return SampleModuleBindings.ADD_short.call(a, b, 0, 0);
+    return SampleModuleBindings.add(a, b);
   }
 
   /**
-   * Calls {@code norm}.
+   * In the module: {@code norm(x: contiguous float32[?]) -> float64} or {@code norm(x: contiguous
+   * float32[?, ?]) -> float64}.
    *
    * @param x {@code contiguous float32[?]} or {@code contiguous float32[?, ?]}
    * @return {@code float64}
    */
   public static double norm(Float32Array x) {
-    return Double.longBitsToDouble(SampleModuleBindings.NORM_short.call(x, 0, 0, 0));
+    return SampleModuleBindings.norm(x);
   }
 
   /**
-   * Calls {@code norm}.
+   * In the module: {@code norm(x: contiguous float64[?]) -> float64}.
    *
    * @param x {@code contiguous float64[?]}
    * @return {@code float64}
    */
   public static double norm(Float64Array x) {
-    return Double.longBitsToDouble(SampleModuleBindings.NORM_2_short.call(x, 0, 0, 0));
+    return SampleModuleBindings.norm2(x);
   }
 
   /**
-   * Calls {@code find_peaks}.
+   * In the module: {@code find_peaks(signal: float32[?], border: Border = Border.mirror_once,
+   * limit: optional<uint32> = none) -> list<Peak>}.
    *
    * @param signal {@code float32[?]}
    * @param border {@code Border}
@@ -95,17 +91,12 @@ public final class SampleModule {
    * @return {@code list<Peak>}
    */
   public static List<Peak> findPeaks(Float32Array signal, Border border, Long limit) {
-    try (Call _call = SampleModuleBindings.FIND_PEAKS.begin()) {
-      return Codec.list(Peak._CODEC).unpack(_call
-          .addObject(signal)
-          .addObject(border)
-          .addObject(limit)
-          .run());
-    }
+    return SampleModuleBindings.findPeaks(signal, border, limit);
   }
 
   /**
-   * Calls {@code find_peaks}.
+   * In the module: {@code find_peaks(signal: float32[?], border: Border = Border.mirror_once,
+   * limit: optional<uint32> = none) -> list<Peak>}.
    *
    * <p>This form uses {@code limit = null}.
    *
@@ -114,13 +105,12 @@ public final class SampleModule {
    * @return {@code list<Peak>}
    */
   public static List<Peak> findPeaks(Float32Array signal, Border border) {
-    try (Call _call = SampleModuleBindings.FIND_PEAKS.begin()) {
-      return Codec.list(Peak._CODEC).unpack(_call.addObject(signal).addObject(border).run());
-    }
+    return SampleModuleBindings.findPeaks(signal, border);
   }
 
   /**
-   * Calls {@code find_peaks}.
+   * In the module: {@code find_peaks(signal: float32[?], border: Border = Border.mirror_once,
+   * limit: optional<uint32> = none) -> list<Peak>}.
    *
    * <p>This form uses {@code border = Border.MIRROR_ONCE}, {@code limit = null}.
    *
@@ -128,36 +118,28 @@ public final class SampleModule {
    * @return {@code list<Peak>}
    */
   public static List<Peak> findPeaks(Float32Array signal) {
-    try (Call _call = SampleModuleBindings.FIND_PEAKS.begin()) {
-      return Codec.list(Peak._CODEC).unpack(_call.addObject(signal).run());
-    }
+    return SampleModuleBindings.findPeaks(signal);
   }
 
   /**
-   * Calls {@code count_words}.
+   * In the module: {@code count_words(text: string, keep: (string) -> bool) -> map<string,
+   * uint64>}.
    *
    * @param text {@code string}
    * @param keep {@code (string) -> bool}
    * @return {@code map<string, uint64>}, with a uint64 as the bits of a long
    */
   public static Map<String, Long> countWords(String text, Predicate<String> keep) {
-    try (Call _call = SampleModuleBindings.COUNT_WORDS.begin()) {
-      return Codec.map(Codec.plain(String.class), Codec.UNSIGNED_LONG).unpack(_call
-          .addObject(text)
-          .addObject(SampleModuleBindings.function1.pack(keep))
-          .run());
-    }
+    return SampleModuleBindings.countWords(text, keep);
   }
 
   /**
-   * Calls {@code split}.
+   * In the module: {@code split(data: bytes) -> tuple<bytes, int32>}.
    *
    * @param data {@code bytes}
    * @return {@code tuple<bytes, int32>}
    */
   public static Tuple2<byte[], Integer> split(byte[] data) {
-    try (Call _call = SampleModuleBindings.SPLIT.begin()) {
-      return Tuple2.codec(Codec.plain(byte[].class), Codec.INT).unpack(_call.addObject(data).run());
-    }
+    return SampleModuleBindings.split(data);
   }
 }

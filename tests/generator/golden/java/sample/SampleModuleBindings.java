@@ -3,15 +3,22 @@ package sample;
 
 import dev.ferrule.Instance;
 import dev.ferrule.NDArray;
+import dev.ferrule.TFloat32;
+import dev.ferrule.TFloat64;
+import dev.ferrule.ndarray.Float32Array;
+import dev.ferrule.ndarray.Float64Array;
+import dev.ferrule.spi.Call;
 import dev.ferrule.spi.Codec;
 import dev.ferrule.spi.Entry;
 import dev.ferrule.spi.Library;
 import dev.ferrule.spi.ShortEntry;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 
-/** Loads the module, and checks that each function is still the one that was wrapped. */
+/** Loads the module, checks that each function is still the one that was wrapped, and calls it. */
 final class SampleModuleBindings {
-  private static final Library library =
+  static final Library library =
       Library.load(1, SampleModuleBindings.class, "sample");
 
   static final Codec<Tracker> classTracker =
@@ -25,64 +32,163 @@ final class SampleModuleBindings {
           _java -> _in -> _java.test((String) _in[0]),
           _native -> (_0) -> (Boolean) _native.call(new Object[] {_0}));
 
-  static final Entry SCALE =
+  private static final Entry SCALE =
       library.function(
           "scale", "scale(image: array<float32, 2, writable>, factor: float32) -> none");
-  static final ShortEntry SCALE_short = SCALE.asShort("af");
+  private static final ShortEntry SCALE_short = SCALE.asShort("af");
 
-  static final Entry MATMUL =
+  private static final Entry MATMUL =
       library.function(
           "matmul", "matmul(a: array<float64, 2>, b: array<float64, 2>) -> array<float64, 2>");
 
-  static final Entry ADD =
+  private static final Entry ADD =
       library.function("add", "add(a: int64, b: int64) -> int64");
-  static final ShortEntry ADD_short = ADD.asShort("ii");
+  private static final ShortEntry ADD_short = ADD.asShort("ii");
 
-  static final Entry NORM =
+  private static final Entry NORM =
       library.function(
           "norm", "norm(x: array<float32, 1>) -> float64", "norm(x: array<float32, 2>) -> float64");
-  static final ShortEntry NORM_short = NORM.asShort("a");
+  private static final ShortEntry NORM_short = NORM.asShort("a");
 
-  static final Entry NORM_2 =
+  private static final Entry NORM_2 =
       library.function("norm", "norm(x: array<float64, 1>) -> float64");
-  static final ShortEntry NORM_2_short = NORM_2.asShort("a");
+  private static final ShortEntry NORM_2_short = NORM_2.asShort("a");
 
-  static final Entry FIND_PEAKS =
+  private static final Entry FIND_PEAKS =
       library.function(
           "find_peaks",
           "find_peaks(signal: array<float32, 1>, border: sample.Border, limit: optional<uint32>) -> list<sample.Peak> where sample.Peak{row_index: int64, height: float32}");
 
-  static final Entry COUNT_WORDS =
+  private static final Entry COUNT_WORDS =
       library.function(
           "count_words",
           "count_words(text: string, keep: function(string) -> bool) -> map<string, uint64>");
 
-  static final Entry SPLIT =
+  private static final Entry SPLIT =
       library.function("split", "split(data: bytes) -> tuple<bytes, int32>");
 
-  static final Entry TRACKER =
+  private static final Entry NEW_TRACKER =
       library.function("Tracker", "Tracker(window: int32) -> sample.Tracker");
 
-  static final Entry TRACKER_LARGEST_WINDOW =
+  private static final Entry TRACKER_LARGEST_WINDOW =
       library.function("Tracker.largest_window", "Tracker.largest_window() -> int32");
-  static final ShortEntry TRACKER_LARGEST_WINDOW_short = TRACKER_LARGEST_WINDOW.asShort("");
+  private static final ShortEntry TRACKER_LARGEST_WINDOW_short = TRACKER_LARGEST_WINDOW.asShort("");
 
-  static final Entry TRACKER_PUSH =
+  private static final Entry TRACKER_PUSH =
       library.function(
           "Tracker.push", "Tracker.push(self: sample.Tracker, frame: sample.Image) -> none");
-  static final ShortEntry TRACKER_PUSH_short = TRACKER_PUSH.asShort("oa");
+  private static final ShortEntry TRACKER_PUSH_short = TRACKER_PUSH.asShort("oa");
 
-  static final Entry TRACKER_THRESHOLD =
+  private static final Entry TRACKER_THRESHOLD =
       library.function("Tracker.threshold", "Tracker.threshold(self: sample.Tracker) -> float64");
-  static final ShortEntry TRACKER_THRESHOLD_short = TRACKER_THRESHOLD.asShort("o");
+  private static final ShortEntry TRACKER_THRESHOLD_short = TRACKER_THRESHOLD.asShort("o");
 
-  static final Entry TRACKER_THRESHOLD_SETTER =
+  private static final Entry SET_TRACKER_THRESHOLD =
       library.function(
           "Tracker.threshold", "Tracker.threshold(self: sample.Tracker, value: float64) -> none");
-  static final ShortEntry TRACKER_THRESHOLD_SETTER_short = TRACKER_THRESHOLD_SETTER.asShort("of");
+  private static final ShortEntry SET_TRACKER_THRESHOLD_short = SET_TRACKER_THRESHOLD.asShort("of");
 
-  static final Entry IMAGE_COLOUR_SPACE =
+  private static final Entry IMAGE_COLOUR_SPACE =
       library.function("Image.colour_space", "Image.colour_space(self: sample.Image) -> string");
 
   private SampleModuleBindings() {}
+
+  static void scale(TFloat32 image, float factor) {
+    SCALE_short.call(image, Double.doubleToRawLongBits(factor), 0, 0);
+  }
+
+  static void scale(TFloat32 image) {
+    try (Call _call = SCALE.begin()) {
+      _call.addObject(image).run();
+    }
+  }
+
+  static TFloat64 matmul(Float64Array a, Float64Array b) {
+    try (Call _call = MATMUL.begin()) {
+      return (TFloat64) _call.addObject(a).addObject(b).run();
+    }
+  }
+
+  static long add(long a, long b) {
+    return ADD_short.call(a, b, 0, 0);
+  }
+
+  static double norm(Float32Array x) {
+    return Double.longBitsToDouble(NORM_short.call(x, 0, 0, 0));
+  }
+
+  static double norm2(Float64Array x) {
+    return Double.longBitsToDouble(NORM_2_short.call(x, 0, 0, 0));
+  }
+
+  static List<Peak> findPeaks(Float32Array signal, Border border, Long limit) {
+    try (Call _call = FIND_PEAKS.begin()) {
+      return Codec.list(Peak._CODEC).unpack(_call
+          .addObject(signal)
+          .addObject(border)
+          .addObject(limit)
+          .run());
+    }
+  }
+
+  static List<Peak> findPeaks(Float32Array signal, Border border) {
+    try (Call _call = FIND_PEAKS.begin()) {
+      return Codec.list(Peak._CODEC).unpack(_call.addObject(signal).addObject(border).run());
+    }
+  }
+
+  static List<Peak> findPeaks(Float32Array signal) {
+    try (Call _call = FIND_PEAKS.begin()) {
+      return Codec.list(Peak._CODEC).unpack(_call.addObject(signal).run());
+    }
+  }
+
+  static Map<String, Long> countWords(String text, Predicate<String> keep) {
+    try (Call _call = COUNT_WORDS.begin()) {
+      return Codec.map(Codec.plain(String.class), Codec.UNSIGNED_LONG).unpack(_call
+          .addObject(text)
+          .addObject(SampleModuleBindings.function1.pack(keep))
+          .run());
+    }
+  }
+
+  static Tuple2<byte[], Integer> split(byte[] data) {
+    try (Call _call = SPLIT.begin()) {
+      return Tuple2.codec(Codec.plain(byte[].class), Codec.INT).unpack(_call.addObject(data).run());
+    }
+  }
+
+  static Tracker newTracker(int window) {
+    try (Call _call = NEW_TRACKER.begin()) {
+      return SampleModuleBindings.classTracker.unpack(_call.add(window).run());
+    }
+  }
+
+  static Tracker newTracker() {
+    try (Call _call = NEW_TRACKER.begin()) {
+      return SampleModuleBindings.classTracker.unpack(_call.run());
+    }
+  }
+
+  static int trackerLargestWindow() {
+    return (int) TRACKER_LARGEST_WINDOW_short.call(0, 0, 0, 0);
+  }
+
+  static void trackerPush(Tracker _self, Image frame) {
+    TRACKER_PUSH_short.call(_self, frame, 0, 0);
+  }
+
+  static double trackerThreshold(Tracker _self) {
+    return Double.longBitsToDouble(TRACKER_THRESHOLD_short.call(_self, 0, 0, 0));
+  }
+
+  static void setTrackerThreshold(Tracker _self, double value) {
+    SET_TRACKER_THRESHOLD_short.call(_self, Double.doubleToRawLongBits(value), 0, 0);
+  }
+
+  static String imageColourSpace(Image _self) {
+    try (Call _call = IMAGE_COLOUR_SPACE.begin()) {
+      return (String) _call.addObject(_self).run();
+    }
+  }
 }

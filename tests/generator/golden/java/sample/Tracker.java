@@ -2,7 +2,6 @@
 package sample;
 
 import dev.ferrule.Instance;
-import dev.ferrule.spi.Call;
 
 /**
  * Follows peaks over frames.
@@ -20,42 +19,30 @@ public final class Tracker extends Instance {
   }
 
   /**
-   * Constructs {@code Tracker}.
+   * In the module: {@code Tracker(window: int32 = 8)}.
    *
    * @param window {@code int32}
    */
   public Tracker(int window) {
-    super(_create(window));
-  }
-
-  private static Tracker _create(int window) {
-    try (Call _call = SampleModuleBindings.TRACKER.begin()) {
-      return SampleModuleBindings.classTracker.unpack(_call.add(window).run());
-    }
+    super(SampleModuleBindings.newTracker(window));
   }
 
   /**
-   * Constructs {@code Tracker}.
+   * In the module: {@code Tracker(window: int32 = 8)}.
    *
    * <p>This form uses {@code window = 8}.
    */
   public Tracker() {
-    super(_create());
-  }
-
-  private static Tracker _create() {
-    try (Call _call = SampleModuleBindings.TRACKER.begin()) {
-      return SampleModuleBindings.classTracker.unpack(_call.run());
-    }
+    super(SampleModuleBindings.newTracker());
   }
 
   /**
-   * Calls {@code Tracker.largest_window}.
+   * In the module: {@code Tracker.largest_window() -> int32}.
    *
    * @return {@code int32}
    */
   public static int largestWindow() {
-    return (int) SampleModuleBindings.TRACKER_LARGEST_WINDOW_short.call(0, 0, 0, 0);
+    return SampleModuleBindings.trackerLargestWindow();
   }
 
   /**
@@ -64,31 +51,29 @@ public final class Tracker extends Instance {
    * @param frame {@code Image}
    */
   public void push(Image frame) {
-    SampleModuleBindings.TRACKER_PUSH_short.call(this, frame, 0, 0);
+    SampleModuleBindings.trackerPush(this, frame);
   }
 
   /**
-   * Gets {@code Tracker.threshold}.
+   * In the module: {@code Tracker.threshold() -> float64}.
    *
    * @return {@code float64}
    */
   public double threshold() {
-    return Double.longBitsToDouble(SampleModuleBindings.TRACKER_THRESHOLD_short.call(
-        this, 0, 0, 0));
+    return SampleModuleBindings.trackerThreshold(this);
   }
 
   /**
-   * Sets {@code Tracker.threshold}.
+   * In the module: {@code Tracker.threshold(value: float64)}.
    *
    * @param value {@code float64}
    */
   public void setThreshold(double value) {
-    SampleModuleBindings.TRACKER_THRESHOLD_SETTER_short.call(
-        this, Double.doubleToRawLongBits(value), 0, 0);
+    SampleModuleBindings.setTrackerThreshold(this, value);
   }
 
   @Override
   public Tracker retain() {
-    return SampleModuleBindings.classTracker.unpack(super.retain());
+    return _wrap(super.retain());
   }
 }
