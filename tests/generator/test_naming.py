@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from ferrule_generator.languages import name_packages
+from ferrule_generator.languages import LANGUAGES, name_packages
 from ferrule_generator.signature import reader
 from ferrule_generator.support.errors import UserError
 from hypothesis import given, settings
@@ -198,3 +198,11 @@ def test_no_member_hides_one_of_its_base_class(language, instances, arrays):
             member = {**function(f"Thing.{name}"), "owner": "Thing", "role": "static"}
             (named,) = packages(types=[owner], functions=[member])[language].module.functions
             assert named.identifier != name
+
+
+def test_overloads_that_would_be_one_csharp_method_are_refused():
+    types = [{"kind": "class", "name": each, "key": each, "external": True} for each in "AB"]
+    functions = [function("take", {"kind": "named", "key": each}) for each in "AB"]
+    package = packages(types=types, functions=functions)["csharp"]
+    with pytest.raises(UserError, match="the same method in C#"):
+        LANGUAGES["csharp"].generate(package)
