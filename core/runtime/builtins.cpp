@@ -1,4 +1,6 @@
 // Functions under process-wide names: those that hosts register, and the runtime's own.
+#include "call/subclass.h"
+#include "instance/ties.h"
 #include "module/plugins.h"
 #include "module/resources.h"
 #include "serial/serial.h"
@@ -14,6 +16,7 @@ using Args = const ferrule_value*;
 constexpr std::string_view kReserved = "ferrule.";
 
 Value live(Args /*args*/) {
+  sweep_parked();
   return make_tuple({integer_value(meter.objects), integer_value(meter.array_bytes)});
 }
 
@@ -32,20 +35,10 @@ Value read_meter(Args /*args*/) {
 Value ballast(Args args) {
   const auto bytes = static_cast<intptr_t>(args[0].as.integer);
   if (bytes < 0) fail(FERRULE_KIND_VALUE, {"ballast cannot weigh ", bytes, " bytes"});
-  Ref<Instance> box = make<Instance>();
   meter.other_bytes += bytes;
-  box->contents.data = Context(reinterpret_cast<void*>(bytes), [](void* weight) {
+  return make_box(Context(reinterpret_cast<void*>(bytes), [](void* weight) {
     meter.other_bytes -= reinterpret_cast<intptr_t>(weight);
-  });
-  return box;
-}
-
-void claim_instances(const ferrule_value& value, Claims& claims) {
-  if (const Items* items = as<Items>(value)) {
-    for (const ferrule_value& item : *items) claim_instances(item, claims);
-  } else if (Payload* payload = is_object(value) ? value.as.object->payload() : nullptr) {
-    if (payload->type) claims.add(*payload, false);
-  }
+  }));
 }
 
 Value guard(Args args) {
@@ -53,14 +46,33 @@ Value guard(Args args) {
     Value value;
     Claims claims;
   };
-  Ref<Instance> box = make<Instance>();
-  box->contents.data = Context(new Held, [](void* held) { delete static_cast<Held*>(held); });
-  Held& held = *static_cast<Held*>(box->contents.data.data());
-  held.value = Value::share(args[0]);
-  claim_instances(*held.value, held.claims);
-  held.claims.enter_detached("a copy");
-  return box;
+  auto held = std::make_unique<Held>();
+  held->value = Value::share(args[0]);
+  for_each_object(args[0], [&](const ferrule_value& item) {
+    if (Payload* payload = payload_of(item)) held->claims.add(*payload, Access::kRead);
+  });
+  held->claims.enter_detached("a copy");
+  return make_box(std::move(held));
 }
+
+Value on_wait(Args args) {
+  wait_hooks = new WaitHooks{reinterpret_cast<void* (*)()>(args[0].as.unsigned_integer),
+                             reinterpret_cast<ferrule_deleter>(args[1].as.unsigned_integer)};
+  return {};
+}
+
+Value subclass(Args args) {
+  return make_subclass(static_cast<ferrule_type>(args[0].as.integer), *as<Function>(args[1]),
+                       *as<Items>(args[2]));
+}
+
+Value attach_host(Args args) {
+  attach(expect_instance(is_object(args[0]) ? args[0].as.object : nullptr), args[1], args[2]);
+  return {};
+}
+
+/// The check of its argument does all the work.
+Value hold_host(Args args) { return Value::share(args[0]); }
 
 Value type(Args args) {
   const Declared* found = find_declared(static_cast<ferrule_type>(args[0].as.integer));
@@ -150,6 +162,16 @@ constexpr Builtin kBuiltins[] = {
     {"meter", "", read_meter},
     {"ballast", R"({"name":"bytes","type":"int64"})", ballast},
     {"guard", R"({"name":"value","type":"any"})", guard},
+    {"on_wait", R"({"name":"pause","type":"uint64"},{"name":"resume","type":"uint64"})", on_wait},
+    {"subclass",
+     R"({"name":"type","type":"uint32"},{"name":"hold","type":{"kind":"function"}},)"
+     R"({"name":"overrides","type":{"kind":"map","key":"string","value":{"kind":"function"}}})",
+     subclass},
+    {"attach",
+     R"({"name":"instance","type":"any"},{"name":"subclass","type":"any"},)"
+     R"({"name":"host","type":"any"})",
+     attach_host},
+    {"hold", R"({"name":"value","type":"any"})", hold_host},
     {"type", R"({"name":"type","type":"uint32"})", type},
     {"parse_json", R"({"name":"text","type":"string"})", parse},
     {"literal", R"({"name":"value","type":"any"})", literal},

@@ -10,7 +10,6 @@ namespace {
 struct Shared {
   std::mutex mutex;
   std::condition_variable changed;
-  uint32_t generation = 0;
 };
 
 // Never destroyed, since other threads may still call while the process exits.
@@ -21,7 +20,7 @@ Shared& shared() {
                    [] {
                      // The threads that were waiting do not exist in the child.
                      new (&shared().changed) std::condition_variable;
-                     ++shared().generation;
+                     ++forks;
                      shared().mutex.unlock();
                    });
 #endif
@@ -30,6 +29,9 @@ Shared& shared() {
   return *state;
 }
 
+// So that a fork is noticed before anything has taken the lock.
+[[maybe_unused]] const Shared& at_load = shared();
+
 }  // namespace
 
 Lock::Lock() : held_(shared().mutex) {}
@@ -37,7 +39,5 @@ Lock::Lock() : held_(shared().mutex) {}
 void Lock::wait(std::chrono::milliseconds time) { shared().changed.wait_for(held_, time); }
 
 void Lock::notify_all() { shared().changed.notify_all(); }
-
-uint32_t fork_generation() { return shared().generation; }
 
 }  // namespace ferrule::runtime

@@ -1,6 +1,7 @@
 // The runtime's one lock. It covers short sections that run no foreign code, and is safe to fork.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
@@ -24,8 +25,10 @@ class Lock {
   std::unique_lock<std::mutex> held_;
 };
 
+inline std::atomic<uint32_t> forks{0};
+
 /// Differs between a forked child and its parent.
-uint32_t fork_generation();
+inline uint32_t fork_generation() { return forks.load(std::memory_order_relaxed); }
 
 /// A record of threads. It starts anew in a forked child, where they do not exist. The Lock guards
 /// it.

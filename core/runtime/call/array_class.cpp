@@ -11,7 +11,8 @@ ferrule_status ferrule_array_extend(ferrule_object* array, ferrule_type type, vo
     Array& base = expect<Array>(array);
     Checker(declared.name).require_array(base, declared.array, {nullptr, "its array"});
     Ref<Array> extended = alias_array(base);
-    extended->extension = std::make_unique<Payload>();
+    extended->extension = std::make_unique<Payload>(*extended);
+    extended->extension->address = data;
     extended->extension->type = &declared;
     extended->extension->data = std::move(owned);
     extended->flags |= FERRULE_ARRAY_FOREIGN;

@@ -65,6 +65,12 @@ ferrule_value Checker::convert(const ferrule_value& value, const Type& type, con
     case Kind::kAny:
       if (value.tag == FERRULE_ARRAY_VIEW) mismatch(value, "an owned array, not a view", place);
       if (value.tag == FERRULE_STRING_VIEW) at(place, [&] { require_utf8(contents(value)); });
+      // The callee may store it, and a host's object must then stay.
+      if (Payload* payload = payload_of(value); claims_ && payload && payload->subclass()) {
+        Ref<Instance> handle = make<Instance>();
+        handle->stand_for(*payload);
+        return keep(std::move(handle));
+      }
       return value;
     case Kind::kOptional:
       return value.tag == FERRULE_NONE ? value : convert(value, type.items[0], place, top);
@@ -93,6 +99,7 @@ ferrule_value Checker::convert(const ferrule_value& value, const Type& type, con
       return record(value, type, place);
     case Named::kClass:
     case Named::kArrayClass:
+    case Named::kException:
       break;
   }
   return instance(value, type, place);
@@ -254,12 +261,13 @@ ferrule_value Checker::enumerator(const ferrule_value& value, const Type& type,
 ferrule_value Checker::instance(const ferrule_value& value, const Type& type, const Place& place) {
   Payload* payload = is_object(value) ? value.as.object->payload() : nullptr;
   const Named* actual = payload ? payload->type : nullptr;
-  if (!actual || !type.declared->admits(*actual)) {
+  if (!actual || !actual->is_a(*type.declared)) {
     const bool rebuilt = actual && actual->key == type.declared->key;
     mismatch(value, cat({type.declared->key, rebuilt ? " as this module was built with it" : ""}),
              place);
   }
-  if (claims_) claims_->add(*payload, type.is_mutable);
+  const Access access = type.is_mutable ? Access::kWrite : Access::kRead;
+  if (claims_) claims_->add(*payload, type.pass == Pass::kUnique ? Access::kTake : access);
   return value;
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 #include <typeinfo>
 
+#include "call/lifetimes.h"
 #include "value/describe.h"
 
 namespace ferrule::runtime {
@@ -189,6 +190,8 @@ void CheckedFunction::attach(std::shared_ptr<const Prototype> prototype, ferrule
 
 void CheckedFunction::initialize(std::shared_ptr<const Prototype> prototype, ferrule_packed code,
                                  Context context, bool is_callback) {
+  is_guarded_ = true;
+  has_ties_ = has_ties(*prototype);
   attach(std::move(prototype), code, std::move(context), is_callback);
   view_arguments = UINT64_MAX;
   // Waiting for a guard blocks, so a function that takes one is not quick.
@@ -199,7 +202,8 @@ void CheckedFunction::initialize(std::shared_ptr<const Prototype> prototype, fer
     quick = quick && !takes_guard(type, seen);
     if (may_keep_array(type)) view_arguments &= ~(uint64_t{1} << std::min<size_t>(i, 63));
   }
-  flags = quick ? FERRULE_FUNCTION_QUICK : 0;
+  flags = (quick ? FERRULE_FUNCTION_QUICK : 0) |
+          (prototype_->quick ? FERRULE_FUNCTION_QUICK_IF_FREE : 0);
 }
 
 void CheckedFunction::pin_contents() {
@@ -262,6 +266,38 @@ ferrule_status CheckedFunction::enter_unrolled(void* self, const ferrule_value* 
   return enter_by_plan(self, args, N, result);
 }
 
+template <Plan::Form F>
+ferrule_status CheckedFunction::enter_method(void* self, const ferrule_value* args, size_t count,
+                                             ferrule_value* result) {
+  const auto& function = static_cast<const CheckedFunction&>(*static_cast<Function*>(self));
+  const Type& wanted = function.prototype_->params[0].type;
+  const Plan& rest = *function.plan_->after_self();
+  const Instance* instance = likely(count > 0) && likely(args[0].tag == FERRULE_INSTANCE)
+                                 ? as<Instance>(args[0].as.object)
+                                 : nullptr;
+  const Named* type = instance ? instance->shown->type : nullptr;
+  while (!likely(type == wanted.declared) && type) type = type->base;
+  ferrule_value converted[Plan::kCapacity];
+  const ferrule_value* ready = args;
+  if constexpr (F == Plan::kScalars) {
+    if (!likely(type && rest.accept_scalars(args + 1, count - 1))) {
+      return enter_slowly(self, args, count, result);
+    }
+  } else {
+    if (!likely(type && rest.accept(args + 1, count - 1, converted + 1))) {
+      return enter_slowly(self, args, count, result);
+    }
+    converted[0] = args[0];
+    ready = converted;
+  }
+  if (!function.is_guarded_) return function.run_directly(ready, count, result);
+  SoleClaim claim(*instance->shown, wanted.is_mutable);
+  if (!likely(claim.try_enter())) return enter_slowly(self, args, count, result);
+  const ferrule_status status = function.run_directly(ready, count, result);
+  claim.leave();
+  return status;
+}
+
 template <size_t N>
 Function::Entry CheckedFunction::unrolled_entry(Plan::Form form) {
   static constexpr Entry kByForm[] = {
@@ -275,7 +311,11 @@ Function::Entry CheckedFunction::choose_entry() const {
                                                       unrolled_entry<2>, unrolled_entry<3>,
                                                       unrolled_entry<4>};
   const size_t count = prototype_->params.size();
-  if (is_callback_ || count >= std::size(kByCount)) return enter_by_plan;
+  if (const Plan* rest = plan_->after_self(); rest && !is_callback_) {
+    return rest->form() >= Plan::kScalars ? enter_method<Plan::kScalars>
+                                          : enter_method<Plan::kMixed>;
+  }
+  if (is_callback_ || has_ties_ || count >= std::size(kByCount)) return enter_by_plan;
   return kByCount[count](plan_->form());
 }
 
@@ -303,7 +343,8 @@ Value CheckedFunction::deliver(Value result) const {
 }
 
 CheckedFunction::Call::Call(const CheckedFunction& function, const Arguments& arguments, bool exact)
-    : function_(function), checker_(function.prototype().label(), &claims_, exact) {
+    : function_(function),
+      checker_(function.prototype().label(), function.is_guarded_ ? &claims_ : nullptr, exact) {
   const Prototype& prototype = function.prototype();
   const size_t count = prototype.params.size();
   if (arguments.positional() > count) {
@@ -353,7 +394,8 @@ void CheckedFunction::Call::bind_names(const Arguments& arguments) {
 
 Value CheckedFunction::Call::run() {
   claims_.enter(function_.prototype().label());
-  return function_.run(ready_);
+  if (!function_.has_ties_) return function_.run(ready_);
+  return run_with_ties(function_.prototype(), ready_, [this] { return function_.run(ready_); });
 }
 
 [[gnu::flatten]] Value check_calls(Function& inner,
@@ -363,6 +405,12 @@ Value CheckedFunction::Call::run() {
   Ref<TypedFunction> typed = make<TypedFunction>();
   typed->wrap(inner, prototype, std::move(activity));
   return typed;
+}
+
+Ref<CheckedFunction> make_typed(Function& inner, std::shared_ptr<const Prototype> prototype) {
+  Ref<TypedFunction> typed = make<TypedFunction>();
+  typed->wrap(inner, std::move(prototype), nullptr);
+  return Ref<CheckedFunction>::adopt(typed.detach());
 }
 
 Value call_by_name(Function& function, std::vector<ferrule_value> positional, const Items* named) {

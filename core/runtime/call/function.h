@@ -92,6 +92,10 @@ class CheckedFunction : public Function {
  private:
   static ferrule_status enter_by_plan(void* self, const ferrule_value* args, size_t count,
                                       ferrule_value* result);
+  /// The entry for an instance, and then parameters of one form.
+  template <Plan::Form F>
+  static ferrule_status enter_method(void* self, const ferrule_value* args, size_t count,
+                                     ferrule_value* result);
   /// The entry for N parameters of one form.
   template <size_t N, Plan::Form F>
   static ferrule_status enter_unrolled(void* self, const ferrule_value* args, size_t count,
@@ -115,6 +119,9 @@ class CheckedFunction : public Function {
   ferrule_packed code_ = nullptr;
   Context context_;
   bool is_callback_ = false;
+  /// It takes its instances' guards. A check around another function leaves that to the other.
+  bool is_guarded_ = false;
+  bool has_ties_ = false;
   std::shared_ptr<const Prototype> prototype_;
 };
 
@@ -131,6 +138,9 @@ Value make_plain_function(ferrule_packed code, Context context);
 /// that is `inner` itself, it counts its calls in `activity`, if there is one.
 Value check_calls(Function& inner, const std::shared_ptr<const Prototype>& prototype,
                   std::shared_ptr<Activity> activity = nullptr);
+
+/// The same, and always a new function.
+Ref<CheckedFunction> make_typed(Function& inner, std::shared_ptr<const Prototype> prototype);
 
 /// A function that chooses among two or more overloads.
 Ref<Function> make_overloads(std::vector<Ref<CheckedFunction>> overloads);

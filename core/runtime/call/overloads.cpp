@@ -69,17 +69,32 @@ struct Overloads final : Function {
   std::vector<Ref<CheckedFunction>> candidates;
 };
 
+/// An overload for a derived class comes before one for its base.
+int count_bases(const Prototype& prototype) {
+  int bases = 0;
+  for (const Parameter& param : prototype.params) {
+    const Type* type = class_within(param.type);
+    for (const Named* base = type ? type->declared->base : nullptr; base; base = base->base)
+      ++bases;
+  }
+  return bases;
+}
+
 }  // namespace
 
 Ref<Function> make_overloads(std::vector<Ref<CheckedFunction>> overloads) {
   Ref<Overloads> set = make<Overloads>();
-  set->flags = FERRULE_FUNCTION_QUICK;
+  set->flags = FERRULE_FUNCTION_QUICK | FERRULE_FUNCTION_QUICK_IF_FREE;
   set->view_arguments = UINT64_MAX;
   for (const Ref<CheckedFunction>& overload : overloads) {
     set->flags &= overload->flags;
     set->view_arguments &= overload->view_arguments;
   }
-  set->candidates = std::move(overloads);
+  std::multimap<int, Ref<CheckedFunction>, std::greater<>> ordered;
+  for (const Ref<CheckedFunction>& overload : overloads) {
+    ordered.emplace(count_bases(overload->prototype()), overload);
+  }
+  for (const auto& [bases, overload] : ordered) set->candidates.push_back(overload);
   return Ref<Function>::adopt(set.detach());
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "call/lifetimes.h"
 #include "value/number.h"
 
 namespace ferrule::runtime {
@@ -45,20 +46,28 @@ bool has_extent_rules(const ArraySpec& spec) {
 
 }  // namespace
 
-Plan::Plan(const Prototype& prototype) : count_(prototype.params.size()) {
+Plan::Plan(const Prototype& prototype, size_t skipped)
+    : count_(prototype.params.size() - skipped), result_class_(prototype.result.declared) {
   if (!has_extent_rules(prototype.result.array)) result_ = make_slot(prototype.result);
   slots_.reserve(count_);
-  for (const Parameter& param : prototype.params) {
+  const Parameter* params = prototype.params.data() + skipped;
+  for (size_t i = 0; i < count_; ++i) {
+    const Parameter& param = params[i];
     const Type* type = &param.type;
     while (type->kind == Kind::kOptional) type = type->items.data();
     if (type->callback) callbacks_.push_back({slots_.size(), type->callback});
     slots_.push_back(make_slot(param.type));
     if (!param.default_value) required_ = slots_.size();
   }
-  if (count_ > kCapacity) {
+  if (count_ + skipped > kCapacity || has_ties(prototype)) {
     count_ = SIZE_MAX;
-  } else {
-    add_extent_rules(prototype);
+    return;
+  }
+  add_extent_rules(params);
+  const Declared* first = count_ > 0 && !skipped ? params->type.declared : nullptr;
+  if (first && first->form == Named::kClass && params->type.pass == Pass::kReference &&
+      callbacks_.empty()) {
+    after_self_ = std::make_unique<Plan>(prototype, 1);
   }
 }
 
@@ -133,10 +142,10 @@ Plan::Slot Plan::make_slot(const Type& type) {
   return slot;
 }
 
-void Plan::add_extent_rules(const Prototype& prototype) {
+void Plan::add_extent_rules(const Parameter* params) {
   std::vector<std::pair<std::string_view, Axis>> first_uses;
   for (uint32_t argument = 0; argument < count_; ++argument) {
-    const ArraySpec& spec = prototype.params[argument].type.array;
+    const ArraySpec& spec = params[argument].type.array;
     for (uint32_t axis = 0; spec.shape && axis < spec.shape->size(); ++axis) {
       const Extent& wanted = (*spec.shape)[axis];
       const auto first = std::find_if(first_uses.begin(), first_uses.end(),

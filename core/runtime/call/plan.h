@@ -15,7 +15,11 @@ class Plan {
   /// The most parameters that the fast path takes.
   static constexpr size_t kCapacity = 16;
 
-  explicit Plan(const Prototype& prototype);
+  /// It leaves out the first `skipped` parameters.
+  explicit Plan(const Prototype& prototype, size_t skipped = 0);
+
+  /// For a method whose call needs nothing but its instance's guard, the plan of the rest; or null.
+  const Plan* after_self() const { return after_self_.get(); }
 
   /// A parameter whose function has a type. That is checked as the function is called.
   struct Callback {
@@ -52,6 +56,14 @@ class Plan {
     return true;
   }
 
+  bool accept_scalars(const ferrule_value* args, size_t count) const {
+    if (count != count_) return false;
+    for (size_t i = 0; i != count; ++i) {
+      if (!likely(slots_[i].takes_scalar(args[i]))) return false;
+    }
+    return true;
+  }
+
   /// `accept` for N arguments that are scalars or array objects. It calls nothing, and so saves no
   /// registers.
   template <size_t N, Form F>
@@ -73,6 +85,10 @@ class Plan {
   bool accept_result(const ferrule_value& value) const {
     if constexpr (F == kTags) return likely(value.tag == result_.scalar_tag);
     if (likely(value.tag == result_.delivered_tag && result_.takes_scalar(value))) return true;
+    if (value.tag == FERRULE_INSTANCE && result_class_) {
+      const Instance* instance = as<Instance>(value);
+      return instance && instance->shown->type == result_class_;
+    }
     const Array* array =
         result_.is_array && value.tag == FERRULE_ARRAY ? as<Array>(value) : nullptr;
     return array && result_.fits(array->traits);
@@ -146,12 +162,14 @@ class Plan {
   }
 
   static Slot make_slot(const Type& type);
-  void add_extent_rules(const Prototype& prototype);
+  void add_extent_rules(const Parameter* params);
 
   /// The argument count, or SIZE_MAX if no call takes the fast path.
   size_t count_;
   size_t required_ = 0;
   Slot result_;
+  const Named* result_class_;
+  std::unique_ptr<const Plan> after_self_;
   std::vector<Slot> slots_;
   std::vector<ExtentRule> extent_rules_;
   std::vector<int64_t> fixed_extents_;

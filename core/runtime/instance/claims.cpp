@@ -1,163 +1,204 @@
 #include "instance/claims.h"
 
 #include <algorithm>
+#include <optional>
 
-#include "platform/platform.h"
+#include "instance/ties.h"
 #include "value/error.h"
 
 namespace ferrule::runtime {
 namespace {
 
-using namespace std::chrono_literals;
-
 // The holder of a guard may be waiting for the very thread that wants it: a method may join a
 // worker whose callback calls the same object, or its own callback may wait for a pool that does.
 // A wait that looks like either ends after this long. Any other lasts as long as it takes.
-constexpr auto kWaitLimit = 10s;
-// What a host needs in order to raise an error and unwind.
-constexpr size_t kStackReserve = size_t{96} * 1024;
+constexpr std::chrono::seconds kWaitLimit{10};
 
-/// The first of the listed claims.
-Claims*& callers() {
-  static PerProcess<Claims*> first;
-  return first.get();
+[[noreturn]] void refuse(std::string_view function, const Payload& payload, const char* reason,
+                         const char* kind = FERRULE_KIND_RUNTIME) {
+  fail(kind, {function, ": this ", payload.type->name, " ", reason});
 }
 
-[[noreturn]] void refuse(std::string_view function, const Payload& payload, const char* reason) {
-  fail(FERRULE_KIND_RUNTIME, {function, ": this ", payload.type->name, " ", reason});
-}
-
-}  // namespace
-
-void Claims::add(Payload& payload, bool writes) {
-  if (!payload.type->thread_safe) claims_.push_back({&payload, writes});
-}
-
-void Claims::enter_call(std::string_view function) {
-  take_all(function, false);
-  if (claims_.empty()) return;
-  linked_ = true;
-  outer_ = std::exchange(thread_state.innermost, this);
-  if (of_arguments_) enlist();
-}
-
-void Claims::enter_detached(std::string_view function) { take_all(function, true); }
-
-void Claims::take_all(std::string_view function, bool detached) {
-  if (claims_.size() > 1) {
-    // An instance that is passed twice is claimed once, by its writing claim if it has one.
-    std::sort(claims_.begin(), claims_.end(), [](const Claim& a, const Claim& b) {
-      return a.payload != b.payload ? std::less<>()(a.payload, b.payload) : a.writes > b.writes;
-    });
-    const auto same = [](const Claim& a, const Claim& b) { return a.payload == b.payload; };
-    claims_.erase(std::unique(claims_.begin(), claims_.end(), same), claims_.end());
-  }
-  const ThreadState& thread = thread_state;
-  if (thread.innermost) drop_held(function, detached);
-  for (Claim& claim : claims_) {
-    Guard& guard = claim.payload->guard;
-    if (guard.waiters.load() > 0 || !guard.try_take(claim.writes)) {
-      wait_for(claim, function, detached || thread.innermost || thread.callbacks > 0);
-    }
-    ++taken_;
-  }
-}
-
-void Claims::drop_held(std::string_view function, bool detached) {
-  const auto is_held = [&](const Claim& claim) {
-    const Claim* held = nullptr;
-    for (const Claims* call = thread_state.innermost; call && !held; call = call->outer_) {
-      held = call->find(claim.payload);
-    }
-    if (held && !detached && (held->writes || claim.writes)) {
-      refuse(function, *claim.payload,
-             "is in use by an outer call on this thread; re-entry is allowed only among readers");
-    }
-    return held != nullptr;
-  };
-  claims_.erase(std::remove_if(claims_.begin(), claims_.end(), is_held), claims_.end());
-}
-
-const Claims::Claim* Claims::find(const Payload* payload) const {
-  const auto before = [](const Claim& claim, const Payload* other) {
-    return std::less<>()(claim.payload, other);
-  };
-  const auto found = std::lower_bound(claims_.begin(), claims_.end(), payload, before);
-  return found != claims_.end() && found->payload == payload ? &*found : nullptr;
-}
-
-[[gnu::cold]] void Claims::wait_for(Claim& claim, std::string_view function, bool nested) {
+/// Why the wait failed, or null.
+const char* wait_in_queue(Claim& claim, bool nested) {
   Guard& guard = claim.payload->guard;
-  Waiter waiter(guard, claim.writes, nested);
+  Waiter waiter(guard, claim.exclusive, nested);
   for (; !waiter.take_in_turn(); waiter.sleep()) {
     const char* reason = nullptr;
     if (guard.is_orphaned()) {
       reason = "was in use by another thread when the process forked";
     } else if (nested && waiter.waited() > kWaitLimit) {
       reason = "stayed in use by another thread, which is probably waiting for this callback";
-    } else if (is_holder_stuck(claim.payload, waiter.now())) {
+    } else if (Frame::is_holder_stuck(*claim.payload, waiter.now(), kWaitLimit)) {
       reason = "stayed in use by another thread, whose callback is probably waiting for this call";
     }
-    if (!reason) continue;
     // Going out of turn is better than failing.
-    if (guard.try_take(claim.writes)) return;
-    refuse(function, *claim.payload, reason);
+    if (reason) return guard.try_take(claim.exclusive) ? nullptr : reason;
   }
-  if (!claim.writes) claim.round = waiter.round();
+  if (!claim.exclusive) claim.ticket.round = waiter.round();
+  return nullptr;
 }
 
-bool Claims::is_holder_stuck(const Payload* payload, Waiter::Clock::time_point now) {
-  for (Claims* call = callers(); call; call = call->next_) {
-    const uint64_t activity = call->on_this_thread_.load(std::memory_order_relaxed) +
-                              (call->of_arguments_ ? call->of_arguments_->load() : 0);
-    if (static_cast<uint32_t>(activity) == 0 || !call->find(payload)) continue;
-    if (std::exchange(call->seen_activity_, activity) != activity) call->seen_since_ = now;
-    if (now - call->seen_since_ > kWaitLimit) return true;
-  }
-  return false;
+[[gnu::cold]] void wait_for(Claim& claim, std::string_view function, bool nested) {
+  const WaitHooks* hooks = wait_hooks.load();
+  const Context paused = hooks ? Context(hooks->pause(), hooks->resume) : Context();
+  if (const char* reason = wait_in_queue(claim, nested)) refuse(function, *claim.payload, reason);
 }
+
+bool is_entangled(const Claim& claim) { return claim.payload->entangled.load(); }
+
+}  // namespace
 
 std::shared_ptr<Activity> Claims::activity_of_arguments() {
-  if (!of_arguments_ && !claims_.empty()) of_arguments_ = std::make_shared<Activity>(0);
-  return of_arguments_;
+  if (!activity_ && !uses_.empty()) activity_ = std::make_shared<Activity>(0);
+  return activity_;
 }
 
-void Claims::count_callback(uint64_t step) {
-  // No other thread writes it.
-  on_this_thread_.store(on_this_thread_.load(std::memory_order_relaxed) + step,
-                        std::memory_order_relaxed);
-  if (!listed_) enlist();
+void Claims::enter_call(std::string_view function) {
+  take_all(function, kCall);
+  link_claims();
+  check_uses(function);
 }
 
-void Claims::enlist() {
-  listed_ = true;
-  const Lock lock;
-  generation_ = fork_generation();
-  link_ = &callers();
-  next_ = std::exchange(*link_, this);
-  if (next_) next_->link_ = &next_;
+void Claims::enter_detached(std::string_view function) {
+  take_all(function, kDetached);
+  if (!uses_.empty() && uses_[0].access != Access::kEnd) check_uses(function);
+}
+
+bool Claims::try_enter() {
+  if (!take_all({}, kAtOnce)) return false;
+  link_claims();
+  return true;
+}
+
+void Claims::link_claims() {
+  if (claims_.empty()) return;
+  first_ = claims_.data();
+  last_ = first_ + claims_.size();
+  of_arguments_ = activity_.get();
+  link();
+  if (activity_) enlist();
+}
+
+std::vector<Claim> Claims::gather() {
+  std::vector<Claim> claims;
+  for (const auto& [payload, access] : uses_) {
+    Payload& root = payload->root();
+    // An override runs under whatever its caller holds.
+    if (access != Access::kTake && root.subclass() && find_override(root)) continue;
+    const bool unguarded = payload->type->thread_safe && root.type->thread_safe;
+    const bool takes = access == Access::kTake;
+    claims.push_back(
+        {&root, access == Access::kWrite ? !unguarded : access != Access::kRead, false, takes});
+    if (!root.entangled) continue;
+    const Lock lock;
+    for (const Reached& other : reach_from(root, access != Access::kRead)) {
+      claims.push_back({other.payload, other.exclusive});
+      if (other.is_keeper)
+        keepers_.emplace_back(Ref<ferrule_object>::share(&other.payload->object));
+    }
+  }
+  // An instance that is met twice is claimed once, by its strongest claim.
+  std::sort(claims.begin(), claims.end(), [](const Claim& a, const Claim& b) {
+    if (a.payload != b.payload) return std::less<>()(a.payload, b.payload);
+    return a.exclusive + a.takes > b.exclusive + b.takes;
+  });
+  const auto same = [](const Claim& a, const Claim& b) { return a.payload == b.payload; };
+  claims.erase(std::unique(claims.begin(), claims.end(), same), claims.end());
+  return claims;
+}
+
+bool Claims::take_all(std::string_view function, Manner manner) {
+  for (claims_ = gather();;) {
+    for (Claim& claim : claims_) {
+      if (!take(claim, function, manner)) return false;
+    }
+    if (std::none_of(claims_.begin(), claims_.end(), is_entangled)) return true;
+    // Ties change under the guards, so they may have done so during the wait.
+    std::vector<Claim> needed = gather();
+    const auto same = [](const Claim& a, const Claim& b) {
+      return a.payload == b.payload && a.exclusive == b.exclusive;
+    };
+    if (std::equal(needed.begin(), needed.end(), claims_.begin(), claims_.end(), same)) return true;
+    give_back();
+    claims_ = std::move(needed);
+  }
+}
+
+bool Claims::take(Claim& claim, std::string_view function, Manner manner) {
+  const ThreadState& thread = thread_state;
+  Payload& payload = *claim.payload;
+  if (thread.innermost) {
+    const bool overridden = payload.subclass() && find_override(payload);
+    const Claim* held = find_outer(payload);
+    const bool conflicts = overridden ? claim.takes : held && (held->exclusive || claim.exclusive);
+    if (conflicts && manner == kAtOnce) return false;
+    if (conflicts && manner == kCall) {
+      refuse(function, payload,
+             "is in use by an outer call on this thread; re-entry is allowed only among readers");
+    }
+    if (held || overridden) return true;
+  }
+  if (!payload.guard.try_first(claim.exclusive, claim.ticket)) {
+    if (manner == kAtOnce) {
+      const Lock lock;
+      payload.guard.gather();
+      return claim.taken = payload.guard.try_take(claim.exclusive);
+    }
+    wait_for(claim, function, manner == kDetached || thread.innermost || thread.callbacks > 0);
+  }
+  return claim.taken = true;
+}
+
+void Claims::check_uses(std::string_view function) {
+  const auto is_plain = [](const Use& use) {
+    return use.access != Access::kTake && !use.payload->entangled;
+  };
+  std::optional<Lock> lock;
+  if (!std::all_of(uses_.begin(), uses_.end(), is_plain)) lock.emplace();
+  std::map<const Payload*, int> uses_of_taken;
+  for (const auto& [payload, access] : uses_) {
+    if (access == Access::kTake) uses_of_taken[payload];
+  }
+  for (const Use& use : uses_) {
+    if (!lock) break;
+    Payload& payload = *use.payload;
+    if (const auto taken = uses_of_taken.find(&payload.root());
+        taken != uses_of_taken.end() && ++taken->second > 1) {
+      refuse(function, payload, "is passed twice, and once as a std::unique_ptr",
+             FERRULE_KIND_VALUE);
+    }
+    const char* reason = why_unusable(payload);
+    if (!reason && use.access == Access::kTake) reason = why_not_takeable(payload);
+    if (reason) refuse(function, payload, reason);
+    if (use.access != Access::kRead && payload.ties && payload.ties.load()->read_only) {
+      refuse(function, payload, "is const", FERRULE_KIND_TYPE);
+    }
+  }
+  for (const auto& [payload, access] : uses_) {
+    if (access == Access::kRead) continue;
+    if (lock) {
+      note_change(*payload);
+    } else {
+      ++payload->changes;
+    }
+    if (payload->root().weight >= 0) changed_.push_back(&payload->root());
+  }
+}
+
+void Claims::give_back() {
+  for (Claim& claim : claims_) {
+    if (!std::exchange(claim.taken, false)) continue;
+    claim.payload->guard.give_back(claim.exclusive, claim.ticket);
+  }
 }
 
 void Claims::leave() {
-  if (linked_) thread_state.innermost = outer_;
-  if (listed_ && generation_ == fork_generation()) {
-    const Lock lock;
-    *link_ = next_;
-    if (next_) next_->link_ = link_;
+  for (Payload* payload : changed_) {
+    if (payload->weight >= 0) payload->weigh();
   }
-  for (size_t i = 0; i < taken_; ++i) {
-    claims_[i].payload->guard.give_back(claims_[i].writes, claims_[i].round);
-  }
-}
-
-void CallbackFrame::tell_claims(uint64_t step) const {
-  for (Claims* call = thread_.calling_back; call != outer_; call = call->outer_) {
-    call->count_callback(step);
-  }
-}
-
-bool CallbackFrame::fits_nested() const {
-  return thread_.callbacks <= FERRULE_MAX_CALL_DEPTH && platform::stack_left() >= kStackReserve;
+  unlink();
+  give_back();
 }
 
 }  // namespace ferrule::runtime

@@ -1,33 +1,60 @@
-// The guards that calls hold, and the callbacks that they make meanwhile.
+// Taking the guards that a call needs.
 #pragma once
 
-#include <memory>
 #include <string_view>
 #include <vector>
 
-#include "instance/instance.h"
+#include "instance/frame.h"
 
 namespace ferrule::runtime {
 
-class Claims;
+/// kTake gives the data to another owner, and kEnd only waits until nobody is using it.
+enum class Access : uint8_t { kRead, kWrite, kTake, kEnd };
 
-/// Counts callbacks in one word: those in progress in its low half, and those ended in its high
-/// one.
-using Activity = std::atomic<uint64_t>;
-constexpr uint64_t kCallbackBegins = 1;
-constexpr uint64_t kCallbackEnds = UINT32_MAX;
+/// The guard of a call's only instance, where that is free and the instance has no ties to heed.
+class SoleClaim : Frame {
+ public:
+  SoleClaim(Payload& payload, bool writes)
+      : claim_{&payload, writes && !payload.type->thread_safe}, writes_(writes) {}
+  SoleClaim(const SoleClaim&) = delete;
+  SoleClaim& operator=(const SoleClaim&) = delete;
 
-/// What this thread is in the middle of.
-struct ThreadState {
-  int callbacks = 0;
-  Claims* innermost = nullptr;
-  /// The innermost claims that were held when the current callback began.
-  Claims* calling_back = nullptr;
+  /// If it succeeds, `leave` must follow.
+  [[gnu::always_inline]] bool try_enter() {
+    Payload& payload = *claim_.payload;
+    if (payload.entangled.load(std::memory_order_relaxed) ||
+        !payload.guard.try_first(claim_.exclusive, claim_.ticket)) {
+      return false;
+    }
+    // Ties change under the guard, so only this second look is certain.
+    if (payload.entangled.load()) {
+      payload.guard.give_back(claim_.exclusive, claim_.ticket);
+      return false;
+    }
+    if (writes_) {
+      const uint64_t changes = payload.changes.load(std::memory_order_relaxed);
+      payload.changes.store(changes + 1, std::memory_order_relaxed);
+    }
+    first_ = &claim_;
+    last_ = first_ + 1;
+    link();
+    return true;
+  }
+  [[gnu::always_inline]] void leave() {
+    Payload& payload = *claim_.payload;
+    if (writes_ && payload.weight.load(std::memory_order_relaxed) >= 0) payload.weigh();
+    unlink();
+    payload.guard.give_back(claim_.exclusive, claim_.ticket);
+  }
+
+ private:
+  Claim claim_;
+  bool writes_;
 };
-inline thread_local ThreadState thread_state;
 
-/// The guards of one call. They are taken in address order, so that two calls cannot deadlock.
-class Claims {
+/// The guards of any call: those of its instances, and of what they are tied to. They are taken in
+/// address order, so that two calls cannot deadlock.
+class Claims : Frame {
  public:
   Claims() = default;
   Claims(const Claims&) = delete;
@@ -36,82 +63,44 @@ class Claims {
     if (!claims_.empty()) leave();
   }
 
-  void add(Payload& payload, bool writes);
+  void add(Payload& payload, Access access) { uses_.push_back({&payload, access}); }
   /// Takes them all for a call on this thread, and waits for other threads. It fails where waiting
-  /// might never end.
+  /// might never end, or an instance cannot be used as the call wants.
   void enter(std::string_view function) {
-    if (!claims_.empty()) enter_call(function);
+    if (!uses_.empty()) enter_call(function);
   }
   /// Takes those that this thread does not hold yet. Any thread may then end them, in any order.
   void enter_detached(std::string_view function);
+  /// Takes them all for a destructor, if that needs no wait.
+  bool try_enter();
   /// Where the call's own function arguments count their callbacks, which its worker threads may
   /// make. It is null while there are no claims.
   std::shared_ptr<Activity> activity_of_arguments();
 
  private:
-  friend class CallbackFrame;
-  struct Claim {
+  enum Manner { kCall, kDetached, kAtOnce };
+  struct Use {
     Payload* payload;
-    bool writes;
-    uint64_t round = 0;
+    Access access;
   };
 
   void enter_call(std::string_view function);
-  void take_all(std::string_view function, bool detached);
-  void drop_held(std::string_view function, bool detached);
-  const Claim* find(const Payload* payload) const;
+  bool take_all(std::string_view function, Manner manner);
+  /// The claims that the uses need as their ties now stand.
+  std::vector<Claim> gather();
+  bool take(Claim& claim, std::string_view function, Manner manner);
+  void check_uses(std::string_view function);
+  void link_claims();
+  void give_back();
   void leave();
-  void count_callback(uint64_t step);
-  void enlist();
 
-  static void wait_for(Claim& claim, std::string_view function, bool nested);
-  /// Whether a holder of this guard has been inside one callback for too long.
-  static bool is_holder_stuck(const Payload* payload, Waiter::Clock::time_point now);
-
+  std::vector<Use> uses_;
   std::vector<Claim> claims_;
-  size_t taken_ = 0;
-  bool linked_ = false;
-  Claims* outer_ = nullptr;
-
-  Activity on_this_thread_{0};
-  std::shared_ptr<Activity> of_arguments_;
-  /// Once the call may be inside a callback, waiters find these claims in a list.
-  bool listed_ = false;
-  // The Lock guards the rest.
-  Claims* next_ = nullptr;
-  Claims** link_ = nullptr;
-  uint32_t generation_ = 0;
-  uint64_t seen_activity_ = 0;
-  Waiter::Clock::time_point seen_since_;
-};
-
-/// Counts a callback in progress on this thread.
-class CallbackFrame {
- public:
-  CallbackFrame()
-      : thread_(thread_state), outer_(std::exchange(thread_.calling_back, thread_.innermost)) {
-    ++thread_.callbacks;
-    if (thread_.calling_back != outer_) tell_claims(kCallbackBegins);
-  }
-  CallbackFrame(const CallbackFrame&) = delete;
-  CallbackFrame& operator=(const CallbackFrame&) = delete;
-  ~CallbackFrame() {
-    if (thread_.calling_back != outer_) tell_claims(kCallbackEnds);
-    thread_.calling_back = outer_;
-    --thread_.callbacks;
-  }
-
-  /// Whether the limit and the stack allow this one.
-  bool fits() const { return thread_.callbacks == 1 || fits_nested(); }
-  /// The callbacks that were in progress before this one.
-  int outer() const { return thread_.callbacks - 1; }
-
- private:
-  bool fits_nested() const;
-  void tell_claims(uint64_t step) const;
-
-  ThreadState& thread_;
-  Claims* outer_;
+  /// Keepers whose guards it takes, which nothing else in the call keeps alive.
+  std::vector<Value> keepers_;
+  /// The roots that it may change, and has to weigh.
+  std::vector<Payload*> changed_;
+  std::shared_ptr<Activity> activity_;
 };
 
 }  // namespace ferrule::runtime

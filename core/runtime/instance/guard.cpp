@@ -1,5 +1,6 @@
 #include "instance/guard.h"
 
+#include <algorithm>
 #include <map>
 
 namespace ferrule::runtime {
@@ -15,6 +16,12 @@ constexpr auto kFirstRound = 1s;
 // Time limits are noticed this late at most.
 constexpr auto kLongestSleep = 50ms;
 
+// Threads past this many share seats, and one that finds its seat taken is counted as usual.
+struct alignas(128) Seat {
+  std::atomic<const void*> guard{nullptr};
+};
+Seat seats[64];
+
 /// The Lock guards it.
 std::map<const Guard*, std::list<Waiter*>>& queues() {
   static auto* const table = new PerProcess<std::map<const Guard*, std::list<Waiter*>>>;
@@ -23,13 +30,52 @@ std::map<const Guard*, std::list<Waiter*>>& queues() {
 
 }  // namespace
 
+bool Guard::take_seat(Ticket& ticket) {
+  static std::atomic<uint32_t> threads{0};
+  thread_local uint32_t number = 0;
+  if (number == 0) number = ++threads;
+  std::atomic<const void*>& seat = seats[number % std::size(seats)].guard;
+  const void* vacant = nullptr;
+  if (generation_.load() != fork_generation() || !seat.compare_exchange_strong(vacant, this)) {
+    return false;
+  }
+  const bool seated = spread_.load() == kSpread;
+  if (seated) {
+    ticket.seat = &seat;
+  } else {
+    give_back(false, {0, &seat});
+  }
+  return seated;
+}
+
+void Guard::note_crowd() {
+  const uint8_t crowds = crowds_.load(std::memory_order_relaxed) + 1;
+  crowds_.store(crowds, std::memory_order_relaxed);
+  if (crowds != UINT8_MAX || waiters.load() > 0) return;
+  // This thread is reading, so nobody is writing.
+  ++holders;
+  Spread gathered = kGathered;
+  if (!spread_.compare_exchange_strong(gathered, kSpread)) --holders;
+}
+
+void Guard::gather() {
+  if (spread_.load() == kGathered) return;
+  spread_ = kGathering;
+  const auto is_mine = [this](const Seat& seat) { return seat.guard.load() == this; };
+  if (std::any_of(std::begin(seats), std::end(seats), is_mine)) return;
+  --holders;
+  spread_ = kGathered;
+}
+
 void Guard::wake(uint64_t round) const {
   const Lock lock;
   const auto found = queues().find(this);
   if (found == queues().end() || found->second.empty()) return;
   Waiter* writer = round ? Waiter::first_writer(found->second, nullptr) : nullptr;
   if (writer && writer->round_ == round && writer->passed_ > 0) --writer->passed_;
-  if (holders.load() == 0) found->second.front()->signal_.notify_one();
+  if (holders.load() == 0 || spread_.load() != kGathered) {
+    found->second.front()->signal_.notify_one();
+  }
 }
 
 Waiter::Waiter(Guard& guard, bool writes, bool nested)
@@ -62,6 +108,7 @@ Waiter* Waiter::first_writer(const Queue& queue, const Waiter* end) {
 
 bool Waiter::take_in_turn() {
   if (writes_) {
+    guard_.gather();
     const Waiter* first = queue_->front();
     return (first == this || now_ - first->arrived_ < kLongestOvertaken) && guard_.try_take(true);
   }

@@ -9,35 +9,78 @@
 
 namespace ferrule::runtime {
 
-struct Guard {
+/// How a guard was taken, which giving it back must know.
+struct Ticket {
+  /// The round in which a reader passed a waiting writer, or 0.
+  uint64_t round = 0;
+  /// Where a reader of a spread guard sits, or null.
+  std::atomic<const void*>* seat = nullptr;
+};
+
+/// Readers on several cores would fight over the count of holders. Once they have often met there,
+/// the guard spreads: one count stands for them all, and each notes the guard in a seat of its own.
+/// A writer then has to gather them first.
+class Guard {
+ public:
+  /// Takes it if that needs no wait, and nobody is waiting.
+  bool try_first(bool writes, Ticket& ticket) {
+    if (waiters.load() > 0) return false;
+    const bool seated =
+        !writes && spread_.load(std::memory_order_relaxed) == kSpread && take_seat(ticket);
+    return seated || try_take(writes);
+  }
   /// Takes it if that needs no wait, whoever else is waiting.
   bool try_take(bool writes) {
     int32_t seen = holders.load();
     while (writes ? seen == 0 : seen >= 0) {
       // Written first, so that whoever sees the guard held also sees this generation.
-      generation.store(fork_generation(), std::memory_order_relaxed);
-      if (holders.compare_exchange_weak(seen, writes ? -1 : seen + 1)) return true;
+      generation_.store(fork_generation(), std::memory_order_relaxed);
+      if (!holders.compare_exchange_weak(seen, writes ? -1 : seen + 1)) continue;
+      if (seen > 0) note_crowd();
+      return true;
     }
     return false;
   }
-  /// `round` is that of the Waiter that took it, or 0.
-  void give_back(bool writes, uint64_t round) {
-    holders += writes ? 1 : -1;
-    if (waiters.load() > 0) wake(round);
+  void give_back(bool writes, const Ticket& ticket) {
+    if (ticket.seat) {
+      ticket.seat->store(nullptr);
+    } else {
+      holders += writes ? 1 : -1;
+    }
+    if (waiters.load() > 0) wake(ticket.round);
   }
+  /// Stops readers from spreading, and ends the count that stands for them once they have left. It
+  /// needs the Lock.
+  void gather();
   /// Whether it is held by a thread that this process lost when it forked.
-  bool is_orphaned() const { return holders.load() != 0 && generation.load() != fork_generation(); }
+  bool is_orphaned() const {
+    return holders.load() != 0 && generation_.load() != fork_generation();
+  }
 
   /// The calls that are reading, or -1 while one writes.
   std::atomic<int32_t> holders{0};
   /// While there are any, each thread that wants the guard joins them.
   std::atomic<int32_t> waiters{0};
-  /// The fork generation in which it was last taken.
-  std::atomic<uint32_t> generation{0};
 
  private:
+  enum Spread : uint8_t { kGathered, kSpread, kGathering };
+
+  bool take_seat(Ticket& ticket);
+  void note_crowd();
   void wake(uint64_t round) const;
+
+  /// The fork generation in which it was last taken.
+  std::atomic<uint32_t> generation_{0};
+  std::atomic<Spread> spread_{kGathered};
+  std::atomic<uint8_t> crowds_{0};
 };
+
+/// What a host does around a wait for a guard, such as letting go of its global lock.
+struct WaitHooks {
+  void* (*pause)();
+  void (*resume)(void* paused);
+};
+inline std::atomic<const WaitHooks*> wait_hooks{nullptr};
 
 /// A thread's place in the queue for a guard. It holds the Lock, except while it sleeps.
 ///
@@ -66,7 +109,7 @@ class Waiter {
   uint64_t round() const { return round_; }
 
  private:
-  friend struct Guard;
+  friend class Guard;
   using Queue = std::list<Waiter*>;
 
   static Waiter* first_writer(const Queue& queue, const Waiter* end);

@@ -136,6 +136,8 @@ class Reader {
         return items(tag, depth + 1);
       case FERRULE_FUNCTION:
         return function();
+      case FERRULE_INSTANCE:
+        return instance(depth + 1);
       case FERRULE_MODULE:
         return module();
       default:
@@ -177,6 +179,14 @@ class Reader {
       fail_damaged({"an array's size is not its shape's"});
     std::copy(elements.begin(), elements.end(), array->data());
     return array;
+  }
+
+  Value instance(int depth) {
+    if (depth > FERRULE_MAX_NESTING) fail_damaged({"it is nested too deeply"});
+    const Value home = module();
+    const Module::Entry& restore = as<Module>(*home)->entry(name() + ".__setstate__");
+    const Value state = value(depth);
+    return restore.function->invoke({&*state, 1});
   }
 
   Value function() {

@@ -6,7 +6,8 @@
 namespace ferrule::runtime {
 
 constexpr std::string_view kSerialMagic = "\211FERRULE";
-constexpr uint32_t kSerialFormat = 1;
+/// Data without instances has format 1, which earlier runtimes read.
+constexpr uint32_t kSerialFormat = 2;
 
 /// How a module is stored.
 enum class Stored : uint8_t { kLibrary = 0, kModel = 1 };

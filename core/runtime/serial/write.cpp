@@ -5,7 +5,9 @@
 #include "module/library.h"
 #include "module/plugins.h"
 #include "serial/serial.h"
+#include "signature/literal.h"
 #include "value/describe.h"
+#include "value/json.h"
 #include "value/weak.h"
 
 namespace ferrule::runtime {
@@ -49,18 +51,33 @@ class Writer {
       case FERRULE_MAP:
         tag(value.tag);
         fixed<uint64_t>(as<Items>(value)->size);
-        for (const ferrule_value& item : *as<Items>(value)) this->value(item);
-        return;
+        return nested([&] {
+          for (const ferrule_value& item : *as<Items>(value)) this->value(item);
+        });
       case FERRULE_FUNCTION:
         return function(*as<Function>(value));
       case FERRULE_MODULE:
         tag(value.tag);
         return module(*as<Module>(value));
+      case FERRULE_INSTANCE:
+        if (Payload* payload = payload_of(value)) return instance(value, *payload);
+        break;
+      // In an instance's state, the parameter that restores it gives these their types again.
+      case FERRULE_RECORD:
+        if (depth_ == 0) break;
+        return this->value(integer_value(value.as.integer, FERRULE_TUPLE));
+      case FERRULE_ENUM:
+        if (depth_ == 0) break;
+        return this->value(*parse_json(write_literal(value)));
       default:
-        refuse(describe(value),
-               "only arrays, modules, their functions, scalars, lists and maps can be stored");
+        break;
     }
+    refuse(
+        describe(value),
+        "only arrays, modules, their functions, instances, scalars, lists and maps can be stored");
   }
+
+  bool has_instances() const { return has_instances_; }
 
   Ref<Array> finish() const {
     auto size = static_cast<int64_t>(small_.size());
@@ -114,6 +131,27 @@ class Writer {
     }
   }
 
+  template <typename Write>
+  void nested(const Write& write) {
+    if (++nesting_ > FERRULE_MAX_NESTING) refuse("this value", "it is nested too deeply");
+    write();
+    --nesting_;
+  }
+
+  void instance(const ferrule_value& value, const Payload& payload) {
+    Module& home = *as<Module>(payload.type->module);
+    const auto save = home.entries.find(payload.type->name + ".__getstate__");
+    if (payload.subclass()) refuse(describe(value), "its host's part would be lost");
+    if (save == home.entries.end()) refuse(describe(value), "its class has no .serial()");
+    has_instances_ = true;
+    tag(FERRULE_INSTANCE);
+    module(home);
+    text(payload.type->name);
+    ++depth_;
+    nested([&] { this->value(*save->second.function->invoke({&value, 1})); });
+    --depth_;
+  }
+
   void function(const Function& function) {
     if (!function.module) {
       refuse("this function", "only a module's own can be stored, and no closure or callback");
@@ -141,6 +179,10 @@ class Writer {
     sized(bytes_of(*identity), identity);
   }
 
+  /// The instances, and all the values, that the next value is inside of.
+  int depth_ = 0;
+  int nesting_ = 0;
+  bool has_instances_ = false;
   std::string small_;
   std::vector<Part> parts_;
 };
@@ -150,9 +192,11 @@ class Writer {
 Ref<Array> serialize(const ferrule_value& value) {
   Writer writer;
   writer.raw(kSerialMagic);
-  writer.fixed(kSerialFormat);
+  writer.fixed(uint32_t{1});
   writer.value(value);
-  return writer.finish();
+  Ref<Array> data = writer.finish();
+  if (writer.has_instances()) data->data()[kSerialMagic.size()] = kSerialFormat;
+  return data;
 }
 
 Ref<Array> identify_model(Module& model) {

@@ -11,9 +11,10 @@
 namespace ferrule::runtime {
 namespace {
 
-constexpr std::string_view kRoles[] = {"function", "static", "constructor",
-                                       "method",   "getter", "setter"};
-constexpr size_t kFirstRoleWithSelf = 3;
+constexpr std::string_view kRoles[] = {"function",      "constant",      "static", "constructor",
+                                       "static_getter", "static_setter", "method", "getter",
+                                       "setter",        "base"};
+constexpr size_t kFirstRoleWithSelf = 6;
 
 [[noreturn]] void refuse(Pieces reason) { fail(FERRULE_KIND_VALUE, reason); }
 
@@ -58,6 +59,16 @@ class Fields {
     std::string found = text(key);
     if (found.empty()) refuse({"'", key, "' is missing or empty"});
     return found;
+  }
+
+  /// The position among `names` of the text under `key`, which may be absent if one is empty.
+  template <typename Choice, size_t N>
+  Choice choice(const char* key, const std::string_view (&names)[N],
+                const char* fallback = "") const {
+    const std::string name = text(key, fallback);
+    const size_t index = std::find(names, names + N, name) - names;
+    if (index == N) refuse({"unknown ", key, " '", name, "'"});
+    return static_cast<Choice>(index);
   }
 
   bool flag(const char* key) const {
@@ -180,6 +191,15 @@ class Reader {
       case Kind::kNamed:
         made.declared = &declared(json().name("key"));
         made.is_mutable = json().flag("mutable");
+        made.pass = json().choice<Pass>("pass", kPassNames);
+        if (made.declared->form == Named::kException) {
+          refuse({made.declared->name, " is an exception, and no type of a value"});
+        }
+        // A smart pointer to a record holds a copy.
+        if (made.pass != Pass::kReference && !made.declared->has_instances()) {
+          made.pass = Pass::kReference;
+          made.is_mutable = false;
+        }
         if (made.is_mutable && !made.declared->has_instances()) {
           refuse({made.declared->name, " is passed by value, so a change to it would be lost"});
         }
@@ -212,6 +232,7 @@ class Reader {
       }
       if (json.has("result")) made->result = type(json.need("result"));
       read_role(json, *made);
+      read_lifetimes(json, *made);
       prepare_(*made);
     } catch (const Failure& failure) {
       fail_within({"function '", made->name, "': "}, failure);
@@ -228,7 +249,16 @@ class Reader {
       case Named::kArrayClass:
         declared.array = read_array(Fields(json.need("array")), false);
         break;
+      case Named::kException:
+        declared.error = json.text("error", FERRULE_KIND_RUNTIME);
+        [[fallthrough]];
       case Named::kClass:
+        declared.abstract = json.flag("abstract");
+        declared.subclassable = json.flag("subclassable");
+        if (json.get("base", FERRULE_STRING)) declared.base = &this->declared(json.name("base"));
+        if (declared.base && (declared.base->form != declared.form || declared.external)) {
+          refuse({"it cannot have the base '", declared.base->key, "'"});
+        }
         break;
     }
   }
@@ -280,6 +310,7 @@ class Reader {
     const Fields json(entry);
     made.name = json.name();
     made.doc = json.text("doc");
+    made.kept = json.flag("kept");
     made.type = type(json.need("type"));
     if (const ferrule_value* value = json.has("default")) {
       made.default_value = read_literal(*value, made.type);
@@ -299,15 +330,44 @@ class Reader {
 
   void read_role(const Fields& json, Prototype& made) const {
     made.role = json.text("role", made.role);
-    const size_t role = std::find(std::begin(kRoles), std::end(kRoles), made.role) - kRoles;
-    if (role == std::size(kRoles)) refuse({"unknown role '", made.role, "'"});
-    if (role == 0) return;
+    made.has_self = json.choice<size_t>("role", kRoles, "function") >= kFirstRoleWithSelf;
+    made.dispatch = json.choice<Dispatch>("dispatch", kDispatchNames);
+    if (made.dispatch != Dispatch::kFinal && made.role != "method") {
+      refuse({"only a method can be overridden"});
+    }
+    if (made.role == "function" || (made.role == "constant" && !json.has("owner"))) return;
     made.owner = &declared(json.name("owner"));
     if (!made.owner->has_instances()) refuse({"its owner is not a class"});
-    if (role >= kFirstRoleWithSelf &&
-        (made.params.empty() || made.params[0].type.declared != made.owner)) {
+    const Declared* first = made.params.empty() ? nullptr : made.params[0].type.declared;
+    if (made.has_self && !(first && made.owner->is_a(*first))) {
       refuse({"a ", made.role, " must take its ", made.owner->name, " first"});
     }
+  }
+
+  static void read_lifetimes(const Fields& json, Prototype& made) {
+    for (Parameter& param : made.params) {
+      if (!param.kept || can_be_kept(param.type)) continue;
+      // A constructor keeps what it refers to unasked, before records are known from classes.
+      if (made.role != "constructor") {
+        refuse({"'", param.name, "' is a copy, or a view for the call, so it cannot be kept"});
+      }
+      param.kept = false;
+    }
+    made.lifetime = json.choice<Lifetime>("lifetime", kLifetimeNames);
+    const bool has_owner = !made.params.empty() && made.params[0].type.declared &&
+                           made.params[0].type.declared->has_instances();
+    if (!class_within(made.result) && made.result.kind != Kind::kFunction) {
+      if (made.lifetime == Lifetime::kKeepsSelf) refuse({"its result is no instance to keep one"});
+      made.lifetime = Lifetime::kOwn;
+    }
+    if (made.lifetime != Lifetime::kOwn && made.lifetime != Lifetime::kStable && !has_owner) {
+      refuse({"its result depends on its first parameter, which must be an instance"});
+    }
+  }
+
+  static bool can_be_kept(const Type& type) {
+    return class_within(type) || (type.kind == Kind::kArray && !type.array.view) ||
+           std::any_of(type.items.begin(), type.items.end(), can_be_kept);
   }
 
   const Signature* scope_;
@@ -350,6 +410,13 @@ void read_types(const Fields& json, Signature& signature, Prepare prepare) {
       fail_within({"type '", signature.types[i]->name, "': "}, failure);
     }
   }
+  for (const auto& type : signature.types) {
+    int depth = 0;
+    for (const Named* base = type->base; base; base = base->base) {
+      if (++depth < FERRULE_MAX_NESTING) continue;
+      refuse({"the bases of '", type->name, "' form a circle, or are too many"});
+    }
+  }
 }
 
 }  // namespace
@@ -381,6 +448,9 @@ Signature read_signature(std::string_view text, Prepare prepare) {
       append(call, {&param == made.params.data() ? "" : ", ", type_text(param.type)});
     }
     require_new(overloads, call + ")", "function");
+    if (made.dispatch == Dispatch::kFinal) continue;
+    // The signature owns its types, and is still being made.
+    const_cast<Declared*>(made.owner)->virtuals.push_back(signature.functions.back());
   }
   return signature;
 }

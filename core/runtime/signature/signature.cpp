@@ -55,6 +55,19 @@ const Declared* Signature::find_type(std::string_view key) const {
   return find_or_null(types_by_key, key);
 }
 
+std::string_view Prototype::member_name() const {
+  const std::string_view member = std::string_view(name).substr(name.find('.') + 1);
+  return member.substr(0, member.find('.'));
+}
+
+const Type* class_within(const Type& type) {
+  if (type.declared) return type.declared->has_instances() ? &type : nullptr;
+  for (const Type& item : type.items) {
+    if (const Type* found = class_within(item)) return found;
+  }
+  return nullptr;
+}
+
 size_t field_count(const Type& type) {
   return type.declared ? type.declared->members.size() : type.items.size();
 }

@@ -63,10 +63,23 @@ struct Declared;
 struct Prototype;
 class Plan;
 
+/// How a callee takes an instance.
+enum class Pass : uint8_t { kReference, kShared, kUnique };
+constexpr std::string_view kPassNames[] = {"", "shared", "unique"};
+
+/// How the instances in a result depend on the function's first instance.
+enum class Lifetime : uint8_t { kOwn, kBorrowed, kStable, kKeepsSelf, kCopy };
+constexpr std::string_view kLifetimeNames[] = {"", "borrowed", "stable", "keeps_self", "copy"};
+
+/// Whether a host's subclass may override a method, or must.
+enum class Dispatch : uint8_t { kFinal, kVirtual, kAbstract };
+constexpr std::string_view kDispatchNames[] = {"", "virtual", "abstract"};
+
 struct Type {
   Kind kind = Kind::kNone;
   /// The callee changes a kNamed instance.
   bool is_mutable = false;
+  Pass pass = Pass::kReference;
   /// Of a kScalar.
   DLDataType dtype{};
   /// The item; the key and the value; or the fields.
@@ -98,6 +111,12 @@ struct Declared : Named {
   std::map<int64_t, const Member*> by_value;
   std::map<std::string_view, const Member*> by_name;
   ArraySpec array;
+  bool abstract = false;
+  bool subclassable = false;
+  /// The methods that it declares for subclasses to override.
+  std::vector<std::shared_ptr<const Prototype>> virtuals;
+  /// An exception's kind of error.
+  std::string error;
 };
 
 inline const Declared& declaration_of(const Named& type) {
@@ -115,16 +134,23 @@ size_t field_count(const Type& type);
 /// The type of a list's, tuple's or record's item, or null if it has no such item.
 const Type* item_type(const Type& type, size_t index);
 
+/// The class of the instances in a type, or in its containers, or null.
+const Type* class_within(const Type& type);
+
 struct Parameter {
   std::string name;
   std::string doc;
   Type type;
   std::optional<Value> default_value;
+  bool kept = false;
 };
 
 struct Prototype {
   /// What messages call it.
   std::string_view label() const { return name.empty() ? "callback" : std::string_view(name); }
+
+  /// A member's name without its class.
+  std::string_view member_name() const;
 
   std::string name;
   std::string doc;
@@ -133,6 +159,10 @@ struct Prototype {
   std::vector<Parameter> params;
   Type result;
   bool quick = false;
+  /// The first parameter is the instance that it is a member of.
+  bool has_self = false;
+  Lifetime lifetime = Lifetime::kOwn;
+  Dispatch dispatch = Dispatch::kFinal;
   /// From `Prepare`. Nothing in this room looks into it.
   std::shared_ptr<const Plan> plan;
 };

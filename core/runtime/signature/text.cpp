@@ -92,7 +92,7 @@ bool same_type(const Type& a, const Type& b) {
   const ArraySpec& x = a.array;
   const ArraySpec& y = b.array;
   return a.kind == b.kind && a.dtype == b.dtype && a.declared == b.declared &&
-         a.is_mutable == b.is_mutable && a.names == b.names &&
+         a.is_mutable == b.is_mutable && a.pass == b.pass && a.names == b.names &&
          std::equal(a.items.begin(), a.items.end(), b.items.begin(), b.items.end(), same_type) &&
          (a.callback && b.callback ? same_checks(*a.callback, *b.callback)
                                    : a.callback == b.callback) &&

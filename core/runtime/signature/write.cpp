@@ -17,6 +17,12 @@ class Writer {
   Writer& text(std::string_view key, std::string_view value) { return raw(key, quote(value)); }
   Writer& flag(std::string_view key, bool value) { return raw(key, value ? "true" : "false"); }
 
+  /// A key that is left out where it has its default.
+  Writer& if_any(std::string_view key, std::string_view value) {
+    return value.empty() ? *this : text(key, value);
+  }
+  Writer& if_set(std::string_view key, bool value) { return value ? flag(key, true) : *this; }
+
   template <typename Range, typename Write>
   Writer& list(std::string_view key, const Range& items, const Write& write) {
     std::string json;
@@ -79,6 +85,7 @@ std::string type_json(const Type& type) {
       break;
     case Kind::kNamed:
       json.text("key", type.declared->key).flag("mutable", type.is_mutable);
+      json.if_any("pass", kPassNames[static_cast<size_t>(type.pass)]);
       break;
     case Kind::kOptional:
     case Kind::kList:
@@ -91,7 +98,7 @@ std::string parameter_json(const Parameter& param) {
   Writer json;
   json.text("name", param.name).raw("type", type_json(param.type)).text("doc", param.doc);
   if (param.default_value) json.raw("default", write_literal(**param.default_value));
-  return json.done();
+  return json.if_set("kept", param.kept).done();
 }
 
 }  // namespace
@@ -124,6 +131,9 @@ std::string to_json(const Declared& type) {
       json.raw("array", array_json(type.array));
       break;
     case Named::kClass:
+    case Named::kException:
+      json.if_any("base", type.base ? type.base->key : "").if_any("error", type.error);
+      json.if_set("abstract", type.abstract).if_set("subclassable", type.subclassable);
       break;
   }
   return json.done();
@@ -134,6 +144,8 @@ std::string to_json(const Prototype& prototype) {
   json.text("name", prototype.name).text("doc", prototype.doc).text("role", prototype.role);
   if (prototype.owner) json.text("owner", prototype.owner->key);
   json.list("params", prototype.params, parameter_json).raw("result", type_json(prototype.result));
+  json.if_any("lifetime", kLifetimeNames[static_cast<size_t>(prototype.lifetime)]);
+  json.if_any("dispatch", kDispatchNames[static_cast<size_t>(prototype.dispatch)]);
   return json.flag("quick", prototype.quick).text("prototype", prototype_text(prototype)).done();
 }
 

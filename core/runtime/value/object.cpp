@@ -1,7 +1,5 @@
 #include "value/object.h"
 
-#include "value/weak.h"
-
 namespace ferrule::runtime {
 
 Meter meter;
@@ -46,10 +44,9 @@ struct Destruction {
 
 void release(ferrule_object* object) {
   // The sole owner needs no atomic write: nobody else can be adding a reference.
-  if (object->references.load(std::memory_order_acquire) != 1) {
-    const uintptr_t before = object->references.fetch_sub(1, std::memory_order_acq_rel);
-    if ((before & ~kWeaklyListed) != 1) return;
-    if (before & kWeaklyListed) unlist(*object);
+  while (object->references.load(std::memory_order_acquire) != 1) {
+    if (release_unless_last(*object)) return;
+    if (object->references.load() & kWeaklyListed) return object->release_listed();
   }
   object->leaf ? destroy(object) : destroy_with_contents(object);
 }

@@ -31,6 +31,9 @@ class Context {
     host ? host->delete_context(data_) : deleter_(data_);
   }
 
+  /// Gives up the context without deleting it.
+  void disown() { deleter_ = nullptr; }
+
   void* data() const { return data_; }
   ferrule_deleter deleter() const { return deleter_; }
 
@@ -44,6 +47,7 @@ struct Payload;
 /// What is alive. Hosts read it in place, as the elements of `ferrule.meter()`.
 struct Meter {
   std::atomic<int64_t> objects{0};
+  /// What arrays own, and what instances say that they weigh.
   std::atomic<int64_t> array_bytes{0};
   /// Long strings and bytes, and ballast.
   std::atomic<int64_t> other_bytes{0};
@@ -70,6 +74,9 @@ struct ferrule_object {
   virtual std::string description() const { return {}; }
   /// Pins the objects that this one holds.
   virtual void pin_contents() {}
+  /// Ends what seems to be the last reference to an object that is weakly listed. Unless something
+  /// has found the object meanwhile, it takes it off the lists, and then releases it.
+  virtual void release_listed();
 
   std::atomic<uintptr_t> references{1};
   const int32_t tag;
@@ -80,8 +87,8 @@ struct ferrule_object {
 
 namespace ferrule::runtime {
 
-/// A bit of the reference count: the object is weakly listed, so that even its sole owner must
-/// allow for another thread adding a reference.
+/// A bit of the reference count: the object is weakly listed. Whoever holds the Lock may add a
+/// reference, so the last one ends under the Lock too.
 constexpr uintptr_t kWeaklyListed = ~(UINTPTR_MAX >> 1);
 
 inline void retain(ferrule_object* object) {
@@ -89,6 +96,15 @@ inline void retain(ferrule_object* object) {
 }
 
 void release(ferrule_object* object);
+
+/// Ends a reference unless it is the only one.
+inline bool release_unless_last(ferrule_object& object) {
+  uintptr_t count = object.references.load(std::memory_order_acquire);
+  while ((count & ~kWeaklyListed) != 1) {
+    if (object.references.compare_exchange_weak(count, count - 1)) return true;
+  }
+  return false;
+}
 
 /// Keeps an object for the life of the process, and takes it out of the live count.
 void pin(ferrule_object* object);

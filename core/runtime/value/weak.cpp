@@ -20,14 +20,6 @@ Listed& listed() {
   return *table;
 }
 
-/// Adds a reference, unless the last one has ended and the object only waits to be unlisted.
-bool revive(ferrule_object& object) {
-  uintptr_t count = object.references.load();
-  while (count != kWeaklyListed && !object.references.compare_exchange_weak(count, count + 1)) {
-  }
-  return count != kWeaklyListed;
-}
-
 }  // namespace
 
 void list_weakly(size_t hash, ferrule_object& object) {
@@ -46,16 +38,22 @@ std::vector<Ref<ferrule_object>> find_weakly(size_t hash) {
   const auto [first, last] = listed().by_hash.equal_range(hash);
   found.reserve(std::distance(first, last));
   for (auto entry = first; entry != last; ++entry) {
-    if (revive(*entry->second)) found.push_back(Ref<ferrule_object>::adopt(entry->second));
+    found.push_back(Ref<ferrule_object>::share(entry->second));
   }
   return found;
 }
 
-void unlist(const ferrule_object& object) {
-  const Lock lock;
-  const auto place = listed().places.find(&object);
-  listed().by_hash.erase(place->second);
-  listed().places.erase(place);
-}
-
 }  // namespace ferrule::runtime
+
+void ferrule_object::release_listed() {
+  using namespace ferrule::runtime;
+  {
+    const Lock lock;
+    if (release_unless_last(*this)) return;
+    const auto place = listed().places.find(this);
+    listed().by_hash.erase(place->second);
+    listed().places.erase(place);
+    references = 1;
+  }
+  release(this);
+}

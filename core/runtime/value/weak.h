@@ -13,7 +13,4 @@ void list_weakly(size_t hash, ferrule_object& object);
 /// The living objects that are listed under `hash`.
 std::vector<Ref<ferrule_object>> find_weakly(size_t hash);
 
-/// Takes an object whose last reference has ended off the list.
-void unlist(const ferrule_object& object);
-
 }  // namespace ferrule::runtime

@@ -3,7 +3,8 @@
 // Each definition may end in a doc string and markers such as fr::arg and fr::quick, in any order.
 #pragma once
 
-#include "definition.hpp"
+#include "class.hpp"
+#include "iterate.hpp"
 
 namespace ferrule {
 
@@ -52,97 +53,6 @@ class RecordBuilder {
   detail::TypeEntry& entry_;
 };
 
-/// Lists the members of a class, whose instances are passed by reference.
-template <typename T>
-class ClassBuilder {
- public:
-  ClassBuilder(detail::Definition& module, detail::TypeEntry& entry)
-      : module_(module), entry_(entry) {}
-
-  /// Adds the constructor that takes `Params`.
-  template <typename... Params, typename... Extra>
-  ClassBuilder& init(const Extra&... extra) {
-    const auto create = [](Params... args) {
-      if constexpr (std::is_constructible_v<T, Params...>) {
-        return detail::Created<T>{new T(std::forward<Params>(args)...)};
-      } else {
-        return detail::Created<T>{new T{std::forward<Params>(args)...}};
-      }
-    };
-    return factory(create, extra...);
-  }
-
-  /// Adds a constructor from a function that returns a T or a std::unique_ptr<T>.
-  template <typename F, typename... Extra>
-  ClassBuilder& factory(F function, const Extra&... extra) {
-    return add<detail::BinderOf<F>, false>(nullptr, "constructor", std::move(function), extra...);
-  }
-
-  /// Adds a method: a member function, or a function that takes `T&` or `const T&` first.
-  template <typename F, typename... Extra>
-  ClassBuilder& def(const char* name, F method, const Extra&... extra) {
-    return add<MethodBinder<F>, true>(name, "method", std::move(method), extra...);
-  }
-
-  /// Adds a static function.
-  template <typename F, typename... Extra>
-  ClassBuilder& def_static(const char* name, F function, const Extra&... extra) {
-    return add<detail::BinderOf<F>, false>(name, "static", std::move(function), extra...);
-  }
-
-  /// Adds a read-only property, from a method without parameters or from a data member.
-  template <typename Getter>
-  ClassBuilder& property(const char* name, Getter getter, const char* doc = nullptr) {
-    if constexpr (std::is_member_object_pointer_v<Getter>) {
-      return property(name, [getter](const T& self) { return self.*getter; }, doc);
-    } else {
-      static_assert(MethodBinder<Getter>::kArity == 1, "Ferrule: a getter takes no parameters");
-      return add<MethodBinder<Getter>, true>(name, "getter", std::move(getter), doc);
-    }
-  }
-
-  /// Adds a property that can be set.
-  template <typename Getter, typename Setter,
-            typename = std::enable_if_t<!std::is_convertible_v<Setter, const char*>>>
-  ClassBuilder& property(const char* name, Getter getter, Setter setter,
-                         const char* doc = nullptr) {
-    property(name, std::move(getter), doc);
-    return add<MethodBinder<Setter>, true>(name, "setter", std::move(setter), doc, arg("value"));
-  }
-
-  /// Adds a data member as a property that can be set.
-  template <typename Member, typename Base>
-  ClassBuilder& field(const char* name, Member Base::* member, const char* doc = nullptr) {
-    static_assert(!detail::Converter<Member>::kBorrows, "Ferrule: a field must own its contents");
-    return property(
-        name, member, [member](T& self, Member value) { self.*member = std::move(value); }, doc);
-  }
-
- private:
-  template <typename F>
-  static auto method_binder() {
-    if constexpr (std::is_member_function_pointer_v<F>) {
-      return detail::Binder<typename detail::TypeOfCall<F>::template WithSelf<T>>();
-    } else {
-      return detail::BinderOf<F>();
-    }
-  }
-  template <typename F>
-  using MethodBinder = decltype(method_binder<F>());
-
-  template <typename Binder, bool HasSelf, typename F, typename... Extra>
-  ClassBuilder& add(const char* name, const char* role, F function, const Extra&... extra) {
-    static_assert(Binder::kArity > 0 || !HasSelf, "Ferrule: a method takes its object first");
-    detail::check_options<Binder::kArity - HasSelf, Extra...>();
-    module_.add_function(name, {role, &entry_, HasSelf}, Binder::bind(std::move(function)),
-                         {extra...});
-    return *this;
-  }
-
-  detail::Definition& module_;
-  detail::TypeEntry& entry_;
-};
-
 /// The `m` of FERRULE_MODULE. Types and functions may come in any order.
 class ModuleBuilder {
  public:
@@ -159,7 +69,43 @@ class ModuleBuilder {
   ModuleBuilder& def(const char* name, F function, const Extra&... extra) {
     using Binder = detail::BinderOf<F>;
     detail::check_options<Binder::kArity, Extra...>();
-    module_.add_function(name, {}, Binder::bind(std::move(function)), {extra...});
+    module_.add_function(name, {},
+                         Binder::template bind<detail::kPolicyOf<Extra...>>(std::move(function)),
+                         {extra...});
+    return *this;
+  }
+
+  /// Adds a constant.
+  template <typename V>
+  ModuleBuilder& constant(const char* name, V value, const char* doc = nullptr) {
+    module_.add_function(name, {"constant"}, detail::Binder<V()>::bind([value] { return value; }),
+                         {doc, quick()});
+    return *this;
+  }
+
+  /// Registers a class of exceptions, with its registered base if it has one. Each language gets a
+  /// class of this name, and raises it for a T that this module throws.
+  template <typename T, typename Base = void>
+  ModuleBuilder& exception(const char* name, const char* doc = nullptr) {
+    static_assert(std::is_base_of_v<std::exception, T> && !std::is_same_v<T, Base> &&
+                      (std::is_void_v<Base> || std::is_base_of_v<Base, T>),
+                  "Ferrule: an exception must derive from std::exception, and from its base");
+    const char* kind = std::is_base_of_v<std::invalid_argument, T> ? FERRULE_KIND_VALUE
+                       : std::is_base_of_v<std::out_of_range, T>   ? FERRULE_KIND_INDEX
+                                                                   : FERRULE_KIND_RUNTIME;
+    module_.add_type(detail::registration<T>, "exception", name, nullptr, {doc})
+        .heading.member("error", kind);
+    if constexpr (!std::is_void_v<Base>) detail::registration<T>.base = &detail::registration<Base>;
+    const auto matches = [](const std::exception& error) {
+      return dynamic_cast<const T*>(&error) != nullptr;
+    };
+    const auto depth = [] {
+      int bases = 0;
+      for (auto* base = detail::registration<T>.base; base; base = base->base) ++bases;
+      return bases;
+    };
+    detail::exception_types = new detail::ExceptionType{matches, &detail::registration<T>.id, depth,
+                                                        detail::exception_types};
     return *this;
   }
 
@@ -188,6 +134,18 @@ class ModuleBuilder {
     return ClassBuilder<T>(module_, add_class<T>(name, {extra...}));
   }
 
+  /// Registers a class with its registered base, its Trampoline, or both in any order.
+  template <typename T, typename Related, typename... More, typename... Extra>
+  auto class_(const char* name, const Extra&... extra) {
+    static_assert(sizeof...(More) == 0 ||
+                      (sizeof...(More) == 1 &&
+                       ((std::is_base_of_v<T, Related> != std::is_base_of_v<T, More>) && ...)),
+                  "Ferrule: a class has one registered base and one trampoline at most");
+    detail::TypeEntry& entry = add_class<T>(name, {extra...});
+    (relate<T, Related>(entry), ..., relate<T, More>(entry));
+    return ClassBuilder<typename MostDerived<T, Related, More...>::Type>(module_, entry);
+  }
+
   /// Lets this module's functions take and return a class that another module registers under
   /// `key`. Both must be built from the same definition of it.
   template <typename T>
@@ -198,6 +156,39 @@ class ModuleBuilder {
   }
 
  private:
+  template <typename T, typename... Others>
+  struct MostDerived {
+    using Type = T;
+  };
+  template <typename T, typename Next, typename... Others>
+  struct MostDerived<T, Next, Others...>
+      : MostDerived<std::conditional_t<std::is_base_of_v<T, Next>, Next, T>, Others...> {};
+
+  template <typename T, typename Other>
+  static void relate(detail::TypeEntry& entry) {
+    constexpr bool kIsBase = std::is_base_of_v<Other, T> && !std::is_same_v<Other, T>;
+    constexpr bool kIsTrampoline =
+        std::is_base_of_v<Trampoline<T>, Other> && std::is_polymorphic_v<T>;
+    static_assert((kIsBase || kIsTrampoline) && !std::is_base_of_v<NDArray, T>,
+                  "Ferrule: a class is followed by its base, or by a class that derives from its "
+                  "fr::Trampoline; an array class has neither");
+    ferrule_class& methods = detail::methods_of<T>();
+    if constexpr (kIsTrampoline) {
+      entry.heading << R"(,"subclassable":true)";
+      methods.attach = detail::HostLink::attach<T, Other>;
+    } else if constexpr (kIsBase) {
+      detail::registration<T>.base = &detail::registration<Other>;
+      methods.to_base = [](void* data) -> void* {
+        return static_cast<Other*>(static_cast<T*>(data));
+      };
+      if constexpr (std::is_polymorphic_v<Other>) {
+        methods.from_base = [](void* base) -> void* {
+          return dynamic_cast<T*>(static_cast<Other*>(base));
+        };
+      }
+    }
+  }
+
   template <typename Element, int Rank>
   static const detail::TypeInfo& array_info(const Array<Element, Rank>* /*base*/) {
     return detail::Converter<Array<Element, Rank>>::kInfo;
@@ -218,6 +209,7 @@ class ModuleBuilder {
     auto& entry = module_.add_type(detail::registration<T>, kIsArray ? "array_class" : "class",
                                    name, nullptr, options);
     detail::Definition::set_layout(entry, sizeof(T), alignof(T));
+    if (std::is_abstract_v<T> && !kIsArray) entry.heading << R"(,"abstract":true)";
     if constexpr (kIsArray) {
       (entry.heading << R"(,"array":)").type(array_info(static_cast<const T*>(nullptr)));
     }

@@ -20,6 +20,29 @@ using Plain = std::remove_cv_t<std::remove_reference_t<T>>;
 template <typename>
 constexpr bool kNever = false;
 
+template <typename T>
+constexpr bool kIsStandard = spelled_name(spelling<T>()).substr(0, 5) == "std::";
+
+template <template <typename> class Test, template <typename...> class Container, typename... T>
+struct Within<Test, Container<T...>>
+    : std::bool_constant<Test<Container<T...>>::value ||
+                         (kIsStandard<Container<T...>> && (Within<Test, T>::value || ...))> {};
+
+/// std::unique_ptr and std::shared_ptr, without their header.
+template <typename T, typename = void>
+constexpr bool kIsUniquePointer = false;
+template <typename T>
+constexpr bool
+    kIsUniquePointer<T, std::void_t<typename T::deleter_type, typename T::element_type>> =
+        std::is_empty_v<typename T::deleter_type> && kIsStandard<typename T::deleter_type>;
+template <typename T>
+struct IsUniquePointer : std::bool_constant<kIsUniquePointer<T>> {};
+
+template <typename T, typename = void>
+constexpr bool kIsSharedPointer = false;
+template <typename T>
+constexpr bool kIsSharedPointer<T, std::void_t<typename T::weak_type>> = kIsStandard<T>;
+
 struct Owning {
   static constexpr bool kBorrows = false;
 };
@@ -62,7 +85,9 @@ inline bool holds_instance(const ferrule_value& value) {
 template <typename T>
 T read_guarded(const Value& value) {
   Value guards;
-  if constexpr (std::is_class_v<T> && Converter<T>::kInfo.kind != TypeInfo::kSimple &&
+  // Taking an instance takes its guard.
+  if constexpr (std::is_class_v<T> && !Within<IsUniquePointer, T>::value &&
+                Converter<T>::kInfo.kind != TypeInfo::kSimple &&
                 Converter<T>::kInfo.kind != TypeInfo::kArray) {
     if (holds_instance(value.raw())) guards = call_runtime("ferrule.guard", {value.raw()});
   }
@@ -233,12 +258,11 @@ struct Converter<View<T, Rank>> {
       dtype_of<T>, Rank, TypeInfo::kView | (std::is_const_v<T> ? 0 : TypeInfo::kWritable));
   static View<T, Rank> from(const ferrule_value& value) {
     const bool lent = value.tag == FERRULE_ARRAY_VIEW;
-    return View<T, Rank>(lent ? *value.as.tensor : *ferrule_array_tensor(value.as.object));
+    return View<T, Rank>(FERRULE_LIKELY_(lent) ? *value.as.tensor
+                                               : *ferrule_array_tensor(value.as.object));
   }
   static Value to(const View<T, Rank>& /*view*/) {
-    static_assert(kNever<T>,
-                  "Ferrule: a View owns no memory, so it cannot be a result or a callback's "
-                  "argument; use Array");
+    static_assert(kNever<T>, "Ferrule: a View owns no memory, so it cannot be a result; use Array");
     return {};
   }
 };
@@ -308,9 +332,9 @@ struct Converter<std::vector<T, Allocator>> {
 
 /// std::map, and std::unordered_map without its header.
 template <typename Map>
-struct Converter<Map, std::enable_if_t<spelled_name(spelling<Map>()).substr(0, 5) == "std::",
-                                       std::void_t<decltype(std::declval<Map&>().at(
-                                           std::declval<typename Map::key_type>()))>>> {
+struct Converter<
+    Map, std::enable_if_t<kIsStandard<Map>, std::void_t<decltype(std::declval<Map&>().at(
+                                                std::declval<typename Map::key_type>()))>>> {
   using Key = typename Map::key_type;
   using Mapped = typename Map::mapped_type;
   static constexpr bool kBorrows = Converter<Key>::kBorrows || Converter<Mapped>::kBorrows;

@@ -23,6 +23,9 @@ struct Role {
   const char* name = nullptr;
   const TypeEntry* owner = nullptr;
   bool has_self = false;
+  /// "virtual" or "abstract".
+  const char* dispatch = nullptr;
+  const char* lifetime = nullptr;
 };
 
 class Definition {
@@ -51,6 +54,8 @@ class Definition {
 
     std::string full_name = role.owner ? role.owner->name : "";
     if (name) full_name.append(role.owner ? "." : "").append(name);
+    if (role.name && std::string_view(role.name) == "base") full_name.append(".base");
+    if (!role.lifetime) role.lifetime = callable.lifetime;
     try {
       write_function(full_name.c_str(), role, callable.types, options);
     } catch (const Error& error) {
@@ -117,6 +122,7 @@ class Definition {
     (json << R"({"format":1)").member("name", name_).member("doc", doc_.c_str()) << R"(,"types":[)";
     for (const TypeEntry* entry = types_; entry; entry = entry->next) {
       json.comma() << entry->heading;
+      if (entry->registration.base) (json << R"(,"base":)").key(*entry->registration.base);
       if (entry->members_key)
         json << ",\"" << entry->members_key << "\":[" << entry->members << "]";
       json << "}";
@@ -136,6 +142,8 @@ class Definition {
     this_module = module.as.object;
     for (const TypeEntry* entry = types_; entry; entry = entry->next) {
       entry->registration.id = ferrule_module_type(this_module, entry->registration.key->c_str());
+      const Registration& type = entry->registration;
+      if (type.methods.size) checked(ferrule_class_define, type.id, &type.methods);
     }
     return Value::adopt(module);
   }
@@ -154,28 +162,56 @@ class Definition {
     for (const Option& option : options) {
       json.member("doc", option.doc);
       if (option.is_quick) json << R"(,"quick":true)";
+      if (option.lifetime) role.lifetime = option.lifetime;
     }
+    json.member("dispatch", role.dispatch).member("lifetime", role.lifetime);
     (json << R"(,"result":)").type(*types[0]);
     json << R"(,"params":[)";
     const TypeInfo* const* next = types + 1;
-    if (role.has_self) write_parameter(arg("self"), **next++);
+    if (role.has_self) write_parameter(arg("self"), **next++, role);
     for (const Option& option : options) {
-      if (option.parameter) write_parameter(*option.parameter, **next++);
+      if (option.parameter) write_parameter(*option.parameter, **next++, role);
     }
-    // A bare type is a parameter that is named by its position.
-    for (; *next; ++next) json.comma().type(**next);
+    for (; *next; ++next) {
+      Json name;
+      (name << "arg").literal(integer(next - types - 1));
+      write_parameter(arg(name.finish().c_str()), **next, role);
+    }
     json << "]}";
   }
 
-  FERRULE_COLD_ void write_parameter(const arg& parameter, const TypeInfo& type) {
+  /// Whether a constructor of `owner` could store a reference to what it gets as this type.
+  FERRULE_COLD_ static bool could_be_stored(const TypeInfo& type, const Registration& owner) {
+    if (type.kind == TypeInfo::kArray) return type.flags & TypeInfo::kView;
+    if (type.kind == TypeInfo::kNamed) {
+      return type.flags & TypeInfo::kReference &&
+             (type.registration != &owner || type.flags & TypeInfo::kPointer);
+    }
+    for (const TypeInfo* const* item = type.items; item && *item; ++item) {
+      if (type.kind != TypeInfo::kFunction && could_be_stored(**item, owner)) return true;
+    }
+    return false;
+  }
+
+  FERRULE_COLD_ void write_parameter(const arg& parameter, const TypeInfo& declared, Role role) {
+    if (parameter.nullable_ && !(declared.flags & TypeInfo::kPointer)) {
+      raise(FERRULE_KIND_RUNTIME, {"'", parameter.name_, "' is nullable, but is no pointer"});
+    }
+    const TypeInfo* const items[] = {&declared, nullptr};
+    const TypeInfo optional{TypeInfo::kOptional, nullptr, items};
+    const TypeInfo& type = parameter.nullable_ ? optional : declared;
     Json& json = functions_;
-    const ArrayOptions& array = parameter.array_;
+    ArrayOptions array = parameter.array_;
+    const bool constructs = role.name && std::string_view(role.name) == "constructor";
+    array.kept = parameter.kept_ || (constructs && !parameter.copied_ &&
+                                     could_be_stored(type, role.owner->registration));
     (json.comma() << "{").member("name", parameter.name_).member("doc", parameter.doc_);
     if (!(json << R"(,"type":)").type(type, array) &&
         (array.shape || array.flags || array.device || array.dtype.bits)) {
       raise(FERRULE_KIND_RUNTIME,
             {"'", parameter.name_, "' has options for an array, but is none"});
     }
+    if (array.kept) json << R"(,"kept":true)";
     if (parameter.has_default_) (json << R"(,"default":)").literal(parameter.default_.raw());
     json << "}";
   }

@@ -35,6 +35,8 @@ struct Callable {
   ferrule_packed call;
   void* context;
   ferrule_deleter deleter;
+  /// That of the references in its result, if there are any.
+  const char* lifetime;
 };
 
 /// Hands a value to a slot, field by field as Value does.
@@ -45,15 +47,11 @@ inline void store(Value&& value, ferrule_value& slot) noexcept {
   slot.as.integer = raw.as.integer;
 }
 
-template <typename F, typename Indices, typename R, typename... A>
+template <typename F, unsigned Policy, typename Indices, typename R, typename... A>
 struct Thunk;
 
-template <typename F, std::size_t... I, typename R, typename... A>
-struct Thunk<F, std::index_sequence<I...>, R, A...> {
-  static_assert(!std::is_same_v<R, std::add_lvalue_reference_t<Plain<R>>> || std::is_void_v<R> ||
-                    !kIsRegisteredClass<Plain<R>>,
-                "Ferrule: a result is a copy, so it cannot be a mutable reference to an object");
-
+template <typename F, unsigned Policy, std::size_t... I, typename R, typename... A>
+struct Thunk<F, Policy, std::index_sequence<I...>, R, A...> {
   static R invoke(F& function, A... args) {
     if constexpr (std::is_member_pointer_v<F>) {
       return std::invoke(function, std::forward<A>(args)...);
@@ -69,7 +67,7 @@ struct Thunk<F, std::index_sequence<I...>, R, A...> {
       if constexpr (std::is_void_v<R>) {
         invoke(function, Parameter<A>(args[I]).get()...);
       } else {
-        store(Converter<Plain<R>>::to(invoke(function, Parameter<A>(args[I]).get()...)), *result);
+        store(Outgoing<R, Policy>::to(invoke(function, Parameter<A>(args[I]).get()...)), *result);
       }
       return FERRULE_OK;
     } catch (...) {
@@ -85,11 +83,15 @@ template <typename R, typename... A>
 struct Binder<R(A...)> {
   static constexpr std::size_t kArity = sizeof...(A);
 
-  template <typename F>
+  template <unsigned Policy = 0, typename F>
   static Callable bind(F function) {
-    return {kTypeList<&Converter<Plain<R>>::kInfo, Parameter<A>::kInfo...>,
-            Thunk<F, std::index_sequence_for<A...>, R, A...>::call, new F(std::move(function)),
-            destroy<F>};
+    using Result = Outgoing<R, Policy>;
+    return {kTypeList<Result::info(), Parameter<A>::kInfo...>,
+            Thunk<F, Policy, std::index_sequence_for<A...>, R, A...>::call,
+            new F(std::move(function)), destroy<F>,
+            !Result::kRefers  ? nullptr
+            : Policy& kStable ? "stable"
+                              : "borrowed"};
   }
 };
 
@@ -111,27 +113,10 @@ inline Value create_function(const Callable& callable) {
                  signature.c_str(), this_module);
 }
 
-/// Owns the arguments of one call.
-template <std::size_t Count>
-class Arguments {
- public:
-  Arguments() = default;
-  Arguments(const Arguments&) = delete;
-  Arguments& operator=(const Arguments&) = delete;
-  ~Arguments() {
-    for (ferrule_value& value : values_) Value::adopt(value);
-  }
-
-  template <typename... A>
-  const ferrule_value* fill(A&&... args) {
-    [[maybe_unused]] ferrule_value* next = values_;
-    (store(Value::of(std::forward<A>(args)), *next++), ...);
-    return values_;
-  }
-
- private:
-  ferrule_value values_[Count > 0 ? Count : 1] = {};
-};
+/// An argument of a call whose types are not declared. A reference is copied where it can be.
+template <typename A>
+using Copied = std::conditional_t<std::is_class_v<Plain<A>> && !std::is_lvalue_reference_v<A>, A,
+                                  const std::decay_t<A>&>;
 
 /// Whether no argument by position follows one by name.
 template <typename... A>
@@ -175,9 +160,9 @@ class PackedFunc {
   Value operator()(A&&... args) const {
     constexpr std::size_t kNamed = (0 + ... + detail::kIsKeyword<A>);
     if constexpr (kNamed == 0) {
-      detail::Arguments<sizeof...(A)> arguments;
-      return detail::checked(ferrule_function_call, handle(),
-                             arguments.fill(std::forward<A>(args)...), sizeof...(A));
+      return detail::call_with(
+          handle(), [](Value result) { return result; },
+          detail::Loan<detail::Copied<A>, detail::kCopies>(std::forward<A>(args))...);
     } else {
       static_assert(detail::keywords_come_last<A...>(), "Ferrule: arguments by name come last");
       detail::Collector values(sizeof...(A));
@@ -278,7 +263,8 @@ struct Converter<PackedFunc> : Owning {
 
 template <typename R, typename... A>
 struct Converter<std::function<R(A...)>> : Owning {
-  static constexpr TypeInfo kInfo{TypeInfo::kFunction, nullptr, kInfos<R, A...>};
+  static constexpr TypeInfo kInfo{TypeInfo::kFunction, nullptr,
+                                  kTypeList<&Converter<Plain<R>>::kInfo, Loan<A, 0>::kInfo...>};
 
   /// The runtime checks this function's results, so they are only read here.
   struct Call {
@@ -286,9 +272,10 @@ struct Converter<std::function<R(A...)>> : Owning {
       static_assert(!std::is_reference_v<R> && !Converter<Plain<R>>::kBorrows,
                     "Ferrule: a callback's result must own its contents");
       static_assert(
-          (!std::is_same_v<A, Plain<A>&> && ...),
-          "Ferrule: a callback gets copies, so its parameters cannot be mutable references");
-      return read_guarded<Plain<R>>(function(std::forward<A>(args)...));
+          ((!std::is_same_v<A, Plain<A>&> || kIsInstanceClass<Plain<A>>) && ...),
+          "Ferrule: a callback gets a copy of this parameter, so it cannot be a mutable reference");
+      return call_with(function.handle(), read_guarded<Plain<R>>,
+                       Loan<A, 0>(std::forward<A>(args))...);
     }
 
     PackedFunc function;

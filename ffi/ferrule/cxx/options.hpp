@@ -1,7 +1,7 @@
 // What an author adds to a deduced signature. Include <ferrule/ferrule.hpp> rather than this file.
 #pragma once
 
-#include "registered.hpp"
+#include "pointers.hpp"
 
 namespace ferrule {
 
@@ -23,6 +23,7 @@ class arg {
   arg& operator=(T&& value) {
     default_ = Value::of(std::forward<T>(value));
     has_default_ = true;
+    nullable_ |= std::is_null_pointer_v<std::decay_t<T>>;
     return *this;
   }
 
@@ -52,6 +53,23 @@ class arg {
     return *this;
   }
 
+  /// Says that C++ stores this reference, pointer or View. It then stays alive, and is guarded,
+  /// with the method's object, or the result, or else for good.
+  arg& kept() noexcept {
+    kept_ = true;
+    return *this;
+  }
+  /// Says that a constructor does not store this reference, pointer or View.
+  arg& copied() noexcept {
+    copied_ = true;
+    return *this;
+  }
+  /// Lets a pointer be null.
+  arg& nullable() noexcept {
+    nullable_ = true;
+    return *this;
+  }
+
  private:
   friend class detail::Definition;
   friend struct detail::Keyword;
@@ -61,10 +79,26 @@ class arg {
   detail::ArrayOptions array_;
   Value default_;
   bool has_default_ = false;
+  bool kept_ = false;
+  bool copied_ = false;
+  bool nullable_ = false;
 };
 
 /// Marks a function as short and never blocking, so that Python keeps the GIL during its calls.
 struct quick {};
+
+/// Says that the caller owns the raw pointer that a function returns.
+struct owned {};
+
+/// Says that the reference or pointer that a function returns lasts as long as the object that is
+/// its first parameter, or if there is none, for good.
+struct stable {};
+
+/// Says that the pointer that a function returns may be null.
+struct nullable {};
+
+/// Says that a method's result refers to the method's object, which it then keeps.
+struct keeps_self {};
 
 /// Marks a class as safe for concurrent calls, which removes its guard.
 struct thread_safe {};
@@ -105,15 +139,29 @@ struct Option {
   Option(quick /*marker*/) noexcept : is_quick(true) {}
   Option(thread_safe /*marker*/) noexcept : is_thread_safe(true) {}
   Option(const ferrule::key& key) noexcept : key(key.text_) {}
+  Option(keeps_self /*marker*/) noexcept : lifetime("keeps_self") {}
+  // These decide the function's type.
+  Option(owned /*marker*/) noexcept {}
+  Option(stable /*marker*/) noexcept {}
+  Option(nullable /*marker*/) noexcept {}
 
   const char* doc = nullptr;
   const char* key = nullptr;
+  const char* lifetime = nullptr;
   const arg* parameter = nullptr;
   bool is_quick = false;
   bool is_thread_safe = false;
 };
 
 using Options = std::initializer_list<Option>;
+
+template <typename Marker, typename... Extra>
+constexpr bool kHas = (std::is_same_v<Marker, Extra> || ...);
+
+template <typename... Extra>
+constexpr unsigned kPolicyOf =
+    (kHas<owned, Extra...> ? kOwned : 0U) | (kHas<stable, Extra...> ? kStable : 0U) |
+    (kHas<nullable, Extra...> ? kNullable : 0U);
 
 template <std::size_t Arity, typename... Extra>
 constexpr void check_options() {

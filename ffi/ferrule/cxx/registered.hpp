@@ -27,6 +27,12 @@ inline ferrule_type class_id(const Registration& type) {
   return type.id;
 }
 
+/// A class that is abstract, or cannot be destroyed from outside, is no record.
+template <typename T>
+void destroy_record([[maybe_unused]] void* record) {
+  if constexpr (std::is_default_constructible_v<T>) destroy<T>(record);
+}
+
 /// The C++ object behind a checked value: an instance's own, or a record's temporary.
 class Lent {
  public:
@@ -57,22 +63,116 @@ class Lent {
   ferrule_deleter destroy_ = nullptr;
 };
 
-/// Hands an object on the heap to a new instance.
 template <typename T>
-Value adopt_instance(T* object) {
-  if (!object) raise(FERRULE_KIND_VALUE, {"a null pointer is no instance; use std::optional"});
-  if constexpr (std::is_base_of_v<NDArray, T>) {
-    return checked(ferrule_array_extend, object->handle(), registration<T>.id, object, destroy<T>);
-  } else {
-    return checked(ferrule_instance_create, registration<T>.id, object, destroy<T>);
+T* not_null(T* object) {
+  if (!object) {
+    raise(FERRULE_KIND_VALUE, {"a null pointer is no instance; mark the result fr::nullable()"});
   }
+  return object;
+}
+
+/// The shared pointers of one class, as the runtime works them. All shares are of one type.
+template <typename Pointer>
+struct Sharing;
+
+template <template <typename> class Pointer, typename T>
+struct Sharing<Pointer<T>> {
+  using Share = Pointer<const void>;
+
+  static void* create(void* data, void* context, ferrule_deleter end) noexcept;
+  static std::int32_t is_sole(void* share, std::int32_t release) noexcept {
+    Share& pointer = *static_cast<Share*>(share);
+    if (!release || pointer.use_count() > 1) return pointer.use_count() <= 1;
+    const typename Share::weak_type weak = pointer;
+    pointer.reset();
+    pointer = weak.lock();
+    return !pointer;
+  }
+  static constexpr ferrule_sharing kTable{sizeof(ferrule_sharing), create, is_sole, destroy<Share>};
+
+  /// A box with a share in an instance's object.
+  static Value share(const ferrule_value& instance, const T* object, std::uint32_t flags = 0) {
+    return checked(ferrule_instance_share, instance.as.object, const_cast<T*>(object), flags,
+                   &kTable);
+  }
+};
+
+/// Of a class with std::enable_shared_from_this, the Sharing; else void.
+template <typename T, typename = void>
+struct SelfSharing {
+  using Type = void;
+};
+template <typename T>
+struct SelfSharing<T, std::void_t<decltype(std::declval<T&>().weak_from_this().lock())>> {
+  template <template <typename> class Pointer, typename Base>
+  static Sharing<Pointer<T>> of(const Pointer<Base>&);
+  using Type = decltype(of(std::declval<T&>().weak_from_this().lock()));
+};
+
+template <typename T>
+constexpr bool kSharesItself = !std::is_void_v<typename SelfSharing<T>::Type>;
+
+template <template <typename> class Pointer, typename T>
+void* Sharing<Pointer<T>>::create(void* data, void* context, ferrule_deleter end) noexcept {
+  try {
+    T* object = static_cast<T*>(data);
+    if constexpr (kSharesItself<T>) {
+      // shared_from_this() knows one group of shares only.
+      if (Share existing = object->weak_from_this().lock()) {
+        end(context);
+        return new Share(std::move(existing));
+      }
+    }
+    Pointer<T> first(object, [context, end](T* /*object*/) { end(context); });
+    return new Share(std::move(first));
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
+/// What makes an object's shared_from_this() work, for as long as the result lives.
+template <typename T>
+auto enable_sharing([[maybe_unused]] const ferrule_value& instance, [[maybe_unused]] T* object) {
+  if constexpr (kSharesItself<T>) {
+    if (instance.tag != FERRULE_INSTANCE) return Value();
+    return SelfSharing<T>::Type::share(instance, object, FERRULE_SHARE_IF_SOLE);
+  } else {
+    return false;
+  }
+}
+
+/// Hands an object on the heap to a new instance. Only a `new` one is sure to be just a T.
+template <typename T>
+Value adopt_instance(T* object, bool is_new) {
+  if constexpr (std::is_base_of_v<NDArray, T>) {
+    return checked(ferrule_array_extend, not_null(object)->handle(), registration<T>.id, object,
+                   destroy<T>);
+  } else {
+    Value instance = checked(is_new ? ferrule_instance_create : ferrule_instance_adopt,
+                             registration<T>.id, not_null(object), destroy<T>);
+    enable_sharing(instance.raw(), object);
+    return instance;
+  }
+}
+
+/// An instance that only refers to an object. A record is copied.
+template <typename T>
+Value refer(T* object) {
+  static_assert(!std::is_base_of_v<NDArray, T>, "Ferrule: an array class travels by value");
+  const Registration& type = registration<std::remove_const_t<T>>;
+  if (type.create) return record_to(type, not_null(object));
+  return checked(ferrule_instance_refer, class_id(type),
+                 const_cast<std::remove_const_t<T>*>(not_null(object)),
+                 std::is_const_v<T> ? FERRULE_INSTANCE_READ_ONLY : 0);
 }
 
 /// Whether a class is a record is known only once the module's body has run.
 template <typename T>
 struct ClassConverter : Owning {
   static constexpr TypeInfo kInfo = named_info<T>();
-  static constexpr TypeInfo kMutableInfo = named_info<T>(TypeInfo::kWritable);
+  static constexpr TypeInfo kConstInfo = named_info<T>(TypeInfo::kReference);
+  static constexpr TypeInfo kMutableInfo =
+      named_info<T>(TypeInfo::kReference | TypeInfo::kWritable);
 
   static T from(const ferrule_value& value) {
     static_assert(std::is_copy_constructible_v<T>,
@@ -87,7 +187,7 @@ struct ClassConverter : Owning {
   static Value to(Source&& object) {
     if (registration<T>.create) return record_to(registration<T>, &object);
     class_id(registration<T>);
-    return adopt_instance(new T(std::forward<Source>(object)));
+    return adopt_instance(new T(std::forward<Source>(object)), true);
   }
 };
 
@@ -113,44 +213,31 @@ struct Unsupported : Owning {
 };
 
 template <typename T>
-constexpr bool kIsUserClass =
-    std::is_class_v<T> && spelled_name(spelling<T>()).substr(0, 5) != "std::" &&
-    !std::is_same_v<T, Float16> && !std::is_same_v<T, BFloat16>;
+constexpr bool kIsUserClass = std::is_class_v<T> && !kIsStandard<T> &&
+                              !std::is_same_v<T, Float16> && !std::is_same_v<T, BFloat16>;
 
 template <typename T, typename>
 struct Converter
     : std::conditional_t<std::is_enum_v<T>, EnumConverter<T>,
                          std::conditional_t<kIsUserClass<T>, ClassConverter<T>, Unsupported<T>>> {};
 
-/// A new object of a registered class: what a constructor makes.
-template <typename T>
+/// A new object of a registered class, or of its trampoline: what a constructor makes.
+template <typename T, typename Made = T>
 struct Created {
-  T* object;
+  Made* object;
 };
 
-template <typename T>
-struct Converter<Created<T>> : Owning {
+template <typename T, typename Made>
+struct Converter<Created<T, Made>> : Owning {
   static constexpr TypeInfo kInfo = named_info<T>();
-  static Value to(Created<T> created) { return adopt_instance(created.object); }
-};
-
-/// std::unique_ptr as a result, without its header.
-template <typename Pointer>
-struct Converter<Pointer, std::enable_if_t<std::is_empty_v<typename Pointer::deleter_type> &&
-                                           kIsUserClass<typename Pointer::element_type> &&
-                                           !kIsUserClass<typename Pointer::deleter_type>>>
-    : Owning {
-  using T = typename Pointer::element_type;
-  static constexpr TypeInfo kInfo = named_info<T>();
-  template <typename V>
-  static Pointer from(const V& /*value*/) {
-    static_assert(kNever<V>, "Ferrule: the caller keeps its object, so take it by reference");
-    return nullptr;
-  }
-  static Value to(Pointer pointer) {
-    if (pointer && registration<T>.create) return record_to(registration<T>, pointer.get());
-    class_id(registration<T>);
-    return adopt_instance(pointer.release());
+  static Value to(Created<T, Made> created) {
+    if constexpr (std::is_same_v<T, Made>) {
+      return adopt_instance(created.object, true);
+    } else {
+      const auto destroy = [](void* data) { delete static_cast<Made*>(static_cast<T*>(data)); };
+      return checked(ferrule_instance_create, registration<T>.id, static_cast<T*>(created.object),
+                     +destroy);
+    }
   }
 };
 
@@ -174,12 +261,12 @@ struct Parameter {
   T converted;
 };
 
-/// A View that is no item of a container always arrives as a view.
+/// A View may be taken by reference, since a change to its elements is not lost.
 template <typename P, typename T, int Rank>
 struct Parameter<P, View<T, Rank>, false> {
   static constexpr const TypeInfo* kInfo = &Converter<View<T, Rank>>::kInfo;
 
-  explicit Parameter(const ferrule_value& value) : view(*value.as.tensor) {}
+  explicit Parameter(const ferrule_value& value) : view(Converter<View<T, Rank>>::from(value)) {}
   P get() { return static_cast<P>(view); }
 
   View<T, Rank> view;
@@ -188,12 +275,15 @@ struct Parameter<P, View<T, Rank>, false> {
 template <typename P, typename T>
 struct Parameter<P, T, true> {
   static constexpr const TypeInfo* kInfo =
-      std::is_same_v<P, T&> ? &Converter<T>::kMutableInfo : &Converter<T>::kInfo;
+      std::is_same_v<P, T&> ? &Converter<T>::kMutableInfo : &Converter<T>::kConstInfo;
 
-  explicit Parameter(const ferrule_value& value) : lent(registration<T>, value, destroy<T>) {}
+  explicit Parameter(const ferrule_value& value)
+      : lent(registration<T>, value, destroy_record<T>),
+        sharing(enable_sharing(value, static_cast<T*>(lent.get()))) {}
   P get() { return *static_cast<T*>(lent.get()); }
 
   Lent lent;
+  decltype(enable_sharing({}, std::declval<T*>())) sharing;
 };
 
 }  // namespace ferrule::detail

@@ -9,7 +9,7 @@ namespace ferrule {
 struct Live {
   /// The number of objects.
   std::int64_t objects;
-  /// The bytes of array memory that they own.
+  /// The bytes of array memory that they own, and the native sizes of instances.
   std::int64_t bytes;
 };
 

@@ -25,6 +25,9 @@ struct Registration {
   /// Set for a record only.
   void* (*create)() = nullptr;
   Field* fields = nullptr;
+  /// Set for a class or an exception only.
+  const Registration* base = nullptr;
+  ferrule_class methods{};
 };
 
 template <typename T>
@@ -61,7 +64,18 @@ struct TypeInfo {
     kNamed,
     kArray
   };
-  enum Flag : std::uint8_t { kWritable = 1, kView = 2, kContiguous = 4, kAnyDevice = 8 };
+  enum Flag : std::uint8_t {
+    kWritable = 1,
+    kView = 2,
+    kContiguous = 4,
+    kAnyDevice = 8,
+    kShared = 16,
+    kUnique = 32,
+    /// A pointer of any sort, which may be declared nullable.
+    kPointer = 64,
+    /// The callee gets the instance itself, and no copy.
+    kReference = 128,
+  };
 
   Kind kind;
   /// The JSON of a kSimple type.
@@ -85,6 +99,8 @@ struct ArrayOptions {
   DLDataType dtype{};
   std::int32_t device = 0;
   std::uint8_t flags = 0;
+  /// A View is kept, and so needs an owned array.
+  bool kept = false;
 };
 
 /// Calls one of the runtime's own functions.
@@ -148,14 +164,17 @@ class Json {
         has_array = (*this << R"(,"value":)").type(*info.items[1], options);
         break;
       case TypeInfo::kTuple:
-        (*this << R"({"kind":"tuple","items":)").types(info.items);
+        (*this << R"({"kind":"tuple","items":)").types(info.items, options.kept);
         break;
       case TypeInfo::kFunction:
         (*this << R"({"kind":"function","result":)").type(*info.items[0]);
         (*this << R"(,"params":)").types(info.items + 1);
         break;
       case TypeInfo::kNamed:
-        *this << (info.flags ? R"({"mutable":true,)" : "{") << R"("kind":"named","key":)";
+        *this << (info.flags & TypeInfo::kWritable ? R"({"mutable":true,)" : "{");
+        if (info.flags & TypeInfo::kShared) *this << R"("pass":"shared",)";
+        if (info.flags & TypeInfo::kUnique) *this << R"("pass":"unique",)";
+        *this << R"("kind":"named","key":)";
         key(*info.registration);
         break;
       case TypeInfo::kArray:
@@ -199,8 +218,8 @@ class Json {
  private:
   static constexpr char kMark = '\x01';
 
-  FERRULE_COLD_ void types(const TypeInfo* const* items) {
-    for (*this << "["; *items; ++items) comma().type(**items);
+  FERRULE_COLD_ void types(const TypeInfo* const* items, bool kept = false) {
+    for (*this << "["; *items; ++items) comma().type(**items, {nullptr, {}, 0, 0, kept});
     *this << "]";
   }
 
@@ -218,7 +237,7 @@ class Json {
     *this << R"({"kind":"array")";
     if (flags & TypeInfo::kWritable) *this << R"(,"writable":true)";
     if (flags & TypeInfo::kContiguous) *this << R"(,"contiguous":true)";
-    if (flags & TypeInfo::kView) *this << R"(,"view":true)";
+    if (flags & TypeInfo::kView && !options.kept) *this << R"(,"view":true)";
     if (info.dtype.bits || options.dtype.bits) {
       (*this << R"(,"dtype":)").dtype(info.dtype.bits ? info.dtype : options.dtype);
     }

@@ -1,7 +1,7 @@
 // Owned values and errors. Include <ferrule/ferrule.hpp> rather than this file.
 #pragma once
 
-#include <ferrule/ferrule.h>
+#include <ferrule/objects.h>
 
 #include <cstdint>
 #include <new>
@@ -18,7 +18,9 @@
 #define FERRULE_COLD_ __attribute__((cold, noinline))
 // State that each module must have a copy of, however it is linked.
 #define FERRULE_PER_MODULE_ __attribute__((visibility("hidden")))
+#define FERRULE_LIKELY_(condition) __builtin_expect(condition, 1)
 #else
+#define FERRULE_LIKELY_(condition) (condition)
 #define FERRULE_COLD_
 #define FERRULE_PER_MODULE_
 #endif
@@ -28,7 +30,17 @@ namespace ferrule {
 namespace detail {
 template <typename T, typename = void>
 struct Converter;
-}
+
+/// Whether T, or an item of a standard container, passes a test.
+template <template <typename> class Test, typename T>
+struct Within : Test<T> {};
+
+/// A pointer to a class, whose instance only refers to the object.
+template <typename T>
+struct IsPointer : std::false_type {};
+template <typename T>
+struct IsPointer<T*> : std::is_class<T> {};
+}  // namespace detail
 
 /// Owns one value of any type. As a parameter or result it is the signature's `any`.
 class Value {
@@ -55,6 +67,8 @@ class Value {
   /// Converts anything that a function may return.
   template <typename T>
   static Value of(T&& source) {
+    static_assert(!detail::Within<detail::IsPointer, std::decay_t<T>>::value,
+                  "Ferrule: a Value would outlive this pointer; use a std::shared_ptr");
     return detail::Converter<std::decay_t<T>>::to(std::forward<T>(source));
   }
 
@@ -150,6 +164,28 @@ Value checked(ferrule_status (*function)(Params...), Args... args) {
   return Value::adopt(result);
 }
 
+/// A class of exceptions that this module has registered.
+struct ExceptionType {
+  bool (*matches)(const std::exception&);
+  const ferrule_type* id;
+  /// The number of its registered bases.
+  int (*depth)();
+  const ExceptionType* next;
+};
+FERRULE_PER_MODULE_ inline const ExceptionType* exception_types = nullptr;
+
+/// Fails with an exception's message. The cause tells its most derived registered class.
+FERRULE_COLD_ inline ferrule_status report(const char* kind, const std::exception& error,
+                                           ferrule_value* result) noexcept {
+  const ExceptionType* best = nullptr;
+  for (const ExceptionType* type = exception_types; type; type = type->next) {
+    if (*type->id && type->matches(error) && (!best || type->depth() > best->depth())) best = type;
+  }
+  ferrule_value cause{};
+  if (best) ferrule_instance_create(*best->id, nullptr, nullptr, &cause);
+  return ferrule_fail(kind, error.what(), Value::adopt(cause).handle(), result);
+}
+
 /// Puts the exception being handled in `result`.
 FERRULE_COLD_ inline ferrule_status report_exception(ferrule_value* result) noexcept {
   try {
@@ -158,17 +194,16 @@ FERRULE_COLD_ inline ferrule_status report_exception(ferrule_value* result) noex
     *result = Value(error.value()).release();
     return FERRULE_FAILED;
   } catch (const std::invalid_argument& error) {
-    return ferrule_fail(FERRULE_KIND_VALUE, error.what(), nullptr, result);
+    return report(FERRULE_KIND_VALUE, error, result);
   } catch (const std::out_of_range& error) {
-    return ferrule_fail(FERRULE_KIND_INDEX, error.what(), nullptr, result);
+    return report(FERRULE_KIND_INDEX, error, result);
   } catch (const std::bad_alloc&) {
     return ferrule_fail(FERRULE_KIND_MEMORY, "out of memory", nullptr, result);
   } catch (const std::system_error& error) {
     const bool missing = error.code() == std::errc::no_such_file_or_directory;
-    return ferrule_fail(missing ? FERRULE_KIND_NOT_FOUND : FERRULE_KIND_RUNTIME, error.what(),
-                        nullptr, result);
+    return report(missing ? FERRULE_KIND_NOT_FOUND : FERRULE_KIND_RUNTIME, error, result);
   } catch (const std::exception& error) {
-    return ferrule_fail(FERRULE_KIND_RUNTIME, error.what(), nullptr, result);
+    return report(FERRULE_KIND_RUNTIME, error, result);
   } catch (...) {
     return ferrule_fail(FERRULE_KIND_RUNTIME, "C++ threw something that is no std::exception",
                         nullptr, result);

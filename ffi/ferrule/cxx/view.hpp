@@ -87,6 +87,15 @@ class View {
     }
   }
 
+  /// Borrows dense memory in row-major order.
+  View(T* data, const std::int64_t (&shape)[Rank > 0 ? Rank : 1]) noexcept : data_(data) {
+    std::int64_t stride = 1;
+    for (int axis = Rank; axis-- > 0; stride *= shape[axis]) {
+      shape_[axis] = shape[axis];
+      strides_[axis] = stride;
+    }
+  }
+
   /// A writable view is also a read-only one.
   template <typename U, typename = std::enable_if_t<std::is_same_v<const U, T>>>
   View(const View<U, Rank>& other) noexcept : data_(other.data()) {

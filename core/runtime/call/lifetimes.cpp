@@ -1,0 +1,128 @@
+#include "call/lifetimes.h"
+
+#include <algorithm>
+
+#include "call/function.h"
+#include "instance/ties.h"
+
+namespace ferrule::runtime {
+namespace {
+
+/// A function that refers to an instance, as the one behind an iterator does.
+struct BorrowedFunction final : Function {
+  Value invoke(const Arguments& arguments) override {
+    Claims claims;
+    claims.add(reference->contents, Access::kRead);
+    claims.enter("an iterator");
+    if (busy.exchange(true)) fail(FERRULE_KIND_RUNTIME, {"an iterator serves one call at a time"});
+    const Context done(&busy, [](void* flag) { *static_cast<std::atomic<bool>*>(flag) = false; });
+    Value result = inner->invoke(arguments);
+    tie_references(*result, &reference->contents, true);
+    return result;
+  }
+  std::vector<const Prototype*> prototypes() const override { return inner->prototypes(); }
+
+  Ref<Instance> reference;
+  Ref<Function> inner;
+  std::atomic<bool> busy{false};
+};
+
+Value borrowed_function(Function& inner, Payload& owner) {
+  Ref<BorrowedFunction> function = make<BorrowedFunction>();
+  function->reference = borrow(owner);
+  function->inner = Ref<Function>::share(&inner);
+  return function;
+}
+
+bool takes(const Parameter& param) {
+  const Type* inner = class_within(param.type);
+  return inner && inner->pass == Pass::kUnique;
+}
+
+bool may_change(const Parameter& param) {
+  const Type* inner = class_within(param.type);
+  return inner && inner->is_mutable;
+}
+
+void keep_arguments(const Prototype& prototype, const ferrule_value* args, Payload* keeper) {
+  for (size_t i = 0; i < prototype.params.size(); ++i) {
+    if (prototype.params[i].kept) keep(keeper, args[i], may_change(prototype.params[i]));
+  }
+}
+
+/// The new owner of an object uses whatever that keeps.
+void inherit_kept(const Prototype& prototype, const ferrule_value* args, Payload& owner) {
+  for (size_t i = 0; i < prototype.params.size(); ++i) {
+    if (!takes(prototype.params[i])) continue;
+    for_each_object(args[i], [&](const ferrule_value& item) {
+      if (Payload* taken = payload_of(item)) keep_as(owner, *taken);
+    });
+  }
+}
+
+Value tie_result(const Prototype& prototype, const ferrule_value* args, Value result) {
+  Payload* first = prototype.params.empty() ? nullptr : payload_of(args[0]);
+  const auto each_instance = [&](const auto& tie) {
+    for_each_object(*result, [&](const ferrule_value& item) {
+      if (Payload* made = payload_of(item)) tie(*made);
+    });
+  };
+  switch (prototype.lifetime) {
+    case Lifetime::kOwn:
+      break;
+    case Lifetime::kBorrowed:
+    case Lifetime::kStable:
+      if (Function* function = as<Function>(*result); function && first) {
+        return borrowed_function(*function, *first);
+      }
+      tie_references(*result, first, prototype.lifetime == Lifetime::kStable);
+      break;
+    case Lifetime::kKeepsSelf:
+      each_instance([&](Payload& made) { keep(&made, args[0], may_change(prototype.params[0])); });
+      break;
+    case Lifetime::kCopy:
+      each_instance([&](Payload& made) { keep_as(made, *first); });
+      break;
+  }
+  return result;
+}
+
+}  // namespace
+
+bool has_ties(const Prototype& prototype) {
+  const auto is_tied = [](const Parameter& param) { return param.kept || takes(param); };
+  return prototype.lifetime != Lifetime::kOwn || prototype.role == "base" ||
+         std::any_of(prototype.params.begin(), prototype.params.end(), is_tied);
+}
+
+Value run_with_ties(const Prototype& prototype, const ferrule_value* args,
+                    const std::function<Value()>& run) {
+  for (size_t i = 0; i < prototype.params.size(); ++i) {
+    if (!prototype.params[i].kept && (i > 0 || prototype.lifetime != Lifetime::kKeepsSelf))
+      continue;
+    require_lasting(args[i], prototype.label(),
+                    "kept; pass a copy, or have the module mark the result that gave it "
+                    "fr::stable(), or a constructor's parameter .copied()");
+  }
+  Payload* self = prototype.has_self ? payload_of(args[0]) : nullptr;
+  const bool result_keeps = !self && class_within(prototype.result);
+  // Before the call, which may store an argument and then fail.
+  if (!result_keeps) keep_arguments(prototype, args, self);
+
+  BaseCall& base_call = thread_state.base_call;
+  if (prototype.role == "base") base_call = {self, prototype.member_name()};
+  const Context forget(&base_call, [](void* call) { *static_cast<BaseCall*>(call) = {}; });
+  Value result = tie_result(prototype, args, run());
+
+  if (self) inherit_kept(prototype, args, *self);
+  if (!result_keeps) return result;
+  for_each_object(*result, [&](const ferrule_value& item) {
+    Payload* made = payload_of(item);
+    if (!made) return;
+    keep_arguments(prototype, args, made);
+    inherit_kept(prototype, args, *made);
+  });
+  return result;
+}
+
+}  // namespace ferrule::runtime
