@@ -218,6 +218,13 @@ def _add_build_options(parser: argparse.ArgumentParser) -> None:
 
 def _add_name_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", metavar="FILE", type=Path, help="default: ./ferrule.toml")
+    parser.add_argument(
+        "--requires",
+        metavar="FILE",
+        type=Path,
+        action="append",
+        help="a module whose package has classes that this one uses; or then, its ferrule.toml",
+    )
     group = parser.add_argument_group("names")
     for option, summary in name_options().items():
         group.add_argument(option, metavar="NAME", help=summary)

@@ -9,7 +9,7 @@ from ..languages import LANGUAGES, name_operators, name_packages
 from ..languages.language import Language
 from ..loading import onnx, probe
 from ..packaging import resources
-from ..project import settings
+from ..project import requirements, settings
 from ..support import installation
 from ..support.console import Console
 from ..support.errors import UserError
@@ -48,5 +48,6 @@ def _package(
         is_library = files and not probe.is_model(arguments.module)
         module = probe.describe(arguments.module, resources=folder if is_library else None)
     probe.require_prototypes(module, arguments.module)
-    packages = name_packages(module, options.names, str(options.metadata.version))
+    required = requirements.read(options.requires)
+    packages = name_packages(module, options.names, str(options.metadata.version), required)
     return resources.added_to(packages[language.name], files)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from ..signature import description as d
 from ..support.errors import UserError
-from ..wrapping import overloads
+from ..wrapping import overloads, ownership
 from ..wrapping.naming import name_module
 from ..wrapping.package import NAME_OPTIONS, Address, Names, Package
 from .csharp import CSharp
@@ -25,17 +26,23 @@ def name_options() -> dict[str, str]:
 
 
 def name_packages(
-    module: d.Module, chosen: Mapping[str, str] | None = None, version: str = "0.1.0"
+    module: d.Module,
+    chosen: Mapping[str, str] | None = None,
+    version: str = "0.1.0",
+    required: Sequence[Mapping[str, Package]] = (),
 ) -> dict[str, Package]:
     """Names a module in each language, and refuses one that any of them cannot express.
 
-    `chosen` has the names that the user gave, by their options.
+    `chosen` has the names that the user gave, by their options. `required` has other modules'
+    packages, as this function gave them.
     """
     names = Names(module, chosen or {})
-    return {
-        name: _package(module, each, each.address(names), names.class_name, version, names.payload)
-        for name, each in LANGUAGES.items()
-    }
+
+    def package(language: Language) -> Package:
+        address, others = language.address(names), tuple(each[language.name] for each in required)
+        return _package(module, language, address, names.class_name, version, names.payload, others)
+
+    return {name: package(each) for name, each in LANGUAGES.items()}
 
 
 def name_operators(module: d.Module, language: Language, version: str) -> Package:
@@ -57,7 +64,10 @@ def _package(
     class_name: str,
     version: str,
     payload: str,
+    requires: tuple[Package, ...] = (),
 ) -> Package:
     overloads.check(module, language.title, language.ambiguity)
+    module = replace(ownership.documented(module), requires=tuple(each.module for each in requires))
     named = name_module(module, language.convention, class_name)
-    return Package(named, address.namespace, class_name, address.distribution, version, payload)
+    names = (address.namespace, class_name, address.distribution)
+    return Package(named, *names, version, payload, requires=requires)

@@ -22,7 +22,7 @@ from ..support.console import Console
 from ..support.errors import UserError
 from ..support.files import Files, encode, require_file, write_tree
 from ..wrapping.package import Package
-from . import settings
+from . import requirements, settings
 from .inputs import Inputs, agreed
 
 
@@ -51,7 +51,8 @@ class Contents:
         module = self._describe(libraries, self._resource_folder if data else None)
         description = options.metadata.description or _summary(module)
         metadata = replace(options.metadata, description=description)
-        packages = name_packages(module, options.names, str(metadata.version))
+        required = requirements.read(options.requires)
+        packages = name_packages(module, options.names, str(metadata.version), required)
         require_importable(packages, languages)
         payload = packages[languages[0].name].payload
         name = Path(payload).stem if inputs.model else Path(payload).stem.removeprefix("lib")

@@ -33,12 +33,12 @@ FORMAT = 1
 
 _NAME_KEYS = {option.removeprefix("--").replace("-", "_"): option for option in name_options()}
 _TEXT_KEYS = (*_NAME_KEYS, "version", "description", "license", "url", "output")
-_PATH_LIST_KEYS = ("inputs", "resources", "notices", "include_dirs", "library_dirs")
+_PATH_LIST_KEYS = ("inputs", "resources", "notices", "requires", "include_dirs", "library_dirs")
 _LIST_KEYS = (*_PATH_LIST_KEYS, "authors", "lang", "target", "defines", "libraries", "flags")
 _KEYS = (*_TEXT_KEYS, *_LIST_KEYS, "minimal")
 _BUILD_KEYS = tuple(field.name for field in dataclasses.fields(BuildOptions))
 #: The lists that the command line adds to. It replaces every other setting.
-_ADDITIVE_KEYS = ("resources", "notices", *_BUILD_KEYS)
+_ADDITIVE_KEYS = ("resources", "notices", "requires", *_BUILD_KEYS)
 
 _SPDX = re.compile(r"\(*[A-Za-z0-9.+-]+\)*( (AND|OR|WITH) \(*[A-Za-z0-9.+-]+\)*)*")
 
@@ -53,6 +53,8 @@ class Settings:
     targets: tuple[Target, ...]
     resources: tuple[Path, ...]
     notices: tuple[Path, ...]
+    #: Other modules, each of which may be followed by its own config file.
+    requires: tuple[Path, ...]
     minimal: bool
     #: The names that the user chose, by their options.
     names: Mapping[str, str]
@@ -78,6 +80,7 @@ def resolve(arguments: Mapping[str, Any], config: Path | None = None) -> Setting
         tuple(dict.fromkeys(map(_target, values.get("target", [])))),
         tuple(dict.fromkeys(values.get("resources", []))),
         tuple(dict.fromkeys(values.get("notices", []))),
+        tuple(dict.fromkeys(values.get("requires", []))),
         values.get("minimal", False),
         {option: values[key] for key, option in _NAME_KEYS.items() if key in values},
         _metadata(values),

@@ -9,15 +9,30 @@ one that a new kind must join.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias, get_args
 
 INTEGERS = frozenset(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
 FLOATS = frozenset({"float32", "float64"})
 SIMPLE_TYPES = INTEGERS | FLOATS | {"none", "bool", "string", "bytes", "module", "any"}
 
-Role: TypeAlias = Literal["function", "constructor", "method", "static", "getter", "setter"]
+Role: TypeAlias = Literal[
+    "function",
+    "constant",
+    "constructor",
+    "method",
+    "base",
+    "static",
+    "getter",
+    "setter",
+    "static_getter",
+    "static_setter",
+]
+Passing: TypeAlias = Literal["shared", "unique"]
+Lifetime: TypeAlias = Literal["borrowed", "stable", "keeps_self", "copy"]
+Dispatch: TypeAlias = Literal["virtual", "abstract"]
 
 #: A JSON value, with tuples for its lists.
 Json: TypeAlias = "bool | int | float | str | tuple[Json, ...] | None"
@@ -81,6 +96,7 @@ class NamedType:
 
     key: str
     mutable: bool = False
+    passing: Passing | None = None
 
 
 @dataclass(frozen=True)
@@ -128,6 +144,12 @@ class Parameter:
     has_default: bool = False
     default: Json = None
     identifier: str = ""
+    kept: bool = False
+
+    @property
+    def passing(self) -> Passing | None:
+        """How the callee takes the instances in the argument, if not just for the call."""
+        return _passing(self.type)
 
 
 @dataclass(frozen=True)
@@ -143,11 +165,28 @@ class Function:
     quick: bool = False
     prototype: str = ""
     identifier: str = ""
+    lifetime: Lifetime | None = None
+    dispatch: Dispatch | None = None
+    #: The twin of a method with a `dispatch`, which `super` calls. No module lists it as a member.
+    base: Function | None = None
+    #: Its key in `protocols.PROTOCOLS`, if it stands for one.
+    protocol: str = ""
+    #: The language's own name for that protocol, unless another member has it.
+    protocol_identifier: str = ""
+
+    @property
+    def item(self) -> Type | None:
+        """The type of each item, if the result is an iterator."""
+        result = self.result
+        if self.lifetime != "borrowed" or not isinstance(result, FunctionType):
+            return None
+        step = result.result
+        return step.item if result.params == () and isinstance(step, ListType) else None
 
     @property
     def has_self(self) -> bool:
         """Whether the first parameter is the instance."""
-        return self.role in ("method", "getter", "setter")
+        return self.role in ("method", "base", "getter", "setter")
 
     @property
     def explicit_params(self) -> tuple[Parameter, ...]:
@@ -210,6 +249,22 @@ class Class:
     layout: str = ""
     array: ArrayType | None = None
     identifier: str = ""
+    #: The key of its base class.
+    base: str | None = None
+    abstract: bool = False
+    subclassable: bool = False
+
+
+@dataclass(frozen=True)
+class ExceptionClass:
+    """A class of exceptions, whose errors are of the kind `error`. No value has it as its type."""
+
+    name: str
+    key: str
+    doc: str = ""
+    error: str = "runtime"
+    base: str | None = None
+    identifier: str = ""
 
 
 Declared: TypeAlias = Enum | Record | Class
@@ -225,13 +280,26 @@ class Property:
 
 @dataclass(frozen=True)
 class Module:
-    """A module's whole signature, in its own order."""
+    """A module's whole signature, in its own order, except that bases precede what derives."""
 
     name: str
     doc: str = ""
     metadata: tuple[tuple[str, str], ...] = ()
     types: tuple[Declared, ...] = ()
     functions: tuple[Function, ...] = ()
+    exceptions: tuple[ExceptionClass, ...] = ()
+    #: The other modules whose signatures are at hand, for their classes that are external here.
+    requires: tuple[Module, ...] = ()
+
+    @cached_property
+    def definitions(self) -> Mapping[str, Declared | ExceptionClass]:
+        """What this module and those that it requires define, by key."""
+        modules = (*self.requires, self)
+        return {each.key: each for m in modules for each in (*m.own_types, *m.exceptions)}
+
+    @cached_property
+    def _declared(self) -> Mapping[str, Declared]:
+        return {each.key: each for module in (*self.requires, self) for each in module.types}
 
     @property
     def is_model(self) -> bool:
@@ -260,8 +328,8 @@ class Module:
         return tuple(sorted(own, key=lambda each: get_args(Declared).index(type(each))))
 
     def declared(self, key: str) -> Declared:
-        """The type declared under `key`."""
-        return {each.key: each for each in self.types}[key]
+        """The type declared under `key`, here or else in a required module."""
+        return self._declared[key]
 
     def overload_sets(self) -> dict[tuple[str, Role], list[Function]]:
         """Every function and member, in sets that share a name and a role."""
@@ -280,10 +348,17 @@ class Module:
                 sets.setdefault(function.name, []).append(function)
         return tuple(tuple(each) for each in sets.values())
 
-    def properties(self, owner: Class) -> tuple[Property, ...]:
-        """A class's properties."""
-        getters = {each[0].name: each[0] for each in self.overloads("getter", owner)}
-        setters = {each[0].name: each[0] for each in self.overloads("setter", owner)}
+    def constants(self, owner: Class | None = None) -> tuple[Function, ...]:
+        """The module's constants, or a class's."""
+        return tuple(each[0] for each in self.overloads("constant", owner))
+
+    def properties(self, owner: Class, *, static: bool = False) -> tuple[Property, ...]:
+        """The properties of a class's instances, or of the class itself."""
+        roles: tuple[Role, Role]
+        roles = ("static_getter", "static_setter") if static else ("getter", "setter")
+        getters, setters = (
+            {each[0].name: each[0] for each in self.overloads(role, owner)} for role in roles
+        )
         return tuple(Property(getters.get(name), setters.get(name)) for name in getters | setters)
 
     def used_types(self) -> Iterator[Type]:
@@ -316,6 +391,13 @@ def children(type_: Type) -> tuple[Type, ...]:
             return (*(params or ()), result)
         case SimpleType() | NamedType() | ArrayType():
             return ()
+
+
+def _passing(type_: Type) -> Passing | None:
+    if isinstance(type_, NamedType):
+        return type_.passing
+    inner = () if isinstance(type_, FunctionType) else children(type_)
+    return next(filter(None, map(_passing, inner)), None)
 
 
 def walk(type_: Type) -> Iterator[Type]:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NoReturn, TypeVar, get_args
 
 from ..support.errors import UserError
 from . import description as d
+from .hierarchy import same_parameters
+from .protocols import protocol_of
 
 #: The newest signature format that this generator reads.
 FORMAT = 1
@@ -36,12 +39,14 @@ def parse(text: str | bytes) -> d.Module:
         )
     name = root["name"].text()
     metadata = root.get("metadata", {})
+    types = _bases_first([_declared(each, name) for each in root.get("types", [])])
     module = d.Module(
         name,
         _doc(root),
         tuple((key, metadata[key].text()) for key in metadata.typed(dict)),
-        tuple(_declared(each, name) for each in root.get("types", [])),
-        tuple(_function(each) for each in root.get("functions", [])),
+        tuple(each for each in types if not isinstance(each, d.ExceptionClass)),
+        _with_twins([_function(each) for each in root.get("functions", [])]),
+        tuple(each for each in types if isinstance(each, d.ExceptionClass)),
     )
     _check_references(module)
     return module
@@ -80,6 +85,13 @@ class _Node:
     def optional_text(self) -> str | None:
         return None if self.value is None else self.text()
 
+    def choice(self, key: str, choices: Any, default: str | None = None) -> Any:
+        """The text under `key`, which must be one of the `Literal` type `choices`."""
+        node = self.get(key, default)
+        if node.value != default and node.text() not in get_args(choices):
+            node.fail(f"is the unknown {key} {node.value!r}")
+        return node.value
+
     def flag(self, key: str) -> bool:
         return self.get(key, False).typed(bool)
 
@@ -100,13 +112,16 @@ def _doc(node: _Node) -> str:
     return node.get("doc", "").text()
 
 
-def _declared(node: _Node, module: str) -> d.Declared:
+def _declared(node: _Node, module: str) -> d.Declared | d.ExceptionClass:
     name, kind = node["name"].text(), node["kind"].text()
     head = (name, node.get("key", f"{module}.{name}").text(), _doc(node))
     if kind == "enum":
         return d.Enum(*head, tuple(_enum_value(each) for each in node["values"]))
     if kind == "record":
         return d.Record(*head, _fields(node, 0))
+    base = node.get("base", None).optional_text()
+    if kind == "exception":
+        return d.ExceptionClass(*head, node.get("error", "runtime").text(), base)
     if kind not in ("class", "array_class"):
         node.fail(f"has the unknown kind {kind!r}")
     return d.Class(
@@ -115,7 +130,51 @@ def _declared(node: _Node, module: str) -> d.Declared:
         node.flag("external"),
         node.get("layout", "").text(),
         _array(node["array"]) if kind == "array_class" else None,
+        base=base,
+        abstract=node.flag("abstract"),
+        subclassable=node.flag("subclassable"),
     )
+
+
+def _bases_first(
+    types: Sequence[d.Declared | d.ExceptionClass],
+) -> list[d.Declared | d.ExceptionClass]:
+    by_key: dict[str, d.Declared | d.ExceptionClass] = {}
+    for each in types:
+        if by_key.setdefault(each.key, each) is not each:
+            raise UserError(f"the signature declares the type {each.key!r} twice")
+    ordered: dict[str, d.Declared | d.ExceptionClass] = {}
+    for each in types:
+        line = [each]
+        while isinstance(last := line[-1], d.Class | d.ExceptionClass) and last.base is not None:
+            base = by_key.get(last.base)
+            if base is None or type(base) is not type(last) or _is_array(base) or _is_array(last):
+                raise UserError(f"{last.name!r} cannot have the base {last.base!r}")
+            if len(line) == MAX_NESTING:
+                raise UserError(f"the bases of {each.name!r} form a circle, or are too many")
+            line.append(base)
+        ordered |= {one.key: one for one in reversed(line)}
+    return list(ordered.values())
+
+
+def _is_array(declared: d.Declared | d.ExceptionClass) -> bool:
+    return isinstance(declared, d.Class) and declared.array is not None
+
+
+def _with_twins(functions: Sequence[d.Function]) -> tuple[d.Function, ...]:
+    twins: dict[str, list[d.Function]] = {}
+    for function in functions:
+        if function.role == "base":
+            twins.setdefault(function.name.removesuffix(".base"), []).append(function)
+
+    def with_twin(method: d.Function) -> d.Function:
+        for twin in twins.get(method.name, []):
+            if same_parameters(method, twin):
+                return replace(method, base=twin)
+        raise UserError(f"{method.name!r} has a 'dispatch', but no twin with the role 'base'")
+
+    members = (each for each in functions if each.role != "base")
+    return tuple(with_twin(each) if each.dispatch else each for each in members)
 
 
 def _enum_value(node: _Node) -> d.EnumValue:
@@ -133,24 +192,29 @@ def _fields(node: _Node, depth: int) -> tuple[d.Field, ...]:
 
 
 def _function(node: _Node) -> d.Function:
-    role = node.get("role", "function")
-    if role.text() not in get_args(d.Role):
-        role.fail(f"is the unknown role {role.value!r}")
     function = d.Function(
         node.get("name", "").text(),
         _doc(node),
-        role.value,
+        node.choice("role", d.Role, "function"),
         node.get("owner", None).optional_text(),
         tuple(_parameter(each) for each in node.get("params", [])),
         _type(node.get("result", "none"), 0),
         node.flag("quick"),
         node.get("prototype", "").text(),
+        lifetime=node.choice("lifetime", d.Lifetime),
+        dispatch=node.choice("dispatch", d.Dispatch),
     )
-    if (function.role == "function") != (function.owner is None):
+    if function.role != "constant" and (function.role == "function") != (function.owner is None):
         node.fail("must have an 'owner' if it is a member, and only then")
     if function.has_self and not function.params:
         node.fail("must take the instance first")
-    return function
+    if function.dispatch and function.role != "method":
+        node.fail("has a 'dispatch', but only a method can be overridden")
+    if function.role in ("constant", "static_getter") and function.params:
+        node.fail("cannot have parameters")
+    if function.role in ("setter", "static_setter") and not function.explicit_params:
+        node.fail("must take a value")
+    return replace(function, protocol=protocol_of(function))
 
 
 def _parameter(node: _Node) -> d.Parameter:
@@ -160,6 +224,7 @@ def _parameter(node: _Node) -> d.Parameter:
         _doc(node),
         "default" in node.value,
         _literal(node.get("default", None), 0),
+        kept=node.flag("kept"),
     )
 
 
@@ -206,7 +271,8 @@ def _type(node: _Node, depth: int) -> d.Type:
                 _type(node.get("result", "none"), depth),
             )
         case "named":
-            return d.NamedType(node["key"].text(), node.flag("mutable"))
+            passing = node.choice("pass", d.Passing)
+            return d.NamedType(node["key"].text(), node.flag("mutable"), passing)
         case "array":
             return _array(node)
         case kind:
@@ -230,11 +296,7 @@ def _extent(node: _Node) -> int | str | None:
 
 
 def _check_references(module: d.Module) -> None:
-    keys: set[str] = set()
-    for declared in module.types:
-        if declared.key in keys:
-            raise UserError(f"the signature declares the type {declared.key!r} twice")
-        keys.add(declared.key)
+    keys = {each.key for each in module.types}
     for type_ in module.used_types():
         if isinstance(type_, d.NamedType) and type_.key not in keys:
             raise UserError(f"the signature uses the type {type_.key!r} without declaring it")

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 _WORD_EDGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z])")
@@ -67,6 +68,7 @@ class Convention:
     parameter: Callable[[str], str]
     field: Callable[[str], str]
     enum_value: Callable[[str], str]
+    constant: Callable[[str], str]
     #: A setter's name, from its property's, before its case is converted.
     setter: str
     keywords: frozenset[str]
@@ -91,6 +93,8 @@ class Convention:
     reserved_array_members: frozenset[str]
     #: What a record may not be called, besides `reserved_types`.
     reserved_records: frozenset[str] = frozenset()
+    #: The member names that protocols take, by their keys in `protocols.PROTOCOLS`.
+    protocols: Mapping[str, str] = dataclasses.field(default_factory=dict)
 
 
 def name_set(text: str) -> frozenset[str]:

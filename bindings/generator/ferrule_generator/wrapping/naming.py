@@ -5,19 +5,24 @@ No identifier starts with an underscore or holds a `$`, which leaves those to ge
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from ..signature import description as d
+from ..signature.hierarchy import Hierarchy
 from ..support.errors import UserError
 from .conventions import Convention, type_case
+from .members import may_share, member_of
 
 _Entry = TypeVar("_Entry", d.Field, d.Parameter, d.EnumValue)
 
 
 def name_module(module: d.Module, convention: Convention, class_name: str) -> d.Module:
-    """A description with each `identifier` filled in for one language."""
+    """A description with each `identifier` filled in for one language.
+
+    The modules that it requires must have theirs already.
+    """
     return _Namer(module, convention, class_name).named_module()
 
 
@@ -34,7 +39,12 @@ class _Scope:
         self._owners: dict[str, str] = {}
 
     def claim(
-        self, name: str, case: Callable[[str], str], reserved: frozenset[str], stand_in: str
+        self,
+        name: str,
+        case: Callable[[str], str],
+        reserved: frozenset[str],
+        stand_in: str,
+        avoided: Collection[str] = (),
     ) -> str:
         """Gives `name` its identifier. `stand_in` goes before one that has no leading letter."""
         stem = case(name)
@@ -44,6 +54,8 @@ class _Scope:
             identifier = self._convention.escape.format(stem)
         else:
             identifier = f"{stem}_" if stem in reserved else stem
+        while identifier in avoided:
+            identifier += "_"
         number = 1
         while self._renumber and self._key(identifier) in self._owners:
             number += 1
@@ -76,18 +88,33 @@ class _Namer:
         self._types = _Scope(convention, where, fold=not convention.types_beside_functions)
         if module.is_model or not convention.types_beside_functions:
             self._types.hold(class_name, "the module's own class (see --class-name)")
-        functions = self._types if convention.types_beside_functions else _Scope(convention, where)
-        self._scopes: dict[str | None, _Scope] = {None: functions}
-        self._declared: dict[str, d.Declared] = {}
-        self._identifiers: dict[tuple[str, d.Role], str] = {}
+        beside = convention.types_beside_functions
+        self._functions = self._types if beside else _Scope(convention, where)
+        self._hierarchy = Hierarchy(module)
+        #: The members that have been named, by their classes' keys.
+        self._members: dict[str | None, list[d.Function]] = {}
+        for function in (each for other in module.requires for each in other.functions):
+            self._members.setdefault(function.owner, []).append(function)
 
     def named_module(self) -> d.Module:
-        self._declared = {each.key: self._declare(each) for each in self._module.types}
-        return replace(
-            self._module,
-            types=tuple(self._declared.values()),
-            functions=tuple(self._function(each) for each in self._module.functions),
+        module, rules = self._module, self._rules
+        types = tuple(map(self._declare, module.types))
+        reserved = rules.reserved_types
+        exceptions = tuple(
+            replace(each, identifier=self._types.claim(each.name, type_case, reserved, "type"))
+            for each in module.exceptions
         )
+        functions = list(map(self._function, module.functions))
+        places: dict[str | None, list[int]] = {}
+        for place, function in enumerate(functions):
+            places.setdefault(function.owner, []).append(place)
+        for owner in (None, *(each for each in types if isinstance(each, d.Class))):
+            own = places.get(owner.key if owner else None, [])
+            group = [functions[place] for place in own]
+            named = self._class_members(owner, group) if owner else self._free(group)
+            for place, function in zip(own, named, strict=True):
+                functions[place] = function
+        return replace(module, types=types, functions=tuple(functions), exceptions=exceptions)
 
     def _declare(self, declared: d.Declared) -> d.Declared:
         rules, where = self._rules, repr(declared.name)
@@ -106,7 +133,6 @@ class _Namer:
                 fields = self._entries(declared.fields, where, rules.field, reserved, "field")
                 return replace(declared, identifier=name, fields=fields)
             case d.Class():
-                self._scopes[declared.key] = _Scope(rules, where)
                 return replace(declared, identifier=name)
 
     def _own(self, type_name: str) -> frozenset[str]:
@@ -146,25 +172,89 @@ class _Namer:
             where = f"the results of {function.name!r}"
             fields = self._entries(result.fields, where, rules.field, reserved, "output")
             result = d.ResultsType(fields, name)
-        return replace(
-            function, identifier=self._function_name(function), params=params, result=result
-        )
+        base = function.base and replace(function.base, params=params, result=result)
+        return replace(function, params=params, result=result, base=base)
 
-    def _function_name(self, function: d.Function) -> str:
-        rules, name, role = self._rules, function.short_name, function.role
-        owner = self._declared[function.owner] if function.owner else None
-        if not isinstance(owner, d.Class):
-            reserved = rules.reserved_functions | self._own(self._class_name)
-        elif role == "constructor":
-            return owner.identifier
-        else:
-            reserved = rules.reserved_members | self._own(owner.identifier)
-            if owner.array:
-                reserved |= rules.reserved_array_members
-        if role == "setter":
-            name = rules.setter.format(name)
-            role = "getter" if name == function.short_name else role
-        if (key := (function.name, role)) not in self._identifiers:
-            scope = self._scopes[function.owner]
-            self._identifiers[key] = scope.claim(name, rules.function, reserved, "call")
-        return self._identifiers[key]
+    def _free(self, functions: Sequence[d.Function]) -> list[d.Function]:
+        reserved = self._rules.reserved_functions | self._own(self._class_name)
+        names = {
+            slot: self._claim(self._functions, each, reserved)
+            for slot, each in {self._slot(each): each for each in functions}.items()
+        }
+        return [replace(each, identifier=names[self._slot(each)]) for each in functions]
+
+    def _class_members(self, owner: d.Class, members: Sequence[d.Function]) -> list[d.Function]:
+        """A member takes the inherited name that it overrides or overloads, and no other."""
+        rules, scope = self._rules, _Scope(self._rules, repr(owner.name))
+        unusable = self._own(owner.identifier)
+        if owner.array:
+            unusable |= rules.reserved_array_members
+        bases = self._hierarchy.bases(owner)
+        inherited = [each for base in bases for each in self._members.get(base.key, [])]
+        taken = {name for each in inherited for name in (each.identifier, each.protocol_identifier)}
+        slots = {self._slot(each): each for each in members if each.role != "constructor"}
+        names: dict[tuple[str, d.Role], str] = {}
+        # A protocol's plain name, such as `copy`, gives way to a member that the author called so.
+        for slot, first in sorted(slots.items(), key=lambda item: bool(item[1].protocol)):
+            if (name := self._inherited_name(first, members, inherited)) and name not in unusable:
+                names[slot] = scope.hold(name, repr(first.short_name))
+            else:
+                avoided = taken | set(names.values()) if first.protocol else taken
+                names[slot] = self._claim(scope, first, rules.reserved_members | unusable, avoided)
+        named = [
+            replace(each, identifier=names.get(self._slot(each), owner.identifier))
+            for each in members
+        ]
+        named = [self._with_protocol(each, [*named, *inherited], unusable) for each in named]
+        own = [each for each in named if each.role != "constructor"]
+        self._members.setdefault(owner.key, []).extend(own)
+        return named
+
+    def _inherited_name(
+        self, function: d.Function, members: Sequence[d.Function], inherited: Sequence[d.Function]
+    ) -> str | None:
+        namesakes = [each for each in inherited if member_of(each) == member_of(function)]
+        own = [each for each in members if namesakes and member_of(each) == member_of(function)]
+        for candidate in (each for each in namesakes if self._slot(each) == self._slot(function)):
+            sharers = [each for each in namesakes if each.identifier == candidate.identifier]
+            if may_share(self._hierarchy, own, sharers):
+                return candidate.identifier
+        return None
+
+    def _with_protocol(
+        self, function: d.Function, others: Sequence[d.Function], unusable: frozenset[str]
+    ) -> d.Function:
+        name = self._rules.protocols.get(function.protocol)
+        if not name or name in unusable:
+            return function
+        for other in others:
+            if member_of(other) == member_of(function):
+                # It could not share the plain name of this one, so neither can it share that.
+                is_taken = (
+                    other.protocol_identifier == name and other.identifier != function.identifier
+                )
+            else:
+                is_taken = other.identifier == name
+            if is_taken:
+                return function
+        return replace(function, protocol_identifier=name)
+
+    def _slot(self, function: d.Function) -> tuple[str, d.Role]:
+        """What is equal for the functions that get one identifier."""
+        if self._spelling(function) == function.short_name:
+            return member_of(function)
+        return function.short_name, function.role
+
+    def _spelling(self, function: d.Function) -> str:
+        is_setter = function.role in ("setter", "static_setter")
+        return self._rules.setter.format(function.short_name) if is_setter else function.short_name
+
+    def _claim(
+        self,
+        scope: _Scope,
+        function: d.Function,
+        reserved: frozenset[str],
+        avoided: Collection[str] = (),
+    ) -> str:
+        case = self._rules.constant if function.role == "constant" else self._rules.function
+        return scope.claim(self._spelling(function), case, reserved, "call", avoided)

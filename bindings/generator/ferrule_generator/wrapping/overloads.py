@@ -57,6 +57,11 @@ def by_static_type(first: d.Function, second: d.Function) -> str | None:
     return "its types show no rank or device, so their other types and defaults must agree"
 
 
+def are_rivals(first: d.Function, second: d.Function) -> bool:
+    """Whether one call could fit both, if ranks and devices are left aside."""
+    return _rivals(first, second) is not None
+
+
 def _rivals(first: d.Function, second: d.Function) -> list[tuple[d.Type, d.Type]] | None:
     """The paired parameters of a call that fits both overloads, but for ranks and devices."""
     # If a longer call fits both, so does the shortest one that both accept.

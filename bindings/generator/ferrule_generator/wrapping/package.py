@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..signature import description as d
+from ..signature.hierarchy import Hierarchy
 from ..support.errors import UserError
 from .conventions import Convention, snake, type_case
 
@@ -42,6 +44,20 @@ class Package:
     plugin: str | None = None
     #: The formats whose shared plug-ins must be registered before a library loads.
     shared_plugins: tuple[str, ...] = ()
+    #: The other modules' packages that this one depends on.
+    requires: tuple[Package, ...] = ()
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        """What its classes inherit."""
+        return Hierarchy(self.module)
+
+    def home(self, key: str) -> Package | None:
+        """The required package that defines a type, if one does."""
+        for package in self.requires:
+            if any(each.key == key for each in package.module.own_types):
+                return package
+        return None
 
 
 @dataclass(frozen=True)

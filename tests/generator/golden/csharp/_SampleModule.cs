@@ -72,10 +72,89 @@ internal static class _SampleModule
         "Image.colour_space",
         "Image.colour_space(self: sample.Image) -> string");
 
+    internal static readonly Function Filter_New = _library.Function(
+        "Filter",
+        "Filter() -> sample.Filter");
+
+    internal static readonly Function Filter_Apply = _library.Function(
+        "Filter.apply",
+        "Filter.apply(self: sample.Filter, level: float64) -> float64");
+
+    internal static readonly Function Filter_Label = _library.Function(
+        "Filter.label",
+        "Filter.label(self: sample.Filter) -> string");
+
+    internal static readonly Function Blur_New = _library.Function(
+        "Blur",
+        "Blur(radius: int32) -> sample.Blur");
+
+    internal static readonly Function Blur_Label = _library.Function(
+        "Blur.label",
+        "Blur.label(self: sample.Blur, prefix: string) -> string");
+
+    internal static readonly Function Blur_LargestRadius = _library.Function(
+        "Blur.largest_radius",
+        "Blur.largest_radius() -> int32");
+
+    internal static readonly Function Chain_New = _library.Function(
+        "Chain",
+        "Chain(tracker: sample.Tracker) -> sample.Chain");
+
+    internal static readonly Function Chain_Share = _library.Function(
+        "Chain.share",
+        "Chain.share(self: sample.Chain, filter: sample.Filter) -> none");
+
+    internal static readonly Function Chain_Adopt = _library.Function(
+        "Chain.adopt",
+        "Chain.adopt(self: sample.Chain, filter: sample.Filter) -> none");
+
+    internal static readonly Function Chain_First = _library.Function(
+        "Chain.first",
+        "Chain.first(self: sample.Chain) -> sample.Filter");
+
+    internal static readonly Function Chain_Len = _library.Function(
+        "Chain.__len__",
+        "Chain.__len__(self: sample.Chain) -> int64");
+
+    internal static readonly Function Chain_Getitem = _library.Function(
+        "Chain.__getitem__",
+        "Chain.__getitem__(self: sample.Chain, index: int64) -> string");
+
+    internal static readonly Function Chain_Iter = _library.Function(
+        "Chain.__iter__",
+        "Chain.__iter__(self: sample.Chain) -> function() -> list<string>");
+
+    internal static readonly Function Chain_Eq = _library.Function(
+        "Chain.__eq__",
+        "Chain.__eq__(self: sample.Chain, other: sample.Chain) -> bool");
+
+    internal static readonly Function Chain_Add = _library.Function(
+        "Chain.__add__",
+        "Chain.__add__(self: sample.Chain, other: sample.Chain) -> sample.Chain");
+
+    internal static readonly Function Chain_Copy = _library.Function(
+        "Chain.__copy__",
+        "Chain.__copy__(self: sample.Chain) -> sample.Chain");
+
+    internal static readonly Function Chain_DepthLimit = _library.Function(
+        "Chain.depth_limit",
+        "Chain.depth_limit() -> int32");
+
+    internal static readonly Function Chain_DepthLimit2 = _library.Function(
+        "Chain.depth_limit",
+        "Chain.depth_limit(value: int32) -> none");
+
+    internal static readonly Function MaxFrames = _library.Function(
+        "max_frames",
+        "max_frames() -> int32");
+
     static _SampleModule()
     {
         _library.Class("sample.Tracker", global::Sample.Tracker._Wrap);
         _library.Class("sample.Image", global::Sample.Image._Wrap);
+        _library.Class("sample.Filter", global::Sample.Filter._Wrap);
+        _library.Class("sample.Blur", global::Sample.Blur._Wrap);
+        _library.Class("sample.Chain", global::Sample.Chain._Wrap);
         _library.Enum<Border>("sample.Border", [
             ("zero", 0),
             ("mirror_once", 7),
@@ -95,5 +174,10 @@ internal static class _SampleModule
             2,
             fields => (fields.Get<byte[]>(0), fields.Get<int>(1)),
             value => [Argument.Of(value.Item1), Argument.Scalar(value.Item2)]);
+        Codecs.Function<Func<IReadOnlyList<string>>>(
+            0,
+            (target, args) => Argument.Of(target()),
+            function => () => Codecs.Call<IReadOnlyList<string>>(function, []));
+        Codecs.List<string>();
     }
 }

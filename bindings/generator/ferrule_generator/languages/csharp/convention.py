@@ -12,6 +12,7 @@ CONVENTION = Convention(
     parameter=camel,
     field=pascal,
     enum_value=pascal,
+    constant=pascal,
     setter="{}",
     keywords=name_set(
         """abstract as await base bool break byte case catch char checked class const continue

@@ -12,6 +12,7 @@ CONVENTION = Convention(
     parameter=camel,
     field=camel,
     enum_value=upper_snake,
+    constant=upper_snake,
     setter="set_{}",
     keywords=name_set(
         """abstract assert boolean break byte case catch char class const continue default do double

@@ -11,6 +11,7 @@ CONVENTION = Convention(
     parameter=verbatim,
     field=verbatim,
     enum_value=upper_snake,
+    constant=upper_snake,
     setter="{}",
     keywords=name_set(
         """False None True and as assert async await break class continue def del elif else except

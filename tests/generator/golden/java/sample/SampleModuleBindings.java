@@ -15,6 +15,7 @@ import dev.ferrule.spi.ShortEntry;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** Loads the module, checks that each function is still the one that was wrapped, and calls it. */
 final class SampleModuleBindings {
@@ -27,10 +28,24 @@ final class SampleModuleBindings {
   static final Codec<Image> classImage =
       library.subclass("sample.Image", NDArray.class, Image.class, Image::_wrap);
 
+  static final Codec<Filter> classFilter =
+      library.subclass("sample.Filter", Instance.class, Filter.class, Filter::_wrap);
+
+  static final Codec<Blur> classBlur =
+      library.subclass("sample.Blur", Instance.class, Blur.class, Blur::_wrap);
+
+  static final Codec<Chain> classChain =
+      library.subclass("sample.Chain", Instance.class, Chain.class, Chain::_wrap);
+
   static final Codec<Predicate<String>> function1 =
       Codec.function(
           _java -> _in -> _java.test((String) _in[0]),
           _native -> (_0) -> (Boolean) _native.call(new Object[] {_0}));
+
+  static final Codec<Supplier<List<String>>> function2 =
+      Codec.function(
+          _java -> _in -> _java.get(),
+          _native -> () -> Codec.list(Codec.plain(String.class)).unpack(_native.call(new Object[] {})));
 
   private static final Entry SCALE =
       library.function(
@@ -90,6 +105,64 @@ final class SampleModuleBindings {
 
   private static final Entry IMAGE_COLOUR_SPACE =
       library.function("Image.colour_space", "Image.colour_space(self: sample.Image) -> string");
+
+  private static final Entry NEW_FILTER =
+      library.function("Filter", "Filter() -> sample.Filter");
+
+  private static final Entry FILTER_APPLY =
+      library.function(
+          "Filter.apply", "Filter.apply(self: sample.Filter, level: float64) -> float64");
+  private static final ShortEntry FILTER_APPLY_short = FILTER_APPLY.asShort("of");
+
+  private static final Entry FILTER_LABEL =
+      library.function("Filter.label", "Filter.label(self: sample.Filter) -> string");
+
+  private static final Entry NEW_BLUR =
+      library.function("Blur", "Blur(radius: int32) -> sample.Blur");
+
+  private static final Entry BLUR_LABEL =
+      library.function("Blur.label", "Blur.label(self: sample.Blur, prefix: string) -> string");
+
+  private static final Entry NEW_CHAIN =
+      library.function("Chain", "Chain(tracker: sample.Tracker) -> sample.Chain");
+
+  private static final Entry CHAIN_SHARE =
+      library.function(
+          "Chain.share", "Chain.share(self: sample.Chain, filter: sample.Filter) -> none");
+  private static final ShortEntry CHAIN_SHARE_short = CHAIN_SHARE.asShort("oo");
+
+  private static final Entry CHAIN_ADOPT =
+      library.function(
+          "Chain.adopt", "Chain.adopt(self: sample.Chain, filter: sample.Filter) -> none");
+  private static final ShortEntry CHAIN_ADOPT_short = CHAIN_ADOPT.asShort("oo");
+
+  private static final Entry CHAIN_FIRST =
+      library.function("Chain.first", "Chain.first(self: sample.Chain) -> sample.Filter");
+
+  private static final Entry CHAIN_LEN =
+      library.function("Chain.__len__", "Chain.__len__(self: sample.Chain) -> int64");
+  private static final ShortEntry CHAIN_LEN_short = CHAIN_LEN.asShort("o");
+
+  private static final Entry CHAIN_GETITEM =
+      library.function(
+          "Chain.__getitem__", "Chain.__getitem__(self: sample.Chain, index: int64) -> string");
+
+  private static final Entry CHAIN_ITER =
+      library.function(
+          "Chain.__iter__", "Chain.__iter__(self: sample.Chain) -> function() -> list<string>");
+
+  private static final Entry CHAIN_EQ =
+      library.function(
+          "Chain.__eq__", "Chain.__eq__(self: sample.Chain, other: sample.Chain) -> bool");
+  private static final ShortEntry CHAIN_EQ_short = CHAIN_EQ.asShort("oo");
+
+  private static final Entry CHAIN_ADD =
+      library.function(
+          "Chain.__add__",
+          "Chain.__add__(self: sample.Chain, other: sample.Chain) -> sample.Chain");
+
+  private static final Entry CHAIN_COPY =
+      library.function("Chain.__copy__", "Chain.__copy__(self: sample.Chain) -> sample.Chain");
 
   private SampleModuleBindings() {}
 
@@ -189,6 +262,87 @@ final class SampleModuleBindings {
   static String imageColourSpace(Image _self) {
     try (Call _call = IMAGE_COLOUR_SPACE.begin()) {
       return (String) _call.addObject(_self).run();
+    }
+  }
+
+  static Filter newFilter() {
+    try (Call _call = NEW_FILTER.begin()) {
+      return SampleModuleBindings.classFilter.unpack(_call.run());
+    }
+  }
+
+  static double filterApply(Filter _self, double level) {
+    return Double.longBitsToDouble(FILTER_APPLY_short.call(
+        _self, Double.doubleToRawLongBits(level), 0, 0));
+  }
+
+  static String filterLabel(Filter _self) {
+    try (Call _call = FILTER_LABEL.begin()) {
+      return (String) _call.addObject(_self).run();
+    }
+  }
+
+  static Blur newBlur(int radius) {
+    try (Call _call = NEW_BLUR.begin()) {
+      return SampleModuleBindings.classBlur.unpack(_call.add(radius).run());
+    }
+  }
+
+  static String blurLabel(Blur _self, String prefix) {
+    try (Call _call = BLUR_LABEL.begin()) {
+      return (String) _call.addObject(_self).addObject(prefix).run();
+    }
+  }
+
+  static Chain newChain(Tracker tracker) {
+    try (Call _call = NEW_CHAIN.begin()) {
+      return SampleModuleBindings.classChain.unpack(_call.addObject(tracker).run());
+    }
+  }
+
+  static void chainShare(Chain _self, Filter filter) {
+    CHAIN_SHARE_short.call(_self, filter, 0, 0);
+  }
+
+  static void chainAdopt(Chain _self, Filter filter) {
+    CHAIN_ADOPT_short.call(_self, filter, 0, 0);
+  }
+
+  static Filter chainFirst(Chain _self) {
+    try (Call _call = CHAIN_FIRST.begin()) {
+      return SampleModuleBindings.classFilter.unpack(_call.addObject(_self).run());
+    }
+  }
+
+  static long chainLen(Chain _self) {
+    return CHAIN_LEN_short.call(_self, 0, 0, 0);
+  }
+
+  static String chainGetitem(Chain _self, long index) {
+    try (Call _call = CHAIN_GETITEM.begin()) {
+      return (String) _call.addObject(_self).add(index).run();
+    }
+  }
+
+  static Supplier<List<String>> chainIter(Chain _self) {
+    try (Call _call = CHAIN_ITER.begin()) {
+      return SampleModuleBindings.function2.unpack(_call.addObject(_self).run());
+    }
+  }
+
+  static boolean chainEq(Chain _self, Chain other) {
+    return CHAIN_EQ_short.call(_self, other, 0, 0) != 0;
+  }
+
+  static Chain chainAdd(Chain _self, Chain other) {
+    try (Call _call = CHAIN_ADD.begin()) {
+      return SampleModuleBindings.classChain.unpack(_call.addObject(_self).addObject(other).run());
+    }
+  }
+
+  static Chain chainCopy(Chain _self) {
+    try (Call _call = CHAIN_COPY.begin()) {
+      return SampleModuleBindings.classChain.unpack(_call.addObject(_self).run());
     }
   }
 }

@@ -10,7 +10,10 @@ import ferrule
 from ferrule import spi
 
 __all__ = [
+    "Blur",
     "Border",
+    "Chain",
+    "Filter",
     "Image",
     "Peak",
     "Tracker",
@@ -103,6 +106,175 @@ class Image(ferrule.NDArray):
         "Image.colour_space",
         "Image.colour_space(self: sample.Image) -> string",
         None,
+        "",
+    )
+
+
+@_binder.declare("sample.Filter")
+class Filter(ferrule.Instance):
+    """One step of a chain."""
+
+    __slots__ = ()
+
+    __init__ = _binder.method(
+        "Filter",
+        "__init__(self)",
+        [
+            "Filter() -> sample.Filter",
+        ],
+        "",
+    )
+
+    apply = _binder.method(
+        "Filter.apply",
+        "apply(self, level)",
+        [
+            "Filter.apply(self: sample.Filter, level: float64) -> float64",
+        ],
+        """Filters one level.
+
+        Args:
+            level: The input.
+        """,
+    )
+
+    label = _binder.method(
+        "Filter.label",
+        "label(self)",
+        [
+            "Filter.label(self: sample.Filter) -> string",
+        ],
+        "",
+    )
+
+
+@_binder.declare("sample.Blur")
+class Blur(ferrule.Instance):
+    """A filter that is ready to use."""
+
+    __slots__ = ()
+
+    __init__ = _binder.method(
+        "Blur",
+        "__init__(self, radius)",
+        [
+            "Blur(radius: int32) -> sample.Blur",
+        ],
+        "",
+    )
+
+    label = _binder.method(
+        "Blur.label",
+        "label(self, prefix)",
+        [
+            "Blur.label(self: sample.Blur, prefix: string) -> string",
+        ],
+        "",
+    )
+
+
+@_binder.declare("sample.Chain")
+class Chain(ferrule.Instance):
+    """Filters in order."""
+
+    __slots__ = ()
+
+    __init__ = _binder.method(
+        "Chain",
+        "__init__(self, tracker)",
+        [
+            "Chain(tracker: sample.Tracker) -> sample.Chain",
+        ],
+        """
+        Args:
+            tracker: It is kept as long as this object.
+        """,
+    )
+
+    share = _binder.method(
+        "Chain.share",
+        "share(self, filter)",
+        [
+            "Chain.share(self: sample.Chain, filter: sample.Filter) -> none",
+        ],
+        """
+        Args:
+            filter: It is shared, and lives while either side holds it.
+        """,
+    )
+
+    adopt = _binder.method(
+        "Chain.adopt",
+        "adopt(self, filter)",
+        [
+            "Chain.adopt(self: sample.Chain, filter: sample.Filter) -> none",
+        ],
+        """
+        Args:
+            filter: The new last step. It is taken, and cannot be used afterwards.
+        """,
+    )
+
+    first = _binder.method(
+        "Chain.first",
+        "first(self)",
+        [
+            "Chain.first(self: sample.Chain) -> sample.Filter",
+        ],
+        """The result is borrowed, and can be used until this object next changes.""",
+    )
+
+    len = _binder.method(
+        "Chain.__len__",
+        "len(self)",
+        [
+            "Chain.__len__(self: sample.Chain) -> int64",
+        ],
+        "",
+    )
+
+    getitem = _binder.method(
+        "Chain.__getitem__",
+        "getitem(self, index)",
+        [
+            "Chain.__getitem__(self: sample.Chain, index: int64) -> string",
+        ],
+        "",
+    )
+
+    iter = _binder.method(
+        "Chain.__iter__",
+        "iter(self)",
+        [
+            "Chain.__iter__(self: sample.Chain) -> function() -> list<string>",
+        ],
+        """Going on with the items after this object has changed is an error.""",
+    )
+
+    eq = _binder.method(
+        "Chain.__eq__",
+        "eq(self, other)",
+        [
+            "Chain.__eq__(self: sample.Chain, other: sample.Chain) -> bool",
+        ],
+        "",
+    )
+
+    add = _binder.method(
+        "Chain.__add__",
+        "add(self, other)",
+        [
+            "Chain.__add__(self: sample.Chain, other: sample.Chain) -> sample.Chain",
+        ],
+        "",
+    )
+
+    copy = _binder.method(
+        "Chain.__copy__",
+        "copy(self)",
+        [
+            "Chain.__copy__(self: sample.Chain) -> sample.Chain",
+        ],
         "",
     )
 

@@ -9,7 +9,10 @@ import ferrule
 from ferrule.typing import ArrayLike, SharedArray
 
 __all__ = [
+    "Blur",
     "Border",
+    "Chain",
+    "Filter",
     "Image",
     "Peak",
     "Tracker",
@@ -65,6 +68,64 @@ class Image(ferrule.NDArray):
 
     @property
     def colour_space(self) -> str: ...
+
+class Filter(ferrule.Instance):
+    """One step of a chain."""
+
+    def __init__(self) -> None: ...
+
+    def apply(self, level: float) -> float:
+        """Filters one level.
+
+        Args:
+            level: The input.
+        """
+
+    def label(self) -> str: ...
+
+class Blur(ferrule.Instance):
+    """A filter that is ready to use."""
+
+    def __init__(self, radius: int) -> None: ...
+
+    def label(self, prefix: str) -> str: ...
+
+class Chain(ferrule.Instance):
+    """Filters in order."""
+
+    def __init__(self, tracker: Tracker) -> None:
+        """
+        Args:
+            tracker: It is kept as long as this object.
+        """
+
+    def share(self, filter: Filter) -> None:
+        """
+        Args:
+            filter: It is shared, and lives while either side holds it.
+        """
+
+    def adopt(self, filter: Filter) -> None:
+        """
+        Args:
+            filter: The new last step. It is taken, and cannot be used afterwards.
+        """
+
+    def first(self) -> Filter:
+        """The result is borrowed, and can be used until this object next changes."""
+
+    def len(self) -> int: ...
+
+    def getitem(self, index: int) -> str: ...
+
+    def iter(self) -> Callable[[], list[str]]:
+        """Going on with the items after this object has changed is an error."""
+
+    def eq(self, other: Chain) -> bool: ...
+
+    def add(self, other: Chain) -> Chain: ...
+
+    def copy(self) -> Chain: ...
 
 def scale(image: SharedArray, factor: float = 2.0) -> None:
     """Multiplies every pixel in place.
