@@ -10,7 +10,23 @@ DELETE = object()
 APPEND = object()
 SCALE, MATMUL, ADD, NORM, PEAKS, PUSH = (("functions", i) for i in (0, 1, 2, 3, 6, 10))
 BORDER, PEAK, TRACKER, IMAGE = (("types", i) for i in range(4))
+BLUR, FILTER, CHAIN, BAD_HEADER = (("types", i) for i in range(4, 8))
 INT = {"name": "extra", "type": "int32"}
+NAMES = [each["name"] for each in json.loads(SAMPLE.read_text(encoding="utf-8"))["functions"]]
+
+
+def at(name, *keys):
+    return ("functions", NAMES.index(name), *keys)
+
+
+def named(name, **keys):
+    return {"kind": "named", "key": f"sample.{name}", **keys}
+
+
+def method(name, **keys):
+    owner = named(name.partition(".")[0])
+    params = [{"name": "self", "type": owner}]
+    return {"name": name, "role": "method", "owner": owner["key"], "params": params, **keys}
 
 
 def changed(*edit):
@@ -64,6 +80,39 @@ BREAKING = {
     ),
     "are ambiguous": ("functions", APPEND, {"name": "add", "params": [INT, {**INT, "name": "b"}]}),
     "'add' and 'Add'": ("functions", APPEND, {"name": "Add"}),
+    "Blur no longer derives from sample.Filter": (*BLUR, "base", DELETE),
+    "Blur no longer derives from sample.Filter (breaks source": (*BLUR, "base", "sample.Chain"),
+    "Chain is now abstract": (*CHAIN, "abstract", True),
+    "Filter is no longer open to subclasses (breaks subclasses": (*FILTER, "subclassable", False),
+    "a subclass of Filter must now override Filter.label()": at(
+        "Filter.label", "dispatch", "abstract"
+    ),
+    "Filter.label can no longer be overridden": at("Filter.label", "dispatch", DELETE),
+    "'filter' is now taken, not shared": at("Chain.share", "params", 1, "type", "pass", "unique"),
+    "'other' is now shared, not only lent": at(
+        "Chain.__eq__", "params", 1, "type", "pass", "shared"
+    ),
+    "'filter' is now kept": at("Chain.share", "params", 1, "kept", True),
+    "'self' is no longer const": at("Chain.__len__", "params", 0, "type", "mutable", True),
+    "the result is now borrowed, not the caller's own": at("Chain.__add__", "lifetime", "borrowed"),
+    "the result is now the caller's own, not borrowed": at("Chain.first", "lifetime", DELETE),
+    "the result is now const": at("Chain.first", "result", "mutable", False),
+    "from Filter to Blur (breaks binaries": at("Chain.first", "result", "key", "sample.Blur"),
+    "from Filter to Blur (breaks source": at(
+        "Chain.share", "params", 1, "type", "key", "sample.Blur"
+    ),
+    "to optional<Tracker> (breaks binaries": at(
+        "Chain", "params", 0, "type", {"kind": "optional", "item": named("Tracker")}
+    ),
+    "to optional<Chain> (breaks source": at(
+        "Chain.__add__", "result", {"kind": "optional", "item": named("Chain")}
+    ),
+    "the exception BadHeader was removed": (*BAD_HEADER, DELETE),
+    "BadHeader no longer derives from sample.BadFile": (*BAD_HEADER, "base", DELETE),
+    "the kind of error changed from value to index": (*BAD_HEADER, "error", "index"),
+    "the constant max_frames: int32 was removed": at("max_frames", DELETE),
+    "the static getter Chain.depth_limit() -> int32 was removed": at("Chain.depth_limit", DELETE),
+    "Chain.__copy__ no longer has the same name": ("functions", APPEND, method("Chain.copy")),
 }
 
 COMPATIBLE = {
@@ -79,6 +128,14 @@ COMPATIBLE = {
     "to float64[rows, k]": (*MATMUL, "params", 0, "type", "shape", ["rows", "k"]),
     "to contiguous float32[?]": (*PEAKS, "params", 0, "type", "contiguous", True),
     "the layout changed": (*TRACKER, "layout", "16"),
+    "Chain now derives from sample.Tracker": (*CHAIN, "base", "sample.Tracker"),
+    "Chain is now open to subclasses": (*CHAIN, "subclassable", True),
+    "Filter is no longer abstract": (*FILTER, "abstract", False),
+    "Filter.apply is now virtual": at("Filter.apply", "dispatch", "virtual"),
+    "'filter' is now shared, not taken": at("Chain.adopt", "params", 1, "type", "pass", "shared"),
+    "'tracker' is no longer kept": at("Chain", "params", 0, "kept", False),
+    "the result is now a live part, not borrowed": at("Chain.first", "lifetime", "stable"),
+    "the exception Fresh was added": ("types", APPEND, {"kind": "exception", "name": "Fresh"}),
     "No breaking": (*PUSH, "doc", "Other words."),
 }
 
@@ -108,6 +165,19 @@ def test_a_compatible_change_passes(ferrule, build_module, sample, message):
         for path in (sample, new)
     )
     assert old_prototypes <= new_prototypes
+
+
+def test_a_new_abstract_method_breaks_subclasses(ferrule):
+    new = changed("functions", APPEND, method("Filter.reset", dispatch="abstract"))
+    new["functions"].append(method("Filter.reset.base", role="base"))
+    first = ferrule("diff", SAMPLE, save(new), status=1).out.splitlines()[0]
+    assert "must now override Filter.reset() (breaks subclasses" in first
+
+
+def test_a_member_that_moves_to_a_base_breaks_only_binaries(ferrule):
+    old, new = (changed("functions", APPEND, method(f"{n}.reset")) for n in ("Blur", "Filter"))
+    first = ferrule("diff", save(old, "old.json"), save(new), status=1).out.splitlines()[0]
+    assert "Blur.reset is now Filter.reset (breaks binaries" in first
 
 
 def test_the_order_of_declarations_does_not_matter(ferrule):

@@ -1,6 +1,7 @@
 """`ferrule run`."""
 
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -165,3 +166,12 @@ def test_saved_arrays_stay_apart_and_in_their_folder(ferrule, echo):
 def test_a_bad_call_is_refused_with_its_cause(ferrule, echo, arguments, message):
     assert message in ferrule("run", echo, *arguments, "-o", "out", status=1).err
     assert not Path("out").exists()
+
+
+def test_constants_static_properties_and_typed_errors(ferrule):
+    fixture = Path(os.environ["FERRULE_FIXTURES"], "libfixture.so")
+    for name, text in {"max_layers": 64, "Series.unit": "metre", "Series.precision": 3}.items():
+        assert ferrule("run", fixture, name).out == f"{text}\n"
+    for kind in ("syntax", "device"):
+        error = ferrule("run", fixture, "fail_typed", f"kind={kind}", status=1).err
+        assert f"a {kind} fault" in error

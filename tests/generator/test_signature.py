@@ -29,9 +29,18 @@ def returning(type_):
     return '{"format": 1, "name": "m", "functions": [{"name": "f", "result": ' + type_ + "}]}"
 
 
+def declaring(*types):
+    return json.dumps({"format": 1, "name": "m", "types": [{"kind": "class", **t} for t in types]})
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        (declaring({"name": "A", "base": "m.B"}), "'A' in the signature cannot have the base"),
+        (declaring({"name": "A", "base": "m.B"}, {"name": "B", "kind": "exception"}), "the base"),
+        (declaring({"name": "A", "base": "m.B"}, {"name": "B", "base": "m.A"}), "form a circle"),
+        (TEXT.replace("Filter.label.base", "Filter.other.base"), "but no twin"),
+        (TEXT.replace('"unique"', '"stolen"'), "is the unknown pass 'stolen'"),
         ("", "not valid JSON"),
         (TEXT[:200], "not valid JSON"),
         ("[" * 100_000, "not valid JSON"),

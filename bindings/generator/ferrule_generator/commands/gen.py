@@ -48,6 +48,6 @@ def _package(
         is_library = files and not probe.is_model(arguments.module)
         module = probe.describe(arguments.module, resources=folder if is_library else None)
     probe.require_prototypes(module, arguments.module)
-    required = requirements.read(options.requires)
+    required = requirements.read(options.requires, module)
     packages = name_packages(module, options.names, str(options.metadata.version), required)
     return resources.added_to(packages[language.name], files)

@@ -10,6 +10,15 @@ from ..loading import probe
 from ..signature import description as d
 from ..signature.display import array_text, function_text, printable, type_text
 
+_MARKS: dict[d.Role, str] = {
+    "constant": "constant ",
+    "static": "static ",
+    "getter": "get ",
+    "setter": "set ",
+    "static_getter": "static get ",
+    "static_setter": "static set ",
+}
+
 
 def main(arguments: argparse.Namespace) -> None:
     """Prints a signature, for a reader or as JSON."""
@@ -29,6 +38,10 @@ def _lines(module: d.Module) -> Iterator[str]:
     for declared in module.types:
         yield ""
         yield from _declared(module, declared)
+    for each in module.exceptions:
+        base = f"extends {module.definitions[each.base].name}" if each.base else f"({each.error})"
+        yield ""
+        yield from _entry(f"exception {each.name} {base}", each.doc, 0)
     for function in module.functions:
         if function.owner is None:
             yield ""
@@ -53,7 +66,9 @@ def _declared(module: d.Module, declared: d.Declared) -> Iterator[str]:
                 yield from _entry(f"{field.name}: {type_text(module, field.type)}", field.doc, 1)
         case d.Class():
             marks = "external " * declared.external + "thread-safe " * declared.thread_safe
+            marks += "abstract " * declared.abstract + "subclassable " * declared.subclassable
             base = f" extends {array_text(declared.array)}" if declared.array else ""
+            base += f" extends {module.declared(declared.base).name}" if declared.base else ""
             yield from _entry(f"{marks}class {declared.name}{base}", declared.doc, 0)
             for function in module.functions:
                 if function.owner == declared.key:
@@ -61,7 +76,7 @@ def _declared(module: d.Module, declared: d.Declared) -> Iterator[str]:
 
 
 def _function(module: d.Module, function: d.Function, depth: int) -> Iterator[str]:
-    mark = {"static": "static ", "getter": "get ", "setter": "set "}.get(function.role, "")
+    mark = f"{function.dispatch} " if function.dispatch else _MARKS.get(function.role, "")
     yield from _entry(mark + function_text(module, function), function.doc, depth)
     for param in function.params:
         if param.doc:

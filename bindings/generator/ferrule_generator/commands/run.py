@@ -21,6 +21,7 @@ from . import arguments as words
 from .notation import show
 
 _PROFILED_RUNS = 10
+_RUNNABLE: tuple[d.Role, ...] = ("function", "static", "constant", "static_getter")
 _CALL_ERRORS = (ferrule.Error, TypeError, ValueError, OverflowError, IndexError, MemoryError)
 
 
@@ -65,7 +66,7 @@ def _run(arguments: argparse.Namespace) -> None:
 
 
 def _overloads(module: d.Module, name: str | None) -> list[d.Function]:
-    runnable = [each for each in module.functions if each.role in ("function", "static")]
+    runnable = [each for each in module.functions if each.role in _RUNNABLE]
     if overloads := [each for each in runnable if each.name == name]:
         return overloads
     names = list(dict.fromkeys(each.name for each in runnable))

@@ -9,28 +9,15 @@ on each call: there a parameter may come to accept more, and a result to promise
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from ..languages import LANGUAGES, name_packages
 from ..signature import description as d
 from ..signature.display import default_text, function_text, type_text
 from ..support.console import listing
 from ..support.errors import UserError
-
-_EVERYONE = "source and binaries in every language"
-_BINARIES = "binaries in every language"
-_NAMERS = listing([each.title for each in LANGUAGES.values() if each.has_named_arguments])
-_BY_NAME = f"source in {_NAMERS}, and binaries in every language"
-_SOURCE = "source in every language"
-_CALLS = "calls in every language, as they run"
-
-
-@dataclass(frozen=True)
-class Change:
-    """One difference. `breaks` says what it breaks, and is empty if that is nothing."""
-
-    text: str
-    breaks: str = ""
+from ..wrapping.package import Package
+from .changes import BINARIES, BY_NAME, CALLS, EVERYONE, SOURCE, Change
+from .object_changes import ObjectChanges
 
 
 def compare(old: d.Module, new: d.Module) -> list[Change]:
@@ -42,19 +29,20 @@ class _Comparison:
     def __init__(self, old: d.Module, new: d.Module) -> None:
         self._old = old
         self._new = new
+        self._objects = ObjectChanges(old, new)
 
     def changes(self) -> Iterator[Change]:
         old, new = self._old, self._new
         # A model is named after its file, and two versions of one need two files.
         if old.name != new.name and not (old.is_model and new.is_model):
-            yield Change(f"the module {old.name} was renamed to {new.name}", _EVERYONE)
+            yield Change(f"the module {old.name} was renamed to {new.name}", EVERYONE)
         elif old.is_model != new.is_model:
             yield Change(
-                f"{old.name} is {'now' if new.is_model else 'no longer'} a model", _EVERYONE
+                f"{old.name} is {'now' if new.is_model else 'no longer'} a model", EVERYONE
             )
-        if (problem := _naming_problem(new)) and not _naming_problem(old):
-            yield Change(problem.rstrip("."), _SOURCE)
+        yield from _names(old, new)
         yield from self._types()
+        yield from self._objects.exceptions()
         yield from self._functions()
 
     def _types(self) -> Iterator[Change]:
@@ -62,9 +50,9 @@ class _Comparison:
         for old in self._old.types:
             new = added.pop(old.name, None)
             if new is None:
-                yield Change(f"the {_kind(old)} {old.name} was removed", _EVERYONE)
+                yield Change(f"the {_kind(old)} {old.name} was removed", EVERYONE)
             elif _kind(old) != _kind(new):
-                yield Change(f"{old.name} changed from {_kind(old)} to {_kind(new)}", _EVERYONE)
+                yield Change(f"{old.name} changed from {_kind(old)} to {_kind(new)}", EVERYONE)
             else:
                 yield from self._declared(old, new)
         for new in added.values():
@@ -72,7 +60,7 @@ class _Comparison:
 
     def _declared(self, old: d.Declared, new: d.Declared) -> Iterator[Change]:
         if old.key != new.key:
-            yield Change(f"{old.name}: the key changed from {old.key} to {new.key}", _BINARIES)
+            yield Change(f"{old.name}: the key changed from {old.key} to {new.key}", BINARIES)
         match old:
             case d.Enum():
                 assert isinstance(new, d.Enum)
@@ -87,6 +75,7 @@ class _Comparison:
     def _class(self, old: d.Class, new: d.Class) -> Iterator[Change]:
         if old.array and new.array:
             yield from self._type(f"{old.name}: the array", "field", old.array, new.array)
+        yield from self._objects.of_class(old, new)
         if old.layout != new.layout:
             yield Change(f"{old.name}: the layout changed; rebuild the modules that share it")
 
@@ -98,23 +87,30 @@ class _Comparison:
                 if before and after:
                     where = before.name if len(old) == 1 else function_text(self._old, before)
                     yield from self._function(where, before, after)
+                elif before and (heir := self._objects.heir(before)):
+                    yield Change(f"the {_role(before)} {before.name} is now {heir.name}", BINARIES)
                 elif before:
                     text = function_text(self._old, before)
-                    yield Change(f"the {_role(before)} {text} was removed", _EVERYONE)
+                    yield Change(f"the {_role(before)} {text} was removed", EVERYONE)
                 elif after:
                     yield Change(f"the {_role(after)} {function_text(self._new, after)} was added")
 
     def _function(self, where: str, old: d.Function, new: d.Function) -> Iterator[Change]:
-        yield from self._entries(where, "parameter", old.explicit_params, new.explicit_params)
+        # An override must have the very types of its method.
+        fixed, params = bool(old.dispatch), (old.explicit_params, new.explicit_params)
+        yield from self._entries(where, "parameter", *params, fixed=fixed)
+        yield from self._objects.of_function(where, old, new)
         if isinstance(old.result, d.ResultsType) and isinstance(new.result, d.ResultsType):
             yield from self._entries(where, "result", old.result.fields, new.result.fields)
         else:
-            yield from self._type(f"{where}: the result", "result", old.result, new.result)
+            yield from self._type(
+                f"{where}: the result", "result", old.result, new.result, fixed=fixed
+            )
         if [_form(each.type) for each in old.params] == [_form(each.type) for each in new.params]:
             tied = {axis: axes for axes in _named_axes(old).values() for axis in axes}
             for name, axes in _named_axes(new).items():
                 if len(axes) > 1 and not axes <= tied.get(min(axes), set()):
-                    yield Change(f"{where}: more axes must now have the extent '{name}'", _CALLS)
+                    yield Change(f"{where}: more axes must now have the extent '{name}'", CALLS)
 
     def _entries(
         self,
@@ -122,6 +118,8 @@ class _Comparison:
         noun: str,
         old: Sequence[d.Field | d.Parameter],
         new: Sequence[d.Field | d.Parameter],
+        *,
+        fixed: bool = False,
     ) -> Iterator[Change]:
         old_names = {each.name for each in old}
         added = {each.name: each for each in new}
@@ -133,37 +131,41 @@ class _Comparison:
                 after = new[positions[before.name]]
             elif index < len(new) and new[index].name not in old_names:
                 after = new[index]
-                breaks = _BY_NAME if noun == "parameter" else _EVERYONE
+                breaks = BY_NAME if noun == "parameter" else EVERYONE
                 yield Change(f"{subject} was renamed to '{after.name}'", breaks)
             else:
-                yield Change(f"{subject} was removed", _EVERYONE)
+                yield Change(f"{subject} was removed", EVERYONE)
                 continue
             added.pop(after.name, None)
             order.append(positions[after.name])
-            yield from self._type(subject, noun, before.type, after.type)
+            yield from self._type(subject, noun, before.type, after.type, fixed=fixed)
             if isinstance(before, d.Parameter) and isinstance(after, d.Parameter):
                 yield from self._default(subject, before, after)
         if order != sorted(order):
-            yield Change(f"{where}: the order of the {noun}s changed", _EVERYONE)
+            yield Change(f"{where}: the order of the {noun}s changed", EVERYONE)
         for after in added.values():
             optional = isinstance(after, d.Parameter) and after.has_default
             last = positions[after.name] > max(order, default=-1)
-            breaks = _BINARIES if optional and last else _EVERYONE
+            breaks = BINARIES if optional and last else EVERYONE
             yield Change(f"{where}: the {noun} '{after.name}' was added", breaks)
 
-    def _type(self, subject: str, noun: str, old: d.Type, new: d.Type) -> Iterator[Change]:
+    def _type(
+        self, subject: str, noun: str, old: d.Type, new: d.Type, *, fixed: bool = False
+    ) -> Iterator[Change]:
         before, after = type_text(self._old, old), type_text(self._new, new)
         text = f"{subject} changed from {before} to {after}"
         if before == after:
             return
         if _form(old) != _form(new):
-            yield Change(text, _EVERYONE)
+            given, wanted = (old, new) if noun == "parameter" else (new, old)
+            compiles = noun != "field" and not fixed and self._objects.passes_for(given, wanted)
+            yield Change(text, BINARIES if compiles else EVERYONE)
             return
         # A record's fields, and a callback's arrays, travel both ways.
         both = noun == "field" or any(isinstance(each, d.FunctionType) for each in d.walk(old))
         gained = (both or noun == "parameter") and _demands(new) - _demands(old)
         lost = (both or noun == "result") and _demands(old) - _demands(new)
-        yield Change(text, _CALLS if gained or lost else "")
+        yield Change(text, CALLS if gained or lost else "")
 
     def _default(self, subject: str, old: d.Parameter, new: d.Parameter) -> Iterator[Change]:
         before, after = default_text(self._old, old), default_text(self._new, new)
@@ -171,9 +173,9 @@ class _Comparison:
             if new.has_default:
                 yield Change(f"{subject} gained the default {after}")
         elif not new.has_default:
-            yield Change(f"{subject} lost its default", _EVERYONE)
+            yield Change(f"{subject} lost its default", EVERYONE)
         elif old.default != new.default:
-            yield Change(f"{subject} has the default {after}, not {before}", _SOURCE)
+            yield Change(f"{subject} has the default {after}, not {before}", SOURCE)
 
 
 def _enum(old: d.Enum, new: d.Enum) -> Iterator[Change]:
@@ -181,19 +183,46 @@ def _enum(old: d.Enum, new: d.Enum) -> Iterator[Change]:
     for each in old.values:
         subject, value = f"the value {old.name}.{each.name}", added.pop(each.name, None)
         if value is None:
-            yield Change(f"{subject} was removed", _EVERYONE)
+            yield Change(f"{subject} was removed", EVERYONE)
         elif value != each.value:
-            yield Change(f"{subject} changed from {each.value} to {value}", _BINARIES)
+            yield Change(f"{subject} changed from {each.value} to {value}", BINARIES)
     for name in added:
         yield Change(f"the value {old.name}.{name} was added")
 
 
-def _naming_problem(module: d.Module) -> str | None:
+def _names(old: d.Module, new: d.Module) -> Iterator[Change]:
+    """What a new name does to the others, by colliding with one or by taking its place."""
+    before, after = _packages(old), _packages(new)
+    if isinstance(before, str):
+        return
+    if isinstance(after, str):
+        yield Change(after.rstrip("."), SOURCE)
+        return
+    losers: dict[str, list[str]] = {}
+    for name, language in LANGUAGES.items():
+        now = _identifiers(after[name].module)
+        for key, identifiers in _identifiers(before[name].module).items():
+            if not identifiers <= now.get(key, identifiers):
+                losers.setdefault(key[0], []).append(language.title)
+    for name, titles in losers.items():
+        breaks = f"source and binaries in {listing(list(dict.fromkeys(titles)))}"
+        yield Change(f"{name} no longer has the same name in its wrapper", breaks)
+
+
+def _packages(module: d.Module) -> dict[str, Package] | str:
+    """A module's packages, or why it can have none."""
     try:
-        name_packages(module, {} if module.name.isascii() else {"--name": "m"})
+        return name_packages(module, {} if module.name.isascii() else {"--name": "m"})
     except UserError as error:
         return str(error)
-    return None
+
+
+def _identifiers(module: d.Module) -> dict[tuple[str, d.Role], set[str]]:
+    return {
+        key: {name for f in overloads for name in (f.identifier, f.protocol_identifier) if name}
+        for key, overloads in module.overload_sets().items()
+        if overloads[0].owner
+    }
 
 
 def _kind(declared: d.Declared) -> str:
@@ -207,7 +236,7 @@ def _kind(declared: d.Declared) -> str:
 
 
 def _role(function: d.Function) -> str:
-    return "static function" if function.role == "static" else function.role
+    return "static function" if function.role == "static" else function.role.replace("_", " ")
 
 
 def _pairs(

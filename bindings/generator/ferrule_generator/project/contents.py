@@ -51,7 +51,7 @@ class Contents:
         module = self._describe(libraries, self._resource_folder if data else None)
         description = options.metadata.description or _summary(module)
         metadata = replace(options.metadata, description=description)
-        required = requirements.read(options.requires)
+        required = requirements.read(options.requires, module)
         packages = name_packages(module, options.names, str(metadata.version), required)
         require_importable(packages, languages)
         payload = packages[languages[0].name].payload

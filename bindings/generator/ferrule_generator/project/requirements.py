@@ -7,13 +7,14 @@ from pathlib import Path
 
 from ..languages import name_packages
 from ..loading import probe
+from ..signature import description as d
 from ..support.errors import UserError
 from ..wrapping.package import Package
 from . import settings
 
 
-def read(paths: Sequence[Path]) -> list[dict[str, Package]]:
-    """Each module as `pack` named it: by the config file that follows it, else by default."""
+def read(paths: Sequence[Path], user: d.Module) -> list[dict[str, Package]]:
+    """The modules that `user` requires, each named by the config file after it, or by default."""
     listed: list[tuple[Path, Path | None]] = []
     for path in paths:
         if path.suffix.lower() != ".toml":
@@ -26,6 +27,19 @@ def read(paths: Sequence[Path]) -> list[dict[str, Package]]:
     for path, config in listed:
         module, options = probe.describe(path), settings.resolve({}, config)
         probe.require_prototypes(module, path)
+        _require_usable(module, user, path)
         version = str(options.metadata.version)
         required.append(name_packages(module, options.names, version, required))
     return required
+
+
+def _require_usable(module: d.Module, user: d.Module, path: Path) -> None:
+    if module.name == user.name or all(each.external for each in module.classes):
+        raise UserError(f"--requires needs another module that has classes, which {path} is not")
+    for wanted in (each for each in user.classes if each.external):
+        found = module.definitions.get(wanted.key)
+        if found and not (isinstance(found, d.Class) and found.layout == wanted.layout):
+            raise UserError(
+                f"{path} has another layout of {wanted.key} than {user.name} was built for: "
+                "build both from the same headers"
+            )

@@ -66,12 +66,18 @@ def default_text(module: d.Module, param: d.Parameter) -> str:
 def parameter_text(module: d.Module, param: d.Parameter) -> str:
     """A parameter with its type and default."""
     default = f" = {default_text(module, param)}" if param.has_default else ""
-    return f"{param.name}: {type_text(module, param.type)}{default}"
+    marks = "kept " * param.kept + (f"{param.passing} " if param.passing else "")
+    return f"{param.name}: {marks}{type_text(module, param.type)}{default}"
 
 
 def function_text(module: d.Module, function: d.Function) -> str:
     """A function's name, parameters and result as one line."""
     params = ", ".join(parameter_text(module, each) for each in function.explicit_params)
+    if function.role == "constant":
+        return f"{function.name}: {type_text(module, function.result)}"
     if function.role == "constructor" or function.result == d.SimpleType("none"):
         return f"{function.name}({params})"
-    return f"{function.name}({params}) -> {type_text(module, function.result)}"
+    if function.item is not None:
+        return f"{function.name}({params}) -> iterator<{type_text(module, function.item)}>"
+    mark = f"{function.lifetime} " if function.lifetime else ""
+    return f"{function.name}({params}) -> {mark}{type_text(module, function.result)}"

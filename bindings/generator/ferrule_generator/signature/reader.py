@@ -149,9 +149,13 @@ def _bases_first(
         while isinstance(last := line[-1], d.Class | d.ExceptionClass) and last.base is not None:
             base = by_key.get(last.base)
             if base is None or type(base) is not type(last) or _is_array(base) or _is_array(last):
-                raise UserError(f"{last.name!r} cannot have the base {last.base!r}")
+                raise UserError(
+                    f"{last.name!r} in the signature cannot have the base {last.base!r}"
+                )
             if len(line) == MAX_NESTING:
-                raise UserError(f"the bases of {each.name!r} form a circle, or are too many")
+                raise UserError(
+                    f"the bases of {each.name!r} in the signature form a circle, or are too many"
+                )
             line.append(base)
         ordered |= {one.key: one for one in reversed(line)}
     return list(ordered.values())
@@ -171,7 +175,9 @@ def _with_twins(functions: Sequence[d.Function]) -> tuple[d.Function, ...]:
         for twin in twins.get(method.name, []):
             if same_parameters(method, twin):
                 return replace(method, base=twin)
-        raise UserError(f"{method.name!r} has a 'dispatch', but no twin with the role 'base'")
+        raise UserError(
+            f"{method.name!r} in the signature has a 'dispatch', but no twin for `super`"
+        )
 
     members = (each for each in functions if each.role != "base")
     return tuple(with_twin(each) if each.dispatch else each for each in members)

@@ -18,6 +18,8 @@ from ...support.cache import cached
 from ...support.console import Console
 from ...support.errors import UserError
 from ...support.files import Files, encode, read_tree, scratch, under, write_tree
+from ...support.versions import Version
+from ...wrapping.package import Package
 from .wrapper import generate, package_files
 
 _OLDEST_SDK = 8
@@ -41,6 +43,8 @@ class _Package:
     files: Files
     natives: Natives
     dependency: _Package | None
+    #: Other modules' packages, which are packed by themselves.
+    requires: tuple[Package, ...] = ()
 
     @property
     def file_name(self) -> str:
@@ -177,19 +181,31 @@ def _runtime(sdk: _Sdk, natives: Natives, console: Console) -> _Package:
 
 
 def _wrapper_assembly(sdk: _Sdk, job: Job, runtime: _Package) -> Files:
-    reference = {"Ferrule.dll": runtime.files[f"lib/{runtime.framework}/Ferrule.dll"]}
-    numbers = (min(number, _MAX_ASSEMBLY_NUMBER) for number in job.metadata.version.release)
-    return sdk.compile(
-        "Wrapper",
-        job.package.distribution,
-        under("Wrapper", job.sources) | reference,
-        FerruleWrapperName=job.package.distribution,
-        FerruleWrapperVersion=".".join(map(str, numbers)),
-    )
+    folder = f"lib/{runtime.framework}"
+    references = {"Ferrule.dll": runtime.files[f"{folder}/Ferrule.dll"]}
+
+    def assembly(package: Package, sources: Files) -> Files:
+        numbers = (min(n, _MAX_ASSEMBLY_NUMBER) for n in Version.parse(package.version).release)
+        return sdk.compile(
+            "Wrapper",
+            package.distribution,
+            under("Wrapper", sources) | references,
+            FerruleWrapperName=package.distribution,
+            FerruleWrapperVersion=".".join(map(str, numbers)),
+        )
+
+    for other in job.package.requires:
+        name = f"{other.distribution}.dll"
+        references[f"required/{name}"] = assembly(other, encode(generate(other)))[
+            f"{folder}/{name}"
+        ]
+    return assembly(job.package, job.sources)
 
 
 def _package(job: Job, files: Files, dependency: _Package) -> _Package:
-    return _Package(job.package.distribution, job.metadata, files, job.natives, dependency)
+    return _Package(
+        job.package.distribution, job.metadata, files, job.natives, dependency, job.package.requires
+    )
 
 
 def _nupkg(package: _Package) -> bytes:
@@ -225,9 +241,10 @@ def _nupkg(package: _Package) -> bytes:
 
 def _nuspec(package: _Package) -> bytes:
     metadata = package.metadata
+    needed = [(each.id, str(each.metadata.version)) for each in package.closure[1:2]]
+    needed += [(each.distribution, each.version) for each in package.requires]
     dependencies = [
-        element("dependency", id=each.id, version=str(each.metadata.version), include="all")
-        for each in package.closure[1:2]
+        element("dependency", id=name, version=version, include="all") for name, version in needed
     ]
     fields = [
         element("id", package.id),

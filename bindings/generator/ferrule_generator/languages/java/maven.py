@@ -17,10 +17,12 @@ from ...support.archive import element, read_zip, write_xml, write_zip
 from ...support.cache import cached
 from ...support.console import Console
 from ...support.errors import UserError
-from ...support.files import Files, read_tree, under
+from ...support.files import Files, encode, read_tree, under
 from ...support.versions import Version
+from ...wrapping.package import Package
 from . import jni
 from .jdk import Jdk
+from .wrapper import generate
 
 _GROUP = "dev.ferrule"
 #: The first line of a list of files, which has the version of its format.
@@ -40,6 +42,8 @@ class _Artifact:
     resources: Files = field(default_factory=dict)
     #: classes.jar and javadoc.jar.
     compiled: Files = field(default_factory=dict)
+    #: Other modules' packages, which are packed by themselves.
+    requires: tuple[Package, ...] = ()
 
     @property
     def closure(self) -> list[_Artifact]:
@@ -93,12 +97,13 @@ class _Builder:
     def wrapper(self, job: Job, dependency: _Artifact) -> _Artifact:
         group, _, name = job.package.distribution.partition(":")
         contents = (job.package.namespace, job.natives, job.resources)
-        return self._compile(
-            _Artifact(group, name, job.metadata, job.sources, dependency, *contents)
-        )
+        artifact = _Artifact(group, name, job.metadata, job.sources, dependency, *contents)
+        return self._compile(replace(artifact, requires=job.package.requires))
 
     def _compile(self, artifact: _Artifact) -> _Artifact:
         class_path = [each.compiled["classes.jar"] for each in artifact.closure[1:]]
+        for package in artifact.requires:
+            class_path.append(write_zip(self._jdk.compile(encode(generate(package)), class_path)))
 
         def build_jars() -> Files:
             with ThreadPoolExecutor() as pool:
@@ -197,13 +202,13 @@ def _index(artifact: _Artifact, earlier: Sequence[Version]) -> bytes:
 
 def _pom(artifact: _Artifact) -> bytes:
     metadata = artifact.metadata
+    coordinates = [(e.group, e.name, str(e.metadata.version)) for e in artifact.closure[:2]]
+    for package in artifact.requires:
+        group, _, name = package.distribution.partition(":")
+        coordinates.append((group, name, package.version))
     own, *dependencies = (
-        [
-            element("groupId", each.group),
-            element("artifactId", each.name),
-            element("version", str(each.metadata.version)),
-        ]
-        for each in artifact.closure[:2]
+        [element("groupId", group), element("artifactId", name), element("version", version)]
+        for group, name, version in coordinates
     )
     developers = [element("developer", [element("name", name)]) for name in metadata.authors]
     project = [

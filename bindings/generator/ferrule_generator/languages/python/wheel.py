@@ -53,12 +53,13 @@ def _module_wheel(job: Job, platform: Platform | None) -> tuple[str, bytes]:
         if not package.module.is_model:
             library = Path(package.payload).with_suffix(platform.target.suffix)
             data = under(resources.folder_of(library).name, data)
+    required = (f"{e.distribution}>={_spelt(Version.parse(e.version))}" for e in package.requires)
     return _wheel(
         package.distribution,
         job.metadata,
         f"py3-none-{tag}",
         job.sources | under(package.namespace, libraries | data),
-        [("Requires-Dist", f"ferrule>={installation.version()}")],
+        [("Requires-Dist", each) for each in (f"ferrule>={installation.version()}", *required)],
         under("licenses", job.natives.notices),
     )
 
