@@ -5,7 +5,7 @@
 #include <future>
 #include <thread>
 
-#include "suite.hpp"
+#include "host.hpp"
 
 namespace {
 
@@ -40,17 +40,6 @@ class Traffic {
   std::atomic<bool> stopped_{false};
   std::future<void> threads_;
 };
-
-/// A function without a signature, as hosts make them.
-fr::PackedFunc plain(Action& body) {
-  const auto run = [](void* context, const ferrule_value*, std::size_t, ferrule_value* result) {
-    const fr::Result<void> outcome = fr::try_call(*static_cast<Action*>(context));
-    return outcome ? FERRULE_OK : ferrule_fail("runtime", outcome.error().what(), nullptr, result);
-  };
-  ferrule_value made;
-  ferrule_function_create(run, &body, nullptr, nullptr, nullptr, &made);
-  return fr::PackedFunc(fr::Value::adopt(made));
-}
 
 }  // namespace
 
@@ -125,6 +114,21 @@ TEST_F(Suite, writer_not_starved) {
   }
 }
 
+TEST_F(Suite, crowded_readers_still_exclude_a_writer) {
+  const fr::Value tracker = call("Tracker");
+  const fr::PackedFunc count = fixture["Tracker.count"];
+  const Action yield = std::this_thread::yield;
+  const Traffic traffic([&] { EXPECT_EQ(count(tracker).as<int>() % 2, 0); });
+  for (int round = 0; round < 20; ++round) {
+    {
+      // While this is held, every read meets another.
+      const fr::Value held = fr::lookup_function("ferrule.guard")(tracker);
+      for (int i = 0; i < 300; ++i) count(tracker);
+    }
+    call("Tracker.push_around", tracker, yield);
+  }
+}
+
 TEST_F(Suite, reader_not_starved) {
   const fr::Value probe = call("Probe");
   const Traffic traffic([&] { call("Probe.write", probe, 20); });
@@ -150,8 +154,11 @@ TEST_F(Suite, only_waits_that_look_endless_fail) {
   const auto by_pool = [&](const char* method) {
     return start([this, method] {
       const fr::Value probe = call("Probe");
-      Action hand_over = [&] { start([&] { call("Probe.write", probe, 0); }).get(); };
-      EXPECT_FAILS(call(method, probe, plain(hand_over)), "runtime", "waiting for this call");
+      const auto hand_over = HostObject::plain([&](const auto& /*args*/) {
+        start([&] { call("Probe.write", probe, 0); }).get();
+        return fr::Value();
+      });
+      EXPECT_FAILS(call(method, probe, hand_over), "runtime", "waiting for this call");
       call("Probe.write", probe, 0);
     });
   };

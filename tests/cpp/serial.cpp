@@ -101,7 +101,7 @@ TEST_F(Suite, serialized_data_is_damaged) {
     EXPECT_FAILS(restore(data.substr(0, size)), "value", size < 8 ? "not a serial" : "cut off");
   }
   EXPECT_FAILS(restore(data + "x"), "value", "1 bytes follow");
-  EXPECT_FAILS(restore(replaced(data, "E\1", "E\2")), "runtime", "format 2");
+  EXPECT_FAILS(restore(replaced(data, "E\1", "E\3")), "runtime", "format 3");
 
   // Whatever is accepted was read exactly.
   std::mt19937 random(7);  // NOLINT(*-msc32-c,*-msc51-cpp,*-random-generator-seed)

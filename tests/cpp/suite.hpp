@@ -28,6 +28,7 @@ class Suite : public testing::Test {
     std::filesystem::remove_all(folder);
     EXPECT_EQ(fr::live().objects, 0);
     EXPECT_EQ(fr::live().bytes, 0);
+    EXPECT_EQ(call<int>("objects_alive"), 0);
   }
 
   template <typename R = fr::Value, typename... A>

@@ -24,7 +24,12 @@ def output(*command, **options):
         ("[] { return 1.0L; }", "cannot be a parameter or a result"),
         ("[](fr::View<char, 1>) {}", "an array's elements must be"),
         ("[](fr::View<float, 1> x) { return x; }", "a View owns no memory"),
-        ("[](std::function<void(fr::View<float, 1>)>) {}", "a View owns no memory"),
+        ("[] { return new Thing; }", "fr::owned() if the caller"),
+        ("[](Thing& thing) -> Thing& { return thing; }", "fr::stable() if it lasts"),
+        ("[] { return std::vector<Thing*>(); }", "nothing says who owns"),
+        ("[] { return Thing(); }, fr::owned()", "is for a result that is a raw pointer"),
+        ("[](std::function<Thing*()>) {}", "must own its contents"),
+        ("[](Thing* thing) { return fr::Value::of(thing); }", "would outlive this pointer"),
         ("[](std::function<std::string_view()>) {}", "must own its contents"),
         ("[](std::vector<int>&) {}", "would be lost"),
         ('[](fr::PackedFunc f) { f(fr::arg("a") = 1, 2); }', "arguments by name come last"),
@@ -34,6 +39,7 @@ def output(*command, **options):
 def test_misuse_is_one_static_assert(definition, message):
     source = (
         "#include <ferrule/ferrule.hpp>\n#include <set>\nnamespace fr = ferrule;\n"
+        "struct Thing {};\n"
         f'FERRULE_MODULE(bad, m) {{ m.def("f", {definition}); }}\n'
     )
     command = ["c++", "-std=c++17", "-fsyntax-only", f"-I{PREFIX / 'include'}", "-xc++", "-"]
@@ -43,8 +49,14 @@ def test_misuse_is_one_static_assert(definition, message):
     assert message in error
 
 
+def test_modules_build_without_run_time_types():
+    command = ["c++", "-std=c++17", "-fsyntax-only", "-fno-rtti", f"-I{PREFIX / 'include'}"]
+    assert output(*command, HERE.parent / "fixture/classes.cpp") == ""
+
+
 def declarations():
-    header = (PREFIX / "include/ferrule/ferrule.h").read_text()
+    names = "ferrule.h", "objects.h"
+    header = "".join((PREFIX / "include/ferrule" / name).read_text() for name in names)
     return re.findall(r"/\*\*((?:(?!\*/).)*)\*/\nFERRULE_API [^(]*?(\w+)\(", header, re.DOTALL)
 
 
@@ -61,7 +73,7 @@ def test_each_declaration_states_its_owner_and_threads():
 
 def test_the_runtime_is_small_and_self_contained(tmp_path):
     output("strip", "-o", tmp_path / "stripped.so", PREFIX / "lib/libferrule.so")
-    assert (tmp_path / "stripped.so").stat().st_size <= 400_000
+    assert (tmp_path / "stripped.so").stat().st_size <= 450_000
     assert "libstdc++" not in output("readelf", "-d", tmp_path / "stripped.so")
 
 

@@ -11,17 +11,18 @@
 namespace ferrule::runtime {
 namespace {
 
-uint64_t sum_of_changes(Payload& root, int level) {
-  uint64_t sum = root.changes;
-  const Ties* ties = root.ties;
-  if (!ties) return sum;
-  sum += ties->kept_changes;
-  for (int nearer = 1; nearer < std::min(level, Ties::kLevels); ++nearer) {
-    sum += ties->borrowed_changes[nearer - 1];
-  }
-  for (const Reached& other : reach_from(root, false)) {
-    sum += other.payload->changes;
-    if (!other.is_keeper && other.payload->ties) sum += other.payload->ties.load()->kept_changes;
+uint64_t sum_of_changes(Payload& reference) {
+  const auto own_changes = [](const Payload& root, int level, bool with_kept) {
+    const Ties* ties = root.ties;
+    uint64_t sum = root.changes + (ties && with_kept ? ties->kept_changes : 0);
+    for (int nearer = 1; ties && nearer < level; ++nearer)
+      sum += ties->borrowed_changes[nearer - 1];
+    return sum;
+  };
+  uint64_t sum = own_changes(reference.root(), reference.tie().level, true);
+  if (const Payload* twin = reference.twin()) sum += own_changes(*twin, Ties::kLevels, true);
+  for (const Reached& other : reach_from(reference.root(), false)) {
+    sum += own_changes(*other.payload, Ties::kLevels, !other.is_keeper);
   }
   return sum;
 }
@@ -34,7 +35,8 @@ void set_owner(Payload& part, Payload& owner, bool stable) {
   ties.root = &owner.root();
   ties.anchor = Ref<ferrule_object>::share(&ties.root->object);
   ties.level = std::min((above ? above->level : 0) + !stable, Ties::kLevels);
-  ties.stamp = sum_of_changes(*ties.root, ties.level);
+  if (above && !part.twin()) ties.twin = above->twin;
+  ties.stamp = sum_of_changes(part);
   part.review();
   if (Frame* frame = Frame::find_override(*ties.root); frame && !stable) frame->has_lent = true;
 }
@@ -45,27 +47,25 @@ Instance* as_loose(const ferrule_value& value) {
   return ties && ties->loose ? instance : nullptr;
 }
 
-void tie_reference(Instance& instance, Payload* owner, bool stable) {
-  Payload& part = instance.contents;
-  Value known;
-  {
-    const Lock lock;
-    const bool is_owner = owner && owner->address == part.address && owner->type == part.type;
-    Payload* same = is_owner ? owner : find_by_address(*part.type, part.address);
-    if (same) {
-      known = Ref<ferrule_object>::share(&same->object);
-    } else if (owner) {
-      set_owner(part, *owner, stable);
-      const Ties* above = owner->ties;
-      part.tie().read_only |= stable && above && above->read_only;
-    } else {
-      part.tie().loose = false;
-      part.tie().level = 0;
-      part.review();
-      list_by_address(part);
-    }
+/// Gives the instance that the reference is to stand for, or null. It needs the Lock.
+Payload* tie_reference(Payload& part, Payload* owner, bool stable) {
+  if (owner && owner->address == part.address && owner->type == part.type) return owner;
+  const Ties* above = owner ? owner->ties.load() : nullptr;
+  Payload* same = find_by_address(*part.type, part.address);
+  if (same && stable && !(above && above->level > 0)) return same;
+  Ties& ties = part.tie();
+  if (!owner) {
+    ties.loose = false;
+    ties.level = 0;
+    part.review();
+    list_by_address(part);
+    return nullptr;
   }
-  if (is_object(*known)) instance.stand_for(*known->as.object->payload());
+  if (same && &same->root() != &owner->root())
+    ties.twin = Ref<ferrule_object>::share(&same->object);
+  ties.read_only |= stable && above && above->read_only;
+  set_owner(part, *owner, stable);
+  return nullptr;
 }
 
 void end_reference(Payload& payload) {
@@ -98,7 +98,13 @@ Ref<Instance> borrow(Payload& owner) {
 
 void tie_references(const ferrule_value& value, Payload* owner, bool stable) {
   for_each_object(value, [&](const ferrule_value& item) {
-    if (Instance* loose = as_loose(item)) tie_reference(*loose, owner, stable);
+    Instance* loose = as_loose(item);
+    Ref<ferrule_object> known;
+    if (const Lock lock;
+        Payload* same = loose ? tie_reference(loose->contents, owner, stable) : nullptr) {
+      known = Ref<ferrule_object>::share(&same->object);
+    }
+    if (known) loose->stand_for(*known->payload());
   });
 }
 
@@ -110,7 +116,7 @@ const char* why_unusable(Payload& payload) {
   if (const Ties* above = root.ties; above && above->ended && !Frame::find_override(root)) {
     return &root == &payload ? above->ended : "is part of an object that can no longer be used";
   }
-  if (!ties->root || ties->level == 0 || ties->stamp == sum_of_changes(root, ties->level)) {
+  if (!ties->root || ties->level == 0 || ties->stamp == sum_of_changes(payload)) {
     return nullptr;
   }
   return "is borrowed from an object that has changed since";
@@ -121,7 +127,7 @@ void note_change(Payload& payload) {
   Ties* ties = payload.ties;
   const int level = ties ? ties->level : 0;
   // A change through a reference does not end that reference.
-  if (level > 0) ties->stamp -= sum_of_changes(root, level);
+  if (level > 0) ties->stamp -= sum_of_changes(payload);
   if (level > 0) {
     ++root.tie().borrowed_changes[std::min(level, Ties::kLevels - 1) - 1];
   } else {
@@ -131,7 +137,8 @@ void note_change(Payload& payload) {
     if (other.changes && other.is_keeper) ++other.payload->tie().kept_changes;
     if (other.changes && !other.is_keeper) ++other.payload->changes;
   }
-  if (level > 0) ties->stamp += sum_of_changes(root, level);
+  if (Payload* twin = payload.twin()) ++twin->changes;
+  if (level > 0) ties->stamp += sum_of_changes(payload);
 }
 
 }  // namespace ferrule::runtime

@@ -90,6 +90,7 @@ std::vector<Claim> Claims::gather() {
     const bool takes = access == Access::kTake;
     claims.push_back(
         {&root, access == Access::kWrite ? !unguarded : access != Access::kRead, false, takes});
+    if (Payload* twin = payload->twin()) claims.push_back({twin, claims.back().exclusive});
     if (!root.entangled) continue;
     const Lock lock;
     for (const Reached& other : reach_from(root, access != Access::kRead)) {

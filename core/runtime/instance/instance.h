@@ -38,6 +38,8 @@ struct Ties {
   /// The instance whose guard it shares, if that is another, and what keeps its data alive.
   Payload* root = nullptr;
   Value anchor;
+  /// An instance that owns or shares the same data, or that of which this is a part.
+  Value twin;
   /// How many times over it is borrowed. A stable part is at the level of its owner.
   int level = 0;
   /// It is good while the changes that could end it add up to this.
@@ -64,7 +66,7 @@ struct Ties {
 
   // Of a shared instance: a box with its share, and if it made the first, the shares' context.
   Value share;
-  const ferrule_sharing* sharing = nullptr;
+  std::atomic<const ferrule_sharing*> sharing{nullptr};
   Context* shared_data = nullptr;
 
   // Of a host's object.
@@ -83,6 +85,11 @@ struct Payload {
   Payload& root() {
     const Ties* known = ties;
     return known && known->root ? *known->root : *this;
+  }
+  /// The root of its twin, or null.
+  Payload* twin() const {
+    const Ties* known = ties;
+    return known && is_object(*known->twin) ? &known->twin->as.object->payload()->root() : nullptr;
   }
   const Subclass* subclass() const {
     const Ties* known = ties;

@@ -54,16 +54,13 @@ void link(Payload& keeper, Payload& kept, bool writes) {
 }
 
 void unlink_kept(Payload& keeper) {
-  // What was borrowed from the kept ones counted these changes, and a destructor is one more.
-  uint64_t changes = keeper.changes + 1;
-  for (const Reached& other : reach_from(keeper, false)) {
-    if (other.is_keeper) changes += other.payload->changes;
-  }
+  // A destructor is a change, which must outweigh those of the keeper that stamps now leave out.
+  constexpr uint64_t kOverAnySum = uint64_t{1} << 40;
   for (const auto& [key, kept] : keeper.tie().kept) {
     Payload* part = payload_of(*kept.value);
     if (!part || part->root().tie().keeper != &keeper) continue;
     Payload& root = part->root();
-    if (root.tie().keeper_writes) root.changes += changes;
+    if (root.tie().keeper_writes) root.changes += kOverAnySum;
     root.tie().keeper = nullptr;
     root.review();
   }
@@ -110,7 +107,7 @@ bool end_keeper(Payload& payload) {
     if (payload.object.references != (kWeaklyListed | 1)) return false;
     unlist_by_address(payload);
   }
-  if (is_object(*ties.share) && !ties.sharing->is_sole(unbox(*ties.share), 1)) {
+  if (is_object(*ties.share) && !ties.sharing.load()->is_sole(unbox(*ties.share), 1)) {
     const Lock lock;
     list_by_address(payload);
     return false;

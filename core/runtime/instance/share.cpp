@@ -58,6 +58,7 @@ void share_data(Payload& payload, const Value& box, void* data, const ferrule_sh
 }
 
 Value share(Payload& payload, void* data, bool if_sole, const ferrule_sharing& sharing) {
+  if (if_sole && payload.ties && payload.ties.load()->sharing) return {};
   Value box = make_box(Context());
   {
     const Lock lock;
@@ -104,7 +105,7 @@ void take(Payload& payload) {
   if (reason) fail(FERRULE_KIND_RUNTIME, {"this ", payload.type->name, " ", reason});
   if (ties.shared_data) std::swap(payload.data, *ties.shared_data);
   // A weak pointer may have been locked since the check.
-  if (ties.shared_data && !ties.sharing->is_sole(unbox(*ties.share), 1)) {
+  if (ties.shared_data && !ties.sharing.load()->is_sole(unbox(*ties.share), 1)) {
     std::swap(payload.data, *ties.shared_data);
     fail(FERRULE_KIND_RUNTIME, {"this ", payload.type->name, " is shared"});
   }
@@ -232,7 +233,7 @@ const char* why_not_takeable(Payload& payload) {
     return ties.sharing ? "belongs to a std::shared_ptr, so it cannot be given away"
                         : "is only a reference, so it cannot be given away";
   }
-  const bool shared = ties.shared_data && !ties.sharing->is_sole(unbox(*ties.share), 0);
+  const bool shared = ties.shared_data && !ties.sharing.load()->is_sole(unbox(*ties.share), 0);
   return shared || ties.holds > 0 ? "is shared or kept, so it cannot be given away" : nullptr;
 }
 

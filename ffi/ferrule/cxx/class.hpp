@@ -217,9 +217,9 @@ class ClassBuilder {
   /// Fails for an object that is more than a Class, since the rest would be lost.
   static void require_plain([[maybe_unused]] const Class& self, [[maybe_unused]] const char* verb) {
     if constexpr (std::is_polymorphic_v<Class>) {
-      bool plain = typeid(self) == typeid(Class);
+      bool plain = detail::is_exactly<Class>(self);
       if constexpr (!std::is_same_v<T, Class>) {
-        plain = plain || (typeid(self) == typeid(T) &&
+        plain = plain || (detail::is_exactly<T>(self) &&
                           !detail::HostLink::instance_of(static_cast<const T&>(self)));
       }
       if (plain) return;

@@ -118,6 +118,16 @@ struct Converter<Pointer<T>, std::enable_if_t<kIsSharedPointer<Pointer<T>> &&
   }
 };
 
+/// Whether an object is of just the class T. Without run-time types, it has to be taken as such.
+template <typename T, typename Static>
+bool is_exactly([[maybe_unused]] const Static& object) {
+#if defined(__cpp_rtti) || defined(_CPPRTTI)
+  return typeid(object) == typeid(T);
+#else
+  return true;
+#endif
+}
+
 /// What decides how a result or a callback's argument leaves C++.
 enum Policy : unsigned {
   /// Something else owns what it refers to: a method's object, or a callback's caller.
@@ -201,7 +211,7 @@ struct Outgoing {
   template <typename Class>
   static void require_whole([[maybe_unused]] const Class& object) {
     if constexpr (std::is_polymorphic_v<Class>) {
-      if (typeid(object) == typeid(Class) || registration<Class>.create) return;
+      if (is_exactly<Class>(object) || registration<Class>.create) return;
       raise(FERRULE_KIND_TYPE, {"a copy of this derived object as a ", *registration<Class>.key,
                                 " would slice it; mark the result fr::stable()"});
     }

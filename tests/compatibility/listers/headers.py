@@ -21,7 +21,8 @@ OPEN_MACROS = ("FERRULE_ABI_VERSION", "FERRULE_MAX_")
 
 def c(include):
     """Macros, constants, layouts and functions. libabigail sees none of the first two."""
-    return _list(include, "ferrule/onnx.h", ["-xc", "-std=c99"], ".h")
+    for header in "ferrule/onnx.h", "ferrule/objects.h":
+        yield from _list(include, header, ["-xc", "-std=c99"], ".h")
 
 
 def cpp(include):
