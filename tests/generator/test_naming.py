@@ -121,6 +121,25 @@ def test_a_collision_is_refused_naming_both(keys):
         packages(**keys)
 
 
+def test_an_escaped_member_differs_from_its_escaped_type():
+    record = {"kind": "record", "name": "equals", "fields": [{"name": "equals", "type": "bool"}]}
+    (named,) = packages(types=[record])["csharp"].module.types
+    assert (named.identifier, named.fields[0].identifier) == ("Equals_", "Equals__")
+
+
+def test_a_java_method_may_have_its_constructors_name():
+    """Only a name with no case can be the same for a class and a method."""
+    head = {"owner": "k", "result": {"kind": "named", "key": "k"}}
+    members = [
+        {**head, "name": "模", "role": "constructor"},
+        {**head, "name": "模.模", "role": "static"},
+    ]
+    named = packages(types=[{"kind": "class", "name": "模", "key": "k"}], functions=members)
+    source = LANGUAGES["java"].generate(named["java"])["imaging/模.java"]
+    assert r"public \u6a21()" in source
+    assert r"public static \u6a21 \u6a21()" in source
+
+
 def test_odd_model_names_are_kept_apart():
     named = model(["input.1", "input_1", "123", "class", "x", "X", ""])
     names = {

@@ -50,11 +50,10 @@ class _Scope:
         stem = case(name)
         if not stem[:1].isalpha():
             stem = case(f"{stand_in}_{name}".rstrip("_"))
-        if stem in self._convention.keywords:
-            identifier = self._convention.escape.format(stem)
-        else:
-            identifier = f"{stem}_" if stem in reserved else stem
-        while identifier in avoided:
+        is_keyword = stem in self._convention.keywords
+        identifier = self._convention.escape.format(stem) if is_keyword else stem
+        # The first escape may give the name of the member's own type, which was escaped alike.
+        while identifier in reserved or identifier in avoided:
             identifier += "_"
         number = 1
         while self._renumber and self._key(identifier) in self._owners:

@@ -182,7 +182,8 @@ class View:
             for params in forms(first):
                 method = self._method(group, f"{entry.owner}.{entry.method}", params)
                 erased = (re.sub(r"<.*>| \S+$", "", each) for each in method.params)
-                other = methods.setdefault((method.name, *erased), method)
+                name = "<init>" if first.role == "constructor" else method.name
+                other = methods.setdefault((name, *erased), method)
                 if other is not method:
                     raise UserError(
                         f"{other.prototype} and {first.prototype} would be the same "
