@@ -17,6 +17,14 @@ def member_of(function: d.Function) -> tuple[str, d.Role]:
     return function.short_name, _GETTERS.get(function.role, function.role)
 
 
+def by_member(functions: Sequence[d.Function]) -> dict[tuple[str, d.Role], list[d.Function]]:
+    """Functions in order, grouped by `member_of`."""
+    groups: dict[tuple[str, d.Role], list[d.Function]] = {}
+    for function in functions:
+        groups.setdefault(member_of(function), []).append(function)
+    return groups
+
+
 def may_share(
     hierarchy: Hierarchy, own: Sequence[d.Function], inherited: Sequence[d.Function]
 ) -> bool:

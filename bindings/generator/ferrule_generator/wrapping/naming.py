@@ -13,7 +13,7 @@ from ..signature import description as d
 from ..signature.hierarchy import Hierarchy
 from ..support.errors import UserError
 from .conventions import Convention, type_case
-from .members import may_share, member_of
+from .members import by_member, may_share, member_of
 
 _Entry = TypeVar("_Entry", d.Field, d.Parameter, d.EnumValue)
 
@@ -191,11 +191,14 @@ class _Namer:
         bases = self._hierarchy.bases(owner)
         inherited = [each for base in bases for each in self._members.get(base.key, [])]
         taken = {name for each in inherited for name in (each.identifier, each.protocol_identifier)}
+        mine, theirs = by_member(members), by_member(inherited)
         slots = {self._slot(each): each for each in members if each.role != "constructor"}
         names: dict[tuple[str, d.Role], str] = {}
         # A protocol's plain name, such as `copy`, gives way to a member that the author called so.
         for slot, first in sorted(slots.items(), key=lambda item: bool(item[1].protocol)):
-            if (name := self._inherited_name(first, members, inherited)) and name not in unusable:
+            member = member_of(first)
+            name = self._inherited_name(first, mine[member], theirs.get(member, []))
+            if name and name not in unusable:
                 names[slot] = scope.hold(name, repr(first.short_name))
             else:
                 avoided = taken | set(names.values()) if first.protocol else taken
@@ -204,16 +207,15 @@ class _Namer:
             replace(each, identifier=names.get(self._slot(each), owner.identifier))
             for each in members
         ]
-        named = [self._with_protocol(each, [*named, *inherited], unusable) for each in named]
+        visible = [*named, *inherited]
+        named = [self._with_protocol(each, visible, unusable) for each in named]
         own = [each for each in named if each.role != "constructor"]
         self._members.setdefault(owner.key, []).extend(own)
         return named
 
     def _inherited_name(
-        self, function: d.Function, members: Sequence[d.Function], inherited: Sequence[d.Function]
+        self, function: d.Function, own: Sequence[d.Function], namesakes: Sequence[d.Function]
     ) -> str | None:
-        namesakes = [each for each in inherited if member_of(each) == member_of(function)]
-        own = [each for each in members if namesakes and member_of(each) == member_of(function)]
         for candidate in (each for each in namesakes if self._slot(each) == self._slot(function)):
             sharers = [each for each in namesakes if each.identifier == candidate.identifier]
             if may_share(self._hierarchy, own, sharers):
