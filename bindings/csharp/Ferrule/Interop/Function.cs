@@ -17,10 +17,12 @@ public sealed unsafe class Function
     // Never released, like the library that it comes from, so that a call need not protect it.
     private volatile nint _pointer;
     private FunctionInfo _info;
-    private bool _isQuick;
 
     // Whether it is bound, and takes its arguments as they are.
     private volatile bool _ready;
+
+    // Whether it is ready, and so short that an exit need not wait for it.
+    private volatile bool _readyAndQuick;
 
     internal Function(Library library, string name, string[] prototypes)
     {
@@ -84,14 +86,14 @@ public sealed unsafe class Function
     internal void Bind(PackedFunc function)
     {
         _info = function.Info;
-        _isQuick = (_info.Flags & Imports.FunctionQuick) != 0;
         _pointer = function.ToOwned().Object;
         _ready = Renumbered is null;
+        _readyAndQuick = _ready && (_info.Flags & Imports.FunctionQuick) != 0;
     }
 
-    /// <summary>Passes a scalar, or protects and passes a whole object. There are slots if there are objects.</summary>
+    /// <summary>Passes a scalar, or protects and passes a whole object.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    private static bool TryPass(Argument arg, Value* value, bool objects, Hazards* hazards, nint* slot)
+    private static bool TryPass(Argument arg, Value* value, Hazards* hazards, nint* slot)
     {
         if (arg.Wrapper is NativeObject wrapper)
         {
@@ -100,63 +102,62 @@ public sealed unsafe class Function
             return !wrapper.IsView && wrapper.Handle.Admits(hazards);
         }
 
-        if (objects)
-        {
-            *slot = 0;
-        }
-
+        *slot = 0;
         *value = arg.Immediate;
         return arg.Tag != Tag.Pending;
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static void PassScalar(Argument arg, Value* values, int index, int count)
+    {
+        if (index < count)
+        {
+            values[index] = arg.Immediate;
+        }
     }
 
     /// <summary>Calls with scalars and whole objects, and leaves anything else to the general path.</summary>
     /// <remarks>
     /// Inlined into a wrapper, where the count and the tags are constants, this keeps the arguments in
-    /// registers and has code for just those that there are. Scalars alone need no hazards, but
-    /// for an exit to wait for a function that is not quick.
+    /// registers and has code for just those that there are.
     /// </remarks>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private T CallInline<T>(int count, Argument a, Argument b, Argument c, Argument d, Argument e, Argument f)
     {
-        Hazards* hazards = null;
-        nint* slots = null;
-        int mark = 0;
-        bool objects = (a.Tag | b.Tag | c.Tag | d.Tag | e.Tag | f.Tag) < Tag.None;
-        if (objects || !_isQuick)
-        {
-            hazards = Hazards.Current;
-            mark = hazards->Depth;
-            slots = hazards->Push(mark, count > 0 ? count : 1);
-        }
-
         Unsafe.SkipInit(out InlineValues storage);
         Value* values = (Value*)&storage;
+        Value result;
+        if ((a.Tag | b.Tag | c.Tag | d.Tag | e.Tag | f.Tag) >= Tag.None && _readyAndQuick)
+        {
+            PassScalar(a, values, 0, count);
+            PassScalar(b, values, 1, count);
+            PassScalar(c, values, 2, count);
+            PassScalar(d, values, 3, count);
+            PassScalar(e, values, 4, count);
+            PassScalar(f, values, 5, count);
+            return Codec<T>.Take(_info.Call(_info.Context, values, (nuint)count, &result), &result);
+        }
+
+        // With or without objects, the call is seen to be running.
+        Hazards* hazards = Hazards.Current;
+        int mark = hazards->Depth;
+        nint* slots = hazards->Push(mark, count > 0 ? count : 1);
         bool ready = _ready
-            && (count <= 0 || TryPass(a, values, objects, hazards, slots))
-            && (count <= 1 || TryPass(b, values + 1, objects, hazards, slots + 1))
-            && (count <= 2 || TryPass(c, values + 2, objects, hazards, slots + 2))
-            && (count <= 3 || TryPass(d, values + 3, objects, hazards, slots + 3))
-            && (count <= 4 || TryPass(e, values + 4, objects, hazards, slots + 4))
-            && (count <= 5 || TryPass(f, values + 5, objects, hazards, slots + 5));
+            && (count <= 0 || TryPass(a, values, hazards, slots))
+            && (count <= 1 || TryPass(b, values + 1, hazards, slots + 1))
+            && (count <= 2 || TryPass(c, values + 2, hazards, slots + 2))
+            && (count <= 3 || TryPass(d, values + 3, hazards, slots + 3))
+            && (count <= 4 || TryPass(e, values + 4, hazards, slots + 4))
+            && (count <= 5 || TryPass(f, values + 5, hazards, slots + 5));
         if (!ready)
         {
-            Pop(hazards, mark);
+            hazards->PopTo(mark);
             return CallOutOfLine<T>(count, a, b, c, d, e, f);
         }
 
-        Value result;
         int status = _info.Call(_info.Context, values, (nuint)count, &result);
-        Pop(hazards, mark);
+        hazards->PopTo(mark);
         return Codec<T>.Take(status, &result);
-
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        static void Pop(Hazards* hazards, int mark)
-        {
-            if (hazards != null)
-            {
-                hazards->PopTo(mark);
-            }
-        }
     }
 
     // A span of references is zeroed on entry, which the wrapper should not pay for.

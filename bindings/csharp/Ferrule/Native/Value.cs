@@ -35,6 +35,7 @@ internal enum Tag
 
 /// <summary>ferrule_value. Only its owner disposes it, and only once.</summary>
 [StructLayout(LayoutKind.Sequential)]
+[method: MethodImpl(MethodImplOptions.AggressiveInlining)]
 internal readonly unsafe struct Value(Tag tag, long bits, uint extra = 0) : IDisposable
 {
     public readonly Tag Tag = tag;
