@@ -95,8 +95,10 @@ std::vector<Claim> Claims::gather() {
     const Lock lock;
     for (const Reached& other : reach_from(root, access != Access::kRead)) {
       claims.push_back({other.payload, other.exclusive});
-      if (other.is_keeper)
+      // A keeper may reach itself, and could never end if its own claim kept it alive.
+      if (other.is_keeper && other.payload != &root) {
         keepers_.emplace_back(Ref<ferrule_object>::share(&other.payload->object));
+      }
     }
   }
   // An instance that is met twice is claimed once, by its strongest claim.
