@@ -13,6 +13,7 @@ import sys
 import threading
 import time
 import timeit
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -55,6 +56,17 @@ def load_sides():
     return sides | {"tvm-ffi": SimpleNamespace(module=module, **functions)}
 
 
+def on_threads(number, work, subject, count=50_000):
+    """Nanoseconds for one call, when each thread makes `count` of them."""
+    threads = [threading.Thread(target=work, args=(subject, count)) for _ in range(number)]
+    start = time.perf_counter()
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    return (time.perf_counter() - start) * 1e9 / (number * count)
+
+
 class Bench:
     def __init__(self, options):
         self.options = options
@@ -70,11 +82,11 @@ class Bench:
             line = {"case": case, "side": side, "unit": unit, "samples": values}
             print(json.dumps(line), flush=True)
 
-    def timer(self, function, arguments, operations=1):
+    def timer(self, function, arguments, operations=1, form="f({})"):
         """Nanoseconds for one operation. The call is written out, and all its names are locals."""
         names = ", ".join(f"x{i}" for i in range(len(arguments)))
         timer = timeit.Timer(
-            "; ".join([f"f({names})"] * 10),
+            "; ".join([form.format(names)] * 10),
             f"f, {names} = values",
             self.clock,
             {"values": (function, *arguments)},
@@ -102,24 +114,46 @@ class Bench:
 
         self.calls(case, sides, "add_first", (a, b, out), check)
 
+    def classes(self, sides):
+        """Ferrule's `add` is timed beside its members, as the cost of a call without an object."""
+        counters = {side: module.Counter(2) for side, module in sides.items()}
+        if any((each.plus(3), each.value) != (5, 2) for each in counters.values()):
+            raise SystemExit("a Counter gave a wrong result")
+        for case, form in (("method", "f.plus({})"), ("property", "f.value")):
+            timers = {side: self.timer(each, (3,), form=form) for side, each in counters.items()}
+            timers["free function"] = self.timer(sides["ferrule"].add, (2, 3))
+            self.report(case, "ns", timers)
+        self.calls("make and drop an object", sides, "Counter", (2,), lambda made: made.value == 2)
+
+        timers = {}
+        for side, module in sides.items():
+
+            class Next(module.Step):
+                def apply(self, i):
+                    return i + 1
+
+            if module.sum_steps(Next(), CALLBACKS) != sum(range(1, CALLBACKS + 1)):
+                raise SystemExit(f"{side} gave a wrong result for an override")
+            timers[side] = self.timer(module.sum_steps, (Next(), CALLBACKS), CALLBACKS)
+        self.report("override", "ns", timers)
+
+        def work(counter, count):
+            for _ in range(count):
+                counter.plus(3)
+
+        measures = {side: partial(on_threads, 2, work, each) for side, each in counters.items()}
+        measures["one thread"] = partial(on_threads, 1, work, counters["ferrule"])
+        self.report("two threads, one const method", "ns", measures)
+
     def shared_array(self, sides):
         """Two threads pass one array. They take turns with the GIL, so this shows contention."""
         x = np.zeros(8, np.float32)
 
-        def measure(function, count=50_000):
-            def work():
-                for _ in range(count):
-                    function(x, x, x)
+        def work(function, count):
+            for _ in range(count):
+                function(x, x, x)
 
-            threads = [threading.Thread(target=work) for _ in range(2)]
-            start = time.perf_counter()
-            for thread in threads:
-                thread.start()
-            for thread in threads:
-                thread.join()
-            return (time.perf_counter() - start) * 1e9 / (2 * count)
-
-        measures = {side: lambda f=each.add_first: measure(f) for side, each in sides.items()}
+        measures = {name: partial(on_threads, 2, work, s.add_first) for name, s in sides.items()}
         self.report("two threads, one array", "ns", measures)
 
     def imports(self):
@@ -170,6 +204,7 @@ def main():
     for case, count in (("callback", CALLBACKS), ("pass a callback and call it once", 1)):
         total = sum(range(1, count + 1))
         bench.calls(case, sides, "sum_calls", (lambda i: i + 1, count), total.__eq__, count)
+    bench.classes({name: sides[name] for name in ("ferrule", "nanobind")})
     bench.shared_array(sides)
     bench.imports()
 

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <functional>
 
+#include "classes.hpp"
+
 namespace fr = ferrule;
 
 namespace {
@@ -26,6 +28,10 @@ std::int64_t sum_calls(const std::function<std::int64_t(std::int64_t)>& f, std::
   return total;
 }
 
+struct HostStep : fr::Trampoline<Step> {
+  std::int64_t apply(std::int64_t i) const override { FERRULE_OVERRIDE_PURE(apply, i); }
+};
+
 }  // namespace
 
 FERRULE_MODULE(with_ferrule, m) {
@@ -34,4 +40,10 @@ FERRULE_MODULE(with_ferrule, m) {
         fr::arg("b").shape("n").contiguous(), fr::arg("out").shape("n").contiguous(), fr::quick());
   m.def("ramp", ramp, fr::arg("n"), fr::quick());
   m.def("sum_calls", sum_calls, fr::arg("f"), fr::arg("n"), fr::quick());
+  m.class_<Counter>("Counter")
+      .init<std::int64_t>(fr::arg("value"), fr::quick())
+      .def("plus", &Counter::plus, fr::arg("other"), fr::quick())
+      .field("value", &Counter::value);
+  m.class_<Step, HostStep>("Step").init<>().def_abstract("apply", &Step::apply, fr::arg("i"));
+  m.def("sum_steps", sum_steps, fr::arg("step"), fr::arg("n"), fr::quick());
 }

@@ -2,9 +2,12 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/function.h>
+#include <nanobind/trampoline.h>
 
 #include <cstdint>
 #include <stdexcept>
+
+#include "classes.hpp"
 
 namespace nb = nanobind;
 
@@ -35,6 +38,11 @@ std::int64_t sum_calls(const std::function<std::int64_t(std::int64_t)>& f, std::
   return total;
 }
 
+struct HostStep : Step {
+  NB_TRAMPOLINE(Step, 1);
+  std::int64_t apply(std::int64_t i) const override { NB_OVERRIDE_PURE(apply, i); }
+};
+
 }  // namespace
 
 NB_MODULE(with_nanobind, m) {  // NOLINT(performance-unnecessary-value-param)
@@ -42,4 +50,10 @@ NB_MODULE(with_nanobind, m) {  // NOLINT(performance-unnecessary-value-param)
   m.def("add_first", add_first);
   m.def("ramp", ramp);
   m.def("sum_calls", sum_calls);
+  nb::class_<Counter>(m, "Counter")
+      .def(nb::init<std::int64_t>())
+      .def("plus", &Counter::plus)
+      .def_rw("value", &Counter::value);
+  nb::class_<Step, HostStep>(m, "Step").def(nb::init<>()).def("apply", &Step::apply);
+  m.def("sum_steps", sum_steps);
 }
