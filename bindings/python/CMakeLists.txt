@@ -14,8 +14,8 @@ find_package(pybind11 3 CONFIG REQUIRED HINTS "${pybind11_from_pip}")
 
 pybind11_add_module(ferrule_python NO_EXTRAS
   src/buffer.cpp src/call.cpp src/callback.cpp src/cfunction.cpp src/dlpack.cpp src/errors.cpp
-  src/exchange.cpp src/function.cpp src/gil.cpp src/handle.cpp src/module.cpp src/numpy.cpp
-  src/torch.cpp src/values.cpp)
+  src/exchange.cpp src/function.cpp src/gil.cpp src/handle.cpp src/instance.cpp src/method.cpp
+  src/module.cpp src/numpy.cpp src/subclass.cpp src/torch.cpp src/values.cpp)
 target_compile_features(ferrule_python PRIVATE cxx_std_17)
 target_link_libraries(ferrule_python PRIVATE ferrule::ferrule ${CMAKE_DL_LIBS})
 set_target_properties(ferrule_python PROPERTIES OUTPUT_NAME _native VISIBILITY_INLINES_HIDDEN ON)

@@ -86,10 +86,14 @@ def model_path(tmp_path_factory, onnx_bytes):
 def generate(tmp_path_factory):
     """Writes the wrapper for a library or a model, and returns its source root."""
 
-    def write(payload, edit=lambda text: text, name=None):
+    def write(payload, edit=lambda text: text, name=None, requires=None):
         root = tmp_path_factory.mktemp("wrapper")
         described = reader.parse(ferrule.load(payload).signature)
-        package = name_packages(described, {"--name": name} if name else {})["python"]
+        required = (
+            [name_packages(reader.parse(ferrule.load(requires).signature))] if requires else []
+        )
+        names = {"--name": name} if name else {}
+        package = name_packages(described, names, required=required)["python"]
         (root / package.namespace).mkdir()
         for path, text in LANGUAGES["python"].generate(package).items():
             (root / path).write_text(edit(text), encoding="utf-8")

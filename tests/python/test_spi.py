@@ -116,16 +116,16 @@ def test_work_is_linear_in_the_types_of_a_module(run_program, wrapper_root):
 
 
 def test_wrapper_for_a_later_runtime(run_program, generate, fixtures):
-    root = generate(fixtures / "libfixture.so", lambda text: text.replace("require(1", "require(9"))
+    root = generate(fixtures / "libfixture.so", lambda text: text.replace("require(2", "require(9"))
     assert run_program(IMPORT_FAILURE, root).startswith("ImportError fixture needs version 9")
 
 
-def test_wrapper_types(wrapper_root, tmp_path):
+def test_wrapper_types(wrapper_root, generate, fixtures, tmp_path):
     """Strict mode reports an ignore that is not needed, so each marked line must be an error."""
     program = """\
 import array
 import numpy as np
-import ferrule, fixture
+import ferrule, fixture, fixture_peer
 
 image = np.zeros((2, 2), np.float32)
 fixture.scale(image, factor=2)
@@ -139,9 +139,27 @@ fixture.scale([[1.0]])  # type: ignore[arg-type]
 fixture.add(1, "2")  # type: ignore[arg-type]
 fixture.echo_image(pixels)  # type: ignore[arg-type]
 tracker.count = 1  # type: ignore[misc]
+
+class Square(fixture.Shape):
+    def area(self) -> float:
+        return super().size
+    def scale(self, by: str) -> None: ...  # type: ignore[override]
+class Vague(fixture.Shape): ...
+
+shapes: list[fixture.Shape] = [Square(), fixture.Circle(1), fixture.Ring(2, 1)]
+Vague()  # type: ignore[abstract]
+fixture.Shape()  # type: ignore[abstract]
+series = fixture.Series([fixture.MAX_LAYERS, len(fixture.Series.UNIT)])
+numbers: list[int] = [*(series + -series), series[0], len(series), series.len(), series(2)]
+levels: list[int] = [layer.level for layer in fixture.Scene().layers()]
+fixture.Series.precision = int(series == 1 or 2 in series or series < series)
+error: ValueError = fixture.SyntaxFault("bad")
+fixture.MAX_LAYERS = 1  # type: ignore[misc]
+fixture.area_of(fixture_peer.Triangle(2))
 """
     (tmp_path / "client.py").write_text(program)
-    roots = f"{wrapper_root},{Path(ferrule.__file__).parents[1]}"
+    peer_root = generate(fixtures / "libfixture_peer.so")
+    roots = f"{wrapper_root},{peer_root},{Path(ferrule.__file__).parents[1]}"
     (tmp_path / "mypy.ini").write_text(f"[mypy]\nstrict = true\nmypy_path = {roots}\n")
     command = [sys.executable, "-m", "mypy", "client.py"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

@@ -26,6 +26,18 @@ struct Box {
   std::int32_t edition = EDITION;
 };
 
+struct Pen {
+  virtual ~Pen() = default;
+  virtual int width() const { return 1; }
+};
+struct Brush : Pen {
+  int width() const override { return 2; }
+};
+template <typename Base>
+struct HostPen : fr::Trampoline<Base> {
+  int width() const override { FERRULE_OVERRIDE(width); }
+};
+
 std::atomic<int> readers{0};
 
 struct Table {
@@ -55,6 +67,15 @@ FERRULE_MODULE(util, m) {
 #if EDITION != 1
   color.value("blue", Color::blue);
   m.def("blue", [] { return Color::blue; });
+  m.class_<Pen, HostPen<Pen>>("Pen")
+      .init<>()
+      .def_virtual("width", &Pen::width)
+      .def("draw", [](const Pen&) { return "dot"; });
+  m.class_<Brush, Pen, HostPen<Brush>>("Brush")
+      .init<>()
+      .def("width", &Brush::width)
+      .def("draw", [](const Brush&, int) { return "line"; }, fr::arg("length"));
+  m.def("width_of", [](const Pen& pen) { return pen.width(); }, fr::arg("pen"));
 #endif
   m.def("red", [] { return Color::red; });
   m.def("is_red", [](Color color) { return color == Color::red; }, fr::arg("color") = Color::red);

@@ -59,6 +59,7 @@ _native.connect(
     make_exception=_errors.make_exception,
     blame_argument=_errors.blame_argument,
     reduce=_serialization.reduce,
+    find_subclass=_registry.find_subclass,
 )
 
 # Tracebacks, help and pickles then show the public names.

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 _functions: dict[str, _native.PackedFunc] = {}
 _dtype_names: dict[_native.Dtype, str] = {}
+#: Each drops native objects that are only cached, and that `live` should not count.
+cache_clearers: list[Callable[[], None]] = []
 
 
 def call(name: str, *args: object) -> Any:
@@ -67,7 +69,7 @@ class Live(tuple[int, int]):
 
     @property
     def bytes(self) -> int:
-        """The array memory that they own."""
+        """The array memory that they own, and the native sizes of instances."""
         return self[1]
 
     def __repr__(self) -> str:
@@ -76,4 +78,6 @@ class Live(tuple[int, int]):
 
 def live() -> Live:
     """Counts what the runtime holds now, to find leaks."""
+    for clear in cache_clearers:
+        clear()
     return Live(call("live"))

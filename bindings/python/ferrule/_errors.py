@@ -34,9 +34,15 @@ _EXCEPTIONS: dict[str, type[Exception]] = {
 }
 
 
-def make_exception(kind: str, message: str) -> Exception:
-    """The exception for a native error."""
-    exception = _EXCEPTIONS.get(kind, Error)(message)
+def standard_exception(kind: str) -> type[Exception]:
+    """The class for a kind of error."""
+    return _EXCEPTIONS.get(kind, Error)
+
+
+def make_exception(kind: str, message: str, cause: type | None) -> Exception:
+    """The exception for a native error, whose cause may be of a class that a module declares."""
+    cls = cause if cause and issubclass(cause, Exception) else standard_exception(kind)
+    exception = cls(message)
     if isinstance(exception, Error):
         exception.kind = kind
     return exception

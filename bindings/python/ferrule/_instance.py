@@ -5,8 +5,11 @@ from __future__ import annotations
 from . import _native
 
 
-class Instance(_native.Handle):
-    """An instance of a module's class. It is freed when closed or collected."""
+class Instance(_native.Object):
+    """An instance of a module's class. It is freed when closed or collected.
+
+    Open wrappers of one object are equal and hash alike, unless the class has its own `__eq__`.
+    """
 
     __slots__ = ()
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Module(_native.Handle):
-    """A loaded library's functions and types, as attributes.
+    """A loaded library's functions, types and constants, as attributes.
 
     `module[name]` reaches any function, also a member such as `"Tracker.push"` or one that an
     attribute of this class hides. A function stays valid after its module is closed.
@@ -57,17 +57,19 @@ class Module(_native.Handle):
         return iter(describe(self).functions)
 
     def __getattr__(self, name: str) -> Any:
-        from ._registry import find_class
+        from ._registry import find_class, find_type
 
         if name.startswith("__"):
             raise AttributeError(name)
         signature = describe(self)
         if name in signature.keys:
-            return find_class(_native.module_type(self, signature.keys[name]))
+            return find_class(find_type(self, signature.keys[name]))
         if name not in signature.functions:
             raise AttributeError(
                 f"the module {self.name!r} has no function or type {name!r}", name=name, obj=self
             )
+        if signature.functions[name][0]["role"] == "constant":
+            return self[name]()
         return _keep(self, name, self[name])
 
     def __dir__(self) -> list[str]:
@@ -126,8 +128,12 @@ def load(path: str | os.PathLike[str], /, **options: object) -> Any:
 
     A model's options are `threads`, `optimize`, `zipmap` and `operators`.
     """
+    from ._registry import link_bases
+
     _builtins.offer_plugins()
-    return _native.load(os.fsencode(path), options)
+    module = _native.load(os.fsencode(path), options)
+    link_bases()
+    return module
 
 
 def load_bytes(data: bytes | bytearray | memoryview, /, **options: object) -> OnnxModel:

@@ -37,6 +37,13 @@ class Handle:
     def __enter__(self) -> Self: ...
     def __exit__(self, *exception: object) -> None: ...
 
+@disjoint_base
+class Object(Handle):
+    """Owns an instance, by which it compares and hashes."""
+
+    def __eq__(self, other: object, /) -> bool: ...
+    def __hash__(self) -> int: ...
+
 class Array(Handle):
     """Owns a native array."""
 
@@ -74,12 +81,20 @@ def cfunction(
     module_name: str,
     keywords: dict[str, str],
     constructs: bool,
+    member: str,
+    base: PackedFunc | None,
     /,
 ) -> Callable[..., Any]:
-    """Makes a C function. `keywords` renames its keywords; if it `constructs`, it is `__init__`."""
+    """Makes a C function. `keywords` renames its keywords; if it `constructs`, it is `__init__`.
 
-def method(cfunction: Callable[..., object], /) -> object:
+    A virtual method has its declared name as `member`, and its twin as `base`.
+    """
+
+def method(cfunction: Callable[..., object], /) -> Callable[..., Any]:
     """Makes a C function bind to instances, as a Python function does."""
+
+def subclass(type_: int, overrides: dict[str, str], /) -> Handle:
+    """Calls `ferrule.subclass`, with the attribute that overrides each declared name."""
 
 def describe(
     array: Array, /

@@ -8,17 +8,24 @@ import keyword
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from . import _native
+from . import _members, _native
+from ._errors import standard_exception
 from ._instance import Instance
 from ._module import Module, describe
 from ._ndarray import NDArray
-from ._registry import mark
+from ._registry import find_definition, find_type, mark, mark_class, own_type
 from ._signature import unknown_kind
 
 if TYPE_CHECKING:
-    from ._signature import Declared, Entry
+    from ._signature import Declared, Entry, Functions
 
 _Members = Iterator[tuple[str, object]]
+
+#: The protocols that `type` and `object` have, and that a class may still define.
+_OF_TYPE = ("__call__", "__or__", "__ror__")
+_OF_OBJECT = {f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge", "hash", "str", "repr")}
+#: The runtime stores an instance through these, which Python would call in another way.
+_STATE = ("__getstate__", "__setstate__")
 
 
 def is_class(declared: Declared) -> bool:
@@ -26,14 +33,14 @@ def is_class(declared: Declared) -> bool:
     match kind := declared["kind"]:
         case "class" | "array_class":
             return True
-        case "enum" | "record":
+        case "enum" | "record" | "exception":
             return False
         case _:
             unknown_kind(kind)
 
 
-def create(type_: int, declared: Declared, module: Module) -> type:
-    """A class for a declared type, still without its members."""
+def create(type_: int, declared: Declared, module: Module, base: type | None) -> type:
+    """A class for a declared type. `base` is the class of its declared base."""
     name, kind = declared["name"], declared["kind"]
     cls: type
     match kind:
@@ -47,10 +54,19 @@ def create(type_: int, declared: Declared, module: Module) -> type:
             fields = _identifiers(declared["fields"])
             cls = dataclasses.make_dataclass(name, fields, frozen=True)
             mark(cls, type_, fields)
-        case "class":
-            cls = type(name, (Instance,), {"__slots__": ()})
-        case "array_class":
-            cls = type(name, (NDArray,), {"__slots__": ()})
+        case "class" | "array_class":
+            members = describe(module).members.get(declared["key"], {}).values()
+            has_statics = any(each[0]["role"].startswith("static_") for each in members)
+            metaclass = _members.StaticProperties if has_statics else type
+            cls = metaclass(name, (base or _root(declared),), {"__slots__": ()})
+            mark_class(cls, type_)
+            _add_members(cls, declared, module, compares=True)
+            if base:
+                _members.disinherit(cls)
+        case "exception":
+            standard = standard_exception(declared["error"])
+            bases = [base] if base and issubclass(base, standard) else [base, standard]
+            cls = type(name, tuple(filter(None, bases)), {})
         case _:
             unknown_kind(kind)
     cls.__module__, cls.__doc__ = module.name, declared["doc"]
@@ -69,16 +85,16 @@ def complete(cls: type, declared: Declared, module: Module) -> None:
             members = _enum_members(cls, declared)
         case "record":
             members = zip(_identifiers(declared["fields"]), map(_alias, fields), strict=False)
-        case "class":
-            members = _class_members(cls, Instance, declared, module)
-        case "array_class":
-            members = _class_members(cls, NDArray, declared, module)
+        case "class" | "array_class":
+            return _complete_class(cls, declared, module)
+        case "exception":
+            return None
         case _:
             unknown_kind(kind)
     for name, member in members:
-        inherited = getattr(cls, name, None)
-        if inherited in (None, NDArray.__init__, Instance.__init__) and name not in fields:
+        if getattr(cls, name, None) is None and name not in fields:
             setattr(cls, name, member)
+    return None
 
 
 def _identifiers(entries: list[Entry]) -> list[str]:
@@ -105,24 +121,108 @@ def _enum_members(cls: Any, declared: Declared) -> _Members:
             yield name, by_value[entry["value"]]
 
 
-def _class_members(cls: type, base: type, declared: Declared, module: Module) -> _Members:
-    if not issubclass(cls, base):
+def _root(declared: Declared) -> type:
+    return NDArray if declared["kind"] == "array_class" else Instance
+
+
+def _lineage(declared: Declared, module: Module) -> Iterator[tuple[Declared, Module]]:
+    """A class and its bases, nearest first."""
+    yield declared, module
+    if "base" in declared:
+        yield from _lineage(*find_definition(find_type(module, declared["base"])))
+
+
+def _complete_class(cls: type, declared: Declared, module: Module) -> None:
+    if not issubclass(cls, root := _root(declared)):
         raise TypeError(
             f"{cls.__name__} is registered for {declared['key']!r}, "
-            f"so it must derive from ferrule.{base.__name__}"
+            f"so it must derive from ferrule.{root.__name__}"
         )
-    for full_name, overloads in describe(module).members.get(declared["key"], {}).items():
+    natives = {own_type(each): each for each in cls.__mro__}
+    for level, home in _lineage(declared, module):
+        owner = natives.get(_native.module_type(home, level["key"]), cls)
+        # An older wrapper's objects may be in sets already, so its equality must stay.
+        _add_members(owner, level, home, compares=not own_type(owner))
+        if "base" in level:
+            _members.disinherit(owner)
+
+
+def _add_members(cls: type, declared: Declared, module: Module, *, compares: bool) -> None:
+    """Adds those that neither the class has, nor a base of it that is a user's."""
+    root = _root(declared)
+    above = [each for each in cls.__mro__[1:] if own_type(each)] or [root]
+    present = {name for each in cls.__mro__ if each not in above[0].__mro__ for name in vars(each)}
+    added, extending = [], []
+    for name, overloads in _functions(declared, module).items():
         role = overloads[0]["role"]
-        name = "__init__" if role == "constructor" else full_name.rpartition(".")[2]
-        if role != "constructor" and hasattr(base, name):
-            name += "_"
-        if role in ("getter", "setter"):
-            by_role = {each["role"]: _cfunction(module, name, [each]) for each in overloads}
-            doc = overloads[0]["doc"]
-            yield name, property(by_role.get("getter"), by_role.get("setter"), doc=doc)
-        else:
-            cfunction = _cfunction(module, name, overloads)
-            yield name, staticmethod(cfunction) if role == "static" else _native.method(cfunction)
+        for each in [name] if role == "constructor" else _spellings(name, root):
+            if each in present or (each in ("__eq__", "__hash__") and not compares):
+                continue
+            type.__setattr__(cls, each, _member(module, each, overloads))
+            if role == "method":
+                added.append(each)
+                if hasattr(above[0], each) and _extends(declared, module, name):
+                    extending.append(each)
+    _members.settle(cls, added, extending)
+
+
+def _spellings(name: str, root: type) -> list[str]:
+    """A name that every wrapper has gets an underscore, and a protocol keeps its own as well."""
+    if not hasattr(root, name) and name not in _STATE:
+        return [name]
+    is_protocol = name in _OF_TYPE or (name in _OF_OBJECT and root is Instance)
+    return [f"{name}_", name] if is_protocol else [f"{name}_"]
+
+
+def _functions(declared: Declared, module: Module) -> Functions:
+    """A class's own members, by their names in it."""
+    members = describe(module).members.get(declared["key"], {})
+    return {
+        "__init__" if each[0]["role"] == "constructor" else name.rpartition(".")[2]: each
+        for name, each in members.items()
+        if each[0]["role"] != "base"
+    }
+
+
+def _extends(declared: Declared, module: Module, name: str) -> bool:
+    """Whether a method needs its bases' of that name: for their overloads, or for `super`."""
+
+    def types(function: Entry) -> list[object]:
+        return [param["type"] for param in function["params"][1:]]
+
+    own, *inherited = (_functions(*each).get(name, []) for each in _lineage(declared, module))
+    is_plain = declared.get("subclassable") and not any("dispatch" in each for each in own)
+    return any(
+        types(each) not in map(types, own) or (is_plain and "dispatch" in each)
+        for overloads in inherited
+        for each in overloads
+        if each["role"] == "method"
+    )
+
+
+def _member(module: Module, name: str, overloads: list[Entry]) -> object:
+    role, doc = overloads[0]["role"], overloads[0]["doc"]
+    member: object
+    if role in ("constant", "static_getter", "static_setter"):
+        statics = {each["role"]: _cfunction(module, name, [each]) for each in overloads}
+        get = statics.get("constant") or statics.get("static_getter")
+        return _members.StaticProperty(overloads[0]["name"], get, statics.get("static_setter"), doc)
+    if role == "static":
+        return staticmethod(_cfunction(module, name, overloads))
+    if role in ("getter", "setter"):
+        by_role = {f["role"]: _native.method(_cfunction(module, name, [f])) for f in overloads}
+        member = property(by_role.get("getter"), by_role.get("setter"), doc=doc)
+    else:
+        member = _native.method(_cfunction(module, name, overloads))
+    return _members.iterating(member) if any(map(_gives_iterator, overloads)) else member
+
+
+def _gives_iterator(function: Entry) -> bool:
+    match function:
+        case {"lifetime": "borrowed", "result": {"params": [], "result": {"kind": "list"}}}:
+            return True
+        case _:
+            return False
 
 
 def _cfunction(module: Module, name: str, overloads: list[Entry]) -> Callable[..., Any]:
@@ -130,4 +230,6 @@ def _cfunction(module: Module, name: str, overloads: list[Entry]) -> Callable[..
     prototype = first["prototype"] if len(overloads) == 1 else None
     function = _native.module_function(module, first["name"], prototype)
     doc = "\n\n".join(f"{each['prototype']}\n\n{each['doc']}".strip() for each in overloads)
-    return _native.cfunction(function, name, doc, module.name, {}, first["role"] == "constructor")
+    base = module[f"{first['name']}.base"] if any("dispatch" in f for f in overloads) else None
+    constructs, member = first["role"] == "constructor", first["name"].rpartition(".")[2]
+    return _native.cfunction(function, name, doc, module.name, {}, constructs, member, base)

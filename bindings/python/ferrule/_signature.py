@@ -16,11 +16,14 @@ if TYPE_CHECKING:
     class Declared(TypedDict, total=False):
         """A type that a module declares."""
 
-        kind: Literal["enum", "record", "class", "array_class"]
+        kind: Literal["enum", "record", "class", "array_class", "exception"]
         name: str
         key: str
         doc: str
         external: bool
+        base: str
+        subclassable: bool
+        error: str
         values: list[Entry]
         fields: list[Entry]
 
@@ -35,6 +38,8 @@ class Signature:
         self.types: list[Declared] = parsed["types"]
         #: Each type's key, by its name.
         self.keys: dict[str, str] = {each["name"]: each["key"] for each in reversed(self.types)}
+        #: The keys of the classes that belong to other modules.
+        self.external = {each["key"] for each in self.types if each.get("external")}
         self.functions: Functions = {}
         #: Each class's functions, by its key.
         self.members: dict[str, Functions] = {}

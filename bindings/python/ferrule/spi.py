@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from . import _libraries, _module, _native, _registry, _serialization
+from . import _libraries, _members, _module, _native, _registry, _serialization
 from ._errors import Error, UnknownNameError
+from ._instance import Instance
+from ._members import StaticProperties
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,14 +21,16 @@ __all__ = [
     "Binder",
     "ModelSource",
     "PackedModel",
+    "StaticProperties",
     "load",
     "load_operators",
     "require",
     "restore",
+    "restore_as",
 ]
 
 #: Rises when this module gains something.
-VERSION = 1
+VERSION = 2
 
 
 def require(version: int, package: str, /) -> None:
@@ -45,11 +49,18 @@ def load(package: str, wrapper: str, payload: str, /) -> Binder:
 
 
 def restore(package: str, data: bytes, /) -> Any:
-    """Unpickles the library of `package`, or one of its functions, wherever it is installed."""
+    """Unpickles the library of `package`, or a function or instance of it, wherever it is."""
     __import__(package)
     if package not in _serialization.packages:
         raise Error(f"cannot unpickle from {package}: it is not a package that Ferrule generated")
     return _serialization.deserialize_with(data, _serialization.packages[package])
+
+
+def restore_as(cls: type[Instance], restorer: Callable[..., Any], /, *args: object) -> Instance:
+    """Unpickles an instance, in a class of its user's."""
+    from ._copying import rewrap
+
+    return rewrap(cls, restorer(*args))
 
 
 def load_operators(package: str, /) -> Binder:
@@ -79,15 +90,7 @@ class Binder:
         /,
     ) -> Any:
         """Returns a function."""
-        overloads = [_checked(self._module, name, each) for each in prototypes]
-        function = overloads[0] if len(overloads) == 1 else self._module[name]
-        identifier = header.partition("(")[0]
-        # Python matches the header in a doc with the last part of the function's name.
-        doc = f"{header[identifier.rfind('.') + 1 :]}\n--\n\n{_dedent(doc)}"
-        constructs = identifier == "__init__"
-        return _native.cfunction(
-            function, identifier, doc, self._package, keywords or {}, constructs
-        )
+        return self._cfunction(name, header, prototypes, doc, keywords, None)
 
     def method(
         self,
@@ -101,10 +104,41 @@ class Binder:
         """Returns a method, or a constructor if the header is that of `__init__`."""
         return _native.method(self.function(name, header, prototypes, doc, keywords))
 
+    def virtual(
+        self,
+        name: str,
+        header: str,
+        prototypes: Sequence[str],
+        doc: str,
+        keywords: dict[str, str] | None = None,
+        /,
+    ) -> Any:
+        """Returns a method that a subclass may override."""
+        try:
+            base = self._module[f"{name}.base"]
+        except UnknownNameError:
+            raise self._stale(f"{name!r} is not virtual") from None
+        return _native.method(self._cfunction(name, header, prototypes, doc, keywords, base))
+
+    def iterating(self, member: object, /) -> Any:
+        """Returns a method or property whose result is an iterator."""
+        return _members.iterating(member)
+
+    def constant(self, name: str, prototype: str, /) -> Any:
+        """Returns the value of a module's constant."""
+        return _checked(self._module, name, prototype)()
+
+    def static_property(
+        self, name: str, getter: str | None, setter: str | None, doc: str, /
+    ) -> Any:
+        """Returns a property or a constant of a class itself. See `StaticProperties` too."""
+        get, set_ = (_checked(self._module, name, f) if f else None for f in (getter, setter))
+        return _members.StaticProperty(name, get, set_, _dedent(doc))
+
     def property(self, name: str, getter: str | None, setter: str | None, doc: str, /) -> Any:
         """Returns a property, from its accessors' prototypes."""
         get, set_ = (
-            self.function(name, "accessor()", [each], "") if each else None
+            self.method(name, "accessor()", [each], "") if each else None
             for each in (getter, setter)
         )
         return property(get, set_, doc=_dedent(doc))
@@ -132,7 +166,7 @@ class Binder:
 
             cls._missing_, cls.__reduce_ex__ = staticmethod(missing), _reduce_by_name
             _registry.mark(cls, type_)
-            return self.declare(key)(cls)
+            return self._register(key, cls)
 
         return register
 
@@ -144,18 +178,56 @@ class Binder:
             if tuple(each["name"] for each in _native.declaration(type_)["fields"]) != names:
                 raise self._stale(f"the fields of {key!r} have changed")
             _registry.mark(cls, type_, cls.__match_args__)
-            return self.declare(key)(cls)
+            return self._register(key, cls)
 
         return register
 
-    def declare(self, key: str, /) -> Callable[[_Class], _Class]:
-        """Registers a subclass of Instance or NDArray."""
+    def exception(self, key: str, /) -> Callable[[_Class], _Class]:
+        """Registers a class of exceptions."""
+        return lambda cls: self._register(key, cls)
+
+    def declare(self, key: str, /, *extending: str) -> Callable[[_Class], _Class]:
+        """Registers a subclass of Instance or NDArray.
+
+        Its methods in `extending` fall back on their bases' of the same names.
+        """
 
         def register(cls: _Class) -> _Class:
-            _registry.register_generated(self._type(key), cls)
-            return cls
+            type_ = self._type(key)
+            _registry.mark_class(cls, type_)
+            _members.settle(
+                cls, [name for name in vars(cls) if callable(vars(cls)[name])], extending
+            )
+            if base := _native.declaration(type_).get("base"):
+                _members.disinherit(cls)
+                if cls.__base__ is Instance:
+                    _registry.derive_from_foreign(cls, self._module, base)
+            return self._register(key, cls)
 
         return register
+
+    def _register(self, key: str, cls: _Class) -> _Class:
+        _registry.register_generated(self._type(key), cls)
+        return cls
+
+    def _cfunction(
+        self,
+        name: str,
+        header: str,
+        prototypes: Sequence[str],
+        doc: str,
+        keywords: dict[str, str] | None,
+        base: _native.PackedFunc | None,
+    ) -> Callable[..., Any]:
+        overloads = [_checked(self._module, name, each) for each in prototypes]
+        function = overloads[0] if len(overloads) == 1 else self._module[name]
+        identifier = header.partition("(")[0]
+        # Python matches the header in a doc with the last part of the function's name.
+        doc = f"{header[identifier.rfind('.') + 1 :]}\n--\n\n{_dedent(doc)}"
+        constructs, member = identifier == "__init__", name.rpartition(".")[2]
+        return _native.cfunction(
+            function, identifier, doc, self._package, keywords or {}, constructs, member, base
+        )
 
     def _type(self, key: str) -> int:
         if type_ := _native.module_type(self._module, key):

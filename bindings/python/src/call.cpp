@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "callback.hpp"
+#include "function.hpp"
 #include "numpy.hpp"
 
 namespace ferrule::python {
@@ -50,6 +51,19 @@ class SimpleValues {
 
 }  // namespace
 
+void detach_in_waits() {
+  // Not on import, which the first use of a built-in would slow. Telling it twice does no harm.
+  static std::atomic<bool> told{false};
+  if (told.load()) return;
+  const auto address = [](auto* function) {
+    ferrule_value value{FERRULE_UINT, 0, {}};
+    value.as.unsigned_integer = reinterpret_cast<std::uintptr_t>(function);
+    return value;
+  };
+  call_builtin("ferrule.on_wait", {address(Detached::pause), address(Detached::resume)});
+  told = true;
+}
+
 Py_NO_INLINE bool call_general(const Target& target, const Call& call, ferrule_value& result) {
   const std::size_t keyword_count = call.keyword_count();
   const std::size_t total = call.count + keyword_count;
@@ -90,6 +104,7 @@ PyObject* call_with_objects(const Target& target, const Call& call) {
     while (i < call.count && values.set(i, call.args[i], target.takes_view(i))) ++i;
     if (i == call.count) return call_ready(target, values.data(), i);
   }
+  if (PyObject* returned = nullptr; try_call_method(target, call, returned)) return returned;
   ferrule_value result;
   return call_general(target, call, result) ? take(result).release() : nullptr;
 }

@@ -1,11 +1,16 @@
-// The call path. A call takes the first of three that can marshal its arguments: that for scalars,
-// that for SimpleValues, and the general one.
+// The call path. A call takes the first that can marshal its arguments: that for scalars, that for
+// SimpleValues, that for a wrapper followed by scalars, or the general one.
 #pragma once
+
+#include <ferrule/objects.h>
 
 #include "errors.hpp"
 #include "values.hpp"
 
 namespace ferrule::python {
+
+/// Has the runtime give up the GIL while it waits for a guard.
+void detach_in_waits();
 
 /// A borrowed function, and how to call it.
 struct Target {
@@ -15,11 +20,13 @@ struct Target {
   static Target of(ferrule_object* function) {
     Target target{function, {sizeof(ferrule_function_info)}};
     ferrule_function_describe(function, &target.info);
+    if (target.is_quick_if_free()) detach_in_waits();
     return target;
   }
 
   bool takes_view(std::size_t i) const { return i < 64 && (info.view_arguments >> i & 1U) != 0; }
   bool is_quick() const { return (info.flags & FERRULE_FUNCTION_QUICK) != 0; }
+  bool is_quick_if_free() const { return (info.flags & FERRULE_FUNCTION_QUICK_IF_FREE) != 0; }
 };
 
 /// Python's vectorcall arguments: `count` positional ones, then one for each of `keywords`.
@@ -45,12 +52,55 @@ FERRULE_INLINE bool run_native(const Target& target, const ferrule_value& result
   return status == FERRULE_OK;
 }
 
-/// Calls with marshalled arguments. Null if it raised.
+/// Calls with marshalled arguments, and leaves an owned `result`. False if it raised.
+FERRULE_INLINE bool run_ready(const Target& target, const ferrule_value* values, std::size_t count,
+                              ferrule_value& result) {
+  const auto run = [&] { return target.info.call(target.info.context, values, count, &result); };
+  return run_native(target, result, run);
+}
+
+/// As run_ready, but it gives the result in Python's form, or null.
 FERRULE_INLINE PyObject* call_ready(const Target& target, const ferrule_value* values,
                                     std::size_t count) {
   ferrule_value result;
-  const auto run = [&] { return target.info.call(target.info.context, values, count, &result); };
-  return run_native(target, result, run) ? take(result).release() : nullptr;
+  return run_ready(target, values, count, result) ? take(result).release() : nullptr;
+}
+
+/// Marshals the arguments if they are a few scalars, given by position.
+FERRULE_INLINE bool marshal_scalars(const Call& call, ferrule_value (&values)[Lender::kCapacity]) {
+  if (call.keywords != nullptr || call.count > std::size(values)) return false;
+  std::size_t i = 0;
+  while (i < call.count && marshal_scalar(call.args[i], values[i])) ++i;
+  return i == call.count;
+}
+
+/// Calls if the arguments are a wrapper and then a few numbers, given by position. `returned` is
+/// then a new reference, or null if it raised.
+FERRULE_INLINE bool try_call_method(const Target& target, const Call& call, PyObject*& returned) {
+  ferrule_value values[Lender::kCapacity];
+  if (call.keywords != nullptr || call.count - 1 >= std::size(values) || !is_handle(call.args[0])) {
+    return false;
+  }
+  // None may empty a pointer that is a field. That runs a destructor, which must not have the GIL.
+  for (std::size_t i = 1; i < call.count; ++i) {
+    if (call.args[i] == Py_None || !marshal_scalar(call.args[i], values[i])) return false;
+  }
+  auto* handle = reinterpret_cast<Handle*>(call.args[0]);
+  if (!try_begin_use(handle)) return false;
+  const Use self(handle, Use::Begun{});
+  values[0] = self.value();
+  if (!target.is_quick_if_free()) {
+    returned = call_ready(target, values, call.count);
+    return true;
+  }
+  ferrule_value result;
+  if (target.info.call(target.info.context, values, call.count, &result) == FERRULE_OK) {
+    returned = take(result).release();
+  } else {
+    set_exception(result);
+    returned = nullptr;
+  }
+  return true;
 }
 
 /// The general path, which leaves an owned `result`. False if it raised.
@@ -62,11 +112,7 @@ PyObject* call_with_objects(const Target& target, const Call& call);
 /// Marshals, calls and gives a new reference to the result. Null if it raised.
 FERRULE_INLINE PyObject* call_function(const Target& target, const Call& call) {
   ferrule_value values[Lender::kCapacity];
-  if (call.keywords == nullptr && call.count <= std::size(values)) {
-    std::size_t i = 0;
-    while (i < call.count && marshal_scalar(call.args[i], values[i])) ++i;
-    if (i == call.count) return call_ready(target, values, i);
-  }
+  if (marshal_scalars(call, values)) return call_ready(target, values, call.count);
   return call_with_objects(target, call);
 }
 

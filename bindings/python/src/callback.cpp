@@ -1,6 +1,7 @@
 #include "callback.hpp"
 
 #include "errors.hpp"
+#include "subclass.hpp"
 #include "values.hpp"
 
 namespace ferrule::python {
@@ -21,6 +22,11 @@ class Arguments {
                                    size_ | PY_VECTORCALL_ARGUMENTS_OFFSET, nullptr));
   }
 
+  Ref pass_to_method(PyObject* name) const {
+    return own(PyObject_VectorcallMethod(name, slots_.data() + 1,
+                                         size_ | PY_VECTORCALL_ARGUMENTS_OFFSET, nullptr));
+  }
+
  private:
   Slots<PyObject*> slots_;
   std::size_t size_ = 0;
@@ -29,10 +35,28 @@ class Arguments {
 // A result with no native form is boxed rather than refused, since its caller may not want one.
 Py_NO_INLINE ferrule_value marshal_result(PyObject* object) {
   Values one(1);
-  if (one.try_push(object)) return checked(ferrule_value_retain, one.data());
+  if (one.try_push(object)) return retain_with_host(*one.data());
   return checked(ferrule_instance_create, 0, Py_NewRef(object), drop_python_owner);
 }
 
+FERRULE_INLINE Ref run_callable(PyObject* callable, const ferrule_value* args, std::size_t count) {
+  // Python code notices Ctrl-C by itself; a C function does not.
+  if (!PyFunction_Check(callable) && PyErr_CheckSignals() != 0) throw Raised{};
+  Arguments arguments(count);
+  for (std::size_t i = 0; i < count; ++i) arguments.push(to_python(args[i]));
+  return arguments.pass_to(callable);
+}
+
+FERRULE_INLINE Ref run_override(PyObject* name, const ferrule_value* args, std::size_t count) {
+  Ref host = find_host(args[0].as.object);
+  if (!host) fail(PyExc_ReferenceError, "the object that overrides %R has been collected", name);
+  Arguments arguments(count);
+  arguments.push(std::move(host));
+  for (std::size_t i = 1; i < count; ++i) arguments.push(to_python(args[i]));
+  return arguments.pass_to_method(name);
+}
+
+template <auto Run>
 ferrule_status call_python(void* context, const ferrule_value* args, std::size_t count,
                            ferrule_value* result) {
   const Attached attached;
@@ -40,13 +64,8 @@ ferrule_status call_python(void* context, const ferrule_value* args, std::size_t
     return ferrule_fail(FERRULE_KIND_RUNTIME, "cannot call back: Python has shut down", nullptr,
                         result);
   }
-  auto* callable = static_cast<PyObject*>(context);
   const bool succeeded = catching(false, [&] {
-    // Python code notices Ctrl-C by itself; a C function does not.
-    if (!PyFunction_Check(callable) && PyErr_CheckSignals() != 0) return false;
-    Arguments arguments(count);
-    for (std::size_t i = 0; i < count; ++i) arguments.push(to_python(args[i]));
-    const Ref returned = arguments.pass_to(callable);
+    const Ref returned = Run(static_cast<PyObject*>(context), args, count);
     if (!marshal_scalar(returned.get(), *result)) *result = marshal_result(returned.get());
     return true;
   });
@@ -56,8 +75,13 @@ ferrule_status call_python(void* context, const ferrule_value* args, std::size_t
 }  // namespace
 
 ferrule_value create_callback(PyObject* callable) {
-  return checked(ferrule_function_create, call_python, Py_NewRef(callable), drop_python_owner,
-                 nullptr, nullptr);
+  return checked(ferrule_function_create, call_python<run_callable>, Py_NewRef(callable),
+                 drop_python_owner, nullptr, nullptr);
+}
+
+ferrule_value create_override(PyObject* name) {
+  return checked(ferrule_function_create, call_python<run_override>, Py_NewRef(name),
+                 drop_python_owner, nullptr, nullptr);
 }
 
 }  // namespace ferrule::python

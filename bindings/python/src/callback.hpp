@@ -10,4 +10,8 @@ namespace ferrule::python {
 /// Gives an owned function that keeps `callable` alive, and that any thread may call or drop.
 ferrule_value create_callback(PyObject* callable);
 
+/// Gives an owned function that calls the method `name` of its first argument's Python object.
+/// Holding the method itself would keep its class alive for good.
+ferrule_value create_override(PyObject* name);
+
 }  // namespace ferrule::python

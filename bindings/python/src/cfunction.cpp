@@ -1,28 +1,12 @@
 #include "cfunction.hpp"
 
-#include "call.hpp"
+#include "method.hpp"
 
 namespace ferrule::python {
 namespace {
 
-// A C function's `self` is a module of its own that owns this, because Python names, shows and
-// pickles one as a plain function only if its `self` is a module.
-struct Bound {
-  Target target;
-  Owned function;
-  Ref keywords;
-  std::string name;
-  std::string doc;
-  PyMethodDef definition;
-};
-
 // The subclass of ModuleType that has a pointer to a Bound after the base's fields.
 PyTypeObject* holder_type;
-Py_ssize_t holder_offset;
-
-Bound*& bound_of(PyObject* holder) {
-  return *reinterpret_cast<Bound**>(reinterpret_cast<char*>(holder) + holder_offset);
-}
 
 void deallocate_holder(PyObject* holder) {
   const std::unique_ptr<Bound> bound(bound_of(holder));
@@ -31,44 +15,13 @@ void deallocate_holder(PyObject* holder) {
   Py_DECREF(type);
 }
 
-Ref rename_keywords(const Bound& bound, PyObject* keywords) {
-  if (keywords == nullptr) return nullptr;
-  if (!bound.keywords) return share(keywords);
-  Ref renamed = own(PyTuple_New(PyTuple_GET_SIZE(keywords)));
-  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(keywords); ++i) {
-    PyObject* keyword = PyTuple_GET_ITEM(keywords, i);
-    PyObject* parameter = PyDict_GetItem(bound.keywords.get(), keyword);
-    PyTuple_SET_ITEM(renamed.get(), i, Py_NewRef(parameter != nullptr ? parameter : keyword));
-  }
-  return renamed;
-}
-
-Py_NO_INLINE PyObject* call_renamed(const Bound& bound, const Call& call) {
-  const Ref renamed = rename_keywords(bound, call.keywords);
-  return call_with_objects(bound.target, {call.args, call.count, renamed.get()});
-}
-
 PyObject* call_cfunction(PyObject* self, PyObject* const* args, Py_ssize_t count,
                          PyObject* keywords) {
   return catching<PyObject*>(nullptr, [&] {
     const Bound& bound = *bound_of(self);
     const Call call{args, static_cast<std::size_t>(count), keywords};
-    return keywords == nullptr ? call_function(bound.target, call) : call_renamed(bound, call);
-  });
-}
-
-PyObject* call_constructor(PyObject* self, PyObject* const* args, Py_ssize_t count,
-                           PyObject* keywords) {
-  return catching([&] {
-    if (count == 0) fail(PyExc_TypeError, "__init__() needs an instance");
-    Handle* instance = as_handle(args[0]);
-    const Bound& bound = *bound_of(self);
-    const Ref renamed = rename_keywords(bound, keywords);
-    const Call call{args + 1, static_cast<std::size_t>(count - 1), renamed.get()};
-    ferrule_value result;
-    if (!call_general(bound.target, call, result)) throw Raised{};
-    adopt(instance, result);
-    return share(Py_None);
+    return keywords == nullptr ? call_function(bound.target, call)
+                               : call_renamed(bound, bound.target, call);
   });
 }
 
@@ -83,6 +36,23 @@ PyObject* run_model(PyObject* self, PyObject* const* args, Py_ssize_t count, PyO
 
 }  // namespace
 
+Ref rename_keywords(const Bound& bound, PyObject* keywords) {
+  if (keywords == nullptr) return nullptr;
+  if (!bound.keywords) return share(keywords);
+  Ref renamed = own(PyTuple_New(PyTuple_GET_SIZE(keywords)));
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(keywords); ++i) {
+    PyObject* keyword = PyTuple_GET_ITEM(keywords, i);
+    PyObject* parameter = PyDict_GetItem(bound.keywords.get(), keyword);
+    PyTuple_SET_ITEM(renamed.get(), i, Py_NewRef(parameter != nullptr ? parameter : keyword));
+  }
+  return renamed;
+}
+
+Py_NO_INLINE PyObject* call_renamed(const Bound& bound, const Target& target, const Call& call) {
+  const Ref renamed = rename_keywords(bound, call.keywords);
+  return call_with_objects(target, {call.args, call.count, renamed.get()});
+}
+
 void create_holder_type() {
   holder_offset = PyModule_Type.tp_basicsize;
   PyType_Slot slots[] = {{Py_tp_dealloc, reinterpret_cast<void*>(deallocate_holder)}, {}};
@@ -91,6 +61,14 @@ void create_holder_type() {
   auto* base = reinterpret_cast<PyObject*>(&PyModule_Type);
   holder_type =
       reinterpret_cast<PyTypeObject*>(own(PyType_FromSpecWithBases(&spec, base)).release());
+}
+
+const Bound& bound_of_cfunction(PyObject* object) {
+  PyObject* holder = PyCFunction_Check(object) ? PyCFunction_GET_SELF(object) : nullptr;
+  if (holder == nullptr || !Py_IS_TYPE(holder, holder_type) || bound_of(holder) == nullptr) {
+    fail(PyExc_TypeError, "expected a native function, got %R", object);
+  }
+  return *bound_of(holder);
 }
 
 const ferrule_value* function_of_cfunction(PyObject* object) {
@@ -115,11 +93,20 @@ Ref create_cfunction(const Use& function, const CFunctionOptions& options) {
                           renames ? own(PyDict_Copy(options.keywords)) : nullptr,
                           options.name,
                           options.doc,
+                          {},
+                          options.member,
+                          {},
                           {}};
   bound_of(module.get()) = bound;
-  bound->definition = {bound->name.c_str(),
-                       as_method(options.constructs ? call_constructor : call_cfunction),
-                       METH_FASTCALL | METH_KEYWORDS, bound->doc.c_str()};
+  auto* code = options.constructs ? call_constructor : call_cfunction;
+  if (options.base != Py_None) {
+    const Use base(options.base);
+    bound->base_function.emplace(checked(ferrule_value_retain, &base.value()));
+    bound->base = Target::of(base.object());
+    code = call_virtual;
+  }
+  bound->definition = {bound->name.c_str(), as_method(code), METH_FASTCALL | METH_KEYWORDS,
+                       bound->doc.c_str()};
   return own(PyCFunction_NewEx(&bound->definition, module.get(), options.module_name));
 }
 

@@ -1,11 +1,45 @@
 // Native functions as CPython's own C functions, which is what generated wrappers hold.
 #pragma once
 
-#include "handle.hpp"
+#include "call.hpp"
 
+#include <optional>
 #include <string>
 
 namespace ferrule::python {
+
+/// A C function's `self` is a module of its own that owns this, because Python names, shows and
+/// pickles one as a plain function only if its `self` is a module.
+struct Bound {
+  Target target;
+  Owned function;
+  Ref keywords;
+  std::string name;
+  std::string doc;
+  PyMethodDef definition;
+
+  // Of a virtual method: its declared name, and its twin that runs the class's own code.
+  std::string member;
+  std::optional<Target> base;
+  std::optional<Owned> base_function;
+};
+
+/// Where such a module has its pointer to a Bound.
+inline Py_ssize_t holder_offset;
+
+/// That pointer.
+inline Bound*& bound_of(PyObject* holder) {
+  return *reinterpret_cast<Bound**>(reinterpret_cast<char*>(holder) + holder_offset);
+}
+
+/// The Bound of one of our C functions, or TypeError.
+const Bound& bound_of_cfunction(PyObject* object);
+
+/// A call's keywords as the parameters that they stand for, or null if it has none.
+Ref rename_keywords(const Bound& bound, PyObject* keywords);
+
+/// As call_with_objects, with the keywords renamed.
+PyObject* call_renamed(const Bound& bound, const Target& target, const Call& call);
 
 /// Creates the type of a C function's `self`.
 void create_holder_type();
@@ -24,6 +58,8 @@ struct CFunctionOptions {
   PyObject* module_name;
   PyObject* keywords;  ///< A dict from keywords to the parameters that they stand for.
   bool constructs;     ///< It is an __init__: its first argument adopts the result.
+  std::string member;  ///< A virtual method's declared name.
+  PyObject* base;      ///< Its twin, or None.
 };
 
 /// Makes a METH_FASTCALL function, which the interpreter calls with the least overhead of all.

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "handle.hpp"
+#include "values.hpp"
 
 namespace ferrule::python {
 namespace {
@@ -14,7 +14,9 @@ Ref exception_for(const ferrule_object* error) {
 
   const Ref kind = own(PyUnicode_FromString(ferrule_error_kind(error)));
   const Ref message = own(PyUnicode_FromString(ferrule_error_message(error)));
-  Ref exception = invoke(hooks.make_exception, kind.get(), message.get());
+  const ferrule_type type = ferrule_object_type(cause);
+  const Ref declared = type != 0 ? class_of(type) : share(Py_None);
+  Ref exception = invoke(hooks.make_exception, kind.get(), message.get(), declared.get());
   if (ferrule_error_kind(cause) != nullptr && Py_EnterRecursiveCall("") == 0) {
     PyObject* inner = catching([&] { return exception_for(cause); });
     Py_LeaveRecursiveCall();

@@ -90,6 +90,12 @@ Py_NO_INLINE void Detached::restore(PyThreadState* state) {
   PyEval_RestoreThread(state);
 }
 
+void* Detached::pause() { return holds_gil() ? save() : nullptr; }
+
+void Detached::resume(void* paused) {
+  if (paused != nullptr) restore(static_cast<PyThreadState*>(paused));
+}
+
 Py_NO_INLINE Attached::Mode Attached::enter(PyThreadState* own) {
   crossings.fetch_add(1);
   if (exiting.load() && (own == nullptr || is_left_behind())) {

@@ -38,6 +38,10 @@ class Detached {
   Detached& operator=(const Detached&) = delete;
   ~Detached() { restore(state_); }
 
+  /// The hooks of ferrule.on_wait, which give up the GIL if this thread has it.
+  static void* pause();
+  static void resume(void* paused);
+
  private:
   static PyThreadState* save();
   static void restore(PyThreadState* state);

@@ -80,19 +80,6 @@ bool mark_closed(Handle* handle) {
   return update_state(handle, close) == Handle::kAdopted + Handle::kOpen;
 }
 
-void close_with_views(Handle* handle) {
-  std::vector<ferrule_value> unused;
-  {
-    [[maybe_unused]] const TreeLock lock;
-    while (Handle* view = first_view(handle)) {
-      if (mark_closed(view)) unused.push_back(view->value);
-      unlink(view);
-    }
-    if (mark_closed(handle)) unused.push_back(handle->value);
-  }
-  for (const ferrule_value& value : unused) release(value);
-}
-
 void deallocate(PyObject* self) {
   auto* handle = reinterpret_cast<Handle*>(self);
   if (handle->weak_references != nullptr) PyObject_ClearWeakRefs(self);
@@ -130,6 +117,10 @@ PyObject* exit_method(PyObject* self, PyObject* /*arguments*/) {
 PyObject* retain_method(PyObject* self, PyObject* /*arguments*/) {
   return catching([&] {
     const Use use(self);
+    if (use.handle()->is_host) {
+      fail(PyExc_TypeError, "this %s overrides a native class, so it is its only wrapper",
+           Py_TYPE(self)->tp_name);
+    }
     return wrap(Py_TYPE(self), checked(ferrule_value_retain, &use.value()));
   });
 }
@@ -188,7 +179,7 @@ PyTypeObject* create_handle_subtype(PyType_Spec& spec) {
 }
 
 Handle* as_handle(PyObject* object) {
-  if (!PyObject_TypeCheck(object, handle_type)) {
+  if (!is_handle(object)) {
     fail(PyExc_TypeError, "expected a Ferrule object, got %s", Py_TYPE(object)->tp_name);
   }
   return reinterpret_cast<Handle*>(object);
@@ -212,6 +203,7 @@ Ref wrap_array(ferrule_object* array, bool inert) {
   // Field by field, since compilers clear a whole Handle with a slow string instruction.
   handle->state.store(Handle::kAdopted + Handle::kOpen, std::memory_order_relaxed);
   handle->inert = inert;
+  handle->is_host = false;
   handle->value = {FERRULE_ARRAY, 0, {}};
   handle->value.as.object = array;
   handle->weak_references = nullptr;
@@ -228,6 +220,19 @@ void adopt(Handle* handle, const ferrule_value& value) {
   }
   handle->value = owned.take();
   update_state(handle, [](std::uint32_t state) { return state | Handle::kOpen; });
+}
+
+void close_with_views(Handle* handle) {
+  std::vector<ferrule_value> unused;
+  {
+    [[maybe_unused]] const TreeLock lock;
+    while (Handle* view = first_view(handle)) {
+      if (mark_closed(view)) unused.push_back(view->value);
+      unlink(view);
+    }
+    if (mark_closed(handle)) unused.push_back(handle->value);
+  }
+  for (const ferrule_value& value : unused) release(value);
 }
 
 void attach_view(Handle* parent, Handle* view) {
@@ -268,8 +273,9 @@ bool may_block(const ferrule_value& value) {
     }
     case FERRULE_FUNCTION:
     case FERRULE_MODULE:
-    case FERRULE_INSTANCE:
       return python_owner(value.as.object) == nullptr;
+    case FERRULE_INSTANCE:
+      return ferrule_object_type(value.as.object) != 0 || python_owner(value.as.object) == nullptr;
     case FERRULE_ERROR: {
       const ferrule_object* cause = ferrule_error_cause(value.as.object);
       return cause != nullptr && python_owner(cause) == nullptr;

@@ -31,6 +31,8 @@ struct Handle {
   /// It has a second reference, which outlasts close, for a consumer that never says when it is
   /// done.
   std::atomic<bool> kept;
+  /// It is an object of a Python subclass, and its instance refers back to it.
+  bool is_host;
   ferrule_value value;
   PyObject* weak_references;
 
@@ -53,6 +55,14 @@ void create_handle_type();
 /// Creates a subclass of handle_type.
 PyTypeObject* create_handle_subtype(PyType_Spec& spec);
 
+/// Whether `object` is a Handle.
+inline bool is_handle(PyObject* object) {
+  // Handles have fields of their own, so no other base comes before theirs in a class's layout.
+  const PyTypeObject* type = Py_TYPE(object);
+  while (type != handle_type && type != nullptr) type = type->tp_base;
+  return type != nullptr;
+}
+
 /// `object` as a Handle, or TypeError.
 Handle* as_handle(PyObject* object);
 
@@ -64,6 +74,9 @@ Ref wrap_array(ferrule_object* array, bool inert);
 
 /// Gives an empty wrapper an owned value.
 void adopt(Handle* handle, const ferrule_value& value);
+
+/// Ends a wrapper and the views taken from it.
+void close_with_views(Handle* handle);
 
 /// Makes closing `parent` close the new wrapper `view` too.
 void attach_view(Handle* parent, Handle* view);
@@ -90,7 +103,8 @@ inline void release_inert(ferrule_object* object) {
 /// The deleter of every native object whose context is a reference to a Python object.
 void drop_python_owner(void* object);
 
-/// The Python object that a native one was made from, or null. Borrowed.
+/// The Python object that a native one was made from, or null. Borrowed. That of a class's
+/// instance is a weak reference.
 inline PyObject* python_owner(const ferrule_object* object) {
   return static_cast<PyObject*>(ferrule_object_context(object, drop_python_owner));
 }
@@ -128,12 +142,17 @@ std::uint32_t update_state(Handle* handle, const Change& change) {
 /// Raises the error for a handle that is not open.
 [[noreturn]] void fail_closed(Handle* handle);
 
-/// Keeps a handle's value alive until end_use, even if it is closed. Raises if it is closed now.
-inline void begin_use(Handle* handle) {
+/// Keeps a handle's value alive until end_use, even if it is closed. False if it is closed now.
+inline bool try_begin_use(Handle* handle) {
   const auto use = [](std::uint32_t state) {
     return (state & Handle::kOpen) != 0 ? state + Handle::kUse : state;
   };
-  if ((update_state(handle, use) & Handle::kOpen) == 0) fail_closed(handle);
+  return (update_state(handle, use) & Handle::kOpen) != 0;
+}
+
+/// As try_begin_use, but it raises.
+inline void begin_use(Handle* handle) {
+  if (!try_begin_use(handle)) fail_closed(handle);
 }
 
 /// Ends what begin_use began.
@@ -146,6 +165,10 @@ inline void end_use(Handle* handle) {
 /// Uses a handle for a scope. The caller keeps the Python object alive.
 class Use {
  public:
+  /// Says that the caller has begun the use.
+  struct Begun {};
+
+  Use(Handle* handle, Begun /*tag*/) : handle_(handle) {}
   explicit Use(Handle* handle) : handle_(handle) { begin_use(handle); }
   explicit Use(PyObject* object) : Use(as_handle(object)) {}
   Use(const Use&) = delete;

@@ -9,11 +9,14 @@
 #include <vector>
 
 #include "buffer.hpp"
-#include "cfunction.hpp"
+#include "callback.hpp"
 #include "dlpack.hpp"
 #include "errors.hpp"
 #include "exchange.hpp"
 #include "function.hpp"
+#include "instance.hpp"
+#include "method.hpp"
+#include "subclass.hpp"
 #include "values.hpp"
 
 namespace py = pybind11;
@@ -56,8 +59,9 @@ py::object derive_view(py::handle array, Function function, Arguments... argumen
 
 void connect(const py::kwargs& given) {
   const auto keep = [&](const char* name) { return Py_NewRef(py::object(given[name]).ptr()); };
-  hooks = {keep("classes"),        keep("find_class"),     keep("wrap_module"), keep("adapt"),
-           keep("make_exception"), keep("blame_argument"), keep("reduce")};
+  hooks = {keep("classes"), keep("find_class"),     keep("wrap_module"),
+           keep("adapt"),   keep("make_exception"), keep("blame_argument"),
+           keep("reduce"),  keep("find_subclass")};
 }
 
 void define_modules(py::module_& module) {
@@ -101,12 +105,25 @@ void define_functions(py::module_& module) {
   });
   define(module, "cfunction",
          [](py::handle function, const std::string& name, const std::string& doc,
-            const py::str& module_name, const py::dict& keywords, bool constructs) {
+            const py::str& module_name, const py::dict& keywords, bool constructs,
+            const std::string& member, py::handle base) {
            return steal(create_cfunction(
-               Use(function.ptr()), {name, doc, module_name.ptr(), keywords.ptr(), constructs}));
+               Use(function.ptr()),
+               {name, doc, module_name.ptr(), keywords.ptr(), constructs, member, base.ptr()}));
          });
   define(module, "method",
-         [](py::handle cfunction) { return steal(own(PyInstanceMethod_New(cfunction.ptr()))); });
+         [](py::handle cfunction) { return steal(create_method(cfunction.ptr())); });
+  define(module, "subclass", [](std::int64_t type, const py::dict& methods) {
+    const py::dict overrides;
+    for (const auto& [declared, name] : methods) {
+      overrides[declared] = steal(wrap(function_type, create_override(name.ptr())));
+    }
+    const Owned hold(create_hold());
+    const Owned map(from_python(overrides.ptr()));
+    return steal(
+        wrap(handle_type,
+             call_builtin("ferrule.subclass", {{FERRULE_INT, 0, {type}}, hold.get(), map.get()})));
+  });
 }
 
 py::tuple describe(py::handle array) {
@@ -224,9 +241,11 @@ void initialize(py::module_& module) {
   const auto intern = [](const char* name) {
     return own(PyUnicode_InternFromString(name)).release();
   };
-  names = {intern("_ferrule_type"),  intern("_ferrule_fields"), intern("__dlpack_c_exchange_api__"),
-           intern("requires_grad"),  intern("is_neg"),          intern("is_conj"),
-           intern("storage_offset"), intern("untyped_storage"), intern("_run")};
+  names = {
+      intern("_ferrule_type"),  intern("_ferrule_fields"),  intern("__dlpack_c_exchange_api__"),
+      intern("requires_grad"),  intern("is_neg"),           intern("is_conj"),
+      intern("storage_offset"), intern("untyped_storage"),  intern("_run"),
+      intern("__init__"),       intern("_ferrule_subclass")};
   watch_for_exit();
 
   // pybind11's own classes keep a table of their instances, which would double the cost of
@@ -238,6 +257,7 @@ void initialize(py::module_& module) {
   module.attr("Handle") = handle_of(handle_type);
   module.attr("PackedFunc") = handle_of(function_type);
   module.attr("Array") = handle_of(array_type);
+  module.attr("Object") = handle_of(create_instance_type());
   module.attr("run_method") = steal(create_run_method());
 
   module.attr("READ_ONLY") = FERRULE_ARRAY_READ_ONLY;

@@ -117,9 +117,10 @@ struct Hooks {
   PyObject* find_class;      ///< (ferrule_type) -> class
   PyObject* wrap_module;     ///< (Handle) -> Module
   PyObject* adapt;           ///< (object) -> an equal that marshals natively, or NotImplemented
-  PyObject* make_exception;  ///< (kind, message) -> exception
+  PyObject* make_exception;  ///< (kind, message, its class or None) -> exception
   PyObject* blame_argument;  ///< (exception, signature, position or name) -> None
   PyObject* reduce;          ///< (Handle) -> what __reduce__ returns
+  PyObject* find_subclass;   ///< (class) -> what ferrule.subclass gave for it, or None
 };
 inline Hooks hooks;
 
@@ -134,6 +135,8 @@ struct Names {
   PyObject* storage_offset;
   PyObject* untyped_storage;
   PyObject* run;
+  PyObject* init;
+  PyObject* subclass;
 };
 inline Names names;
 

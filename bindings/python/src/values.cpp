@@ -7,6 +7,7 @@
 #include "exchange.hpp"
 #include "function.hpp"
 #include "numpy.hpp"
+#include "subclass.hpp"
 
 namespace ferrule::python {
 namespace {
@@ -61,23 +62,12 @@ Ref read_fields(PyObject* record, PyObject* fields) {
   return items;
 }
 
-Ref class_of(ferrule_type type) {
-  const Ref key = own(PyLong_FromUnsignedLong(type));
-#if PY_VERSION_HEX >= 0x030D0000
-  if (PyObject* found = nullptr; PyDict_GetItemRef(hooks.classes, key.get(), &found) > 0) {
-    return Ref(found);
-  }
-#else
-  if (PyObject* found = PyDict_GetItem(hooks.classes, key.get())) return share(found);
-#endif
-  return invoke(hooks.find_class, key.get());
-}
-
 // Takes over an instance, or an array that has a class.
 Py_NO_INLINE Ref wrap_classed(const ferrule_value& value) {
   const ferrule_type type = ferrule_object_type(value.as.object);
   Owned owned(value);
   if (PyObject* boxed = type == 0 ? python_owner(value.as.object) : nullptr) return share(boxed);
+  if (Ref host = find_host(value.as.object)) return host;
   const Ref found = class_of(type);
   auto* wrapper = reinterpret_cast<PyTypeObject*>(found.get());
   if (!PyType_Check(found.get()) || PyType_IsSubtype(wrapper, handle_type) == 0) {
@@ -150,8 +140,13 @@ bool Values::marshal(PyObject* object, Lender* lender, ferrule_value& value) {
     hold(value, function_from_callable(object));
     return true;
   }
-  if (PyObject_TypeCheck(object, handle_type)) {
+  if (is_handle(object)) {
     auto* handle = reinterpret_cast<Handle*>(object);
+    // Nothing keeps a container's items alive for as long as its native form.
+    if (handle->is_host && depth_ > 0) {
+      hold(value, retain_with_host(Use(handle).value()));
+      return true;
+    }
     begin_use(handle);
     value = handle->value;
     holds_[hold_count_++] = {&value, handle};
@@ -254,10 +249,22 @@ void Values::refuse(PyObject* object) {
        Py_TYPE(object)->tp_name);
 }
 
+Ref class_of(ferrule_type type) {
+  const Ref key = own(PyLong_FromUnsignedLong(type));
+#if PY_VERSION_HEX >= 0x030D0000
+  if (PyObject* found = nullptr; PyDict_GetItemRef(hooks.classes, key.get(), &found) > 0) {
+    return Ref(found);
+  }
+#else
+  if (PyObject* found = PyDict_GetItem(hooks.classes, key.get())) return share(found);
+#endif
+  return invoke(hooks.find_class, key.get());
+}
+
 ferrule_value from_python(PyObject* object) {
   Values one(1);
   one.push(object);
-  return checked(ferrule_value_retain, one.data());
+  return retain_with_host(*one.data());
 }
 
 Ref composite_to_python(const ferrule_value& value) {

@@ -87,6 +87,9 @@ class Values {
   int depth_;
 };
 
+/// The class of a declared type.
+Ref class_of(ferrule_type type);
+
 /// Gives an owned value for a Python object, or raises.
 ferrule_value from_python(PyObject* object);
 

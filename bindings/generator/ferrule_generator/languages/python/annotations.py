@@ -6,14 +6,24 @@ from ...signature import description as d
 from ...wrapping.package import Package
 from .text import literal
 
-_STANDARD = ("builtins", "collections.abc", "dataclasses", "enum", "typing")
+_STANDARD = ("abc", "builtins", "collections.abc", "dataclasses", "enum", "typing")
 _BUILTINS = {"bool": "bool", "string": "str", "bytes": "bytes"}
+_EXCEPTIONS = {
+    "type": "TypeError",
+    "value": "ValueError",
+    "closed": "ValueError",
+    "overflow": "OverflowError",
+    "index": "IndexError",
+    "not_found": "FileNotFoundError",
+    "memory": "MemoryError",
+}
 
 
 class Annotations:
     """Spells the types of one file, and remembers what it has to import."""
 
     def __init__(self, package: Package) -> None:
+        self._package = package
         self._module = module = package.module
         results = [each for each in module.used_types() if isinstance(each, d.ResultsType)]
         holders: list[d.Record | d.ResultsType] = [*module.records, *results]
@@ -21,11 +31,13 @@ class Annotations:
         self._members |= {value.identifier for each in module.enums for value in each.values}
         self._members |= {
             each.identifier
-            for each in module.functions
-            if each.role not in ("function", "constructor")
+            for home in (module, *module.requires)
+            for each in home.functions
+            if each.owner and each.role != "constructor"
         }
         self._taken = self._members | {each.identifier for each in module.types}
         self._taken |= {each.identifier for each in module.functions} | {package.class_name}
+        self._taken |= {each.identifier for each in module.exceptions}
         self._imports: dict[str, set[str]] = {}
         self._aliases: set[str] = set()
 
@@ -41,6 +53,15 @@ class Annotations:
     def runtime(self, name: str) -> str:
         """A name from the `ferrule` package."""
         return f"{self.use('ferrule', '')}.{name}"
+
+    def required(self, package: Package) -> str:
+        """The name of a package that this one requires."""
+        name = package.namespace
+        if name.partition(".")[0] not in self._taken:
+            return self.use(name, "")
+        alias = f"_{name.replace('.', '_')}"
+        self._imports.setdefault("", set()).add(f"{name} as {alias}")
+        return alias
 
     def imports(self) -> str:
         """The import statements for everything used so far."""
@@ -82,7 +103,7 @@ class Annotations:
             case d.ArrayType(writable=writable):
                 return self.use("SharedArray" if writable else "ArrayLike", "ferrule.typing")
             case d.NamedType(key) if external := self._external(key):
-                return self.base(external)
+                return self._root(external)
             case d.SimpleType() | d.ResultsType() | d.NamedType():
                 return self.received(type_)
 
@@ -111,8 +132,31 @@ class Annotations:
             case d.ArrayType():
                 return self.runtime("NDArray")
 
+    def result(self, function: d.Function) -> str:
+        """The type of what a function returns."""
+        if function.item and function.has_self:
+            return self.iterator(function.item)
+        return "None" if function.role == "constructor" else self.received(function.result)
+
+    def iterator(self, item: d.Type) -> str:
+        """The type of an iterator."""
+        return f"{self.use('Iterator', 'collections.abc')}[{self.received(item)}]"
+
     def base(self, declared: d.Class) -> str:
-        """The base of a class."""
+        """The base of a class, as far as it is known."""
+        base = self._package.hierarchy.base(declared)
+        return self._qualified(base.key) if base else self._root(declared)
+
+    def exception_bases(self, declared: d.ExceptionClass) -> str:
+        """The bases of an exception's class. One of them is the standard one for its kind."""
+        above = self._package.hierarchy.bases(declared)
+        bases = [self._qualified(above[0].key)] if above else []
+        if _standard(declared) not in map(_standard, above):
+            name = _standard(declared)
+            bases.append(self.use(name) if declared.error in _EXCEPTIONS else self.runtime(name))
+        return ", ".join(bases)
+
+    def _root(self, declared: d.Class) -> str:
         return self.runtime("NDArray" if declared.array else "Instance")
 
     def value(self, type_: d.Type, value: d.Json) -> str:
@@ -184,11 +228,18 @@ class Annotations:
         return f"{self.use('Callable', 'collections.abc')}[{listed}, {result}]"
 
     def _external(self, key: str) -> d.Class | None:
+        """A class of a module whose package is not known."""
         declared = self._module.declared(key)
-        return declared if isinstance(declared, d.Class) and declared.external else None
+        is_known = key in self._module.definitions
+        return declared if isinstance(declared, d.Class) and not is_known else None
+
+    def _qualified(self, key: str) -> str:
+        home = self._package.home(key)
+        name = (home or self._package).module.definitions[key].identifier
+        return f"{self.required(home)}.{name}" if home else name
 
     def _declared(self, key: str) -> str:
-        name = self._module.declared(key).identifier
+        name = self._qualified(key)
         if name not in self._members:
             return name
         self._aliases.add(name)
@@ -207,3 +258,7 @@ class Annotations:
 
     def _values(self, types: tuple[d.Type, ...], values: tuple[d.Json, ...]) -> str:
         return ", ".join(self.value(*pair) for pair in zip(types, values, strict=True))
+
+
+def _standard(declared: d.ExceptionClass) -> str:
+    return (_EXCEPTIONS | {"lookup": "UnknownNameError"}).get(declared.error, "Error")

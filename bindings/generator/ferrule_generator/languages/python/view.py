@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...signature import description as d
 from ...signature.display import array_text, type_text
 from ...wrapping.package import Package
 from .annotations import Annotations
+from .classes import Classes
 
 _LINE = 100
 #: The defaults that `inspect.signature` can read from a builtin's doc.
@@ -32,14 +33,18 @@ class View:
         self._module = module = package.module
         #: Spells types, and collects the file's imports.
         self.types = Annotations(package)
+        #: Says what a class inherits, and which protocols it has.
+        self.classes = Classes(package)
         #: Whether the module is the ONNX plug-in's operators, and so has no file of its own.
         self.is_operators = ("kind", "operators") in module.metadata
 
     def exports(self) -> list[str]:
         """The package's public names."""
-        types = self._module.own_types
-        functions = (each[0] for each in self._module.overloads())
-        return sorted([each.identifier for each in types] + [each.identifier for each in functions])
+        module = self._module
+        functions = [*(each[0] for each in module.overloads()), *module.constants()]
+        names = [each.identifier for each in functions]
+        names += [each.identifier for each in module.exceptions]
+        return sorted(names + [each.identifier for each in module.own_types])
 
     def macro(self, declared: d.Declared) -> str:
         """The key of the macro that defines a type."""
@@ -75,9 +80,22 @@ class View:
         for function in sorted(overloads, key=self._breadth):
             groups.setdefault(self._params(function, typed=True), []).append(function)
         return [
-            Variant(params, " | ".join(_unique(map(self._result, group))), self.function_doc(group))
+            Variant(
+                params, " | ".join(_unique(map(self.types.result, group))), self.function_doc(group)
+            )
             for params, group in groups.items()
         ]
+
+    def protocol_variants(self, overloads: Sequence[d.Function]) -> list[Variant]:
+        """The same for a protocol's own name, under which some take or give other types."""
+        first = overloads[0]
+        variants = self.variants(overloads)
+        if first.protocol == "__eq__":
+            params = ("self", f"other: {self.types.use('object')}", "/")
+            return [replace(variants[0], params=params)]
+        if first.protocol == "__iter__" and isinstance(first.result, d.ListType):
+            return [replace(variants[0], result=self.types.iterator(first.result.item))]
+        return variants
 
     def model_variant(self, run: d.Function) -> Variant:
         """A model's `run`, as a method that returns its results' class."""
@@ -140,9 +158,6 @@ class View:
         default = self._default(param)
         return default if _PLAIN_DEFAULT.fullmatch(default) else "..."
 
-    def _result(self, function: d.Function) -> str:
-        return "None" if function.role == "constructor" else self.types.received(function.result)
-
     def _breadth(self, function: d.Function) -> list[int]:
         def breadth(type_: d.Type) -> int:
             match type_:
@@ -156,7 +171,9 @@ class View:
                     return 3
                 case d.ArrayType():
                     return 4
-                case d.SimpleType() | d.MapType() | d.TupleType() | d.ResultsType() | d.NamedType():
+                case d.NamedType(key):
+                    return -self.classes.depth(key)
+                case d.SimpleType() | d.MapType() | d.TupleType() | d.ResultsType():
                     return 0
 
         return [breadth(param.type) for param in function.explicit_params]

@@ -10,7 +10,7 @@ from . import text
 from .view import View
 
 #: The version of `ferrule.spi` that the templates use.
-SPI_VERSION = 1
+SPI_VERSION = 2
 
 _ENVIRONMENT = environment(
     Path(__file__).parent / "templates", literal=text.literal, docstring=text.docstring

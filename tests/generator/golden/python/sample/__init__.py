@@ -10,11 +10,14 @@ import ferrule
 from ferrule import spi
 
 __all__ = [
+    "BadFile",
+    "BadHeader",
     "Blur",
     "Border",
     "Chain",
     "Filter",
     "Image",
+    "MAX_FRAMES",
     "Peak",
     "Tracker",
     "add",
@@ -26,8 +29,18 @@ __all__ = [
     "split",
 ]
 
-spi.require(1, __name__)
+spi.require(2, __name__)
 _binder = spi.load(__name__, __file__, "libsample.so")
+
+
+@_binder.exception("sample.BadFile")
+class BadFile(ValueError):
+    """A file cannot be read."""
+
+
+@_binder.exception("sample.BadHeader")
+class BadHeader(BadFile):
+    pass
 
 
 @_binder.enum("sample.Border", "zero", "mirror_once")
@@ -125,7 +138,7 @@ class Filter(ferrule.Instance):
         "",
     )
 
-    apply = _binder.method(
+    apply = _binder.virtual(
         "Filter.apply",
         "apply(self, level)",
         [
@@ -138,7 +151,7 @@ class Filter(ferrule.Instance):
         """,
     )
 
-    label = _binder.method(
+    label = _binder.virtual(
         "Filter.label",
         "label(self)",
         [
@@ -148,8 +161,8 @@ class Filter(ferrule.Instance):
     )
 
 
-@_binder.declare("sample.Blur")
-class Blur(ferrule.Instance):
+@_binder.declare("sample.Blur", "label")
+class Blur(Filter):
     """A filter that is ready to use."""
 
     __slots__ = ()
@@ -172,9 +185,16 @@ class Blur(ferrule.Instance):
         "",
     )
 
+    LARGEST_RADIUS = _binder.static_property(
+        "Blur.largest_radius",
+        "Blur.largest_radius() -> int32",
+        None,
+        "",
+    )
+
 
 @_binder.declare("sample.Chain")
-class Chain(ferrule.Instance):
+class Chain(ferrule.Instance, metaclass=spi.StaticProperties):
     """Filters in order."""
 
     __slots__ = ()
@@ -232,6 +252,7 @@ class Chain(ferrule.Instance):
         ],
         "",
     )
+    __len__ = len
 
     getitem = _binder.method(
         "Chain.__getitem__",
@@ -241,6 +262,7 @@ class Chain(ferrule.Instance):
         ],
         "",
     )
+    __getitem__ = getitem
 
     iter = _binder.method(
         "Chain.__iter__",
@@ -250,6 +272,8 @@ class Chain(ferrule.Instance):
         ],
         """Going on with the items after this object has changed is an error.""",
     )
+    iter = _binder.iterating(iter)
+    __iter__ = iter
 
     eq = _binder.method(
         "Chain.__eq__",
@@ -259,6 +283,7 @@ class Chain(ferrule.Instance):
         ],
         "",
     )
+    __eq__ = eq
 
     add = _binder.method(
         "Chain.__add__",
@@ -268,6 +293,7 @@ class Chain(ferrule.Instance):
         ],
         "",
     )
+    __add__ = add
 
     copy = _binder.method(
         "Chain.__copy__",
@@ -277,7 +303,17 @@ class Chain(ferrule.Instance):
         ],
         "",
     )
+    __copy__ = copy
 
+    depth_limit = _binder.static_property(
+        "Chain.depth_limit",
+        "Chain.depth_limit() -> int32",
+        "Chain.depth_limit(value: int32) -> none",
+        "",
+    )
+
+
+MAX_FRAMES = _binder.constant("max_frames", "max_frames() -> int32")
 
 scale = _binder.function(
     "scale",
