@@ -20,6 +20,8 @@ GOALS = [
     ("python", "import", "tvm-ffi", 1 / 10),
     ("java", "add", "hand-written JNI", 2),
     ("java", "three arrays", "hand-written JNI", 4),
+    ("java", "method", "our free function", 3),
+    ("java", "const method, two threads", "one thread", 2),
     ("csharp", "C#, add", "P/Invoke", 1.6),
     ("csharp", "C#, three arrays", "SafeHandle P/Invoke", 1.2),
     ("models", f"{ESTIMATOR}, 1 row, . threads?", "onnxruntime", 1 / 3),

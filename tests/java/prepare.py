@@ -78,9 +78,10 @@ def main(wrappers, models):
 
     fixtures = Path(os.environ["FERRULE_FIXTURES"])
     shutil.rmtree(wrappers, ignore_errors=True)
-    libraries = [fixtures / "libfixture.so", fixtures / "libfixture_peer.so"]
-    for module in (*libraries, models / "affine.onnx", models / "pets.onnx"):
-        command = [sys.executable, "-m", "ferrule_generator", "gen", module, "--lang", "java"]
+    fixture = fixtures / "libfixture.so"
+    peer = [fixtures / "libfixture_peer.so", "--requires", fixture]
+    for module in ([fixture], peer, [models / "affine.onnx"], [models / "pets.onnx"]):
+        command = [sys.executable, "-m", "ferrule_generator", "gen", *module, "--lang", "java"]
         subprocess.run([*command, "-o", wrappers], check=True, stdout=subprocess.DEVNULL)
 
 

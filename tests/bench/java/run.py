@@ -22,9 +22,20 @@ CASES = {
     "ThreeLargeArrays": "three arrays of 1 GB",
     "SharedArrays": "three arrays, two threads sharing one",
     "Callback": "callback",
+    "Method": "method",
+    "Property": "property",
+    "Construct": "make, call and close an object",
+    "Overridden": "override",
+    "SharedObject": "const method, two threads",
     "Model": "MLP 64-100-10, batch of {rows}",
 }
-SIDES = {"jni": "hand-written JNI", "swig": "SWIG proxies", "jna": "JNA"}
+SIDES = {
+    "jni": "hand-written JNI",
+    "swig": "SWIG proxies",
+    "jna": "JNA",
+    "function": "our free function",
+    "alone": "one thread",
+}
 
 
 def write_model():
@@ -80,7 +91,7 @@ def main():
     for result, owner, method, times in results:
         case, side = CASES[owner].format(**result.get("params", {})), SIDES.get(method, method)
         samples[case, side, "ns"] += times
-        if side == "ferrule" and owner not in ("Callback", "Model"):
+        if side == "ferrule" and owner not in ("Callback", "Construct", "Overridden", "Model"):
             garbage = result["secondaryMetrics"]["gc.alloc.rate.norm"]["rawData"][0]
             samples[f"{case}, garbage", side, "B"] += [round(each, 2) for each in garbage]
     for (case, side, unit), values in samples.items():

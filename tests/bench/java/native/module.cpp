@@ -4,9 +4,25 @@
 #include <cstdint>
 #include <functional>
 
+#include "counter.h"
+
 namespace fr = ferrule;
 
+struct HostStep : fr::Trampoline<Step> {
+  using Trampoline::Trampoline;
+  std::int64_t next(std::int64_t x) const override { FERRULE_OVERRIDE_PURE(next, x); }
+};
+
 FERRULE_MODULE(calls, m) {
+  m.class_<Counter>("Counter")
+      .init<>()
+      .def("add", &Counter::add, fr::arg("n"), fr::quick())
+      .def("peek", &Counter::peek, fr::arg("n"), fr::quick())
+      .field("total", &Counter::total);
+  m.class_<Step, HostStep>("Step").init<>().def_abstract("next", &Step::next, fr::arg("x"));
+  m.def(
+      "take", [](const Step& step, std::int64_t x) { return step.next(x); }, fr::arg("step"),
+      fr::arg("x"));
   m.def(
       "add", [](std::int64_t a, std::int64_t b) { return a + b; }, fr::arg("a"), fr::arg("b"),
       fr::quick());

@@ -96,7 +96,9 @@ class Bindings:
             adds.insert(0, f"addObject({short_calls.SELF})")
 
         run, end = "run()", ""
-        if result == NONE:
+        if function.item is not None:
+            start, end = f"return {types.codec(function.item)}.iterate(_call", ")"
+        elif result == NONE:
             start = "_call"
         elif kind := mapping.primitive(result):
             wide = "double" if kind == "float" else "long" if kind in _NARROW_INTEGERS else kind
@@ -107,7 +109,7 @@ class Bindings:
             start = f"return {start}"
         is_whole = params == function.explicit_params
         return Call(
-            types.returned(result),
+            types.returned(function),
             declared,
             (start, *adds, run),
             f"{end};",
@@ -120,7 +122,7 @@ class Bindings:
         return f"add{'Unsigned' * (param.type == d.SimpleType('uint64'))}({param.identifier})"
 
 
-_PREFIXES = {"constructor": "new", "setter": "set"}
+_PREFIXES = {"constructor": "new", "setter": "set", "static_setter": "set"}
 
 
 def forms(function: d.Function) -> list[tuple[d.Parameter, ...]]:

@@ -32,6 +32,21 @@ CONVENTION = Convention(
     reserved_fields=_OBJECT | name_set("dev java"),
     reserved_enum_values=name_set(""),
     reserved_members=_OBJECT | name_set("close isClosed retain"),
+    protocols={
+        "__len__": "size",
+        "__getitem__": "get",
+        "__setitem__": "set",
+        "__contains__": "contains",
+        "__iter__": "iterator",
+        "__lt__": "compareTo",
+        "__add__": "plus",
+        "__sub__": "minus",
+        "__mul__": "times",
+        "__truediv__": "div",
+        "__floordiv__": "floorDiv",
+        "__neg__": "negate",
+        "__call__": "call",
+    },
     reserved_array_members=name_set(
         """asArray asByteBuffer cast copy copyOf copyTo data device dtype elements get
         forEachElement forEachScalar getBoolean getByte getDouble getFloat getInt getLong getObject

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from .source import use
 
 CODEC = use("dev.ferrule.spi.Codec")
 INSTANCE = use("dev.ferrule.Instance")
+ITERATOR = use("java.util.Iterator")
 NDARRAY = use("dev.ferrule.NDArray")
 NONE = d.SimpleType("none")
 _UINT64 = d.SimpleType("uint64")
@@ -77,9 +79,21 @@ def required(type_: d.Type) -> d.Type:
 
 
 def count_codecs(module: d.Module) -> int:
-    """At most how many codecs of classes and functions the bindings hold."""
+    """The room, in codecs, that the bindings' constants take at most, apart from entries."""
     functions = {each for each in module.used_types() if isinstance(each, d.FunctionType)}
-    return len(module.classes) + len(functions)
+    virtuals = sum(each.dispatch is not None for each in module.functions)
+    tables = sum(bool(each.base or each.abstract or each.subclassable) for each in module.classes)
+    return len(module.classes) + len(module.exceptions) + len(functions) + 2 * virtuals + tables
+
+
+def erased(java_type: str) -> str:
+    """A type without its type arguments."""
+    return re.sub(r"<.*>", "", java_type)
+
+
+def face_of(declared: d.Class) -> str:
+    """The runtime's class that a generated one is made from."""
+    return NDARRAY if declared.array else INSTANCE
 
 
 def tensor_class(array: d.ArrayType) -> str:
@@ -102,11 +116,15 @@ def generic(name: str, arguments: Sequence[str]) -> str:
 class Mapping:
     """Maps one package's types, and notes the helpers that they turn out to need."""
 
-    def __init__(self, package: Package) -> None:
+    def __init__(self, package: Package, *, qualified: bool = False) -> None:
+        """With `qualified`, types are spelled for use in another package."""
+        self._package = package
+        self._prefix = f"{package.namespace}." * qualified
         self._module = package.module
         results = (each for each in self._module.used_types() if isinstance(each, d.ResultsType))
         self._taken = {
             *(each.identifier.casefold() for each in (*self._module.types, *results)),
+            *(each.identifier.casefold() for each in self._module.exceptions),
             package.class_name.casefold(),
         }
         #: The parameters and components. In an expression, each hides a class of its name.
@@ -118,6 +136,8 @@ class Mapping:
         self.bindings = self.helper_name(f"{package.class_name}Bindings")
         #: The records and enums that a variable may hide, whose codecs the bindings give.
         self.hidden: dict[str, str] = {}
+        #: The codec of each class of a required package, by its qualified name.
+        self.foreign: dict[str, str] = {}
         #: The size of each tuple record, by its name.
         self.tuples: dict[str, int] = {}
         #: The arity of each functional interface, and whether it has a result, by its name.
@@ -137,9 +157,20 @@ class Mapping:
         """A parameter as an expression that the runtime can send."""
         return self.pack(required(param.type), param.identifier)
 
-    def returned(self, type_: d.Type) -> str:
+    def is_open(self, key: str) -> bool:
+        """Whether a type is part of a hierarchy, by its own module. Other classes are final."""
+        module = (self._package.home(key) or self._package).module
+        declared = module.declared(key)
+        if not isinstance(declared, d.Class) or declared.array:
+            return False
+        is_base = any(each.base == key for each in module.classes)
+        return is_base or declared.base is not None or declared.abstract or declared.subclassable
+
+    def returned(self, function: d.Function) -> str:
         """The type that a method returns."""
-        return "void" if type_ == NONE else self.result(type_)
+        if function.item is not None:
+            return generic(ITERATOR, [self.boxed(function.item)])
+        return "void" if function.result == NONE else self.result(function.result)
 
     def result(self, type_: d.Type) -> str:
         """The type of a result or a field."""
@@ -160,16 +191,20 @@ class Mapping:
                     self._holder(type_), [self.boxed(each) for each in d.children(type_)]
                 )
             case d.ResultsType(identifier=identifier):
-                return identifier or self.boxed(_unnamed(type_))
+                return self._prefix + identifier if identifier else self.boxed(_unnamed(type_))
             case d.FunctionType(params, result):
                 if params is None:
                     return use("dev.ferrule.PackedFunc")
                 return self._interface(params, result)[0]
             case d.NamedType(key):
                 declared = self._module.declared(key)
-                if isinstance(declared, d.Class) and declared.external:
+                if not isinstance(declared, d.Class):
+                    return self._prefix + declared.identifier
+                if home := self._package.home(key):
+                    return f"{home.namespace}.{home.module.declared(key).identifier}"
+                if declared.external:
                     return self.boxed(declared.array) if declared.array else INSTANCE
-                return declared.identifier
+                return self._prefix + declared.identifier
             case d.ArrayType(dtype):
                 return tensor_class(type_) if dtype else NDARRAY
 
@@ -209,7 +244,11 @@ class Mapping:
             case d.FunctionType():
                 return f"{self.bindings}.{self._function_codec(type_).name}"
             case d.NamedType(key) if isinstance(declared := self._module.declared(key), d.Class):
-                return f"{self.bindings}.{class_codec(declared)}"
+                name = class_codec(declared)
+                if self._package.home(key):
+                    name = f"foreign{len(self.foreign) + 1}"
+                    name = self.foreign.setdefault(self.boxed(type_), name)
+                return f"{self.bindings}.{name}"
             case d.NamedType() | d.ResultsType():
                 name = self.boxed(type_)
                 if name in self.variables:
@@ -229,7 +268,8 @@ class Mapping:
                 return params is None
             case d.NamedType(key):
                 declared = self._module.declared(key)
-                return isinstance(declared, d.Class) and declared.external
+                is_external = isinstance(declared, d.Class) and declared.external
+                return is_external and not self._package.home(key)
             case d.ArrayType():
                 return True
             case d.OptionalType() | d.ListType() | d.MapType() | d.TupleType() | d.ResultsType():
@@ -262,7 +302,9 @@ class Mapping:
         if type_ == d.SimpleType("any"):
             return "?"
         is_final = isinstance(type_, d.SimpleType) or (
-            isinstance(type_, d.NamedType) and not self._arrives_exact(type_)
+            isinstance(type_, d.NamedType)
+            and not self._arrives_exact(type_)
+            and not self.is_open(type_.key)
         )
         return self.boxed(type_) if is_final else f"? extends {self._accepted(type_)}"
 
@@ -270,7 +312,7 @@ class Mapping:
         if isinstance(type_, d.TupleType):
             name = self._free_name(f"Tuple{len(type_.items)}")
             self.tuples[name] = len(type_.items)
-            return name
+            return self._prefix + name
         return use(f"java.util.{type(type_).__name__.removesuffix('Type')}")
 
     def _interface(self, params: Sequence[d.Type], result: d.Type) -> tuple[str, str]:
@@ -280,6 +322,7 @@ class Mapping:
             has_result = result != NONE
             name = self._free_name(f"{'Function' if has_result else 'Consumer'}{len(params)}")
             self.interfaces[name] = (len(params), has_result)
+            name = self._prefix + name
             if has_result:
                 return generic(name, [*boxed, self.boxed(result)]), "apply"
             return generic(name, boxed), "accept"

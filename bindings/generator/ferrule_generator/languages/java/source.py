@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ...wrapping.templates import doc_lines
@@ -26,6 +26,15 @@ class Doc:
 
     paragraphs: tuple[str, ...]
     tags: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class File:
+    """One source file, and what its template needs."""
+
+    name: str
+    template: str
+    values: Mapping[str, object]
 
 
 def use(qualified: str) -> str:

@@ -2,20 +2,24 @@
 package sample;
 
 import dev.ferrule.Instance;
+import dev.ferrule.spi.Library;
 
 /**
  * A filter that is ready to use.
  *
- * <p>It is thread-safe: a call that changes it waits for other calls.
+ * <p>It is thread-safe: a call that changes it waits for other calls. Only generated classes may
+ * extend it.
  */
-public final class Blur extends Instance {
+@SuppressWarnings({"this-escape"})
+public class Blur extends Filter implements BlurConstants {
   // The second parameter only keeps this apart from the module's own constructors.
-  private Blur(Instance plain, SampleModuleBindings unused) {
-    super(plain);
+  /** @hidden */
+  protected Blur(Instance plain, Library unused) {
+    super(plain, unused);
   }
 
   static Blur _wrap(Instance plain) {
-    return new Blur(plain, (SampleModuleBindings) null);
+    return new Blur(plain, (Library) null);
   }
 
   /**
@@ -24,7 +28,8 @@ public final class Blur extends Instance {
    * @param radius {@code int32}
    */
   public Blur(int radius) {
-    super(SampleModuleBindings.newBlur(radius));
+    super(SampleModuleBindings.newBlur(radius), (Library) null);
+    SampleModuleBindings.overridesBlur.attach(this);
   }
 
   /**
@@ -35,6 +40,22 @@ public final class Blur extends Instance {
    */
   public String label(String prefix) {
     return SampleModuleBindings.blurLabel(this, prefix);
+  }
+
+  @Override
+  public double apply(double level) {
+    return _native_apply(level);
+  }
+
+  /**
+   * Gives an object that arrived as another Java class, as one from another module may.
+   *
+   * @param instance an object of this class, or of one that derives from it in native code
+   * @return the same object; closing either closes both
+   */
+  public static Blur castFrom(Instance instance) {
+    return SampleModuleBindings.library.cast(
+        "sample.Blur", SampleModuleBindings.classBlur, instance);
   }
 
   @Override

@@ -2,26 +2,26 @@
 package sample;
 
 import dev.ferrule.Instance;
-import java.util.List;
-import java.util.function.Supplier;
+import dev.ferrule.spi.Library;
+import java.util.Iterator;
 
 /**
  * Filters in order.
  *
  * <p>It is thread-safe: a call that changes it waits for other calls.
  */
-public final class Chain extends Instance {
+public final class Chain extends Instance implements Iterable<String> {
   // The second parameter only keeps this apart from the module's own constructors.
-  private Chain(Instance plain, SampleModuleBindings unused) {
+  private Chain(Instance plain, Library unused) {
     super(plain);
   }
 
   static Chain _wrap(Instance plain) {
-    return new Chain(plain, (SampleModuleBindings) null);
+    return new Chain(plain, (Library) null);
   }
 
   /**
-   * In the module: {@code Chain(tracker: Tracker)}.
+   * In the module: {@code Chain(tracker: kept Tracker)}.
    *
    * @param tracker It is kept as long as this object: {@code Tracker}
    */
@@ -30,7 +30,25 @@ public final class Chain extends Instance {
   }
 
   /**
-   * In the module: {@code Chain.share(filter: Filter)}.
+   * In the module: {@code Chain.depth_limit() -> int32}.
+   *
+   * @return {@code int32}
+   */
+  public static int depthLimit() {
+    return SampleModuleBindings.chainDepthLimit();
+  }
+
+  /**
+   * In the module: {@code Chain.depth_limit(value: int32)}.
+   *
+   * @param value {@code int32}
+   */
+  public static void setDepthLimit(int value) {
+    SampleModuleBindings.setChainDepthLimit(value);
+  }
+
+  /**
+   * In the module: {@code Chain.share(filter: shared Filter)}.
    *
    * @param filter It is shared, and lives while either side holds it: {@code Filter}
    */
@@ -39,7 +57,7 @@ public final class Chain extends Instance {
   }
 
   /**
-   * In the module: {@code Chain.adopt(filter: Filter)}.
+   * In the module: {@code Chain.adopt(filter: unique Filter)}.
    *
    * @param filter The new last step. It is taken, and cannot be used afterwards: {@code Filter}
    */
@@ -66,6 +84,15 @@ public final class Chain extends Instance {
   }
 
   /**
+   * In the module: {@code Chain.__len__() -> int64}.
+   *
+   * @return {@code int64}
+   */
+  public int size() {
+    return Math.toIntExact(len());
+  }
+
+  /**
    * In the module: {@code Chain.__getitem__(index: int64) -> string}.
    *
    * @param index {@code int64}
@@ -76,12 +103,32 @@ public final class Chain extends Instance {
   }
 
   /**
+   * In the module: {@code Chain.__getitem__(index: int64) -> string}.
+   *
+   * @param index {@code int64}
+   * @return {@code string}
+   */
+  public String get(long index) {
+    return getitem(index);
+  }
+
+  /**
    * Going on with the items after this object has changed is an error.
    *
-   * @return {@code () -> list<string>}
+   * @return The items: {@code string}
    */
-  public Supplier<List<String>> iter() {
+  public Iterator<String> iter() {
     return SampleModuleBindings.chainIter(this);
+  }
+
+  /**
+   * Going on with the items after this object has changed is an error.
+   *
+   * @return The items: {@code string}
+   */
+  @Override
+  public Iterator<String> iterator() {
+    return iter();
   }
 
   /**
@@ -105,12 +152,33 @@ public final class Chain extends Instance {
   }
 
   /**
-   * In the module: {@code Chain.__copy__() -> Chain}.
+   * In the module: {@code Chain.__add__(other: Chain) -> Chain}.
+   *
+   * @param other {@code Chain}
+   * @return {@code Chain}
+   */
+  public Chain plus(Chain other) {
+    return add(other);
+  }
+
+  /**
+   * In the module: {@code Chain.__copy__() -> copy Chain}.
    *
    * @return {@code Chain}
    */
   public Chain copy() {
     return SampleModuleBindings.chainCopy(this);
+  }
+
+  /**
+   * Gives an object that arrived as another Java class, as one from another module may.
+   *
+   * @param instance an object of this class, or of one that derives from it in native code
+   * @return the same object; closing either closes both
+   */
+  public static Chain castFrom(Instance instance) {
+    return SampleModuleBindings.library.cast(
+        "sample.Chain", SampleModuleBindings.classChain, instance);
   }
 
   @Override

@@ -2,48 +2,91 @@
 package sample;
 
 import dev.ferrule.Instance;
+import dev.ferrule.spi.Library;
+import dev.ferrule.spi.Overrides;
 
 /**
  * One step of a chain.
  *
- * <p>It is thread-safe: a call that changes it waits for other calls.
+ * <p>It is thread-safe: a call that changes it waits for other calls. You may extend it.
  */
-public final class Filter extends Instance {
+@SuppressWarnings({"this-escape"})
+public abstract class Filter extends Instance {
   // The second parameter only keeps this apart from the module's own constructors.
-  private Filter(Instance plain, SampleModuleBindings unused) {
+  /** @hidden */
+  protected Filter(Instance plain, Library unused) {
     super(plain);
   }
 
   static Filter _wrap(Instance plain) {
-    return new Filter(plain, (SampleModuleBindings) null);
+    return new _Native(plain);
   }
 
   /** In the module: {@code Filter()}. */
-  public Filter() {
+  protected Filter() {
     super(SampleModuleBindings.newFilter());
+    SampleModuleBindings.overridesFilter.attach(this);
   }
 
   /**
    * Filters one level.
    *
+   * <p>Native code calls an override of this, perhaps on another thread.
+   *
    * @param level The input: {@code float64}
    * @return {@code float64}
    */
-  public double apply(double level) {
-    return SampleModuleBindings.filterApply(this, level);
+  public abstract double apply(double level);
+
+  /** @hidden */
+  protected double _native_apply(double level) {
+    if (Overrides.isHost(this)) {
+      return SampleModuleBindings.filterApplyBase(this, level);
+    } else {
+      return SampleModuleBindings.filterApply(this, level);
+    }
   }
 
   /**
    * In the module: {@code Filter.label() -> string}.
    *
+   * <p>Native code calls an override of this, perhaps on another thread.
+   *
    * @return {@code string}
    */
   public String label() {
-    return SampleModuleBindings.filterLabel(this);
+    if (Overrides.isHost(this)) {
+      return SampleModuleBindings.filterLabelBase(this);
+    } else {
+      return SampleModuleBindings.filterLabel(this);
+    }
+  }
+
+  /**
+   * Gives an object that arrived as another Java class, as one from another module may.
+   *
+   * @param instance an object of this class, or of one that derives from it in native code
+   * @return the same object; closing either closes both
+   */
+  public static Filter castFrom(Instance instance) {
+    return SampleModuleBindings.library.cast(
+        "sample.Filter", SampleModuleBindings.classFilter, instance);
   }
 
   @Override
   public Filter retain() {
     return _wrap(super.retain());
+  }
+
+  /** An object of a class that has no Java class of its own. */
+  private static final class _Native extends Filter {
+    _Native(Instance plain) {
+      super(plain, (Library) null);
+    }
+
+    @Override
+    public double apply(double level) {
+      return _native_apply(level);
+    }
   }
 }

@@ -3,6 +3,7 @@ package sample;
 
 import dev.ferrule.NDArray;
 import dev.ferrule.TUInt8;
+import dev.ferrule.spi.Library;
 
 /**
  * Pixels in a colour space.
@@ -14,12 +15,12 @@ public final class Image extends TUInt8 {
   private static final long serialVersionUID = 1L;
 
   // The second parameter only keeps this apart from the module's own constructors.
-  private Image(NDArray plain, SampleModuleBindings unused) {
+  private Image(NDArray plain, Library unused) {
     super(plain);
   }
 
   static Image _wrap(NDArray plain) {
-    return new Image(plain, (SampleModuleBindings) null);
+    return new Image(plain, (Library) null);
   }
 
   /**

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /** A little of everything. */
-public final class SampleModule {
+public final class SampleModule implements SampleModuleConstants {
   private SampleModule() {}
 
   /**

@@ -11,16 +11,17 @@ import dev.ferrule.spi.Call;
 import dev.ferrule.spi.Codec;
 import dev.ferrule.spi.Entry;
 import dev.ferrule.spi.Library;
+import dev.ferrule.spi.Overrides;
 import dev.ferrule.spi.ShortEntry;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 
 /** Loads the module, checks that each function is still the one that was wrapped, and calls it. */
 final class SampleModuleBindings {
   static final Library library =
-      Library.load(1, SampleModuleBindings.class, "sample");
+      Library.load(2, SampleModuleBindings.class, "sample");
 
   static final Codec<Tracker> classTracker =
       library.subclass("sample.Tracker", Instance.class, Tracker.class, Tracker::_wrap);
@@ -37,15 +38,40 @@ final class SampleModuleBindings {
   static final Codec<Chain> classChain =
       library.subclass("sample.Chain", Instance.class, Chain.class, Chain::_wrap);
 
+  static {
+    library.exception("sample.BadFile", BadFile::new);
+    library.exception("sample.BadHeader", BadHeader::new);
+  }
+
+  static final Overrides overridesFilter =
+      Overrides.of(
+          Filter.class,
+          new Overrides.Method(
+              "apply",
+              List.of("Filter.apply(self: sample.Filter, level: float64) -> float64"),
+              "apply",
+              List.of(double.class),
+              _in -> {
+                double level = Codec.DOUBLE.unpack(_in[1]);
+                return ((Filter) _in[0]).apply(level);
+              }),
+          new Overrides.Method(
+              "label",
+              List.of("Filter.label(self: sample.Filter) -> string"),
+              "label",
+              List.of(),
+              _in -> {
+                return ((Filter) _in[0]).label();
+              }));
+
+  static final Overrides overridesBlur =
+      Overrides.of(
+          Blur.class);
+
   static final Codec<Predicate<String>> function1 =
       Codec.function(
           _java -> _in -> _java.test((String) _in[0]),
           _native -> (_0) -> (Boolean) _native.call(new Object[] {_0}));
-
-  static final Codec<Supplier<List<String>>> function2 =
-      Codec.function(
-          _java -> _in -> _java.get(),
-          _native -> () -> Codec.list(Codec.plain(String.class)).unpack(_native.call(new Object[] {})));
 
   private static final Entry SCALE =
       library.function(
@@ -82,6 +108,10 @@ final class SampleModuleBindings {
   private static final Entry SPLIT =
       library.function("split", "split(data: bytes) -> tuple<bytes, int32>");
 
+  private static final Entry MAX_FRAMES =
+      library.function("max_frames", "max_frames() -> int32");
+  private static final ShortEntry MAX_FRAMES_short = MAX_FRAMES.asShort("");
+
   private static final Entry NEW_TRACKER =
       library.function("Tracker", "Tracker(window: int32) -> sample.Tracker");
 
@@ -117,14 +147,34 @@ final class SampleModuleBindings {
   private static final Entry FILTER_LABEL =
       library.function("Filter.label", "Filter.label(self: sample.Filter) -> string");
 
+  private static final Entry FILTER_APPLY_BASE =
+      library.function(
+          "Filter.apply.base", "Filter.apply.base(self: sample.Filter, level: float64) -> float64");
+  private static final ShortEntry FILTER_APPLY_BASE_short = FILTER_APPLY_BASE.asShort("of");
+
+  private static final Entry FILTER_LABEL_BASE =
+      library.function("Filter.label.base", "Filter.label.base(self: sample.Filter) -> string");
+
   private static final Entry NEW_BLUR =
       library.function("Blur", "Blur(radius: int32) -> sample.Blur");
 
   private static final Entry BLUR_LABEL =
       library.function("Blur.label", "Blur.label(self: sample.Blur, prefix: string) -> string");
 
+  private static final Entry BLUR_LARGEST_RADIUS =
+      library.function("Blur.largest_radius", "Blur.largest_radius() -> int32");
+  private static final ShortEntry BLUR_LARGEST_RADIUS_short = BLUR_LARGEST_RADIUS.asShort("");
+
   private static final Entry NEW_CHAIN =
       library.function("Chain", "Chain(tracker: sample.Tracker) -> sample.Chain");
+
+  private static final Entry CHAIN_DEPTH_LIMIT =
+      library.function("Chain.depth_limit", "Chain.depth_limit() -> int32");
+  private static final ShortEntry CHAIN_DEPTH_LIMIT_short = CHAIN_DEPTH_LIMIT.asShort("");
+
+  private static final Entry SET_CHAIN_DEPTH_LIMIT =
+      library.function("Chain.depth_limit", "Chain.depth_limit(value: int32) -> none");
+  private static final ShortEntry SET_CHAIN_DEPTH_LIMIT_short = SET_CHAIN_DEPTH_LIMIT.asShort("i");
 
   private static final Entry CHAIN_SHARE =
       library.function(
@@ -231,6 +281,10 @@ final class SampleModuleBindings {
     }
   }
 
+  static int maxFrames() {
+    return (int) MAX_FRAMES_short.call(0, 0, 0, 0);
+  }
+
   static Tracker newTracker(int window) {
     try (Call _call = NEW_TRACKER.begin()) {
       return SampleModuleBindings.classTracker.unpack(_call.add(window).run());
@@ -282,6 +336,17 @@ final class SampleModuleBindings {
     }
   }
 
+  static double filterApplyBase(Filter _self, double level) {
+    return Double.longBitsToDouble(FILTER_APPLY_BASE_short.call(
+        _self, Double.doubleToRawLongBits(level), 0, 0));
+  }
+
+  static String filterLabelBase(Filter _self) {
+    try (Call _call = FILTER_LABEL_BASE.begin()) {
+      return (String) _call.addObject(_self).run();
+    }
+  }
+
   static Blur newBlur(int radius) {
     try (Call _call = NEW_BLUR.begin()) {
       return SampleModuleBindings.classBlur.unpack(_call.add(radius).run());
@@ -294,10 +359,22 @@ final class SampleModuleBindings {
     }
   }
 
+  static int blurLargestRadius() {
+    return (int) BLUR_LARGEST_RADIUS_short.call(0, 0, 0, 0);
+  }
+
   static Chain newChain(Tracker tracker) {
     try (Call _call = NEW_CHAIN.begin()) {
       return SampleModuleBindings.classChain.unpack(_call.addObject(tracker).run());
     }
+  }
+
+  static int chainDepthLimit() {
+    return (int) CHAIN_DEPTH_LIMIT_short.call(0, 0, 0, 0);
+  }
+
+  static void setChainDepthLimit(int value) {
+    SET_CHAIN_DEPTH_LIMIT_short.call(value, 0, 0, 0);
   }
 
   static void chainShare(Chain _self, Filter filter) {
@@ -324,9 +401,9 @@ final class SampleModuleBindings {
     }
   }
 
-  static Supplier<List<String>> chainIter(Chain _self) {
+  static Iterator<String> chainIter(Chain _self) {
     try (Call _call = CHAIN_ITER.begin()) {
-      return SampleModuleBindings.function2.unpack(_call.addObject(_self).run());
+      return Codec.plain(String.class).iterate(_call.addObject(_self).run());
     }
   }
 

@@ -2,6 +2,7 @@
 package sample;
 
 import dev.ferrule.Instance;
+import dev.ferrule.spi.Library;
 
 /**
  * Follows peaks over frames.
@@ -10,12 +11,12 @@ import dev.ferrule.Instance;
  */
 public final class Tracker extends Instance {
   // The second parameter only keeps this apart from the module's own constructors.
-  private Tracker(Instance plain, SampleModuleBindings unused) {
+  private Tracker(Instance plain, Library unused) {
     super(plain);
   }
 
   static Tracker _wrap(Instance plain) {
-    return new Tracker(plain, (SampleModuleBindings) null);
+    return new Tracker(plain, (Library) null);
   }
 
   /**
@@ -70,6 +71,17 @@ public final class Tracker extends Instance {
    */
   public void setThreshold(double value) {
     SampleModuleBindings.setTrackerThreshold(this, value);
+  }
+
+  /**
+   * Gives an object that arrived as another Java class, as one from another module may.
+   *
+   * @param instance an object of this class, or of one that derives from it in native code
+   * @return the same object; closing either closes both
+   */
+  public static Tracker castFrom(Instance instance) {
+    return SampleModuleBindings.library.cast(
+        "sample.Tracker", SampleModuleBindings.classTracker, instance);
   }
 
   @Override

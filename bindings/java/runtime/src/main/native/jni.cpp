@@ -133,6 +133,19 @@ void drop(void* context) {
   if (visit.env()) visit.env()->DeleteGlobalRef(static_cast<jobject>(context));
 }
 
+void drop_weak(void* context) {
+  const Visit visit;
+  if (visit.env()) visit.env()->DeleteWeakGlobalRef(static_cast<jweak>(context));
+}
+
+// Gives a box that keeps the Java object behind a subclass's instance, unless that is gone.
+ferrule_status hold_host(void*, const ferrule_value* args, size_t, ferrule_value* result) {
+  const Visit visit;
+  auto* weak = static_cast<jweak>(ferrule_object_context(args[0].as.object, drop_weak));
+  jobject host = weak && visit.env() ? visit.env()->NewGlobalRef(weak) : nullptr;
+  return host ? ferrule_instance_create(0, host, drop, result) : FERRULE_OK;
+}
+
 void run_and_drop(void* context) {
   const Visit visit;
   JNIEnv* env = visit.env();
@@ -321,6 +334,10 @@ JAVA_METHOD(jlong, Jni, reference)(JNIEnv* env, jclass, jobject object) {
   return to_address(kept);
 }
 
+JAVA_METHOD(jlong, Jni, weakReference)(JNIEnv* env, jclass, jobject object) {
+  return to_address(env->NewWeakGlobalRef(object));
+}
+
 JAVA_METHOD(jobject, Jni, dereference)(JNIEnv* env, jclass, jlong context) {
   return env->NewLocalRef(static_cast<jobject>(to_pointer(context)));
 }
@@ -413,6 +430,10 @@ JAVA_METHOD(void, Shutdown, release)(JNIEnv*, jclass, jlong object) {
 }
 
 JAVA_METHOD(jlong, Jni, dropDeleter)(JNIEnv*, jclass) { return to_address(drop); }
+
+JAVA_METHOD(jlong, Jni, weakDeleter)(JNIEnv*, jclass) { return to_address(drop_weak); }
+
+JAVA_METHOD(jlong, Jni, holder)(JNIEnv*, jclass) { return to_address(hold_host); }
 
 JAVA_METHOD(jlong, Jni, runDeleter)(JNIEnv*, jclass) { return to_address(run_and_drop); }
 

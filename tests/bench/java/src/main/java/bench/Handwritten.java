@@ -20,5 +20,19 @@ final class Handwritten {
 
   static native long apply(LongUnaryOperator f, long x);
 
+  static native long newCounter();
+
+  static native void deleteCounter(long counter);
+
+  static native long counterAdd(long counter, long n);
+
+  static native long counterPeek(long counter, long n);
+
+  static native long counterTotal(long counter);
+
+  static native long newStep(LongUnaryOperator next);
+
+  static native long take(long step, long x);
+
   private static native void prepare(Class<?> callback);
 }

@@ -15,7 +15,7 @@ public final class Ferrule {
    * What is alive in the native runtime, apart from loaded libraries' modules and functions.
    *
    * @param objects how many objects
-   * @param bytes the array memory that they own
+   * @param bytes the array memory that they own, and instances' native sizes
    */
   public record Live(long objects, long bytes) {}
 
@@ -37,10 +37,10 @@ public final class Ferrule {
    * Stores a value in the format that every language reads. For more than 2 GiB, use an {@link
    * java.io.ObjectOutputStream}.
    *
-   * @param value an array, a module, a model, a module's function, or a scalar, string, list or map
-   *     of such
+   * @param value an array, a module, a model, a module's function, an instance of a class with
+   *     {@code .serial}, or a scalar, string, list or map of such
    * @return the bytes
-   * @throws IllegalArgumentException for anything else, such as a callback or an instance
+   * @throws IllegalArgumentException for anything else, such as a callback
    */
   public static byte[] serialize(Object value) {
     try (TUInt8 data = SerialForm.serialize(value)) {

@@ -3,7 +3,7 @@ package dev.ferrule;
 import dev.ferrule.internal.jni.AbiConstants;
 
 /** An error from native code that none of Java's own exceptions describes. */
-public final class FerruleException extends RuntimeException {
+public class FerruleException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
   /** The error's kind. */

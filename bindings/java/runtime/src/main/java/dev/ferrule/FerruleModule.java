@@ -86,6 +86,7 @@ public final class FerruleModule implements AutoCloseable, Serializable {
   /** {@return the names of the module's functions and members, each once} */
   public List<String> functionNames() {
     return Json.objects(Json.parseObject(signature()), "functions").stream()
+        .filter(function -> !"base".equals(function.get("role")))
         .map(function -> (String) function.get("name"))
         .distinct()
         .toList();
@@ -113,6 +114,26 @@ public final class FerruleModule implements AutoCloseable, Serializable {
     try (PackedFunc function = function(name)) {
       return function.call(arguments);
     }
+  }
+
+  /**
+   * Makes an object of a class whose virtual methods are overridden by Java code, as a subclass of
+   * a generated class does. It comes back from native code as itself.
+   *
+   * @param name the class
+   * @param overrides code by its method's name. Each gets the object first, and may run the class's
+   *     own method by calling {@code Class.method.base}.
+   * @param arguments the arguments of the class's constructor
+   * @return the object, which the caller owns
+   * @throws IllegalArgumentException if the class cannot be subclassed, a name is no virtual
+   *     method's, or an abstract method is missing
+   */
+  public Instance subclass(String name, Map<String, Callback> overrides, Object... arguments) {
+    Map<String, Callback> copy = Map.copyOf(overrides);
+    if (!(call(name, arguments) instanceof Instance made)) {
+      throw new IllegalArgumentException("'" + name + "' is no class");
+    }
+    return DynamicSubclass.of(made, copy);
   }
 
   /** {@return another owner of the module, which is closed separately} */

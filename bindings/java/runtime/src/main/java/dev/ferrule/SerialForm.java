@@ -2,6 +2,7 @@ package dev.ferrule;
 
 import dev.ferrule.internal.loading.OwnPlugin;
 import dev.ferrule.internal.marshal.Builtins;
+import dev.ferrule.internal.modules.Modules;
 import dev.ferrule.internal.modules.Plugins;
 import dev.ferrule.ndarray.Indices;
 import java.io.IOException;
@@ -13,8 +14,8 @@ import java.io.Serial;
 import java.io.Serializable;
 
 /**
- * What an object stream holds in place of a tensor, a module or a function. This class's name is
- * part of the stored format.
+ * What an object stream holds in place of a tensor, an instance, a module or a function. This
+ * class's name is part of the stored format.
  */
 final class SerialForm implements Serializable {
   @Serial private static final long serialVersionUID = 1L;
@@ -24,8 +25,16 @@ final class SerialForm implements Serializable {
 
   private transient Object value;
 
+  /** The class that loads the library of a generated instance, or null. */
+  private final transient Class<?> linker;
+
   SerialForm(Object value) {
+    this(value, null);
+  }
+
+  SerialForm(Object value, Class<?> linker) {
     this.value = value;
+    this.linker = linker;
   }
 
   /** The runtime's form of a value. The caller closes it. */
@@ -67,8 +76,8 @@ final class SerialForm implements Serializable {
   }
 
   /**
-   * Writes the format's version as a byte; the Class and the String of an {@link OwnPlugin}, or two
-   * nulls; the size of the runtime's form as a long; and that form.
+   * Writes the format's version as a byte; the Class and the String of an {@link OwnPlugin}, or the
+   * linker and null, or two nulls; the size of the runtime's form as a long; and that form.
    */
   @Serial
   private void writeObject(ObjectOutputStream out) throws IOException {
@@ -76,7 +85,7 @@ final class SerialForm implements Serializable {
     out.defaultWriteObject();
     out.writeByte(FORMAT);
     // A Class rather than its name, so that the reader's stream chooses the class loader.
-    out.writeObject(plugin == null ? null : plugin.wrapper());
+    out.writeObject(plugin == null ? linker : plugin.wrapper());
     out.writeObject(plugin == null ? null : plugin.name());
     try (TUInt8 data = serialize(value)) {
       out.writeLong(data.size());
@@ -108,7 +117,10 @@ final class SerialForm implements Serializable {
           in.readFully(bytes);
           chunk.write(bytes);
         }
-        value = deserialize(data, name == null ? null : new OwnPlugin(wrapper, name));
+        value =
+            wrapper != null && name == null
+                ? Builtins.call("ferrule.deserialize", data, Modules.linkedBy(wrapper))
+                : deserialize(data, name == null ? null : new OwnPlugin(wrapper, name));
       }
     } catch (RuntimeException e) {
       throw (IOException) new InvalidObjectException(e.getMessage()).initCause(e);

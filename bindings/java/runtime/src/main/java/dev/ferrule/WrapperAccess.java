@@ -47,6 +47,26 @@ final class WrapperAccess extends Wrappers {
   }
 
   @Override
+  public Object serialForm(Object instance, Class<?> wrapper) {
+    return new SerialForm(instance, wrapper);
+  }
+
+  @Override
+  public void attach(Object instance, Handle subclass) {
+    ((Instance) instance).attach(subclass);
+  }
+
+  @Override
+  public boolean isHost(Object value) {
+    return value instanceof Instance instance && instance.isHost();
+  }
+
+  @Override
+  public int typeOf(Object value) {
+    return value instanceof Instance instance ? instance.type : 0;
+  }
+
+  @Override
   public ArrayView viewOf(Object value) {
     return value instanceof NDArray array ? array.view : null;
   }

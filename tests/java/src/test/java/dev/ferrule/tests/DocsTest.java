@@ -21,12 +21,9 @@ class DocsTest {
 
   @Test
   void manualsSamplesRun() throws Exception {
-    String page = Files.readString(Path.of(System.getProperty("ferrule.root"), "docs/java.md"));
-    Path source =
-        Files.writeString(folder.resolve("imaging.cpp"), find("(?s)```cpp\n(.*?)```", page).get(0));
-    Path library = folder.resolve("libimaging.so");
-    ferrule("build", source, "-o", library, "--", "-O0");
-    ferrule("gen", library, "--lang", "java", "-o", folder);
+    String page = read("java.md");
+    wrap("imaging", page);
+    wrap("drawing", read("objects.md"));
     Files.copy(ModelTest.model("affine"), folder.resolve("affine.onnx"));
 
     List<String> programs = find("(?s)```java\n(.*?)```", page);
@@ -45,6 +42,19 @@ class DocsTest {
           find("println.*; // (.*)", program),
           Child.start(command, folder).output().lines().toList());
     }
+  }
+
+  private static String read(String page) throws IOException {
+    return Files.readString(Path.of(System.getProperty("ferrule.root"), "docs", page));
+  }
+
+  /** Builds the first module of a page, and generates its wrapper. */
+  private void wrap(String name, String page) throws Exception {
+    Path source =
+        Files.writeString(folder.resolve(name + ".cpp"), find("(?s)```cpp\n(.*?)```", page).get(0));
+    Path library = folder.resolve("lib" + name + ".so");
+    ferrule("build", source, "-o", library, "--", "-O0");
+    ferrule("gen", library, "--lang", "java", "-o", folder);
   }
 
   private void compile(String classPath) throws IOException {

@@ -62,7 +62,7 @@ class SpiTest {
 
   @Test
   void wrapperThatCannotLoadSaysWhyOnEveryCall() {
-    error(FerruleException.class, library(99, "fixture").function("add")::begin, "99", "version 1");
+    error(FerruleException.class, library(99, "fixture").function("add")::begin, "99", "version 2");
     error(FerruleException.class, library(1, "nil").function("add")::begin, "java.library.path");
   }
 

@@ -7,11 +7,14 @@ import dev.ferrule.internal.marshal.GeneratedTypes;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /**
  * Converts between a wrapper's type and the plain values of a {@link PackedFunc}. It checks
@@ -44,6 +47,14 @@ public final class Codec<T> {
   /** A float64. */
   public static final Codec<Double> DOUBLE = number(Number::doubleValue);
 
+  private static final ClassValue<AtomicReference<Codec<?>>> OF_CLASSES =
+      new ClassValue<>() {
+        @Override
+        protected AtomicReference<Codec<?>> computeValue(Class<?> type) {
+          return new AtomicReference<>();
+        }
+      };
+
   private final Function<T, Object> pack;
   private final Function<Object, T> unpack;
 
@@ -73,6 +84,16 @@ public final class Codec<T> {
   }
 
   /**
+   * Converts from a plain function that gives a list of the next items, or an empty one at the end.
+   *
+   * @param function the function, which is closed at the end
+   * @return its items, each of this codec's type
+   */
+  public Iterator<T> iterate(Object function) {
+    return new NativeIterator<>((PackedFunc) function, this);
+  }
+
+  /**
    * Makes a codec from its two directions.
    *
    * @param <T> the wrapper's type
@@ -93,6 +114,27 @@ public final class Codec<T> {
    */
   public static <T> Codec<T> plain(Class<T> type) {
     return of(value -> value, type::cast);
+  }
+
+  /**
+   * Finds the codec of another package's class, after {@link Library#require}.
+   *
+   * @param <T> the generated class
+   * @param type the same
+   * @return the codec
+   */
+  public static <T> Codec<T> generated(Class<T> type) {
+    return of(value -> value, value -> type.cast(OF_CLASSES.get(type).get().unpack(value)));
+  }
+
+  /** Makes the codec of a generated class, from what converts a value that is not of it. */
+  static <T> Codec<T> ofClass(Class<T> type, UnaryOperator<Object> convert) {
+    Codec<T> codec =
+        of(
+            value -> value,
+            value -> type.cast(type.isInstance(value) ? value : convert.apply(value)));
+    OF_CLASSES.get(type).set(codec);
+    return codec;
   }
 
   /**

@@ -17,6 +17,7 @@ final class Linker {
 
   static Library loadLibrary(int version, Class<?> wrapper, String name, String[] plugins) {
     return new LinkedLibrary(
+        wrapper,
         () -> {
           checkVersion(version);
           for (String format : plugins) {
@@ -28,6 +29,7 @@ final class Linker {
 
   static Library loadFromPlugin(int version, Class<?> wrapper, String format, String function) {
     return new LinkedLibrary(
+        wrapper,
         () -> {
           checkVersion(version);
           Plugins.add(format, wrapper);
@@ -35,6 +37,14 @@ final class Linker {
             return (FerruleModule) plugin.call(function);
           }
         });
+  }
+
+  static void require(Class<?> wrapper, String required) {
+    try {
+      Class.forName(required, true, wrapper.getClassLoader());
+    } catch (ClassNotFoundException e) {
+      throw (Error) new NoClassDefFoundError(wrapper.getName() + " needs " + required).initCause(e);
+    }
   }
 
   static OnnxModel loadModel(

@@ -18,13 +18,15 @@ import dev.ferrule.internal.marshal.ValueReader;
 import dev.ferrule.internal.marshal.ValueWriter;
 import dev.ferrule.internal.marshal.Wrappers;
 import dev.ferrule.spi.LinkedLibrary.LinkedEntry;
+import java.lang.ref.Reference;
 
 /**
  * The {@link ShortEntry} of a function that is kept for good.
  *
  * <p>The JIT compiler takes the fields of a constant record as constants, so the tests on them cost
  * nothing once a call is inlined. Each number of objects has a method of its own, since one that
- * served them all would be too large for that.
+ * served them all would be too large for that. The objects stay reachable throughout, since native
+ * code may call their overrides.
  *
  * @param plan from {@link Jni#plan}
  * @param count how many parameters there are
@@ -89,6 +91,7 @@ record ShortCall(LinkedEntry entry, long plan, int count, int objects, int tags,
     } finally {
       hazards.first = 0;
       hazards.runDeferred();
+      Reference.reachabilityFence(a);
     }
   }
 
@@ -107,6 +110,8 @@ record ShortCall(LinkedEntry entry, long plan, int count, int objects, int tags,
     } finally {
       hazards.first = 0;
       hazards.runDeferred();
+      Reference.reachabilityFence(a);
+      Reference.reachabilityFence(b);
     }
   }
 
@@ -126,6 +131,9 @@ record ShortCall(LinkedEntry entry, long plan, int count, int objects, int tags,
     } finally {
       hazards.first = 0;
       hazards.runDeferred();
+      Reference.reachabilityFence(a);
+      Reference.reachabilityFence(b);
+      Reference.reachabilityFence(c);
     }
   }
 
@@ -146,6 +154,10 @@ record ShortCall(LinkedEntry entry, long plan, int count, int objects, int tags,
     } finally {
       hazards.first = 0;
       hazards.runDeferred();
+      Reference.reachabilityFence(a);
+      Reference.reachabilityFence(b);
+      Reference.reachabilityFence(c);
+      Reference.reachabilityFence(d);
     }
   }
 

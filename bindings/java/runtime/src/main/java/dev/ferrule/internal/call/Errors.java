@@ -18,6 +18,14 @@ import java.nio.file.NoSuchFileException;
 
 /** Turns native errors into exceptions, and back. */
 public final class Errors {
+  /** Makes the exception of an error whose cause is of a module's exception class. */
+  public interface Classes {
+    Throwable create(int type, String kind, String message);
+  }
+
+  /** A later package knows the types, and sets this before any module is loaded. */
+  public static volatile Classes classes = (type, kind, message) -> create(kind, message, null);
+
   private Errors() {}
 
   /** Throws a borrowed error's exception. The result only lets a caller write "throw". */
@@ -39,11 +47,16 @@ public final class Errors {
     }
     String kind = new String(Native.ferrule_error_kind(error), UTF_8);
     String message = new String(Native.ferrule_error_message(error), UTF_8);
+    int type = Native.ferrule_object_type(cause);
+    if (type != 0) {
+      return classes.create(type, kind, message);
+    }
     boolean causeIsError = Native.ferrule_error_kind(cause).length != 0;
     return create(kind, message, causeIsError ? toException(cause) : null);
   }
 
-  private static Throwable create(String kind, String message, Throwable cause) {
+  /** The usual exception for a kind of error. */
+  public static Throwable create(String kind, String message, Throwable cause) {
     return switch (kind) {
       case FERRULE_KIND_TYPE, FERRULE_KIND_VALUE -> new IllegalArgumentException(message, cause);
       case FERRULE_KIND_OVERFLOW -> new ArithmeticException(message).initCause(cause);

@@ -13,6 +13,12 @@ public final class Jni {
   /** The deleter of a {@link #reference}. */
   public static final long DROP = dropDeleter();
 
+  /** The deleter of a {@link #weakReference}. */
+  public static final long DROP_WEAK = weakDeleter();
+
+  /** The packed function that keeps a host's object alive, for {@code ferrule.subclass}. */
+  public static final long HOLD = holder();
+
   /** The deleter of a {@link #reference} to a Runnable, which it runs first. */
   public static final long RUN_AND_DROP = runDeleter();
 
@@ -35,7 +41,10 @@ public final class Jni {
   /** Makes a context that keeps {@code object} alive until its deleter runs. */
   public static native long reference(Object object);
 
-  /** The object behind a {@link #reference}. */
+  /** Makes a context that refers to {@code object} until that is collected. */
+  public static native long weakReference(Object object);
+
+  /** The object behind a {@link #reference} or {@link #weakReference}, or null if it is gone. */
   public static native Object dereference(long context);
 
   /** A big-endian buffer over memory that the caller keeps alive. */
@@ -62,6 +71,10 @@ public final class Jni {
   static native void write(Object array, long offset, long target, long size);
 
   private static native long dropDeleter();
+
+  private static native long weakDeleter();
+
+  private static native long holder();
 
   private static native long runDeleter();
 

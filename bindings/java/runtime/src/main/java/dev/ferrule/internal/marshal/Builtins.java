@@ -8,11 +8,19 @@ import dev.ferrule.internal.jni.Utf8;
 public final class Builtins {
   private Builtins() {}
 
-  /** Calls one, and gives its result, which the caller owns. */
-  public static Object call(String name, Object... arguments) {
+  /** Gives a reference to one. */
+  static long find(String name) {
     try (Frame frame = Frame.open()) {
       frame.check(Native.ferrule_function_lookup(Utf8.terminated(name), frame.result()));
-      long function = frame.temporary(frame.takeObject());
+      return frame.takeObject();
+    }
+  }
+
+  /** Calls one, and gives its result, which the caller owns. */
+  public static Object call(String name, Object... arguments) {
+    long function = find(name);
+    try (Frame frame = Frame.open()) {
+      frame.temporary(function);
       for (Object argument : arguments) {
         ValueWriter.push(frame, argument);
       }

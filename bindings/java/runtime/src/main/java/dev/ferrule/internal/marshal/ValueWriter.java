@@ -57,6 +57,9 @@ public final class ValueWriter {
     Handle handle = value instanceof Handle own ? own : Wrappers.get().handleOf(value);
     if (view != null) {
       frame.push(FERRULE_ARRAY, 0, frame.temporary(view.newReference()));
+    } else if (handle != null && Hosts.isAttached(handle)) {
+      // The value may outlive the caller's own reference, as a callback's result does.
+      frame.push(handle.tag, 0, frame.temporary(Hosts.hold(handle)));
     } else if (handle != null && depth == 0) {
       frame.push(handle);
     } else if (handle != null) {

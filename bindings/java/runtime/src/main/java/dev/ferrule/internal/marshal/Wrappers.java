@@ -57,6 +57,18 @@ public abstract class Wrappers {
   /** Makes something while no scope is current. */
   public abstract Object inNoScope(Supplier<Object> make);
 
+  /** What an object stream holds in place of an instance of a wrapper's library. */
+  public abstract Object serialForm(Object instance, Class<?> wrapper);
+
+  /** Makes a new instance a host's object, of a subclass from {@link Hosts#subclass}. */
+  public abstract void attach(Object instance, Handle subclass);
+
+  /** Whether a value is a host's object itself, and not another wrapper of its instance. */
+  public abstract boolean isHost(Object value);
+
+  /** The ferrule_type of an instance, or 0 for any other value. */
+  public abstract int typeOf(Object value);
+
   /** What a tensor is, or null for any other value. */
   public abstract ArrayView viewOf(Object value);
 

@@ -1,17 +1,43 @@
 package dev.ferrule.internal.modules;
 
+import dev.ferrule.internal.call.Errors;
 import dev.ferrule.internal.call.Frame;
 import dev.ferrule.internal.jni.Native;
 import dev.ferrule.internal.jni.Utf8;
 import dev.ferrule.internal.lifetime.Handle;
+import dev.ferrule.internal.marshal.Types;
 import dev.ferrule.internal.marshal.ValueWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
 
-/** What the API and the wrappers both do with a module. Each gives a reference to the caller. */
+/** What the API and the wrappers both do with a module. The caller owns each long. */
 public final class Modules {
+  private static final ClassValue<AtomicReference<Handle>> LINKED =
+      new ClassValue<>() {
+        @Override
+        protected AtomicReference<Handle> computeValue(Class<?> wrapper) {
+          return new AtomicReference<>();
+        }
+      };
+
+  static {
+    Errors.classes = Types::exception;
+  }
+
   private Modules() {}
+
+  /** Notes the library that a wrapper's class has loaded for good. */
+  public static void link(Class<?> wrapper, Handle module) {
+    LINKED.get(wrapper).set(module);
+  }
+
+  /** The library that a wrapper's class loads as it is initialised, borrowed; or null. */
+  public static Handle linkedBy(Class<?> wrapper) throws ClassNotFoundException {
+    Class.forName(wrapper.getName(), true, wrapper.getClassLoader());
+    return LINKED.get(wrapper).get();
+  }
 
   public static long load(Path path, Map<String, ?> options) {
     byte[] file = Utf8.terminated(path);
