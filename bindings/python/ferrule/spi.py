@@ -186,7 +186,7 @@ class Binder:
         """Registers a class of exceptions."""
         return lambda cls: self._register(key, cls)
 
-    def declare(self, key: str, /, *extending: str) -> Callable[[_Class], _Class]:
+    def declare(self, key: str, extending: Sequence[str] = (), /) -> Callable[[_Class], _Class]:
         """Registers a subclass of Instance or NDArray.
 
         Its methods in `extending` fall back on their bases' of the same names.

@@ -161,7 +161,7 @@ class Filter(ferrule.Instance):
     )
 
 
-@_binder.declare("sample.Blur", "label")
+@_binder.declare("sample.Blur", ["label"])
 class Blur(Filter):
     """A filter that is ready to use."""
 
