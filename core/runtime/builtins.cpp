@@ -21,15 +21,15 @@ Value live(Args /*args*/) {
 }
 
 Value read_meter(Args /*args*/) {
-  static Array* const counters = [] {
+  Array& counters = lasting([] {
     int64_t count = sizeof meter / sizeof(int64_t);
     const DLTensor layout{&meter, {kDLCPU, 0}, 1, {kDLInt, 64, 1}, &count, nullptr, 0};
     const Ref<Array> made =
         wrap_array(layout, FERRULE_ARRAY_READ_ONLY | FERRULE_ARRAY_BORROWED, {});
     pin(made.get());
     return made.get();
-  }();
-  return Ref<Array>::share(counters);
+  });
+  return Ref<Array>::share(&counters);
 }
 
 Value ballast(Args args) {
@@ -208,7 +208,7 @@ ferrule_status run_builtin(void* builtin, Args args, size_t /*count*/, ferrule_v
 }
 
 const Module& builtins() {
-  static const Module* const module = [] {
+  return lasting([] {
     std::string functions;
     std::vector<Implementation> implementations;
     for (const Builtin& builtin : kBuiltins) {
@@ -221,13 +221,11 @@ const Module& builtins() {
                       std::move(implementations));
     pin(made.get());
     return made.get();
-  }();
-  return *module;
+  });
 }
 
 Registry& registered() {
-  static auto* const registry = new Registry;
-  return *registry;
+  return lasting([] { return new Registry; });
 }
 
 bool is_reserved(std::string_view name) { return name.substr(0, kReserved.size()) == kReserved; }

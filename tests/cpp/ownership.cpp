@@ -104,6 +104,14 @@ TEST_F(Suite, borrowed_result) {
   EXPECT_EQ(call<int>("Style.level", layer), 0);
 }
 
+TEST_F(Suite, change_through_a_parent_ends_its_children) {
+  const fr::Value leaf = call("Node.add", call("Node.add", call("Node")));
+  const fr::Value parent = call("Node.parent", leaf);
+  call("Node.clear", parent);
+  EXPECT_FAILS(call("Node.parent", leaf), "runtime", "has changed since");
+  EXPECT_EQ(call("Node.parent", parent).tag(), FERRULE_INSTANCE);
+}
+
 TEST_F(Suite, live_member) {
   fr::Value scene = call("Scene");
   call("Style.level", call("Scene.style", scene), 5);

@@ -30,6 +30,17 @@ inline std::atomic<uint32_t> forks{0};
 /// Differs between a forked child and its parent.
 inline uint32_t fork_generation() { return forks.load(std::memory_order_relaxed); }
 
+/// What `make` gave the first time that this call was reached, which is never destroyed. A static
+/// would do under the Lock. Elsewhere a child that was forked during its making would wait for it
+/// for ever, so here threads that race each make one, and all use the first.
+template <typename Make>
+auto& lasting(const Make& make) {
+  static std::atomic<decltype(make())> first{nullptr};
+  auto* found = first.load(std::memory_order_acquire);
+  if (!found) first.compare_exchange_strong(found, make());
+  return *first.load(std::memory_order_acquire);
+}
+
 /// A record of threads. It starts anew in a forked child, where they do not exist. The Lock guards
 /// it.
 template <typename T>

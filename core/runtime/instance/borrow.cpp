@@ -27,6 +27,16 @@ uint64_t sum_of_changes(Payload& reference) {
   return sum;
 }
 
+const Named* top_base(const Named* type) {
+  while (type->base) type = type->base;
+  return type;
+}
+
+bool is_on_path(const Ties& ties, const Named* type) {
+  const auto is_same = [&](const Named* other) { return other->admits(*top_base(type)); };
+  return std::any_of(ties.path.begin(), ties.path.end(), is_same);
+}
+
 /// It needs the Lock.
 void set_owner(Payload& part, Payload& owner, bool stable) {
   Ties& ties = part.tie();
@@ -35,6 +45,9 @@ void set_owner(Payload& part, Payload& owner, bool stable) {
   ties.root = &owner.root();
   ties.anchor = Ref<ferrule_object>::share(&ties.root->object);
   ties.level = std::min((above ? above->level : 0) + !stable, Ties::kLevels);
+  if (above) ties.path = above->path;
+  if (!is_on_path(ties, owner.type)) ties.path.push_back(top_base(owner.type));
+  ties.wanders = above && above->wanders;
   if (above && !part.twin()) ties.twin = above->twin;
   ties.stamp = sum_of_changes(part);
   part.review();
@@ -65,6 +78,7 @@ Payload* tie_reference(Payload& part, Payload* owner, bool stable) {
     ties.twin = Ref<ferrule_object>::share(&same->object);
   ties.read_only |= stable && above && above->read_only;
   set_owner(part, *owner, stable);
+  ties.wanders |= !stable && is_on_path(ties, part.type);
   return nullptr;
 }
 
@@ -128,7 +142,7 @@ void note_change(Payload& payload) {
   const int level = ties ? ties->level : 0;
   // A change through a reference does not end that reference.
   if (level > 0) ties->stamp -= sum_of_changes(payload);
-  if (level > 0) {
+  if (level > 0 && !ties->wanders) {
     ++root.tie().borrowed_changes[std::min(level, Ties::kLevels - 1) - 1];
   } else {
     ++root.changes;

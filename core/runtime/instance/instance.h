@@ -42,6 +42,10 @@ struct Ties {
   Value twin;
   /// How many times over it is borrowed. A stable part is at the level of its owner.
   int level = 0;
+  /// The top bases of the classes that it was borrowed through. If its own is one of them, as with
+  /// a node's parent, it `wanders`: it may be no part of its owner, but a whole around that.
+  std::vector<const Named*> path;
+  bool wanders = false;
   /// It is good while the changes that could end it add up to this.
   uint64_t stamp = 0;
 

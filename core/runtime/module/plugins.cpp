@@ -11,8 +11,7 @@ namespace {
 
 /// Each format's main plug-in. They are all pinned.
 Registry& main_plugins() {
-  static auto* const registry = new Registry;
-  return *registry;
+  return lasting([] { return new Registry; });
 }
 
 /// The Lock guards it.

@@ -27,6 +27,9 @@ Ref<Error> out_of_memory() {
   return Ref<Error>::share(error);
 }
 
+// Made now, so that no fork meets its making.
+[[maybe_unused]] const bool made_at_load = static_cast<bool>(out_of_memory());
+
 }  // namespace
 
 void fail(std::string_view kind, Pieces message) {

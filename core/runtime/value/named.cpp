@@ -17,8 +17,7 @@ struct Table {
 
 // Never destroyed, and used under the lock.
 Table& table() {
-  static auto* const instance = new Table;
-  return *instance;
+  return lasting([] { return new Table; });
 }
 
 // Calls find types by id, so this table is read without the Lock. Its block n has 2^n entries.
