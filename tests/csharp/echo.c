@@ -1,7 +1,11 @@
-/* A module of any SIGNATURE, whose COUNT functions each give their first argument. */
+/* A module of any signature, whose functions each give their first argument. */
 #include <ferrule/ferrule.h>
 
-#include "signature.h"
+enum { MOST_FUNCTIONS = 2000 };
+
+/* run.py writes the file that defines these. */
+extern const char signature[];
+extern const size_t function_count;
 
 static ferrule_status echo(void* context, const ferrule_value* args, size_t count,
                            ferrule_value* result) {
@@ -11,9 +15,9 @@ static ferrule_status echo(void* context, const ferrule_value* args, size_t coun
 
 static ferrule_status create(ferrule_value* result) {
   static const ferrule_implementation body = {sizeof body, echo, NULL, NULL};
-  static const ferrule_implementation* functions[COUNT];
-  for (size_t i = 0; i < COUNT; ++i) functions[i] = &body;
-  return ferrule_module_create(SIGNATURE, functions, COUNT, result);
+  static const ferrule_implementation* functions[MOST_FUNCTIONS];
+  for (size_t i = 0; i < MOST_FUNCTIONS; ++i) functions[i] = &body;
+  return ferrule_module_create(signature, functions, function_count, result);
 }
 
 const ferrule_module_info* ferrule_module_entry(void) {

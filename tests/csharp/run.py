@@ -69,13 +69,17 @@ def build_manual_module():
 
 
 def build_echo_module(signature):
-    (WORK / "signature.h").write_text(
-        f"#define SIGNATURE {json.dumps(json.dumps(signature))}\n"
-        f"#define COUNT {len(signature['functions'])}\n"
+    count = len(signature["functions"])
+    source = WORK / "signature.c"
+    source.write_text(
+        "#include <stddef.h>\n"
+        f"const char signature[] = {json.dumps(json.dumps(signature))};\n"
+        f"const size_t function_count = {count};\n"
     )
+    options = ["-shared", "-fPIC", "-fvisibility=hidden", f"-I{PREFIX / 'include'}", f"-L{PROGRAM}"]
     library = PROGRAM / f"lib{signature['name']}.so"
-    options = ["-shared", "-fPIC", f"-I{PREFIX / 'include'}", f"-I{WORK}", f"-L{PROGRAM}"]
-    subprocess.run(["cc", *options, HERE / "echo.c", "-lferrule", "-o", library], check=True)
+    command = ["cc", *options, HERE / "echo.c", source, "-lferrule", "-o", library]
+    subprocess.run(command, check=True)
 
 
 def save_model(name, nodes, inputs, outputs, weights=None, **options):
