@@ -108,7 +108,7 @@ internal static class InstanceTests
     {
         using var ours = new Tracker();
         FixturePeerModule.PushTwice(ours, 1);
-        using var theirs = (Tracker)FixturePeerModule.NewTracker(9);
+        using Tracker theirs = FixturePeerModule.NewTracker(9);
         Assert.Equal((2L, 9), (ours.Count, theirs.Window));
     }
 

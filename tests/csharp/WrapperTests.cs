@@ -53,6 +53,18 @@ internal static class WrapperTests
         Assert.True(data.IsClosed);
     }
 
+    public static void MembersMayBeDeclaredAgain()
+    {
+        // Most of this test is that the wrapper compiles.
+        Assert.Items(["A", "C", "D", "E", "Len"], Abstract(typeof(Lineage.Middle)));
+        Assert.Equal(typeof(Lineage.Twig), typeof(Lineage.Twig).GetMethod("A")!.ReturnType);
+        Assert.True(typeof(Lineage.Bag).IsAssignableTo(typeof(IEnumerable<int>)));
+        Assert.Equal("lookup", new Lineage.Exception("").Kind);
+
+        static IEnumerable<string> Abstract(Type type) =>
+            type.GetMethods().Where(each => each.IsAbstract).Select(each => each.Name).Distinct().Order();
+    }
+
     public static void TypedCallsNeedNoReflection()
     {
         // Reflection still works under the switch, more slowly, so read what the JIT was asked to compile.
@@ -82,6 +94,12 @@ internal static class WrapperTests
         tracker.PushAround(() => { });
         Assert.Equal(2, EchoTrackers([tracker.Retain()])[0].Count);
         Assert.Equal("", EchoImage(new Image(2, 2, ColorSpace.Gray)).Caption);
+        using var scene = new Scene();
+        scene.Add(new Measured(self => self.Size + 1));
+        scene.AddLayer();
+        Assert.Equal((2.0, 1, true), (scene.Total(), scene.Layers().Count(), scene.Pop() is Measured));
+        Assert.Equal(("1 2", 3L, 9.0), ($"{new Series([1, 2])}", new Series([1, 2]).Sum(), MakeShape("ring")!.Area()));
+        Assert.Throws<ParseError>(() => FailTyped("parse"));
         using var model = new Affine.Model(threads: 1);
         NDArray<float> x = NDArray.From([1f, 2], 1, 2);
         Assert.Equal((5f, 4f), (model.Run(x).Y[0, 1], ((NDArray<float>)Onnx.Ops.Mul(x, x))[0, 1]));

@@ -63,3 +63,70 @@ def hiding():
         ),
     ]
     return {"format": 1, "name": "hiding", "types": types, "functions": functions}
+
+
+def lineage():
+    """Each way in which a derived class may declare a member again, and protocols' rarer shapes."""
+
+    def named(name):
+        return {"kind": "named", "key": f"lineage.{name}"}
+
+    def cls(name, base=None, **keys):
+        return {
+            "kind": "class",
+            "name": name,
+            **({"base": f"lineage.{base}"} if base else {}),
+            **keys,
+        }
+
+    def method(name, result, *params, dispatch=None):
+        owner = name.partition(".")[0]
+        params = [
+            each if isinstance(each, dict) and "name" in each else {"name": "x", "type": each}
+            for each in params
+        ]
+        entry = {"name": name, "role": "method", "owner": f"lineage.{owner}", "result": result}
+        entry["params"] = [{"name": "self", "type": named(owner)}, *params]
+        twin = entry | {"name": f"{name}.base", "role": "base"}
+        return [entry | {"dispatch": dispatch}, twin] if dispatch else [entry]
+
+    numbers = {"kind": "list", "item": "int32"}
+    defaults = [
+        {"name": "pair", "type": {"kind": "tuple", "items": ["int8"] * 2}, "default": [1, 2]},
+        {"name": "target", "type": {"kind": "optional", "item": numbers}, "default": [1]},
+    ]
+    types = [
+        cls("Root", abstract=True, subclassable=True),
+        cls("Middle", "Root", abstract=True, subclassable=True),
+        cls("Leaf", "Middle", subclassable=True),
+        cls("Twig", "Leaf"),
+        cls("Bag"),
+        {"kind": "exception", "name": "Exception", "error": "lookup"},
+        {"kind": "exception", "name": "Missing", "error": "not_found"},
+    ]
+    members = [
+        *(method(f"Root.{name}", named("Root"), dispatch="abstract") for name in "abcd"),
+        method("Root.e", "none", *defaults, dispatch="abstract"),
+        method("Root.f", named("Root"), dispatch="virtual"),
+        method("Root.g", named("Root")),
+        method("Root.__len__", "uint64", dispatch="abstract"),
+        method("Middle.a", named("Middle"), dispatch="abstract"),
+        method("Middle.b", named("Root"), dispatch="virtual"),
+        method("Middle.c", named("Middle")),
+        method("Middle.g", named("Root"), dispatch="virtual"),
+        *(method(f"Leaf.{name}", named("Leaf")) for name in "abdfg"),
+        method("Twig.a", named("Twig")),
+        method("Twig.__len__", "uint64"),
+        *(method(f"Bag.{name}", "int32") for name in ("count", "get_enumerator", "compare_to")),
+        method("Bag.__len__", "int64"),
+        method("Bag.__iter__", numbers),
+        method("Bag.__lt__", "bool", named("Bag")),
+        method("Bag.__getitem__", "int32", "string"),
+        method("Bag.__getitem__", "int32", "int64"),
+        method("Bag.__setitem__", "none", "bool", {"name": "value", "type": "string"}),
+        *(method(f"Bag.__{name}__", named("Bag"), named("Bag")) for name in ("sub", "rsub")),
+        method("Bag.__rmul__", named("Bag"), "float64"),
+        method("Bag.__call__", "none", *defaults),
+    ]
+    functions = [function for each in members for function in each]
+    return {"format": 1, "name": "lineage", "types": types, "functions": functions}

@@ -1,7 +1,7 @@
 namespace Ferrule;
 
-/// <summary>A native error for which .NET has no exception of its own.</summary>
-public sealed class FerruleException : Exception
+/// <summary>A native error for which .NET has no exception of its own. A module's exceptions may extend it.</summary>
+public class FerruleException : Exception
 {
     /// <summary>Makes an error, as a callback might throw it.</summary>
     public FerruleException(string message, Exception? innerException = null)

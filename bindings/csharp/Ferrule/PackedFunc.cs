@@ -13,7 +13,7 @@ public delegate object? Variadic(params object?[] args);
 public readonly record struct Named(string Name, object? Value);
 
 /// <summary>A native function, which checks each call against its signature.</summary>
-public sealed unsafe class PackedFunc : NativeObject
+public sealed class PackedFunc : NativeObject
 {
     internal PackedFunc(Reference reference)
         : base(reference, Tag.Function) => Info = FunctionInfo.Of(Handle.Pointer);
@@ -42,7 +42,35 @@ public sealed unsafe class PackedFunc : NativeObject
 
     /// <summary>Calls the function and converts its result, to any type that an argument may have.</summary>
     /// <exception cref="InvalidCastException">The result is not a T.</exception>
-    public T Call<T>(params object?[]? args)
+    public T Call<T>(params object?[]? args) => Codec<T>.Take(InvokeAny(args));
+
+    /// <summary>The remaining items of a function that is an iterator, as <c>__iter__</c> gives one.</summary>
+    /// <exception cref="FerruleException">The object that it iterates has changed.</exception>
+    public IEnumerable<T> Enumerate<T>()
+    {
+        while (Codecs.Call<IReadOnlyList<T>>(this, []) is { Count: > 0 } items)
+        {
+            foreach (T item in items)
+            {
+                yield return item;
+            }
+        }
+    }
+
+    /// <summary>Makes an independent owner of this function.</summary>
+    public PackedFunc Retain() => Codec<PackedFunc>.Take(ToOwned());
+
+    /// <summary>Undoes C#'s reading of a lone null or string[] as the whole argument list.</summary>
+    internal static object?[] Spread(object?[]? args) => args?.GetType() == typeof(object[]) ? args : [args];
+
+    internal static unsafe string SignatureOf(NativeObject owner)
+    {
+        using Hazard hazard = owner.Protect();
+        Value result;
+        return Codec<string>.Take(Imports.ferrule_object_signature(hazard.Pointer, &result), &result);
+    }
+
+    internal Value InvokeAny(object?[]? args)
     {
         args = Spread(args);
         int names = args.Count(static arg => arg is Named);
@@ -64,20 +92,7 @@ public sealed unsafe class PackedFunc : NativeObject
             values[i] = Argument.Of(value);
         }
 
-        return Codec<T>.Take(Invoke(values, names));
-    }
-
-    /// <summary>Makes an independent owner of this function.</summary>
-    public PackedFunc Retain() => Codec<PackedFunc>.Take(ToOwned());
-
-    /// <summary>Undoes C#'s reading of a lone null or string[] as the whole argument list.</summary>
-    internal static object?[] Spread(object?[]? args) => args?.GetType() == typeof(object[]) ? args : [args];
-
-    internal static string SignatureOf(NativeObject owner)
-    {
-        using Hazard hazard = owner.Protect();
-        Value result;
-        return Codec<string>.Take(Imports.ferrule_object_signature(hazard.Pointer, &result), &result);
+        return Invoke(values, names);
     }
 
     internal Value Invoke(ReadOnlySpan<Argument> args, int nameCount = 0)

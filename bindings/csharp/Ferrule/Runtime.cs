@@ -7,7 +7,7 @@ namespace Ferrule;
 public static unsafe class Runtime
 {
     /// <summary>
-    /// The native objects that are alive, and the bytes of array memory that they own. Loaded
+    /// The native objects that are alive, and the bytes of their arrays and native sizes. Loaded
     /// libraries' modules and functions do not count.
     /// </summary>
     public static (long Objects, long Bytes) Live()
@@ -19,9 +19,9 @@ public static unsafe class Runtime
 
     /// <summary>
     /// Stores a value in a versioned format that every language reads: an array, a module, a model, a
-    /// module's function, or scalars, strings and collections of such.
+    /// module's function, an instance whose class has <c>.serial</c>, or scalars, strings and collections of such.
     /// </summary>
-    /// <exception cref="ArgumentException">The value cannot be stored, such as a delegate or an instance.</exception>
+    /// <exception cref="ArgumentException">The value cannot be stored, such as a delegate.</exception>
     public static byte[] Serialize(object? value)
     {
         using NDArray<byte> data = Serialization.Write(value);

@@ -61,6 +61,16 @@ public static class Codecs
     public static void Function<T>(int count, Run<T> run, Func<PackedFunc, T> wrap)
         where T : Delegate => Codec<T>.Define(new DelegateCodec<T>(count, run, wrap));
 
+    /// <summary>The items of a method that gives an iterator. Each enumeration calls it anew.</summary>
+    public static IEnumerable<T> Iterate<T>(Func<PackedFunc> begin)
+    {
+        using PackedFunc iterator = begin();
+        foreach (T item in iterator.Enumerate<T>())
+        {
+            yield return item;
+        }
+    }
+
     /// <summary>Calls a function that native code has given. For one without a result, T is object.</summary>
     public static T Call<T>(PackedFunc function, ReadOnlySpan<Argument> args) => Codec<T>.Take(function.Invoke(args));
 }

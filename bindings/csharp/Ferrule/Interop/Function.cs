@@ -31,10 +31,21 @@ public sealed unsafe class Function
         _prototypes = prototypes;
     }
 
+    internal string Name => _name;
+
+    internal IReadOnlyList<string> Prototypes => _prototypes;
+
+    /// <summary>For a virtual method: the twin that runs the class's own code.</summary>
+    internal Function? Base { get; set; }
+
     internal string? Prototype => _prototypes.FirstOrDefault();
 
     /// <summary>For a wrapper of version 1: the enum, if any, whose numbers each argument must be moved to.</summary>
     internal Enumeration?[]? Renumbered { get; set; }
+
+    /// <summary>For a virtual method: what to call. .NET has chosen already for a subclass's object.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public Function For(Instance self) => self.Subclass is null ? this : Base!;
 
     /// <summary>Calls, and converts the result. For a function without one, T is object.</summary>
     public T Call<T>(ReadOnlySpan<Argument> args) => Codec<T>.Take(Invoke(args));
@@ -157,6 +168,14 @@ public sealed unsafe class Function
 
         int status = _info.Call(_info.Context, values, (nuint)count, &result);
         hazards->PopTo(mark);
+
+        // A hazard keeps only the native side of a subclass's object.
+        GC.KeepAlive(a.Source);
+        GC.KeepAlive(b.Source);
+        GC.KeepAlive(c.Source);
+        GC.KeepAlive(d.Source);
+        GC.KeepAlive(e.Source);
+        GC.KeepAlive(f.Source);
         return Codec<T>.Take(status, &result);
     }
 

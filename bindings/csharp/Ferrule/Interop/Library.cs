@@ -1,4 +1,5 @@
 using System.Reflection;
+using System.Runtime.CompilerServices;
 using Ferrule.Native;
 using Ferrule.Values;
 
@@ -21,7 +22,10 @@ public sealed class Library
     private readonly Assembly _assembly;
     private readonly Func<Module> _open;
     private readonly List<Function> _unbound = [];
-    private readonly List<GeneratedClass> _classes = [];
+    private readonly List<Type> _required = [];
+
+    // Each tells a class or exception its native type.
+    private readonly List<Action<Module>> _binders = [];
 
     private Library(int version, Assembly assembly, Func<Module> open)
     {
@@ -42,7 +46,7 @@ public sealed class Library
             PackageFiles.Resources(assembly) is string folder ? [new Named("resources", folder)] : []));
         foreach (Type type in classes)
         {
-            library.Add(type, Objects.Generated(type)
+            library.Add(Objects.Generated(type)
                 ?? throw new ArgumentException($"{type} is not a generated class.", nameof(classes)));
         }
 
@@ -70,7 +74,39 @@ public sealed class Library
 
     /// <summary>Defines a class, which then stands for its native type.</summary>
     public void Class<T>(string key, Func<Reference, T> wrap)
-        where T : NativeObject => Add(typeof(T), new GeneratedClass(key, wrap));
+        where T : NativeObject => Add(new GeneratedClass(key, typeof(T), wrap) { Library = this });
+
+    /// <summary>Says that another package's class is used here, so that its library loads first.</summary>
+    public void Requires<T>()
+        where T : NativeObject => _required.Add(typeof(T));
+
+    /// <summary>Defines a class of exceptions, made from a message and an inner exception.</summary>
+    public void Exception(string key, Func<string, Exception?, Exception> create) =>
+        Add(key, new GeneratedException(create));
+
+    /// <summary>Defines a virtual method of a class that is defined already.</summary>
+    /// <param name="method">The method.</param>
+    /// <param name="twin">The function that runs the class's own code.</param>
+    /// <param name="bind">Makes a delegate of an object's method.</param>
+    /// <param name="run">Calls an object's method.</param>
+    public static void Virtual<T>(Function method, Function twin, Func<T, Delegate> bind, Run<T> run)
+        where T : Instance
+    {
+        method.Base = twin;
+        Objects.Generated(typeof(T))!.Virtuals.Add(
+            new Virtual(method, self => bind((T)self), (self, args) => run((T)self, args)));
+    }
+
+    /// <summary>Ends each constructor of T, so that C++ calls the overrides of a subclass's object.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static void Attach<T>(T self)
+        where T : Instance
+    {
+        if (self.GetType() != typeof(T))
+        {
+            HostClass.Attach(self, HostClass.Overrides);
+        }
+    }
 
     /// <summary>Defines an enum, by each member's native name and its number in the wrapper.</summary>
     public void Enum<T>(string key, (string Name, long Number)[] members)
@@ -91,6 +127,7 @@ public sealed class Library
     internal void Load()
     {
         RequireVersion(_version, _assembly);
+        _required.ForEach(static type => Objects.Generated(type)?.Library?.Load());
         using Module module = _open();
         lock (_unbound)
         {
@@ -98,7 +135,7 @@ public sealed class Library
             try
             {
                 _unbound.ForEach(function => found.Add(function.Find(module)));
-                _classes.ForEach(each => Objects.Bind(module.TypeId(each.Key), each));
+                _binders.ForEach(bind => bind(module));
                 if (_version == 1)
                 {
                     FirstVersion.MendEnums(this, _assembly, module, _unbound);
@@ -118,12 +155,19 @@ public sealed class Library
         }
     }
 
-    private void Add(Type type, GeneratedClass generated)
+    private void Add(GeneratedClass generated)
     {
-        Objects.Register(type, generated);
+        Objects.Register(generated);
+        Add(generated.Key, generated);
+    }
+
+    private void Add<T>(string key, T generated)
+        where T : class
+    {
+        Classes<T>.Register(key, generated);
         lock (_unbound)
         {
-            _classes.Add(generated);
+            _binders.Add(module => Classes<T>.Bind(module.TypeId(key), generated));
         }
     }
 

@@ -39,4 +39,7 @@ public sealed class NativeTypeAttribute(string key) : Attribute
 {
     /// <summary>The key in the module's signature.</summary>
     public string Key { get; } = key;
+
+    /// <summary>For a class: the one whose static constructor defines it.</summary>
+    public Type? Table { get; set; }
 }

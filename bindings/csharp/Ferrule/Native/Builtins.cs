@@ -13,7 +13,21 @@ internal static unsafe class Builtins
 
     /// <summary>Gives the owned result.</summary>
     public static Value Invoke(string name, params object?[] args) =>
-        Calls.Call(Find(name), 0, Array.ConvertAll(args, Argument.Of<object?>));
+        Pass(name, Array.ConvertAll(args, Argument.Of<object?>));
+
+    /// <summary>Gives the owned result, for arguments whose types are known.</summary>
+    public static Value Pass(string name, ReadOnlySpan<Argument> args) => Calls.Call(Find(name), 0, args);
+
+    /// <summary>Gives the owned result, for borrowed values.</summary>
+    public static Value Apply(string name, ReadOnlySpan<Value> args)
+    {
+        fixed (Value* values = args)
+        {
+            Value result;
+            int status = Imports.ferrule_function_call(Find(name), values, (nuint)args.Length, &result);
+            return Errors.Check(status, &result);
+        }
+    }
 
     /// <summary>Whether a function takes a borrowed value without an error.</summary>
     public static bool Accepts(string name, Value value)

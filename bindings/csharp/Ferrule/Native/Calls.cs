@@ -40,6 +40,13 @@ internal static unsafe class Calls
                 ? Enter(function, values, args.Length - nameCount, nameCount, &result)
                 : ConvertAndEnter(function, args, values, nameCount, &result, mark);
             hazards->PopTo(mark);
+
+            // A hazard keeps only the native side of a subclass's object.
+            foreach (ref readonly Argument arg in args)
+            {
+                GC.KeepAlive(arg.Source);
+            }
+
             return Errors.Check(status, &result);
         }
     }

@@ -2,7 +2,7 @@ using System.Runtime.InteropServices;
 
 namespace Ferrule.Native;
 
-/// <summary>Managed objects that native objects own: callbacks, exceptions and pins.</summary>
+/// <summary>Managed objects that native objects own: callbacks, exceptions, pins and subclasses' objects.</summary>
 internal static unsafe class Contexts
 {
     private static readonly object Gate = new();
@@ -24,6 +24,15 @@ internal static unsafe class Contexts
             (target as Action)?.Invoke();
             throw;
         }
+    }
+
+    /// <summary>An owned opaque object whose context is a target. A weak one lets the collector have it.</summary>
+    public static Value Box(object target, bool weak = false)
+    {
+        nint deleter = Deleter;
+        GCHandle context = GCHandle.Alloc(target, weak ? GCHandleType.WeakTrackResurrection : GCHandleType.Normal);
+        Value box;
+        return Errors.Check(Imports.ferrule_instance_create(0, GCHandle.ToIntPtr(context), deleter, &box), &box);
     }
 
     public static object? Target(nint context) => GCHandle.FromIntPtr(context).Target;

@@ -1,6 +1,7 @@
 using System.Runtime.CompilerServices;
 using System.Runtime.ExceptionServices;
 using System.Runtime.InteropServices;
+using Ferrule.Values;
 
 namespace Ferrule.Native;
 
@@ -26,10 +27,7 @@ internal static unsafe class Errors
         try
         {
             string message = exception.Message.Replace('\0', '\uFFFD');
-            Value box;
-            nint context = Contexts.Hold(ExceptionDispatchInfo.Capture(exception));
-            using Value cause = Check(
-                Imports.ferrule_instance_create(0, context, Contexts.Deleter, &box), &box);
+            using Value cause = Contexts.Box(ExceptionDispatchInfo.Capture(exception));
             return Imports.ferrule_fail(KindOf(exception), message, cause.Object, result);
         }
         catch (Exception)
@@ -70,17 +68,29 @@ internal static unsafe class Errors
         Exception? inner = depth > 0 && Imports.ferrule_error_kind(cause) != 0
             ? Original(cause)?.SourceException ?? Translate(cause, depth - 1)
             : null;
-        return kind switch
+        uint id = Imports.ferrule_object_type(cause);
+        if (id == 0)
         {
-            "type" or "value" => new ArgumentException(message, inner),
-            "overflow" => new OverflowException(message, inner),
-            "index" => new ArgumentOutOfRangeException(message, inner),
-            "closed" => new ObjectDisposedException(message, inner),
-            "not_found" => new FileNotFoundException(message, inner),
-            "memory" => new OutOfMemoryException(message, inner),
-            _ => new FerruleException(message, inner) { Kind = kind },
-        };
+            return Standard(kind, message, inner);
+        }
+
+        DeclaredType type = DeclaredType.Of(id);
+        Exception typed = Classes<GeneratedException>.For(type).FirstOrDefault()?.Create(message, inner)
+            ?? Standard(kind, message, inner);
+        typed.Data[nameof(Instance.TypeKey)] = type.Key;
+        return typed;
     }
+
+    private static Exception Standard(string kind, string message, Exception? inner) => kind switch
+    {
+        "type" or "value" => new ArgumentException(message, inner),
+        "overflow" => new OverflowException(message, inner),
+        "index" => new ArgumentOutOfRangeException(message, inner),
+        "closed" => new ObjectDisposedException(message, inner),
+        "not_found" => new FileNotFoundException(message, inner),
+        "memory" => new OutOfMemoryException(message, inner),
+        _ => new FerruleException(message, inner) { Kind = kind },
+    };
 
     private static string KindOf(Exception exception) => exception switch
     {

@@ -103,6 +103,9 @@ internal static unsafe partial class Imports
         uint type, nint data, nint deleter, Value* result);
 
     [LibraryImport(Library)]
+    public static partial nint ferrule_instance_data(nint instance, uint type);
+
+    [LibraryImport(Library)]
     public static partial int ferrule_array_create(
         DType dtype, int rank, ReadOnlySpan<long> shape, ArrayFlags flags, Value* result);
 

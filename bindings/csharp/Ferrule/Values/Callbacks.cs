@@ -21,15 +21,16 @@ internal sealed class DelegateCodec<T>(int? count, Run<T> run, Func<PackedFunc, 
     {
         // The arguments join no scope, so that an array which the callback keeps stays valid.
         protected override Value Call(ReadOnlySpan<Value> args) => count is null || args.Length == count
-            ? run((T)Target, new Items(args, 1, null)).ToOwned(0)
+            ? run((T)Target!, new Items(args, 1, null)).ToOwned(0)
             : throw new ArgumentException($"The callback takes {count} arguments, but got {args.Length}.");
     }
 }
 
-/// <summary>The context of a native function that calls a delegate.</summary>
-internal abstract unsafe class Callback(object target)
+/// <summary>The context of a native function that calls managed code.</summary>
+internal abstract unsafe class Callback(object? target)
 {
-    public object Target { get; } = target;
+    /// <summary>The delegate, if the function may come back as that.</summary>
+    public object? Target { get; } = target;
 
     /// <summary>Makes the owned function.</summary>
     public Value Export()

@@ -21,7 +21,7 @@ internal sealed class DynamicCodec<T> : Codec<T>
             Tag.List or Tag.Tuple => Codec<object?[]>.Read(value, scope),
             Tag.Record => Codec<Record>.Read(value, scope),
             Tag.Map => Codec<Dictionary<object, object?>>.Read(value, scope),
-            Tag.Array or Tag.Function or Tag.Module or Tag.Instance => Objects.Create(value.Retain(), scope),
+            Tag.Array or Tag.Function or Tag.Module or Tag.Instance => Objects.Receive(value, scope),
             Tag.Error => Errors.ToException(value.Object),
             Tag.None or Tag.ArrayView or Tag.Pending or Tag.Wrapper => throw Mismatch(value),
         });

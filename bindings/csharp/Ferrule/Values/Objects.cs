@@ -9,43 +9,35 @@ namespace Ferrule.Values;
 internal static unsafe class Objects
 {
     private static readonly ConcurrentDictionary<Type, GeneratedClass?> ByClass = new();
-    private static readonly ConcurrentDictionary<string, GeneratedClass> ByKey = new();
 
-    // Two packages may have one key, so those that have loaded are told apart by their native types.
-    private static readonly ConcurrentDictionary<uint, GeneratedClass> ByNativeType = new();
+    public static void Register(GeneratedClass generated) => ByClass[generated.Type] = generated;
 
-    /// <summary>Makes a generated class stand for its key where no class is asked for.</summary>
-    public static void Register(Type type, GeneratedClass generated)
-    {
-        ByClass[type] = generated;
-        ByKey.TryAdd(generated.Key, generated);
-    }
+    /// <summary>The nearest generated class that a type is or extends, or null.</summary>
+    public static GeneratedClass? Generated(Type? type) =>
+        type is null || type.Assembly == typeof(Objects).Assembly || type == typeof(object)
+            ? null
+            : ByClass.GetOrAdd(type, static type =>
+                type.IsDefined(typeof(NativeTypeAttribute), false) ? Reflected.Class(type) : Generated(type.BaseType));
 
-    public static void Bind(uint nativeType, GeneratedClass generated) => ByNativeType.TryAdd(nativeType, generated);
-
-    /// <summary>Null for one of the runtime's own classes.</summary>
-    public static GeneratedClass? Generated(Type type) =>
-        type.Assembly == typeof(Objects).Assembly ? null : ByClass.GetOrAdd(type, Reflected.Class);
-
-    /// <summary>An independent owner, of the same class and in no scope.</summary>
+    /// <summary>An independent owner, of the same generated class and in no scope.</summary>
     public static NativeObject Retain(NativeObject source) =>
         Create(source.ToOwned(), null, Generated(source.GetType()));
 
-    /// <summary>Wraps an owned object, in the wanted class if that is the object's own.</summary>
+    /// <summary>A subclass's own object, unless that is closed. Else a new wrapper for a borrowed object.</summary>
+    public static NativeObject Receive(in Value value, Scope? scope, GeneratedClass? wanted = null) =>
+        value.Tag == Tag.Instance && Contexts.Find(value.Object) is Instance { IsClosed: false } own
+            ? own
+            : Create(value.Retain(), scope, wanted);
+
+    /// <summary>Wraps an owned object, in the most derived class that is known and passes for the wanted one.</summary>
     public static NativeObject Create(Value owned, Scope? scope, GeneratedClass? wanted = null)
     {
         uint type = Imports.ferrule_object_type(owned.Object);
         DType dtype = owned.Tag == Tag.Array ? Imports.ferrule_array_tensor(owned.Object)->DType : default;
         var reference = new Reference(owned, scope);
-        if (type != 0)
+        if (type != 0 && Choose(DeclaredType.Of(type), wanted) is { } generated)
         {
-            string key = DeclaredType.Of(type).Key;
-            GeneratedClass? generated =
-                wanted?.Key == key ? wanted : ByNativeType.GetValueOrDefault(type) ?? ByKey.GetValueOrDefault(key);
-            if (generated is not null)
-            {
-                return generated.Create(reference);
-            }
+            return generated.Create(reference);
         }
 
         return owned.Tag switch
@@ -58,10 +50,15 @@ internal static unsafe class Objects
             _ => throw new UnreachableException($"A native {owned.Tag} has no wrapper."),
         };
     }
-}
 
-/// <summary>A wrapper's class, and the key of its native type.</summary>
-internal sealed record GeneratedClass(string Key, Func<Reference, NativeObject> Create);
+    private static GeneratedClass? Choose(DeclaredType type, GeneratedClass? wanted) =>
+        wanted?.Key == type.Key ? wanted
+        : wanted is not null && type.IsA(wanted.Key) ? Derived(type, wanted)
+        : Classes<GeneratedClass>.For(type).FirstOrDefault();
+
+    private static GeneratedClass Derived(DeclaredType type, GeneratedClass wanted) =>
+        Classes<GeneratedClass>.For(type).FirstOrDefault(each => each.Type.IsAssignableTo(wanted.Type), wanted);
+}
 
 internal sealed class ObjectCodec<T> : Codec<T>
 {
@@ -74,10 +71,14 @@ internal sealed class ObjectCodec<T> : Codec<T>
             throw Mismatch(value);
         }
 
-        NativeObject result = Objects.Create(value.Retain(), scope, _generated);
+        NativeObject result = Objects.Receive(value, scope, _generated);
         if (result is not T wanted)
         {
-            result.Dispose();
+            if (result is not Instance { Subclass: not null })
+            {
+                result.Dispose();
+            }
+
             throw new InvalidCastException($"Expected {typeof(T)}, but got {result.GetType()}.");
         }
 

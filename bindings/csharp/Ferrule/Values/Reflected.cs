@@ -13,6 +13,8 @@ internal static class Reflected
     /// <summary>A ValueTuple's field at this position holds the items from there on.</summary>
     private const int Rest = 7;
 
+    private const BindingFlags AnyMember = BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic;
+
     public static Codec<T> Create<T>() => typeof(T) switch
     {
         var type when Nullable.GetUnderlyingType(type) is Type item => Make<Codec<T>>(typeof(OptionalCodec<>), item),
@@ -38,15 +40,68 @@ internal static class Reflected
     /// <summary>A class that is marked with <see cref="NativeTypeAttribute"/>, else null.</summary>
     public static GeneratedClass? Class(Type type)
     {
-        const BindingFlags Any = BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic;
         if (type.GetCustomAttribute<NativeTypeAttribute>() is not { } marker
-            || type.GetConstructor(Any, [typeof(Reference)]) is not { } found)
+            || type.GetConstructor(AnyMember, [typeof(Reference)]) is not { } found)
         {
             return null;
         }
 
-        var constructor = ConstructorInvoker.Create(found);
-        return new GeneratedClass(marker.Key, reference => (NativeObject)constructor.Invoke(reference));
+        if (marker.Table is not null)
+        {
+            // This defines the class, which then counts in place of the one that is made here.
+            RuntimeHelpers.RunClassConstructor(marker.Table.TypeHandle);
+        }
+
+        ConstructorInvoker? constructor = null;
+        return new GeneratedClass(
+            marker.Key,
+            type,
+            reference => (NativeObject)(constructor ??= ConstructorInvoker.Create(found)).Invoke(reference));
+    }
+
+    /// <summary>The methods of an object's class that are marked with <see cref="OverridesAttribute"/>.</summary>
+    public static IEnumerable<(string Key, Run<Instance> Run)> Overrides(Instance self, DeclaredType type)
+    {
+        var seen = new HashSet<string>();
+        for (Type each = self.GetType(); each != typeof(Instance); each = each.BaseType!)
+        {
+            foreach (MethodInfo method in each.GetMethods(AnyMember | BindingFlags.DeclaredOnly))
+            {
+                if (method.GetCustomAttribute<OverridesAttribute>()?.Method is string key && seen.Add(key))
+                {
+                    RequireVirtual(type, key);
+                    yield return (key, Runner(method));
+                }
+            }
+        }
+    }
+
+    /// <summary>The runtime passes over a key that it does not know, which here is a slip of the pen.</summary>
+    private static void RequireVirtual(DeclaredType type, string key)
+    {
+        string[] parts = key.Split('(', 2);
+        string name = parts[0].Split('.')[^1];
+        foreach (DeclaredType owner in type.Lineage)
+        {
+            using PackedFunc? twin = owner.Member($"{name}.base");
+            using PackedFunc? method = owner.Member(name, key == name ? null : key);
+            if (twin is not null && method is not null)
+            {
+                return;
+            }
+        }
+
+        throw new ArgumentException($"{type.Name} has no virtual method '{key}' to override.");
+    }
+
+    private static Run<object> Runner(MethodInfo method)
+    {
+        var invoker = MethodInvoker.Create(method);
+        Untyped[] parameters = Array.ConvertAll(method.GetParameters(), each => Untyped.For(each.ParameterType));
+        Untyped result = Untyped.For(method.ReturnType == typeof(void) ? typeof(object) : method.ReturnType);
+        return (target, args) => args.Count == parameters.Length
+            ? Argument.Boxed(invoker.Invoke(target, ReadAll(args, parameters).AsSpan()), result)
+            : throw new ArgumentException($"{method.Name} takes {parameters.Length} arguments, but got {args.Count}.");
     }
 
     private static ArgumentException Unsupported(Type type) => new(
@@ -135,7 +190,7 @@ internal static class Reflected
         }
 
         MethodInfo invoke = typeof(T).GetMethod("Invoke")!;
-        var invoker = MethodInvoker.Create(invoke);
+        Run<object> run = Runner(invoke);
         Type[] types = Array.ConvertAll(invoke.GetParameters(), each => each.ParameterType);
         Type resultType = invoke.ReturnType == typeof(void) ? typeof(object) : invoke.ReturnType;
         Untyped[] parameters = Array.ConvertAll(types, Untyped.For);
@@ -143,7 +198,7 @@ internal static class Reflected
         Func<PackedFunc, T>? wrap = null;
         return new DelegateCodec<T>(
             types.Length,
-            (target, args) => Argument.Boxed(invoker.Invoke(target, ReadAll(args, parameters).AsSpan()), result),
+            (target, args) => run(target!, args),
             function => (wrap ??= CompileWrapper<T>(types, resultType, Forward))(function));
 
         object? Forward(PackedFunc function, object?[] values)

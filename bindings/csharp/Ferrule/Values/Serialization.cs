@@ -13,7 +13,7 @@ internal static class Serialization
     public static T Read<T>(NDArray<byte> data)
     {
         Loader.OfferPlugins();
-        LoadPlugins(typeof(T));
+        LoadPackages(typeof(T));
         return Builtins.Call<T>("ferrule.deserialize", data);
     }
 
@@ -54,14 +54,18 @@ internal static class Serialization
         return source.Read(lease.Span);
     }
 
-    /// <summary>The runtime restores a model with any plug-in that is loaded, a package's own among them.</summary>
-    private static void LoadPlugins(Type type)
+    /// <summary>The runtime restores an instance or a model with any library or plug-in that is loaded.</summary>
+    private static void LoadPackages(Type type)
     {
         if (type.IsSubclassOf(typeof(TypedModel)))
         {
             TypedModel.OwnPlugin(type)?.Dispose();
         }
+        else if (type.IsSubclassOf(typeof(Instance)))
+        {
+            Objects.Generated(type)?.Library?.Load();
+        }
 
-        Array.ForEach(type.GetElementType() is Type item ? [item] : type.GenericTypeArguments, LoadPlugins);
+        Array.ForEach(type.GetElementType() is Type item ? [item] : type.GenericTypeArguments, LoadPackages);
     }
 }

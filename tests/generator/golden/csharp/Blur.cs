@@ -9,22 +9,34 @@ using Ferrule.Interop;
 
 namespace Sample;
 
+#pragma warning disable CS0108, CS0114 // As in C++, a member hides an inherited one that is not virtual.
+
 /// <summary>A filter that is ready to use.</summary>
-[NativeType("sample.Blur")]
-public sealed class Blur : Instance
+[NativeType("sample.Blur", Table = typeof(_SampleModule))]
+public class Blur : Filter
 {
     public Blur(int radius)
         : base(_SampleModule.Blur_New.Construct([Argument.Scalar(radius)]))
     {
+        Library.Attach(this);
     }
 
-    private Blur(Reference reference)
+    protected Blur(Reference reference)
         : base(reference)
     {
     }
 
+    public static int LargestRadius
+    {
+        get => _SampleModule.Blur_LargestRadius.Call<int>();
+    }
+
     public string Label(string prefix) =>
         _SampleModule.Blur_Label.Call<string>(Argument.Handle(this), Argument.Of(prefix));
+
+    /// <inheritdoc/>
+    public override double Apply(double level) =>
+        _Native_Apply(level);
 
     /// <summary>Makes an independent owner of the same native object.</summary>
     public new Blur Retain() => (Blur)base.Retain();

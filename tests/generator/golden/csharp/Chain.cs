@@ -10,18 +10,35 @@ using Ferrule.Interop;
 namespace Sample;
 
 /// <summary>Filters in order.</summary>
-[NativeType("sample.Chain")]
-public sealed class Chain : Instance
+[NativeType("sample.Chain", Table = typeof(_SampleModule))]
+public class Chain : Instance, IEnumerable<string>
 {
     /// <param name="tracker">It is kept as long as this object.</param>
     public Chain(Tracker tracker)
         : base(_SampleModule.Chain_New.Construct([Argument.Handle(tracker)]))
     {
+        Library.Attach(this);
     }
 
-    private Chain(Reference reference)
+    protected Chain(Reference reference)
         : base(reference)
     {
+    }
+
+    public static int DepthLimit
+    {
+        get => _SampleModule.Chain_DepthLimit.Call<int>();
+        set => _SampleModule.Chain_SetDepthLimit.Call<object?>(Argument.Scalar(value));
+    }
+
+    public int Count
+    {
+        get => checked((int)this.Len());
+    }
+
+    public string this[long index]
+    {
+        get => this.Getitem(index);
     }
 
     /// <param name="filter">It is shared, and lives while either side holds it.</param>
@@ -43,8 +60,8 @@ public sealed class Chain : Instance
         _SampleModule.Chain_Getitem.Call<string>(Argument.Handle(this), Argument.Scalar(index));
 
     /// <summary>Going on with the items after this object has changed is an error.</summary>
-    public Func<IReadOnlyList<string>> Iter() =>
-        _SampleModule.Chain_Iter.Call<Func<IReadOnlyList<string>>>(Argument.Handle(this));
+    public IEnumerable<string> Iter() =>
+        Codecs.Iterate<string>(() => _SampleModule.Chain_Iter.Call<PackedFunc>(Argument.Handle(this)));
 
     public bool Eq(Chain other) =>
         _SampleModule.Chain_Eq.Call<bool>(Argument.Handle(this), Argument.Handle(other));
@@ -54,6 +71,15 @@ public sealed class Chain : Instance
 
     public Chain Copy() =>
         _SampleModule.Chain_Copy.Call<Chain>(Argument.Handle(this));
+
+    public static Chain operator +(Chain left, Chain right) =>
+        left.Add(right);
+
+    public IEnumerator<string> GetEnumerator() =>
+        this.Iter().GetEnumerator();
+
+    global::System.Collections.IEnumerator global::System.Collections.IEnumerable.GetEnumerator() =>
+        this.Iter().GetEnumerator();
 
     /// <summary>Makes an independent owner of the same native object.</summary>
     public new Chain Retain() => (Chain)base.Retain();

@@ -10,29 +10,40 @@ using Ferrule.Interop;
 namespace Sample;
 
 /// <summary>One step of a chain.</summary>
-[NativeType("sample.Filter")]
-public sealed class Filter : Instance
+[NativeType("sample.Filter", Table = typeof(_SampleModule))]
+public abstract class Filter : Instance
 {
-    public Filter()
+    protected Filter()
         : base(_SampleModule.Filter_New.Construct([]))
     {
+        Library.Attach(this);
     }
 
-    private Filter(Reference reference)
+    protected Filter(Reference reference)
         : base(reference)
     {
     }
 
     /// <summary>Filters one level.</summary>
     /// <param name="level">The input.</param>
-    public double Apply(double level) =>
-        _SampleModule.Filter_Apply.Call<double>(Argument.Handle(this), Argument.Scalar(level));
+    public abstract double Apply(double level);
 
-    public string Label() =>
-        _SampleModule.Filter_Label.Call<string>(Argument.Handle(this));
+    protected double _Native_Apply(double level) =>
+        _SampleModule.Filter_Apply.For(this).Call<double>(Argument.Handle(this), Argument.Scalar(level));
+
+    public virtual string Label() =>
+        _SampleModule.Filter_Label.For(this).Call<string>(Argument.Handle(this));
 
     /// <summary>Makes an independent owner of the same native object.</summary>
     public new Filter Retain() => (Filter)base.Retain();
 
-    internal static Filter _Wrap(Reference reference) => new(reference);
+    internal static Filter _Wrap(Reference reference) => new _Native(reference);
+
+    // An object of a C++ class that has no wrapper of its own.
+    private sealed class _Native(Reference reference) : Filter(reference)
+    {
+        /// <inheritdoc/>
+        public override double Apply(double level) =>
+            _Native_Apply(level);
+    }
 }

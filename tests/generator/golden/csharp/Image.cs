@@ -11,7 +11,7 @@ namespace Sample;
 
 /// <summary>Pixels in a colour space.</summary>
 /// <remarks>An array: <c>uint8[?, ?, 3]</c>.</remarks>
-[NativeType("sample.Image")]
+[NativeType("sample.Image", Table = typeof(_SampleModule))]
 public sealed class Image : NDArray<byte>
 {
     private Image(Reference reference)

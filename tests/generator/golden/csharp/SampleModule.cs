@@ -12,6 +12,12 @@ namespace Sample;
 /// <summary>A little of everything.</summary>
 public static class SampleModule
 {
+    /// <summary>The longest film.</summary>
+    public static int MaxFrames
+    {
+        get => _SampleModule.MaxFrames.Call<int>();
+    }
+
     /// <summary>
     /// <para>Multiplies every pixel in place.</para>
     /// <para>The image may have any strides.</para>

@@ -10,15 +10,16 @@ using Ferrule.Interop;
 namespace Sample;
 
 /// <summary>Follows peaks over frames.</summary>
-[NativeType("sample.Tracker")]
-public sealed class Tracker : Instance
+[NativeType("sample.Tracker", Table = typeof(_SampleModule))]
+public class Tracker : Instance
 {
     public Tracker(int window = 8)
         : base(_SampleModule.Tracker_New.Construct([Argument.Scalar(window)]))
     {
+        Library.Attach(this);
     }
 
-    private Tracker(Reference reference)
+    protected Tracker(Reference reference)
         : base(reference)
     {
     }

@@ -140,7 +140,7 @@ internal static class _SampleModule
         "Chain.depth_limit",
         "Chain.depth_limit() -> int32");
 
-    internal static readonly Function Chain_DepthLimit2 = _library.Function(
+    internal static readonly Function Chain_SetDepthLimit = _library.Function(
         "Chain.depth_limit",
         "Chain.depth_limit(value: int32) -> none");
 
@@ -153,8 +153,20 @@ internal static class _SampleModule
         _library.Class("sample.Tracker", global::Sample.Tracker._Wrap);
         _library.Class("sample.Image", global::Sample.Image._Wrap);
         _library.Class("sample.Filter", global::Sample.Filter._Wrap);
+        Library.Virtual<Filter>(
+            Filter_Apply,
+            _library.Function("Filter.apply.base", "Filter.apply.base(self: sample.Filter, level: float64) -> float64"),
+            target => new Func<double, double>(target.Apply),
+            (target, args) => Argument.Scalar(target.Apply(args.Get<double>(0))));
+        Library.Virtual<Filter>(
+            Filter_Label,
+            _library.Function("Filter.label.base", "Filter.label.base(self: sample.Filter) -> string"),
+            target => new Func<string>(target.Label),
+            (target, args) => Argument.Of(target.Label()));
         _library.Class("sample.Blur", global::Sample.Blur._Wrap);
         _library.Class("sample.Chain", global::Sample.Chain._Wrap);
+        _library.Exception("sample.BadFile", (message, inner) => new BadFile(message, inner));
+        _library.Exception("sample.BadHeader", (message, inner) => new BadHeader(message, inner));
         _library.Enum<Border>("sample.Border", [
             ("zero", 0),
             ("mirror_once", 7),

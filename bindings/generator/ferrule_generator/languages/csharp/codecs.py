@@ -22,6 +22,13 @@ class Codecs:
         types = dict.fromkeys([*records, *self._module.used_types()])
         return list(dict.fromkeys(filter(None, map(self._statement, types))))
 
+    def run(self, callee: str, params: Sequence[d.Type], result: d.Type) -> str:
+        """A lambda that makes a call for native code. `callee` is `target` or a member of it."""
+        call = f"{callee}({self._reads('args', params)})"
+        if result == d.SimpleType("none"):
+            return f"(target, args) => {{ {call}; return default; }}"
+        return f"(target, args) => {self._syntax.argument(result, call)}"
+
     def _statement(self, type_: d.Type) -> str | None:
         spell = self._syntax.type
         match type_:
@@ -56,11 +63,7 @@ class Codecs:
 
     def _function(self, type_: d.FunctionType) -> str:
         params, result = type_.params or (), type_.result
-        call = f"target({self._reads('args', params)})"
-        if result == d.SimpleType("none"):
-            run = f"(target, args) => {{ {call}; return default; }}"
-        else:
-            run = f"(target, args) => {self._syntax.argument(result, call)}"
+        run = self.run("target", params, result)
         names = [f"arg{i}" for i in range(len(params))]
         passed = ", ".join(map(self._syntax.argument, params, names))
         forward = f"{self._codecs}.Call<{self._syntax.type(result)}>(function, [{passed}])"

@@ -42,4 +42,13 @@ CONVENTION = Convention(
     reserved_records=name_set(
         "Deconstruct EqualityContract Equals GetHashCode PrintMembers ToString"
     ),
+    protocols={
+        "__len__": "Count",
+        "__getitem__": "Item",
+        "__setitem__": "Item",
+        "__contains__": "Contains",
+        "__iter__": "GetEnumerator",
+        "__lt__": "CompareTo",
+        "__call__": "Invoke",
+    },
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from xml.sax.saxutils import escape
 
 from ...signature import description as d
@@ -35,6 +36,16 @@ _ELEMENTS = {
     "bfloat16": "Ferrule.BFloat16",
     "complex64": "Ferrule.Complex64",
     "complex128": "System.Numerics.Complex",
+}
+#: The kinds of error for which .NET has a class of its own.
+EXCEPTIONS = {
+    "type": "System.ArgumentException",
+    "value": "System.ArgumentException",
+    "overflow": "System.OverflowException",
+    "index": "System.ArgumentOutOfRangeException",
+    "closed": "System.ObjectDisposedException",
+    "not_found": "System.IO.FileNotFoundException",
+    "memory": "System.OutOfMemoryException",
 }
 #: The namespaces that every generated file imports.
 _IMPORTED = ("System", "System.Collections.Generic", "Ferrule", "Ferrule.Interop")
@@ -98,7 +109,11 @@ class Syntax:
             if isinstance(function.result, d.ResultsType):
                 fields += function.result.fields
         self._members = {each.identifier for each in fields} | {
-            each.identifier for each in module.functions if each.role != "constructor"
+            name
+            for source in (module, *module.requires)
+            for each in source.functions
+            if each.role != "constructor"
+            for name in (each.identifier, each.protocol_identifier)
         }
         # What a class inherits hides a type of the same name just as its own members do.
         self._members |= CONVENTION.reserved_members
@@ -106,7 +121,7 @@ class Syntax:
             self._members |= CONVENTION.reserved_array_members
         self._taken = (
             self._members
-            | {each.identifier for each in module.types}
+            | {each.identifier for each in (*module.types, *module.exceptions)}
             | {package.class_name, *package.namespace.split(".")}
         )
 
@@ -143,15 +158,41 @@ class Syntax:
                 return self._generic("System.Func", *params, result)
             case d.NamedType(key):
                 declared = self._module.declared(key)
-                if isinstance(declared, d.Class) and declared.external:
+                is_unknown = key not in self._module.definitions
+                if isinstance(declared, d.Class) and is_unknown:
                     return self.base(declared)
-                return declared.identifier
+                return self.defined(key)
             case d.ArrayType(dtype):
                 return self._array(dtype)
             case d.ResultsType(identifier=identifier):
                 if not identifier:
                     raise UserError("C# has named results only as a function's own result")
                 return identifier
+
+    def defined(self, key: str, *, qualified: bool = False) -> str:
+        """A type or exception that this package defines, or one that it requires."""
+        identifier = self._module.definitions[key].identifier
+        for package in self._package.requires:
+            if any(
+                each.key == key for each in (*package.module.own_types, *package.module.exceptions)
+            ):
+                return f"global::{package.namespace}.{identifier}"
+        return f"global::{self._package.namespace}.{identifier}" if qualified else identifier
+
+    def result(self, type_: d.Type) -> str:
+        """A method's result."""
+        return "void" if type_ == d.SimpleType("none") else self.type(type_)
+
+    def enumerable(self, item: d.Type) -> str:
+        """What an iterator of such items is."""
+        return self._generic("System.Collections.Generic.IEnumerable", item)
+
+    def delegate(self, params: Sequence[str], result: str) -> str:
+        """The `Func` or `Action` of a method whose types are spelled already."""
+        if len(params) > _MOST_DELEGATE_PARAMETERS:
+            raise UserError(f"C# overrides take at most {_MOST_DELEGATE_PARAMETERS} parameters")
+        name, types = ("Action", params) if result == "void" else ("Func", [*params, result])
+        return self.name(f"System.{name}") + (f"<{', '.join(types)}>" if types else "")
 
     def nullable(self, type_: d.Type) -> str:
         """A type that may also be null."""
@@ -168,8 +209,16 @@ class Syntax:
         return is_primitive(type_) or self.is_enum(type_) or isinstance(type_, d.TupleType)
 
     def base(self, cls: d.Class) -> str:
-        """The runtime's class that a generated class extends."""
+        """The class that a generated class extends."""
+        if base := self._package.hierarchy.base(cls):
+            return self.defined(base.key)
         return self.type(cls.array) if cls.array else self.name("Ferrule.Instance")
+
+    def exception_base(self, exception: d.ExceptionClass) -> str:
+        """The class that a generated exception extends."""
+        if base := self._package.hierarchy.base(exception):
+            return self.defined(base.key)
+        return self.name(EXCEPTIONS.get(exception.error, "Ferrule.FerruleException"))
 
     def is_handle(self, type_: d.Type) -> bool:
         """Whether a type's values are `NativeObject`s."""
@@ -247,14 +296,13 @@ class Syntax:
     def _declared_literal(
         self, declared: d.Declared, value: d.Json, items: tuple[d.Json, ...]
     ) -> str:
-        name = declared.identifier
         match declared:
             case d.Record(fields=fields):
                 types = [field.type for field in fields]
-                return f"new {name}({', '.join(map(self.literal, types, items))})"
+                arguments = ", ".join(map(self.literal, types, items))
+                return f"new {self.defined(declared.key)}({arguments})"
             case d.Enum(values=values):
-                if name in self._members:
-                    name = f"global::{self._package.namespace}.{name}"
+                name = self.defined(declared.key, qualified=declared.identifier in self._members)
                 member = next(each for each in values if value in (each.name, each.value))
                 return f"{name}.{member.identifier}"
             case d.Class():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...signature import description as d
 from ...signature.display import default_text, type_text
@@ -12,7 +12,6 @@ from ...wrapping.overloads import static_groups
 from ...wrapping.package import Package
 from .syntax import Syntax, code, element, prose
 
-_NONE = d.SimpleType("none")
 #: `Function.Call` has an overload for each count up to this, which is faster than a span.
 _MOST_INLINE_ARGUMENTS = 6
 
@@ -31,6 +30,21 @@ class Method:
     call: str
     #: The parameters' types, by which the compiler tells overloads apart.
     signature: tuple[str, ...]
+    group: Group
+    #: The parameters' types as they are declared, and their names as a call would pass them on.
+    types: tuple[str, ...]
+    names: str
+    modifiers: str = "public"
+
+    @property
+    def summary(self) -> str:
+        """Its doc without the parameters, for a member that has others."""
+        return element("summary", prose(self.group[0].doc))
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it is not one of the shorter overloads, which leave defaults to the runtime."""
+        return len(self.types) == len(self.group[0].explicit_params)
 
 
 @dataclass(frozen=True)
@@ -41,7 +55,8 @@ class Property:
     type: str
     identifier: str
     get: str
-    set: str
+    set: str = ""
+    modifiers: str = "public"
 
 
 class View:
@@ -49,6 +64,7 @@ class View:
 
     def __init__(self, package: Package, syntax: Syntax) -> None:
         self._module = module = package.module
+        self._hierarchy = package.hierarchy
         self._syntax = syntax
         #: The internal class that holds the native functions.
         self.table = f"_{package.class_name}"
@@ -79,20 +95,30 @@ class View:
                             f"{other[0].prototype} and {group[0].prototype} would be the same "
                             "method in C#. Give one of them another name."
                         )
-                    yield method
+                    is_static = role in ("function", "static")
+                    yield replace(method, modifiers="public static") if is_static else method
+
+    def inherited(self, group: Group) -> Method:
+        """A method's whole form, without its call, which may need another package's table."""
+        *_, whole = self._methods(group, "")
+        return replace(whole, call="")
+
+    def constants(self, owner: d.Class | None = None) -> Iterator[Property]:
+        """The module's constants, or a class's."""
+        for each in self._module.constants(owner):
+            yield self._property(d.Property(each, None), "public static")
 
     def properties(self, owner: d.Class) -> Iterator[Property]:
-        """A class's properties."""
+        """A class's constants and properties."""
+        yield from self.constants(owner)
+        for each in self._module.properties(owner, static=True):
+            yield self._property(each, "public static")
         for each in self._module.properties(owner):
-            get = set_ = ""
-            if each.setter:
-                function, type_ = each.setter, each.setter.params[-1].type
-                set_ = self._call(each.setter, self._accessor(each.setter), [(type_, "value")])
-            if each.getter:
-                function, type_ = each.getter, each.getter.result
-                get = self._call(each.getter, self._accessor(each.getter), [])
-            doc = element("summary", self._described(function.doc, [type_]))
-            yield Property(doc, self._syntax.type(type_), function.identifier, get, set_)
+            yield self._property(each, "public")
+
+    def item(self, function: d.Function) -> d.Type | None:
+        """An iterator's item, unless an override would have to give that iterator."""
+        return None if self._hierarchy.virtual(function) else function.item
 
     def model_run(self) -> d.Function:
         """A model's one function."""
@@ -127,6 +153,24 @@ class View:
         """The fields whose types hold native objects, at any depth."""
         return [each.identifier for each in fields if self._holds_handles(each.type)]
 
+    def _property(self, accessors: d.Property, modifiers: str) -> Property:
+        get = set_ = ""
+        if accessors.setter:
+            function = accessors.setter
+            type_ = function.params[-1].type
+            spelled = self._syntax.type(type_)
+            set_ = self._call(function, self._accessor(function), [(type_, "value")])
+        if accessors.getter:
+            function = accessors.getter
+            type_, spelled = function.result, self._result(function)
+            get = self._call(function, self._accessor(function), [])
+        doc = element("summary", self._described(function.doc, [type_]))
+        return Property(doc, spelled, function.identifier, get, set_, modifiers)
+
+    def _result(self, function: d.Function) -> str:
+        item = self.item(function)
+        return self._syntax.enumerable(item) if item else self._syntax.result(function.result)
+
     def _holds_handles(self, type_: d.Type) -> bool:
         # A worklist, since records may refer to each other.
         pending, seen = [type_], set()
@@ -146,7 +190,7 @@ class View:
         owner = self._module.declared(function.owner).identifier
         if function.role == "constructor":
             return f"{owner}_New"
-        return f"{owner}_{'Set' * (function.role == 'setter')}{function.identifier}"
+        return f"{owner}_{'Set' * function.role.endswith('setter')}{function.identifier}"
 
     def _callee(self, group: Group) -> str:
         return f"{self.table}.{self.entries[group]}"
@@ -163,18 +207,23 @@ class View:
             [function.required] + [i + 1 for i, each in enumerate(params) if self._hides(each)]
         )
         for count in (*range(function.required, required), len(params)):
-            declared, passed = [], []
+            types, declared, passed = [], [], []
             for i, param in enumerate(params[:count]):
-                declaration, value = self._parameter(param, optional=i >= required)
-                declared.append(declaration)
+                type_, default, value = self._parameter(param, optional=i >= required)
+                types.append(type_)
+                declared.append(f"{type_} {param.identifier}{default}")
                 passed.append((param.type, value))
+            is_virtual = count == len(params) and all(each.dispatch for each in group)
             yield Method(
                 self._doc(group, count),
-                "void" if function.result == _NONE else self._syntax.type(function.result),
+                self._result(function),
                 function.identifier,
                 ", ".join(declared),
-                self._call(function, callee, passed),
+                self._call(function, f"{callee}.For(this)" if is_virtual else callee, passed),
                 tuple(self._syntax.erased(each.type) for each in params[:count]),
+                group,
+                tuple(types),
+                ", ".join(each.identifier for each in params[:count]),
             )
 
     def _hides(self, param: d.Parameter) -> bool:
@@ -184,15 +233,15 @@ class View:
             and self._syntax.type(param.type).endswith("?")
         )
 
-    def _parameter(self, param: d.Parameter, *, optional: bool) -> tuple[str, str]:
-        """A parameter's declaration, and the expression to pass for it."""
+    def _parameter(self, param: d.Parameter, *, optional: bool) -> tuple[str, str, str]:
+        """A parameter's type, what follows its name, and the expression to pass for it."""
         syntax, name = self._syntax, param.identifier
         if not optional:
-            return f"{syntax.type(param.type)} {name}", name
+            return syntax.type(param.type), "", name
         literal = syntax.literal(param.type, param.default)
         if syntax.is_constant(param.type, param.default):
-            return f"{syntax.type(param.type)} {name} = {literal}", name
-        return f"{syntax.nullable(param.type)} {name} = null", f"{name} ?? {literal}"
+            return syntax.type(param.type), f" = {literal}", name
+        return syntax.nullable(param.type), " = null", f"{name} ?? {literal}"
 
     def _call(self, function: d.Function, callee: str, passed: list[tuple[d.Type, str]]) -> str:
         if function.has_self:
@@ -202,6 +251,10 @@ class View:
             return f"{callee}.Construct([{arguments}])"
         if self._module.is_model or len(passed) > _MOST_INLINE_ARGUMENTS:
             arguments = f"[{arguments}]"
+        if item := self.item(function):
+            name = self._syntax.name
+            begin = f"() => {callee}.Call<{name('Ferrule.PackedFunc')}>({arguments})"
+            return f"{name('Ferrule.Interop.Codecs')}.Iterate<{self._syntax.type(item)}>({begin})"
         return f"{callee}.Call<{self._syntax.type(function.result)}>({arguments})"
 
     def _doc(self, group: Group, count: int) -> str:

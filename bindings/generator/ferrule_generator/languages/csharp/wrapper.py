@@ -8,7 +8,9 @@ from ...signature import description as d
 from ...wrapping.package import Package
 from ...wrapping.templates import environment
 from .codecs import Codecs
-from .syntax import Syntax, comment, string
+from .inheritance import Inheritance
+from .protocols import Protocols
+from .syntax import EXCEPTIONS, Syntax, comment, string
 from .view import View
 
 #: The version of `Ferrule.Interop` that the templates call.
@@ -22,10 +24,13 @@ def generate(package: Package) -> dict[str, str]:
     module = package.module
     syntax = Syntax(package)
     view = View(package, syntax)
+    codecs = Codecs(module, syntax)
+    inheritance = Inheritance(package, syntax, view, codecs)
     templates = environment(_TEMPLATES, comment=comment, string=string, library=_library)
+    templates.globals.update(
+        package=package, syntax=syntax, view=view, inheritance=inheritance, version=INTEROP_VERSION
+    )
     files: dict[str, str] = {}
-
-    templates.globals.update(package=package, syntax=syntax, view=view, version=INTEROP_VERSION)
 
     def write(identifier: str, template: str, **values: object) -> None:
         source = templates.get_template(f"{template}.cs.jinja")
@@ -45,7 +50,13 @@ def generate(package: Package) -> dict[str, str]:
                     disposable=bool(view.owners(declared.fields)),
                 )
             case d.Class():
-                write(declared.identifier, "class", cls=declared)
+                protocols = Protocols(declared, syntax, view)
+                write(declared.identifier, "class", cls=declared, protocols=protocols)
+    for each in module.exceptions:
+        # Only a FerruleException carries its kind.
+        root = [each, *package.hierarchy.bases(each)][-1]
+        kind = None if root.error in EXCEPTIONS else each.error
+        write(each.identifier, "exception", exception=each, kind=kind)
     for function in module.functions:
         if isinstance(function.result, d.ResultsType):
             write(
@@ -56,12 +67,11 @@ def generate(package: Package) -> dict[str, str]:
                 fields=function.result.fields,
                 disposable=True,
             )
-    codecs = Codecs(module, syntax).statements()
     if module.is_model:
-        write(package.class_name, "model", run=view.model_run(), codecs=codecs)
+        write(package.class_name, "model", run=view.model_run(), codecs=codecs.statements())
     else:
         write(package.class_name, "module")
-        write(view.table, "table", codecs=codecs)
+        write(view.table, "table", codecs=codecs.statements())
     return files
 
 
