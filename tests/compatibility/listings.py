@@ -38,9 +38,18 @@ def baseline(name):
     return HERE / "baselines" / f"{name}.txt"
 
 
+def implied(name, lines):
+    """The lines, and those of the baseline that they make good: a class may stop being final."""
+    opened = {each.replace(": class", ": final class") for each in lines}
+    path = baseline(name)
+    old = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+    return set(lines) | opened.intersection(old)
+
+
 def compare(name, lines):
     """The baseline's lines that are gone, and the lines that it lacks."""
-    old, new = set(baseline(name).read_text(encoding="utf-8").splitlines()), set(lines)
+    old = set(baseline(name).read_text(encoding="utf-8").splitlines())
+    new = implied(name, lines)
     return sorted(old - new), sorted(new - old)
 
 

@@ -16,7 +16,7 @@ from release import RELEASES, Release, releases
 
 def record_baselines(build, names, unreleased):
     for name in names:
-        lines = sorted(set(listings.LISTERS[name](build)))
+        lines = sorted(listings.implied(name, listings.LISTERS[name](build)))
         path = listings.baseline(name)
         if path.exists() and not unreleased and listings.compare(name, lines)[0]:
             sys.exit(listings.complaint(name, lines))

@@ -23,6 +23,13 @@ def assert_breaks(name, lines, part):
     assert all(part in line for line in listings.compare(name, lines)[0])
 
 
+def test_a_java_class_may_stop_being_final_but_not_start():
+    lines = listings.baseline("java").read_text(encoding="utf-8").splitlines()
+    assert_adds("java", [each.replace("Scope: final class", "Scope: class") for each in lines])
+    closed = (each.replace("Instance: class", "Instance: final class") for each in lines)
+    assert_breaks("java", closed, "Instance: class")
+
+
 def assert_adds(name, lines):
     assert listings.UPDATE in listings.complaint(name, lines)
 
