@@ -215,6 +215,7 @@ class GrowthTest {
       for (Future<?> call : calls) {
         call.get();
       }
+      calls.clear(); // A future may keep its thread.
       executor.shutdown();
       executor.awaitTermination(1, TimeUnit.MINUTES);
       repeat(1000, () -> TFloat32.ofShape(1).close());

@@ -167,7 +167,7 @@ class LifetimeTest {
     assertEquals("", Child.java(Busy.class, "-Dcall=" + call).output());
   }
 
-  /** Ends during one long call, while another thread goes on making new ones. */
+  /** Ends while a thread goes on making calls, each longer than the 300 ms that the JVM waits. */
   static final class Busy {
     public static void main(String[] args) throws InterruptedException {
       IntConsumer use =
@@ -177,11 +177,10 @@ class LifetimeTest {
       startDaemon(
           () -> {
             while (true) {
-              use.accept(200);
+              use.accept(800);
             }
           });
-      startDaemon(() -> use.accept(700));
-      for (int i = 0; i < 500 && FixtureModule.staticUsers() < 2; i++) {
+      for (int i = 0; i < 500 && FixtureModule.staticUsers() == 0; i++) {
         Thread.sleep(10);
       }
     }
