@@ -383,22 +383,15 @@ JAVA_METHOD(void, Jni, copy)(JNIEnv*, jclass, jlong source, jlong target, jlong 
   if (size > 0) std::memmove(to_pointer(target), to_pointer(source), static_cast<size_t>(size));
 }
 
-JAVA_METHOD(void, Jni, read)(JNIEnv* env, jclass, jlong source, jobject array, jlong offset,
-                             jlong size) {
-  if (size <= 0) return;
-  void* elements = env->GetPrimitiveArrayCritical(static_cast<jarray>(array), nullptr);
-  if (!elements) return;
-  std::memcpy(static_cast<char*>(elements) + offset, to_pointer(source), static_cast<size_t>(size));
-  env->ReleasePrimitiveArrayCritical(static_cast<jarray>(array), elements, 0);
+// These take no critical region, during which the JVM would ignore a request to collect.
+JAVA_METHOD(void, Jni, readBytes)(JNIEnv* env, jclass, jlong source, jbyteArray target) {
+  const auto* bytes = static_cast<const jbyte*>(to_pointer(source));
+  env->SetByteArrayRegion(target, 0, env->GetArrayLength(target), bytes);
 }
 
-JAVA_METHOD(void, Jni, write)(JNIEnv* env, jclass, jobject array, jlong offset, jlong target,
-                              jlong size) {
-  if (size <= 0) return;
-  void* elements = env->GetPrimitiveArrayCritical(static_cast<jarray>(array), nullptr);
-  if (!elements) return;
-  std::memcpy(to_pointer(target), static_cast<char*>(elements) + offset, static_cast<size_t>(size));
-  env->ReleasePrimitiveArrayCritical(static_cast<jarray>(array), elements, JNI_ABORT);
+JAVA_METHOD(void, Jni, readLongs)(JNIEnv* env, jclass, jlong source, jlongArray target) {
+  const auto* longs = static_cast<const jlong*>(to_pointer(source));
+  env->SetLongArrayRegion(target, 0, env->GetArrayLength(target), longs);
 }
 
 JAVA_METHOD(void, Shutdown, begin)(JNIEnv*, jclass, jlong patience) {

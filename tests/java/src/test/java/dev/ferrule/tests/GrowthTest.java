@@ -28,7 +28,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import java.util.function.LongUnaryOperator;
 import org.junit.jupiter.api.Tag;
@@ -44,7 +43,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class GrowthTest {
   private static final int FLOATS_IN_16_MB = 4 << 20;
 
-  /** Each takes well over the bound if what it leaves behind waits for an ordinary collection. */
+  /** Each passes its bound if what it leaves behind waits for an ordinary collection. */
   enum Load {
     ARRAYS {
       @Override
@@ -108,13 +107,18 @@ class GrowthTest {
         }
       }
     },
-    /** The JDK collects once before it gives up, which frees only the tensors. */
+    /** One collection frees the tensors, and the next their buffers. */
     WRAPPED_BUFFERS {
       @Override
       void run() {
         for (int i = 0; i < 64; i++) {
           TUInt8.wrap(ByteBuffer.allocateDirect(16 << 20), Shape.of(16 << 20));
         }
+      }
+
+      @Override
+      int mostMegabytes() {
+        return super.mostMegabytes() + 256;
       }
     },
     LONG_LISTS {
@@ -128,6 +132,11 @@ class GrowthTest {
     };
 
     abstract void run() throws Exception;
+
+    /** The JVM's own memory, and the 256 MB that may be abandoned. */
+    int mostMegabytes() {
+      return 450;
+    }
 
     private static TFloat32 ones() {
       TFloat32 array = TFloat32.ofShape(FLOATS_IN_16_MB);
@@ -154,13 +163,13 @@ class GrowthTest {
   }
 
   /**
-   * The heap may grow as it likes, but not its room for garbage, which follows the machine's load.
+   * G1 would size and move its room for garbage by the machine's load, which hides what is kept.
    */
   private static void assertBounded(Load load, String option) throws Exception {
     Child child =
-        Child.java(Load.class, "-Dload=" + load, option, "-XX:+UseG1GC", "-Xmn128m", "-Xmx8g");
+        Child.java(Load.class, "-Dload=" + load, option, "-XX:+UseSerialGC", "-Xmn128m", "-Xmx8g");
     long peak = Long.parseLong(child.output());
-    assertTrue(peak < 600, peak + " MB were resident");
+    assertTrue(peak < load.mostMegabytes(), peak + " MB were resident");
   }
 
   @Test
@@ -217,10 +226,18 @@ class GrowthTest {
       }
       calls.clear(); // A future may keep its thread.
       executor.shutdown();
-      executor.awaitTermination(1, TimeUnit.MINUTES);
+      joinAll(remembered.toArray(new Thread[0]));
       repeat(1000, () -> TFloat32.ofShape(1).close());
-      assertTrue(NoLeaks.collectUntil(() -> remembered.size() < threads / 2));
+      assertTrue(
+          NoLeaks.collectUntil(() -> remembered.size() < threads / 2),
+          () -> remembered.size() + " threads are remembered");
       assertFewFrames();
+    }
+
+    private static void joinAll(Thread[] threads) throws InterruptedException {
+      for (Thread thread : threads) {
+        thread.join();
+      }
     }
 
     private static List<Integer> listThatWaits(CountDownLatch arrived) {

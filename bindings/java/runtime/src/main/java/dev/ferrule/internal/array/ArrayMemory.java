@@ -115,7 +115,7 @@ public final class ArrayMemory {
 
   private static long[] longsAt(long address, int count) {
     long[] values = new long[count];
-    Jni.read(address, values, 0, (long) Long.BYTES * count);
+    Jni.readLongs(address, values);
     return values;
   }
 

@@ -44,7 +44,7 @@ public final class Blobs {
       throw new OutOfMemoryError(size + " bytes are too many for a Java array");
     }
     byte[] bytes = new byte[(int) size];
-    Jni.read(data, bytes, 0, size);
+    Jni.readBytes(data, bytes);
     return bytes;
   }
 

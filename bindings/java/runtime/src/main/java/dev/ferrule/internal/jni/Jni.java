@@ -64,11 +64,11 @@ public final class Jni {
   /** Copies native memory, which may overlap. */
   public static native void copy(long source, long target, long size);
 
-  /** Copies native memory into a primitive array. Offset and size are in bytes, and unchecked. */
-  public static native void read(long source, Object array, long offset, long size);
+  /** Fills an array from native memory. */
+  public static native void readBytes(long source, byte[] target);
 
-  /** Copies a primitive array into native memory. Offset and size are in bytes, and unchecked. */
-  static native void write(Object array, long offset, long target, long size);
+  /** Fills an array from native memory. */
+  public static native void readLongs(long source, long[] target);
 
   private static native long dropDeleter();
 

@@ -78,10 +78,13 @@ public final class NativeMemory {
     }
     collecting = true;
     try {
-      boolean freed = true;
-      for (int i = 0; i < MOST_COLLECTIONS && freed && weight > limit / 2; i++) {
-        freed = Cleanup.collect();
+      for (int i = 0; i < MOST_COLLECTIONS && weight > limit / 2; i++) {
+        boolean freed = Cleanup.collect();
         weight = weight();
+        // The first may have been ignored, as it is while any thread is in a JNI critical region.
+        if (!freed && i > 0) {
+          break;
+        }
       }
       threshold = Math.max(LEAST_THRESHOLD, 2 * weight);
     } finally {
