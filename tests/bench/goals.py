@@ -24,6 +24,8 @@ GOALS = [
     ("java", "const method, two threads", "one thread", 2),
     ("csharp", "C#, add", "P/Invoke", 1.6),
     ("csharp", "C#, three arrays", "SafeHandle P/Invoke", 1.2),
+    ("csharp", "C#, method", "our free function", 4),
+    ("csharp", "C#, const method, two threads", "one thread", 2),
     ("models", f"{ESTIMATOR}, 1 row, . threads?", "onnxruntime", 1 / 3),
     ("models", "(forest|boosting), 10,000 rows, . threads?", "onnxruntime", 1 / 2),
     ("models", "(linear|svm|mlp), 10,000 rows, . threads?", "onnxruntime", 1),

@@ -1,6 +1,7 @@
 using System.Diagnostics;
 using System.Runtime;
 using System.Text.Json;
+using Costs;
 
 namespace Ferrule.Bench;
 
@@ -29,17 +30,57 @@ internal static class Program
         Compare("three views", ("ferrule", views), ("SafeHandle P/Invoke", guarded));
         Compare("three arrays, two threads", ("ferrule", Twice(arrays)), ("SafeHandle P/Invoke", Twice(guarded)));
         Compare("three arrays of 1 GB", ("ferrule", Arrays(Gigabyte, array => array)), ("ferrule, 1 KB", arrays));
-        foreach ((string name, Action loop) in new[] { ("add", add), ("three arrays", arrays), ("three views", views) })
+        Garbage(("add", add), ("three arrays", arrays), ("three views", views));
+        Objects(add);
+    }
+
+    /// <summary>A free function is timed beside the members, as the cost of a call without an object.</summary>
+    private static void Objects(Action add)
+    {
+        using var counter = new Counter(40);
+        using PeerCounter peer = Peer.NewCounter(40);
+        using var next = new Next();
+        Action method = Loop(new FerruleMethod(counter));
+        Action peerMethod = Loop(new PeerMethod(peer));
+        Action property = Loop(new FerruleProperty(counter));
+        Action overrides = Steps(n => CostsModule.SumSteps(next, n));
+        const string Guarded = "SafeHandle P/Invoke";
+        (string, Action) free = ("our free function", add);
+
+        Compare("method", ("ferrule", method), (Guarded, peerMethod), free);
+        Compare("property", ("ferrule", property), (Guarded, Loop(new PeerProperty(peer))), free);
+        Compare(
+            "make, read and dispose an object",
+            ("ferrule", Loop(default(FerruleConstructor))),
+            (Guarded, Loop(default(PeerConstructor))));
+        Compare("override", ("ferrule", overrides), ("P/Invoke", Steps(new PeerNext().SumSteps)));
+        Compare(
+            "const method, two threads",
+            ("ferrule", Twice(method)),
+            (Guarded, Twice(peerMethod)),
+            ("one thread", method));
+        Garbage(("method", method), ("property", property), ("override", overrides));
+    }
+
+    private static void Garbage(params (string Name, Action Loop)[] cases)
+    {
+        foreach ((string name, Action loop) in cases)
         {
             long before = GC.GetAllocatedBytesForCurrentThread();
             loop();
-            Print(
-                $"{name}, garbage",
-                "ferrule",
-                "bytes",
-                [(GC.GetAllocatedBytesForCurrentThread() - before) / (double)Calls]);
+            double bytes = (GC.GetAllocatedBytesForCurrentThread() - before) / (double)Calls;
+            Print($"{name}, garbage", "ferrule", "bytes", [bytes]);
         }
     }
+
+    /// <summary>One call of native code, which makes all the calls back.</summary>
+    private static Action Steps(Func<long, long> sum) => () =>
+    {
+        if (sum(Calls) != (long)Calls * (Calls + 1) / 2)
+        {
+            throw new InvalidOperationException("An override gave a wrong result.");
+        }
+    };
 
     private static Action Arrays(long bytes, Func<NDArray<float>, NDArray<float>> pass)
     {
