@@ -1,6 +1,7 @@
 """A model as a module: its inputs, outputs, results and lifetime."""
 
 import gc
+import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -69,6 +70,46 @@ def test_inputs_are_checked(a, error):
 def test_axes_with_one_name_must_agree():
     with pytest.raises(ValueError, match="N"):
         load(PAIR).run(floats(2, 3), floats(5, 1))
+
+
+def test_without_strict_shapes_axes_with_one_name_may_differ():
+    model, a, b = load(PAIR, strict_shapes=False), floats(2, 3), floats(5, 1)
+    assert plain(model.run(a, b))["z"] == [5, 1]
+    assert model.inputs[0].shape == ["N", 3]
+    runner = model.runner()
+    runner.set_input("a", a)
+    runner.set_input("b", b)
+    runner.run()
+    assert plain(runner.output("z")) == [5, 1]
+    assert plain(pickle.loads(pickle.dumps(model)).run(a, b))["z"] == [5, 1]
+    with pytest.raises(ValueError, match="'a'"):
+        model.run(floats(2, 4), b)
+
+
+def test_an_overridable_initializer_may_be_given_by_name():
+    text = "g (float[2] w, float[2] x, float[2] w) => (y) { v = Neg(w) y = Sum(x, v, fixed) }"
+    model, x = load(parse(text, w=f32(1, 2), fixed=f32(10)), overridable=True), f32(0, 0)
+    assert [(port.name, port.shape) for port in model.inputs] == [("x", [2]), ("w", [2])]
+    assert plain(model.run(x)) == {"y": [9, 8]}
+    assert plain(model.run(x, w=f32(3, 4))) == {"y": [7, 6]}
+    assert plain(pickle.loads(pickle.dumps(model)).run(x, w=x)) == {"y": [10, 10]}
+    runner = model.runner()
+    runner.set_input("x", x)
+    runner.run()
+    assert plain(runner.results()) == {"y": [9, 8]}
+    with pytest.raises(ValueError, match="'w'"):
+        model.run(x, w=f32(1, 2, 3))
+    with pytest.raises(TypeError, match="fixed"):
+        model.run(x, fixed=f32(1))
+
+
+def test_long_metadata_is_kept_and_what_cannot_be_is_named():
+    model = parse(PAIR)
+    notes = {f"alphabet {i}": "字\n" * 50_000 for i in range(8)}
+    onnx.helper.set_model_props(model, {**notes, "all of it": "x" * 2**24})
+    metadata = load(model).metadata
+    assert metadata.items() >= notes.items()
+    assert metadata["ferrule.omitted"] == "all of it"
 
 
 def test_strided_and_empty_inputs():

@@ -199,6 +199,59 @@ def test_newer_ir_and_unknown_fields():
     assert plain(loaded.run(f32(0, 0, 0))) == {"y": [1, 2, 3]}
 
 
+def scattered(message, rng):
+    """The message's bytes, with each field that holds one message split in two."""
+
+    def entry(number, data):
+        encoded = onnx.TensorProto(raw_data=data).SerializeToString()[1:]
+        tag = number << 3 | 2
+        return bytes([tag] if tag < 128 else [tag & 127 | 128, tag >> 7]) + encoded
+
+    fields = []
+    for field, value in message.ListFields():
+        if field.message_type is None:
+            fields.append(type(message)(**{field.name: value}).SerializeToString())
+        elif field.is_repeated:
+            fields += [entry(field.number, b"".join(scattered(item, rng))) for item in value]
+        else:
+            parts = scattered(value, rng)
+            cut = rng.randint(0, len(parts))
+            fields += [entry(field.number, b"".join(half)) for half in (parts[:cut], parts[cut:])]
+    return fields
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_message_field_that_occurs_twice_is_merged(seed):
+    model = parse("""
+        g (bool c, float[N, 3] x, optional(seq(int8[2, 4])) s) => (float[N, 3] y) {
+            k = Constant <value = float[3] {1, 2, 3}> ()
+            y = If(c) <then_branch = t () => (r) { a = Add(x, k) r = Mul(a, w) },
+                       else_branch = e () => (r) { r = Neg(x) }>
+        }""")
+    parts = numpy_helper.from_array(f32(4, 7), "w"), numpy_helper.from_array(np.array([0, 2]))
+    model.graph.sparse_initializer.append(helper.make_sparse_tensor(*parts, [3]))
+    data = b"".join(scattered(model, random.Random(seed)))
+    assert onnx.load_from_string(data) == model
+    loaded = ferrule.load_bytes(data)
+    assert loaded.signature == load(model).signature
+    assert plain(loaded.run(np.array(True), f32([1, 1, 1]))) == {"y": [[8, 0, 28]]}
+
+
+def test_the_last_of_two_kinds_or_of_two_single_values_counts():
+    model = parse("g (float[1] x) => (y) { y = LeakyRelu <alpha = 9.0> (x) }")
+    port, alpha = model.graph.input[0], model.graph.node[0].attribute[0]
+    tensor = port.type.SerializeToString()
+    sequence = helper.make_sequence_type_proto(port.type).SerializeToString()
+    later = onnx.AttributeProto(f=2).SerializeToString()
+    # Protobuf writes each field once, so placeholders of the same length are replaced.
+    port.type.CopyFrom(onnx.TypeProto(denotation="?" * (len(sequence + tensor) - 2)))
+    alpha.doc_string = "!" * (len(later) - 2)
+    data = model.SerializeToString().replace(port.type.SerializeToString(), sequence + tensor)
+    data = data.replace(onnx.AttributeProto(doc_string=alpha.doc_string).SerializeToString(), later)
+    assert onnx.load_from_string(data).graph.node[0].attribute[0].f == 2
+    assert plain(ferrule.load_bytes(data).run(f32(-1))) == {"y": [-2]}
+
+
 def test_old_opset_is_fine_for_an_operator_that_has_not_changed():
     assert run(parse("g (float[1] x) => (y) { y = Identity(x) }", opset=1), x=f32(3)) == {"y": [3]}
 

@@ -6,7 +6,8 @@ import ferrule
 import numpy as np
 import onnx
 import pytest
-from operators import floats
+from graphs import agree_on, assert_outputs
+from operators import by_onnxruntime, floats
 from small_models import load, parse
 
 MEGABYTE = 2**20
@@ -62,3 +63,53 @@ def test_runs_and_runners_weigh_their_arenas(megabytes):
     assert megabytes() == pytest.approx(1, abs=0.02)
     del model
     assert megabytes() == 0
+
+
+UNROLLED = {
+    "product": ("MatMul({x}, w)", (2, 512), (512, 512)),
+    "transposed": ("Transpose(w) {y}_ = MatMul({x}, {y})", (2, 512), (512, 512)),
+    "convolution": ("Conv({x}, w)", (1, 512, 2, 2), (512, 512, 1, 1)),
+    "winograd": ("Conv <pads = [1, 1, 1, 1]> ({x}, w)", (1, 64, 8, 8), (64, 64, 3, 3)),
+    "recurrent": (
+        "RNN <hidden_size = 512> ({x}, w, w) {y}_ = Squeeze({y}, one)",
+        (1, 2, 512),
+        (1, 512, 512),
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", UNROLLED)
+def test_a_weight_that_many_nodes_share_is_packed_once(tmp_path, megabytes, kind):
+    step, x_shape, w_shape = UNROLLED[kind]
+    x, body = "x", ""
+    for i in range(20):
+        body += f"y{i} = " + step.format(x=x, y=f"y{i}") + "\n"
+        x = f"y{i}_" if "{y}" in step else f"y{i}"
+    model = parse(
+        f"g (float{list(x_shape)} x) => ({x}) {{ {body} }}",
+        w=floats(*w_shape, low=-0.075, high=0.075),
+        one=np.array([1]),
+    )
+    onnx.save(model, tmp_path / "model.onnx")
+    loaded = ferrule.load(tmp_path / "model.onnx")
+    assert 0.5 < megabytes() < 1.1
+    feeds = {"x": floats(*x_shape)}
+    assert_outputs(loaded.run(feeds), by_onnxruntime(model, feeds), rtol=1e-3, atol=1e-3)
+
+
+def test_nodes_that_use_one_weight_differently_share_nothing():
+    text = """g (float[1, 16, 4, 16] x, float[2, 16] r) => (a, b, c, d, e, f, g) {
+        a = Gemm(r, m)
+        b = Gemm <transB = 1> (r, m)
+        c = Conv(x, w)
+        plain = Conv(x, w)
+        d = Mul(plain, scale)
+        e = Conv <group = 2> (wide, w)
+        wide = Concat <axis = 1> (x, x)
+        same = Transpose <perm = [0, 1]> (m)
+        turned = Transpose <perm = [1, 0]> (m)
+        f = MatMul(r, same)
+        g = MatMul(r, turned)
+    }"""
+    model = parse(text, m=floats(16, 16), w=floats(16, 16, 3, 3) / 9, scale=floats(16, 1, 1))
+    agree_on(model, {"x": floats(1, 16, 4, 16), "r": floats(2, 16)}, atol=1e-4)

@@ -207,3 +207,11 @@ def test_random_operators_draw_anew_from_their_distribution(
     assert (first.mean(), first.std()) == pytest.approx((mean, deviation), abs=0.02)
     assert (first != second).any()
     assert_equal(again, first)
+
+
+def test_the_weak_bins_of_a_constant_frame_have_a_phase():
+    window = np.hanning(21)[:20].astype(np.float32)
+    levels = floats(200, 1, low=0.001, high=0.1)
+    [spectra] = run("STFT", 17, [np.tile(levels, 20), i64(5), window])
+    expected = np.fft.rfft(levels.astype(np.float64) * window).real
+    np.testing.assert_allclose(spectra[:, 0, :, 0], expected, rtol=1e-5)

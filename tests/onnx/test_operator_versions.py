@@ -259,6 +259,7 @@ def generators_and_signals():
     row("DFT", 20, floats(2, 6, 3, 2), i64(7))
     row("DFT", 20, floats(2, 101, 1), None, i64(1), **REFERENCE)
     row("STFT", 17, floats(2, 40, 1, low=-1, high=1), i64(4), floats(12, low=0, high=1))
+    row("STFT", 17, floats(2, 40, low=-1, high=1), i64(4), floats(12, low=0, high=1))
     for length in [1, 2, 45, 62, 74]:
         row("DFT", 20, floats(2, length, 2, dtype=np.float64), **REFERENCE)
     row("MelWeightMatrix", 17, i64(6), i64(64), i64(8000), f32(100), f32(3500))

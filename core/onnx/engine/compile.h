@@ -18,6 +18,12 @@ void infer_subgraph_inputs(const Node& node, Graph& subgraph);
 /** Surrounds a node with conversions, so that its kernel sees no 16-bit floats. */
 void widen(Graph& graph, Node& node);
 
+/** Removes the nodes that would compute a constant which an earlier node computes. */
+void merge_constants(Graph& graph);
+
+/** Whether a node's outputs depend on its inputs and attributes alone. */
+bool is_pure(const Node& node);
+
 /** The kernel of a node that passes its input on. Such nodes are removed at load. */
 std::unique_ptr<Kernel> make_forward(Node& node);
 

@@ -24,14 +24,9 @@ bool is_redundant(const Node& node, bool optimize) {
 }
 
 bool is_foldable(const Node& node) {
-  const bool is_random = node.op_type.starts_with("Random") || node.is("Bernoulli") ||
-                         node.is("Multinomial") || node.is("Dropout");
-  const bool is_custom = node.schema == nullptr && node.payload != nullptr;
-  return node.factory != nullptr && !is_random && !is_custom &&
-         std::all_of(node.inputs.begin(), node.inputs.end(),
-                     [](const Edge* edge) { return edge == nullptr || edge->constant; }) &&
-         std::none_of(node.attributes.begin(), node.attributes.end(),
-                      [](const Attribute& attribute) { return attribute.graph != nullptr; });
+  return is_pure(node) && std::all_of(node.inputs.begin(), node.inputs.end(), [](const Edge* edge) {
+           return edge == nullptr || edge->constant;
+         });
 }
 
 // Lets a subgraph fold and prepack the outer constants that it reads.
@@ -46,6 +41,15 @@ void share_constants(const Node& node, Graph& subgraph) {
 }
 
 }  // namespace
+
+bool is_pure(const Node& node) {
+  const bool is_random = node.op_type.starts_with("Random") || node.is("Bernoulli") ||
+                         node.is("Multinomial") || node.is("Dropout");
+  const bool is_custom = node.schema == nullptr && node.payload != nullptr;
+  return node.factory != nullptr && !is_random && !is_custom &&
+         std::none_of(node.attributes.begin(), node.attributes.end(),
+                      [](const Attribute& attribute) { return attribute.graph != nullptr; });
+}
 
 std::unique_ptr<Kernel> make_forward(Node& /*node*/) { return make_stateless(forward); }
 
@@ -96,6 +100,7 @@ void Compiler::check(Graph& graph, Node& node) {
 }
 
 void Compiler::optimize(Graph& graph) {
+  merge_constants(graph);
   for (Node* node : graph.nodes()) {
     for (const Attribute& attribute : node->attributes) {
       if (attribute.graph == nullptr) continue;

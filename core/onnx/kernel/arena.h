@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 
 #include "kernel/tensor.h"
 
@@ -22,6 +23,8 @@ struct Storage {
   void* heap = nullptr;
   /** The strings in it, which need destroying. */
   int64_t strings = 0;
+  /** The forms in which kernels have packed it, if it is a constant's; see kernel/packing.h. */
+  std::unique_ptr<std::map<std::string, Tensor>> packings = nullptr;
 
   /** Drops a reference. The last one on an arena's storage is dropped by the arena's thread. */
   void release();

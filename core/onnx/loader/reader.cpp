@@ -80,7 +80,7 @@ class Reader {
   Reader(Source& source, const CustomResolver& custom, Problems& problems, ModelFile& file)
       : tensors_(source), custom_(custom), problems_(problems), file_(file) {}
 
-  void read(std::string_view model, std::string_view graph) {
+  void read(std::string_view model) {
     for (const std::string_view function : all_of(model, ModelProto::functions)) {
       functions_[function_key(find_bytes(function, FunctionProto::domain),
                               find_bytes(function, FunctionProto::name),
@@ -94,7 +94,7 @@ class Reader {
     }
     Level level{file_.graph, nullptr};
     Scope scope{level, nullptr, opsets, bindings};
-    read_graph(graph, scope, file_.inputs, file_.outputs);
+    read_graph(tensors_.merged(model, ModelProto::graph), scope, file_.inputs, file_.outputs);
     file_.dtypes |= tensors_.dtypes();
   }
 
@@ -124,7 +124,7 @@ class Reader {
   Port read_port(std::string_view message) {
     Port port{std::string(find_bytes(message, ValueInfoProto::name)), {}};
     try {
-      port.type = read_type(find_bytes(message, ValueInfoProto::type));
+      port.type = read_type(tensors_.merged(message, ValueInfoProto::type));
     } catch (const Error& error) {
       problems_.add(text("'", port.name, "'"), error);
     }
@@ -133,8 +133,9 @@ class Reader {
   }
 
   void read_initializer(Scope& scope, std::string_view message, bool is_sparse) {
-    const std::string_view name = find_bytes(
-        is_sparse ? find_bytes(message, SparseTensorProto::values) : message, TensorProto::name);
+    const std::string_view name =
+        find_bytes(is_sparse ? tensors_.merged(message, SparseTensorProto::values) : message,
+                   TensorProto::name);
     Edge* edge = define(scope, name);
     try {
       edge->constant = is_sparse ? tensors_.sparse_tensor(message) : tensors_.tensor(message);
@@ -143,6 +144,16 @@ class Reader {
       problems_.add(text("initializer '", name, "'"), error);
       // As an input, it lets the nodes that read it be checked. The model will not run.
       unreadable_.push_back(edge);
+    }
+  }
+
+  void list_initializer(Edge* edge, std::string_view input) {
+    if (!edge->constant) return;
+    Type& type = file_.listed_initializers.emplace_back(edge, Type{}).second;
+    try {
+      type = read_type(tensors_.merged(input, ValueInfoProto::type));
+    } catch (const Error&) {
+      type = {};  // The constant's own dtype is what counts.
     }
   }
 
@@ -158,7 +169,10 @@ class Reader {
     for (const std::string_view input : all_of(message, GraphProto::input)) {
       // An initializer may be listed here too, and so may a name that is already listed.
       const std::string_view name = find_bytes(input, ValueInfoProto::name);
-      if (scope.edges.contains(name)) continue;
+      if (const auto known = scope.edges.find(name); known != scope.edges.end()) {
+        if (scope.level.outer == nullptr) list_initializer(known->second, input);
+        continue;
+      }
       const Type& type = inputs.emplace_back(read_port(input)).type;
       Edge* edge = graph.inputs.emplace_back(define(scope, name));
       if (!type.is_map()) edge->dtype = type.dtype;
@@ -254,9 +268,12 @@ class Reader {
     const AttributeSummary& summary = binding.summary;
     // A function may pass one attribute to many nodes, and each reads it anew.
     tensors_.charge(sizeof(Attribute) + (binding.scope != &scope ? summary.message.size() : 0));
-    Attribute attribute{std::string(key), {}, nullptr, !summary.inner.empty()};
+    const bool is_tensor =
+        summary.field == AttributeProto::t || summary.field == AttributeProto::sparse_tensor;
+    Attribute attribute{std::string(key), {}, nullptr, is_tensor};
     if (summary.field == AttributeProto::g) {
-      attribute.graph = read_subgraph(summary.inner, *binding.scope, node, scope.level);
+      attribute.graph = read_subgraph(tensors_.merged(summary.message, summary.field),
+                                      *binding.scope, node, scope.level);
     } else {
       try {
         attribute.tensor = tensors_.attribute(summary);
@@ -358,8 +375,9 @@ void refuse_other_formats(std::string_view bytes) {
 ModelFile read_model(Source& source, const CustomResolver& custom, Problems& problems) {
   const std::string_view model = source.bytes();
   refuse_other_formats(model);
-  const std::string_view graph = find_bytes(model, ModelProto::graph);
-  if (graph.data() == nullptr) throw Damaged("it has no graph, so it may be cut off");
+  if (find_bytes(model, ModelProto::graph).data() == nullptr) {
+    throw Damaged("it has no graph, so it may be cut off");
+  }
   if (find_bytes(model, ModelProto::opset_import).data() == nullptr) {
     throw Damaged("it imports no opset, so it may be cut off");
   }
@@ -374,7 +392,7 @@ ModelFile read_model(Source& source, const CustomResolver& custom, Problems& pro
   const std::string_view version = find_bytes(model, ModelProto::producer_version);
   if (!producer.empty())
     file.metadata["producer"] = text(producer, version.empty() ? "" : " ", version);
-  Reader(source, custom, problems, file).read(model, graph);
+  Reader(source, custom, problems, file).read(model);
   return file;
 }
 

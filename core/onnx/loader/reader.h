@@ -16,6 +16,8 @@ struct ModelFile {
   /** In the order of the graph's inputs and outputs. */
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  /** The constants that the graph also lists as inputs, with the types that it gives them there. */
+  std::vector<std::pair<Edge*, Type>> listed_initializers;
   std::string doc;
   std::map<std::string, std::string> metadata;
 

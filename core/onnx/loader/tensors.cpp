@@ -106,6 +106,13 @@ void TensorReader::charge(size_t bytes) {
   spent_ += bytes;
 }
 
+std::string_view TensorReader::merged(std::string_view message, uint32_t number) {
+  const size_t before = merger_.size();
+  const std::string_view found = merger_.find(message, number);
+  charge(merger_.size() - before);
+  return found;
+}
+
 Tensor TensorReader::allocate(DType dtype, const Dims& shape) {
   charge(checked_byte_count(dtype, shape));
   return {dtype, shape};
@@ -190,13 +197,13 @@ Tensor TensorReader::tensor(std::string_view message) {
 }
 
 Tensor TensorReader::sparse_tensor(std::string_view message) {
-  const Tensor values = tensor(find_bytes(message, SparseTensorProto::values));
+  const Tensor values = tensor(merged(message, SparseTensorProto::values));
   Tensor dense = allocate(values.dtype(), read_dims(message, SparseTensorProto::dims));
   dense.zero();
   if (values.size() == 0) return dense;
 
   // An index is either a position among all elements, or one coordinate for each axis.
-  const Tensor indices = tensor(find_bytes(message, SparseTensorProto::indices));
+  const Tensor indices = tensor(merged(message, SparseTensorProto::indices));
   const Dims extents = indices.rank() == 2 ? dense.shape() : Dims{dense.size()};
   require(indices.size() == values.size() * extents.size(), "a sparse tensor has ", values.size(),
           " values, and indices of shape ", indices.shape());
@@ -224,7 +231,6 @@ Tensor TensorReader::sparse_tensor(std::string_view message) {
       counts[number] += decoded_size(field, encoding_of(dtype), 1);
       summary.field = number;
     } else if (number == Proto::t || number == Proto::g || number == Proto::sparse_tensor) {
-      summary.inner = field.bytes();
       summary.field = number;
     } else if (number == Proto::name) {
       summary.name = field.bytes();
@@ -244,17 +250,20 @@ Tensor TensorReader::sparse_tensor(std::string_view message) {
 }
 
 Tensor TensorReader::attribute(const AttributeSummary& summary) {
-  if (summary.field == AttributeProto::t) return tensor(summary.inner);
-  if (summary.field == AttributeProto::sparse_tensor) return sparse_tensor(summary.inner);
+  if (summary.field == AttributeProto::t) return tensor(merged(summary.message, summary.field));
+  if (summary.field == AttributeProto::sparse_tensor) {
+    return sparse_tensor(merged(summary.message, summary.field));
+  }
   const DType dtype = dtype_of_field(summary.field);
   if (dtype == DType::undefined) return {};
   if (summary.field >= AttributeProto::floats) {
     return from_fields(summary.message, summary.field, dtype, {summary.count});
   }
-  require(summary.count <= 1, "it has ", summary.count, " values instead of one");
-  Tensor scalar = from_fields(summary.message, summary.field, dtype, {});
-  if (summary.count == 0) scalar.zero();
-  return scalar;
+  // Of a single value that is given twice, the last counts.
+  const int64_t count = std::max<int64_t>(summary.count, 1);
+  Tensor values = from_fields(summary.message, summary.field, dtype, {count});
+  if (summary.count == 0) values.zero();
+  return values.part(count - 1, {});
 }
 
 }  // namespace ferrule::onnx

@@ -14,8 +14,7 @@ struct AttributeSummary {
   std::string_view reference;
   /** The field that holds its value. */
   uint32_t field = 0;
-  /** The message of its tensor or graph, or else the count of its numbers or strings. */
-  std::string_view inner;
+  /** The count of its numbers or strings. */
   int64_t count = 0;
 };
 
@@ -32,6 +31,9 @@ class TensorReader {
   /** An attribute's number, string, list or tensor; an undefined tensor for any other kind. */
   Tensor attribute(const AttributeSummary& summary);
 
+  /** A field that holds one message, which lasts as long as this reader. */
+  std::string_view merged(std::string_view message, uint32_t number);
+
   /** Counts memory or work. Past the limit, the model is taken to be damaged. */
   void charge(size_t bytes);
   /** A bit for each dtype that has been read. */
@@ -44,6 +46,7 @@ class TensorReader {
   std::string_view external_bytes(std::string_view message, size_t size);
 
   Source& source_;
+  Merger merger_;
   size_t spent_ = 0;
   uint32_t dtypes_ = 0;
 };

@@ -26,7 +26,8 @@ Extent read_extent(std::string_view message) {
 void read_tensor_type(std::string_view message, Type& type) {
   const int64_t number = find_integer(message, TypeProto::elem_type);
   if (number != 0) type.dtype = dtype_from_onnx(number);
-  const std::string_view shape = find_bytes(message, TypeProto::shape);
+  Merger merger;
+  const std::string_view shape = merger.find(message, TypeProto::shape);
   if (shape.data() == nullptr) return;
   type.shape.emplace();
   for (Field field(shape); field.next();) {
@@ -34,6 +35,26 @@ void read_tensor_type(std::string_view message, Type& type) {
     require(type.shape->size() < 64, "it has more than 64 axes");
     type.shape->push_back(read_extent(field.bytes()));
   }
+}
+
+// A type is of one kind, so a field of another kind replaces all that came before it.
+std::string_view last_kind(std::string_view type) {
+  std::string_view rest = type;
+  std::string_view previous;
+  uint32_t kind = 0;
+  for (Field field(type); field.next();) {
+    const uint32_t number = field.number();
+    if (number != TypeProto::tensor_type && number != TypeProto::sequence_type &&
+        number != TypeProto::map_type &&
+        (number < TypeProto::opaque_type || number > TypeProto::optional_type)) {
+      continue;
+    }
+    if (kind != 0 && number != kind)
+      rest = type.substr(previous.data() - type.data() + previous.size());
+    kind = number;
+    previous = field.bytes();
+  }
+  return rest;
 }
 
 }  // namespace
@@ -47,22 +68,23 @@ Dims Type::dims(int64_t unknown) const {
 
 Type read_type(std::string_view message) {
   Type type;
+  Merger merger;
   const auto enter = [&](uint32_t number) {
-    const std::string_view inner = find_bytes(message, number);
+    const std::string_view inner = merger.find(last_kind(message), number);
     if (inner.data() != nullptr) message = inner;
     type.is_declared |= inner.data() != nullptr;
     return inner.data() != nullptr;
   };
   type.is_optional = enter(TypeProto::optional_type);
-  if (type.is_optional) message = find_bytes(message, TypeProto::elem_type);
+  if (type.is_optional) message = merger.find(message, TypeProto::elem_type);
   type.is_sequence = enter(TypeProto::sequence_type);
-  if (type.is_sequence) message = find_bytes(message, TypeProto::elem_type);
+  if (type.is_sequence) message = merger.find(message, TypeProto::elem_type);
   if (enter(TypeProto::map_type)) {
     type.key = dtype_from_onnx(find_integer(message, TypeProto::key_type));
     if (type.key != DType::int64 && type.key != DType::string) {
       unsupported("a map with keys of ", type.key);
     }
-    message = find_bytes(message, TypeProto::value_type);
+    message = merger.find(message, TypeProto::value_type);
   }
   if (enter(TypeProto::tensor_type)) {
     read_tensor_type(message, type);

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "base/dtype.h"
+#include "kernel/tensor.h"
 
 namespace ferrule::onnx {
 
@@ -38,6 +38,10 @@ struct Type {
 struct Port {
   std::string name;
   Type type;
+  /** The value of an input that a run does not give. */
+  std::optional<Tensor> initializer = std::nullopt;
+
+  bool may_be_unset() const { return type.is_optional || initializer.has_value(); }
 };
 
 /** Decodes a TypeProto. */

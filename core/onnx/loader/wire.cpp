@@ -34,6 +34,19 @@ int64_t find_integer(std::string_view message, uint32_t number) {
   return found;
 }
 
+// Joining the encodings of two messages merges them.
+std::string_view Merger::find(std::string_view message, uint32_t number) {
+  std::string_view found;
+  std::string* joined = nullptr;
+  for (Field field(message); field.next();) {
+    if (field.number() != number) continue;
+    if (found.data() != nullptr && joined == nullptr) joined = &merged_.emplace_front(found);
+    found = joined != nullptr ? joined->append(field.bytes()) : field.bytes();
+  }
+  if (joined != nullptr) size_ += joined->size();
+  return found;
+}
+
 bool is_utf8(std::string_view text) {
   constexpr uint32_t kSmallest[] = {0, 0x80, 0x800, 0x10000};
   for (size_t i = 0; i < text.size();) {

@@ -1,6 +1,7 @@
 // A reader of Protocol Buffers' wire format. It copies nothing, and never reads past its input.
 #pragma once
 
+#include <forward_list>
 #include <string_view>
 
 #include "base/error.h"
@@ -107,6 +108,19 @@ class Field {
 std::string_view find_bytes(std::string_view message, uint32_t number);
 /** The last integer field with that number, or else 0. */
 int64_t find_integer(std::string_view message, uint32_t number);
+
+/** Finds fields that hold one message. If such a field occurs twice, its parts are merged. */
+class Merger {
+ public:
+  /** As find_bytes. The view lasts as long as both `message` and this object. */
+  std::string_view find(std::string_view message, uint32_t number);
+  /** The bytes that it has had to copy. */
+  size_t size() const { return size_; }
+
+ private:
+  std::forward_list<std::string> merged_;
+  size_t size_ = 0;
+};
 
 /** Whether `text` is well-formed UTF-8. */
 bool is_utf8(std::string_view text);

@@ -48,6 +48,17 @@ void check_ports(const ModelFile& file, Problems& problems) {
   }
 }
 
+// Makes inputs of the initializers that the file lists as such. They come last, so that the other
+// inputs keep their positions.
+void expose_initializers(ModelFile& file) {
+  for (const auto& [edge, declared] : file.listed_initializers) {
+    if (!edge->constant) continue;  // It was listed twice.
+    const Type type{.dtype = edge->dtype, .shape = declared.shape, .is_declared = true};
+    file.inputs.push_back({edge->name, type, std::exchange(edge->constant, {})});
+    file.graph.inputs.push_back(edge);
+  }
+}
+
 // Makes each output that ZipMap would make the scores that it reads.
 void bypass_zipmaps(ModelFile& file) {
   for (size_t i = 0; i < file.outputs.size(); ++i) {
@@ -102,6 +113,7 @@ Owned Model::load(Source source, std::string_view name, std::string_view origin,
   const int64_t balance = heap_balance();
   reporting(origin, [&](Problems& problems) {
     ModelFile file = read_model(model->source, is_custom, problems);
+    if (options.overridable) expose_initializers(file);
     model->source.evict();
     check_ports(file, problems);
     // Some models make their weights from nothing; past this, that is left to each run.
@@ -116,7 +128,7 @@ Owned Model::load(Source source, std::string_view name, std::string_view origin,
     }
     model->program = compiler.compile(file.graph);
     weight += compiler.table_bytes();
-    signature = module_signature(model->name, file);
+    signature = module_signature(model->name, file, options.strict_shapes);
     model->inputs = std::move(file.inputs);
     model->outputs = std::move(file.outputs);
   });

@@ -14,6 +14,8 @@ struct Options {
   int threads = 0;
   bool optimize = true;
   bool zipmap = true;
+  bool overridable = false;
+  bool strict_shapes = true;
 };
 
 class Session;

@@ -14,9 +14,11 @@ ferrule_type port_type = 0;
 ferrule_type timing_type = 0;
 ferrule_type runner_type = 0;
 
+// The last two come after all other parameters, which differ between the functions.
 Options options_from(Arguments arguments) {
+  const Arguments last = arguments.last(2);
   return {static_cast<int>(arguments[1].as.integer), arguments[2].as.integer != 0,
-          arguments[3].as.integer != 0};
+          arguments[3].as.integer != 0, last[0].as.integer != 0, last[1].as.integer != 0};
 }
 
 Owned load(void* /*context*/, Arguments arguments) {
@@ -76,11 +78,19 @@ Owned load_arguments(void* /*context*/, Arguments arguments) {
     raise(FERRULE_KIND_TYPE, {"the model '", model.name, "' cannot be serialised: it uses the ",
                               "custom operator ", model.custom_operator});
   }
-  const Owned items[] = {make_string("data"),     make_bytes(model.source.serialize()),
-                         make_string("threads"),  make_int(model.options.threads),
-                         make_string("optimize"), make_bool(model.options.optimize),
-                         make_string("zipmap"),   make_bool(model.options.zipmap),
-                         make_string("name"),     make_string(model.name)};
+  std::vector<Owned> items;
+  const auto add = [&](const char* name, Owned value) {
+    items.push_back(make_string(name));
+    items.push_back(std::move(value));
+  };
+  add("data", make_bytes(model.source.serialize()));
+  add("threads", make_int(model.options.threads));
+  add("optimize", make_bool(model.options.optimize));
+  add("zipmap", make_bool(model.options.zipmap));
+  add("name", make_string(model.name));
+  // Release 0.1.0 can read a stored model that has these at their defaults.
+  if (model.options.overridable) add("overridable", make_bool(true));
+  if (!model.options.strict_shapes) add("strict_shapes", make_bool(false));
   return make_map(items);
 }
 

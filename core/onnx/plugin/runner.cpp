@@ -69,15 +69,18 @@ Runner::Runner(const ferrule_value& module)
     : module_(retain(module)),
       model_(Model::of(module)),
       session_(model_),
-      checked_run_(invoke(ferrule_function_create, packed<run_checked>, this, nullptr,
-                          function_signature("run", model_.inputs, {}).c_str(), nullptr)),
+      checked_run_(
+          invoke(ferrule_function_create, packed<run_checked>, this, nullptr,
+                 function_signature("run", model_.inputs, {}, model_.options.strict_shapes).c_str(),
+                 nullptr)),
       inputs_(model_.inputs.size()),
       arguments_(model_.inputs.size()),
       buffers_(model_.outputs.size()) {
   for (const Port& input : model_.inputs) {
-    input_checks_.push_back(invoke(ferrule_function_create, packed<accept>, nullptr, nullptr,
-                                   function_signature("set_input", {&input, 1}, {}).c_str(),
-                                   nullptr));
+    input_checks_.push_back(invoke(
+        ferrule_function_create, packed<accept>, nullptr, nullptr,
+        function_signature("set_input", {&input, 1}, {}, model_.options.strict_shapes).c_str(),
+        nullptr));
   }
 }
 
@@ -133,7 +136,7 @@ void Runner::run() {
   if (rebound_) {
     for (size_t i = 0; i < inputs_.size(); ++i) {
       const Port& port = model_.inputs[i];
-      require(!inputs_[i].is_none() || port.type.is_optional, "input '", port.name, "' is not set");
+      require(!inputs_[i].is_none() || port.may_be_unset(), "input '", port.name, "' is not set");
     }
     check_overlaps();
     rebound_ = false;

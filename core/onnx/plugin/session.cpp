@@ -28,7 +28,9 @@ void Session::run(Arguments arguments, std::span<const Owned> buffers, double* s
   if (workspace_.arena.capacity() != capacity) weigh();
   const FrameScope scope(frame_);
   for (int i = 0; i < std::ssize(arguments); ++i) {
-    frame_.input(i) = import_value(arguments[i], model_.inputs[i].type);
+    const Port& port = model_.inputs[i];
+    const bool is_initial = port.initializer && arguments[i].tag == FERRULE_NONE;
+    frame_.input(i) = is_initial ? Value(*port.initializer) : import_value(arguments[i], port.type);
   }
   frame_.run(this, seconds);
   for (int i = 0; i < std::ssize(outputs_); ++i) finish_output(i);

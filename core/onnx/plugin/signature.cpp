@@ -41,17 +41,26 @@ std::string type_json(Type type, bool is_input) {
   return type.is_optional ? text(R"({"kind":"optional","item":)", json, "}") : json;
 }
 
+Type parameter_type(const Port& input, bool strict_shapes) {
+  Type type = input.type;
+  type.is_optional = input.may_be_unset();
+  if (type.shape && !strict_shapes) {
+    for (Extent& extent : *type.shape) extent.name.clear();
+  }
+  return type;
+}
+
 }  // namespace
 
 std::string function_signature(std::string_view name, std::span<const Port> inputs,
-                               std::span<const Port> outputs) {
+                               std::span<const Port> outputs, bool strict_shapes) {
   size_t required = inputs.size();
-  while (required > 0 && inputs[required - 1].type.is_optional) --required;
+  while (required > 0 && inputs[required - 1].may_be_unset()) --required;
   std::string params;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    append_item(params,
-                text(R"({"name":)", quote(inputs[i].name), R"(,"type":)",
-                     type_json(inputs[i].type, true), i < required ? "}" : R"(,"default":null})"));
+    append_item(params, text(R"({"name":)", quote(inputs[i].name), R"(,"type":)",
+                             type_json(parameter_type(inputs[i], strict_shapes), true),
+                             i < required ? "}" : R"(,"default":null})"));
   }
   std::string fields;
   std::set<std::string> seen;
@@ -66,21 +75,33 @@ std::string function_signature(std::string_view name, std::span<const Port> inpu
               R"(],"result":)", result, "}");
 }
 
-std::string module_signature(std::string_view name, const ModelFile& file) {
-  // A model's own notes may be as large as a vocabulary, and a signature has a size limit.
-  constexpr size_t kLongest = 1 << 16;
-  constexpr size_t kAll = 1 << 20;
+std::string module_signature(std::string_view name, const ModelFile& file, bool strict_shapes) {
+  // A signature has a size limit, which a model's notes must not make it fail to load by.
+  size_t room = FERRULE_MAX_SIGNATURE_SIZE / 2;
+  std::string omitted;
+  const auto fits = [&](const std::string& json, std::string_view key) {
+    constexpr size_t kMostListed = 4096;
+    if (json.size() < room) {
+      room -= json.size() + 1;
+      return true;
+    }
+    if (omitted.size() < kMostListed)
+      append_item(omitted, std::string(key.substr(0, kMostListed)), ", ");
+    return false;
+  };
   std::string metadata = R"("kind":"model","format":"onnx")";
   for (const auto& [key, value] : file.metadata) {
     const bool is_plain = is_utf8(key) && key.find('\0') == std::string::npos;
-    const bool is_ours = key == "kind" || key == "format";
-    if (is_plain && !is_ours && key.size() + value.size() < kLongest && metadata.size() < kAll) {
-      append_item(metadata, text(quote(key), ":", quote(value)));
-    }
+    const bool is_ours = key == "kind" || key == "format" || key == "ferrule.omitted";
+    const std::string entry = text(quote(key), ":", quote(value));
+    if (is_plain && !is_ours && fits(entry, key)) append_item(metadata, entry);
   }
-  return text(R"({"format":1,"name":)", quote(name), R"(,"doc":)",
-              quote(file.doc.size() < kLongest ? file.doc : ""), R"(,"metadata":{)", metadata,
-              R"(},"functions":[)", function_signature("run", file.inputs, file.outputs), "]}");
+  std::string doc = quote(file.doc);
+  if (!fits(doc, "doc_string")) doc = quote("");
+  if (!omitted.empty()) append_item(metadata, text(R"("ferrule.omitted":)", quote(omitted)));
+  return text(R"({"format":1,"name":)", quote(name), R"(,"doc":)", doc, R"(,"metadata":{)",
+              metadata, R"(},"functions":[)",
+              function_signature("run", file.inputs, file.outputs, strict_shapes), "]}");
 }
 
 std::string describe_type(const Type& type) {

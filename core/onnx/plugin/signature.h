@@ -9,10 +9,10 @@ namespace ferrule::onnx {
 
 /** The JSON of a function that takes `inputs` and, if there are any, returns `outputs`. */
 std::string function_signature(std::string_view name, std::span<const Port> inputs,
-                               std::span<const Port> outputs);
+                               std::span<const Port> outputs, bool strict_shapes);
 
 /** The JSON of a model's module. */
-std::string module_signature(std::string_view name, const ModelFile& file);
+std::string module_signature(std::string_view name, const ModelFile& file, bool strict_shapes);
 
 /** Such as `float32[N, 3]` or `list[map[string, float32]]`. */
 std::string describe_type(const Type& type);

@@ -34,6 +34,10 @@ _OPTIONS = [
     _typed("zipmap", "bool", "If false, ZipMap's scores come as an array.", default=True),
     _typed("operators", _by_name(_CALLABLE), "Custom operators.", default=[]),
 ]
+_INPUT_OPTIONS = [
+    _typed("overridable", "bool", "Whether listed initializers may be given.", default=False),
+    _typed("strict_shapes", "bool", "Whether inputs' axes of one name must agree.", default=True),
+]
 _TYPES = [
     {
         "kind": "record",
@@ -96,11 +100,12 @@ def signature(module: str) -> Json:
         *_OPTIONS,
         _typed("name", "string", "The module's name.", default="model"),
         _typed("folder", _optional("string"), "Where external data is.", default=None),
+        *_INPUT_OPTIONS,
     ]
     named, lines = _by_name("any"), _list("string")
     profiled = [model, _typed("inputs", named), _typed("repeat", "int32", default=1)]
     functions = [
-        _function("load", "Loads a model's file.", [path, *_OPTIONS], "module"),
+        _function("load", "Loads a model's file.", [path, *_OPTIONS, *_INPUT_OPTIONS], "module"),
         _function("load_bytes", "Loads a model from memory.", from_bytes, "module"),
         _function("inputs", "A model's inputs, in order.", [model], ports),
         _function("outputs", "A model's outputs, in order.", [model], ports),

@@ -11,8 +11,8 @@ class Dense final : public Kernel {
     const Tensor& b = *node.constant(1);
     const float* values = b.data<float>();
     weights_ = node.get_bool("transB", false)
-                   ? PackedWeights({values, 1, b.dim(1)}, b.dim(1), b.dim(0))
-                   : PackedWeights({values, b.dim(1)}, b.dim(0), b.dim(1));
+                   ? PackedWeights(b, {values, 1, b.dim(1)}, b.dim(1), b.dim(0))
+                   : PackedWeights(b, {values, b.dim(1)}, b.dim(0), b.dim(1));
     node.release_input(1);
   }
 

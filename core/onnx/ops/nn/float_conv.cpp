@@ -1,5 +1,6 @@
 // Float32 convolution. With the channels last, each window is a few contiguous runs of the padded
 // image, so the matrix product reads them in place. Other layouts are converted on the way.
+#include "kernel/packing.h"
 #include "ops/nn/broadcast.h"
 #include "ops/nn/fused.h"
 #include "ops/nn/window.h"
@@ -146,10 +147,12 @@ class FloatConv final : public Kernel {
     attributes_.kernel_of(weights->shape());
     const Filters filters(weights->shape(), groups_);
     const std::vector<float>& scale = fusion_of(node).scale;
-    Tensor work(DType::float32, {filters.workspace()});
-    packed_ = Tensor(DType::float32, {filters.size()});
-    filters.pack(weights->data<float>(), scale.empty() ? nullptr : scale.data(), work.data<float>(),
-                 packed_.data<float>());
+    packed_ = packed_once(*weights, text("filters ", groups_, " ", bytes_of(scale)), [&] {
+      Tensor work(DType::float32, {filters.workspace()}), packed(DType::float32, {filters.size()});
+      filters.pack(weights->data<float>(), scale.empty() ? nullptr : scale.data(),
+                   work.data<float>(), packed.data<float>());
+      return packed;
+    });
     weight_shape_ = weights->shape();
     node.release_input(1);
   }

@@ -1,5 +1,6 @@
 #include "ops/nn/matrix.h"
 
+#include "kernel/packing.h"
 #include "ops/nn/broadcast.h"
 
 namespace ferrule::onnx {
@@ -29,6 +30,14 @@ PackedWeights::PackedWeights(Matrix<float> b, int64_t depth, int64_t columns)
     : memory_(DType::float32, {packed_size(depth, columns)}),
       matrix_(pack_matrix(b.data, depth, columns, b.row_stride, b.column_stride,
                           memory_.data<float>())) {}
+
+PackedWeights::PackedWeights(const Tensor& constant, Matrix<float> b, int64_t depth,
+                             int64_t columns) {
+  const Dims part{b.data - constant.data<float>(), b.row_stride, b.column_stride, depth, columns};
+  memory_ = packed_once(constant, text("matrix", part),
+                        [&] { return PackedWeights(b, depth, columns).memory_; });
+  matrix_ = {memory_.data<float>(), depth, columns};
+}
 
 MatMulShape::MatMulShape(const Dims& a, const Dims& b) {
   require(!a.empty() && !b.empty() && a.back() == b[std::max(b.size() - 2, 0)], "shapes ", a,

@@ -79,6 +79,8 @@ class PackedWeights {
  public:
   PackedWeights() = default;
   PackedWeights(Matrix<float> b, int64_t depth, int64_t columns);
+  /** For a matrix that lies in a node's constant. Other nodes that pack it share the copy. */
+  PackedWeights(const Tensor& constant, Matrix<float> b, int64_t depth, int64_t columns);
 
   const PackedMatrix& matrix() const { return matrix_; }
 

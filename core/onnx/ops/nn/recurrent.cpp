@@ -107,8 +107,9 @@ class Recurrent final : public Kernel {
             directions_ * kFunctions, " names");
     const Tensor *w = node.constant(kW), *r = node.constant(kR);
     if (w == nullptr || r == nullptr || w->dtype() != DType::float32) return;
-    packed_ = Tensor(DType::float32, {packed_floats(*w, *r)});
-    weights_ = pack(*w, *r, packed_.data<float>());
+    weights_ = pack(*w, *r, [&](const Tensor& all, Matrix<float> b, int64_t columns) {
+      return packed_.emplace_back(all, b, all.dim(2), columns).matrix();
+    });
     node.release_input(kW);
     node.release_input(kR);
   }
@@ -117,9 +118,12 @@ class Recurrent final : public Kernel {
     const Tensor& x = context.input(kX);
     if (x.dtype() != DType::float32) refuse_dtype(x.dtype());
     Weights weights = weights_;
-    if (packed_.dtype() == DType::undefined) {
-      const Tensor &w = context.input(kW), &r = context.input(kR);
-      weights = pack(w, r, context.scratch<float>(packed_floats(w, r)));
+    if (packed_.empty()) {
+      weights = pack(context.input(kW), context.input(kR),
+                     [&](const Tensor& all, Matrix<float> b, int64_t columns) {
+                       float* memory = context.scratch<float>(packed_size(all.dim(2), columns));
+                       return pack_matrix(b.data, all.dim(2), columns, 1, b.column_stride, memory);
+                     });
     }
     require_rank(x, 3, "X");
     require(x.dim(2) == weights.input[0].depth, "X has shape ", x.shape(), ", but W takes ",
@@ -182,25 +186,17 @@ class Recurrent final : public Kernel {
     PackedMatrix input[2], recurrent[2], candidate[2];
   };
 
-  int64_t packed_floats(const Tensor& w, const Tensor& r) const {
+  /** Has `pack_part(tensor, matrix, columns)` pack each of the matrices. */
+  Weights pack(const Tensor& w, const Tensor& r, const auto& pack_part) const {
     require_rank(w, 3, "W");
     require_rank(r, 3, "R");
     const int64_t hidden = hidden_size_ >= 0 ? hidden_size_ : r.dim(2);
     require_shape(r, {directions_, checked_multiply(kGates, hidden), hidden}, "R");
     require_shape(w, {directions_, kGates * hidden, w.dim(2)}, "W");
-    return directions_ *
-           (packed_size(w.dim(2), kGates * hidden) + packed_size(hidden, kJointGates * hidden) +
-            packed_size(hidden, (kGates - kJointGates) * hidden));
-  }
-
-  Weights pack(const Tensor& w, const Tensor& r, float* memory) const {
-    const int64_t hidden = r.dim(2);
     const auto part = [&](const Tensor& all, int64_t first_gate, int64_t gates) {
       const int64_t depth = all.dim(2);
-      const PackedMatrix matrix = pack_matrix(all.data<float>() + first_gate * hidden * depth,
-                                              depth, gates * hidden, 1, depth, memory);
-      memory += packed_size(depth, gates * hidden);
-      return matrix;
+      return pack_part(all, {all.data<float>() + first_gate * hidden * depth, 1, depth},
+                       gates * hidden);
     };
     Weights weights;
     for (int64_t d = 0; d < directions_; ++d) {
@@ -336,7 +332,7 @@ class Recurrent final : public Kernel {
   float clip_;
   bool batch_first_, input_forget_, linear_before_reset_;
   std::vector<GateFunction> functions_;
-  Tensor packed_;
+  std::vector<PackedWeights> packed_;
   Weights weights_;
 };
 

@@ -1,6 +1,7 @@
 // 3x3 convolution by Winograd's method, which needs a quarter of the multiplications. Each 6x6
 // patch of the input becomes 36 points, each point is multiplied by a matrix of its own, and the
 // results combine into 4x4 output pixels.
+#include "kernel/packing.h"
 #include "ops/nn/broadcast.h"
 #include "ops/nn/fused.h"
 #include "ops/nn/window.h"
@@ -32,31 +33,38 @@ void transform_taps(const float* taps, int64_t count, float* points) {
   std::copy_n(third, count, points);
 }
 
+/** The packed matrix of each point, for filters that are each multiplied by their `scale`. */
+Tensor transform_filters(const Tensor& weights, const std::vector<float>& scale) {
+  const int64_t filters = weights.dim(0), channels = weights.dim(1), size = filters * channels;
+  // Each of the nine taps is packed as a matrix, so that their weighted sums are packed too.
+  Tensor work(DType::float32, {(9 + 3 * kSide) * size});
+  float *taps = work.data<float>(), *by_tap = taps + 9 * size, *by_row = by_tap;
+  for (int64_t f = 0; f < filters; ++f) {
+    simd::row().scale_add(weights.data<float>() + f * channels * 9, taps + f * channels * 9,
+                          channels * 9, scale[f], nullptr);
+  }
+  simd::gemm().transpose(taps, 9, by_tap, size, size, 9);
+  for (int64_t tap = 0; tap < 9; ++tap) {
+    pack_matrix(by_tap + tap * size, channels, filters, 1, channels, taps + tap * size);
+  }
+  transform_taps(taps, 3 * size, by_row);
+  Tensor packed(DType::float32, {kPoints * size});
+  for (int64_t row = 0; row < kSide; ++row) {
+    transform_taps(by_row + row * 3 * size, size, packed.data<float>() + row * kSide * size);
+  }
+  return packed;
+}
+
 class WinogradConv final : public Kernel {
  public:
   explicit WinogradConv(Node& node)
       : attributes_(node),
         activation_(fusion_of(node).activation),
         weight_shape_(node.constant(1)->shape()) {
-    const int64_t filters = weight_shape_[0], channels = weight_shape_[1];
-    const int64_t size = filters * channels;
-    // Each of the nine taps is packed as a matrix, so that their weighted sums are packed too.
-    Tensor work(DType::float32, {(9 + 3 * kSide) * size});
-    float *taps = work.data<float>(), *by_tap = taps + 9 * size, *by_row = by_tap;
-    for (int64_t f = 0; f < filters; ++f) {
-      simd::row().scale_add(node.constant(1)->data<float>() + f * channels * 9,
-                            taps + f * channels * 9, channels * 9, fusion_of(node).scale[f],
-                            nullptr);
-    }
-    simd::gemm().transpose(taps, 9, by_tap, size, size, 9);
-    for (int64_t tap = 0; tap < 9; ++tap) {
-      pack_matrix(by_tap + tap * size, channels, filters, 1, channels, taps + tap * size);
-    }
-    transform_taps(taps, 3 * size, by_row);
-    packed_ = Tensor(DType::float32, {kPoints * size});
-    for (int64_t row = 0; row < kSide; ++row) {
-      transform_taps(by_row + row * 3 * size, size, packed_.data<float>() + row * kSide * size);
-    }
+    const Tensor& weights = *node.constant(1);
+    const std::vector<float>& scale = fusion_of(node).scale;
+    packed_ = packed_once(weights, text("winograd ", bytes_of(scale)),
+                          [&] { return transform_filters(weights, scale); });
     node.release_input(1);
   }
 

@@ -79,7 +79,9 @@ class Stft final : public Kernel {
   explicit Stft(const Node& node) : one_sided_(node.get_bool("onesided", true)) {}
 
   void run(Context& context) const override {
-    const Tensor& x = context.input(0);
+    Tensor x = context.input(0);
+    // Torch's exporter leaves out the last axis of a real signal.
+    if (x.rank() == 2) x = x.reshaped({x.dim(0), x.dim(1), 1});
     require(x.rank() == 3, "the signal must be [batch, length, 1 or 2], not ", x.shape());
     const bool real = is_real(x);
     require(!one_sided_ || real, "a one-sided transform takes a real signal");
@@ -99,17 +101,19 @@ class Stft final : public Kernel {
 
     dispatch<Floats>(x.dtype(), [&]<class T>() {
       const T* weights = window != nullptr ? window->data<T>() : nullptr;
-      Fft<T> fft(context, length);
+      // In float32 a window's weak bins cancel to exact zeros, which have no phase.
+      Fft<double> fft(context, length);
       T* next = y.data<T>();
       for (int64_t frame = 0; frame < x.dim(0) * frames; ++frame) {
         const int64_t start = frame / frames * x.dim(1) + frame % frames * step;
         for (int64_t i = 0; i < length; ++i) {
-          fft[i] = sample(x.data<T>(), real, start + i) * (weights != nullptr ? weights[i] : 1);
+          const double weight = weights != nullptr ? weights[i] : 1;
+          fft[i] = std::complex<double>(sample(x.data<T>(), real, start + i)) * weight;
         }
         fft.run(real);
         for (int64_t i = 0; i < bins; ++i) {
-          *next++ = fft[i].real();
-          *next++ = fft[i].imag();
+          *next++ = static_cast<T>(fft[i].real());
+          *next++ = static_cast<T>(fft[i].imag());
         }
       }
     });
