@@ -19,5 +19,8 @@ template <class T>
 std::string_view bytes_of(const std::vector<T>& numbers) {
   return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(T)};
 }
+inline std::string_view bytes_of(const Tensor& numbers) {
+  return {static_cast<const char*>(numbers.raw()), numbers.byte_count()};
+}
 
 }  // namespace ferrule::onnx

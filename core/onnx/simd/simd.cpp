@@ -50,6 +50,9 @@ const Table* choose(const Table* baseline, const Table* avx2, const Table* avx51
 const MathKernels& math() { return FERRULE_BEST(kMath); }
 const RowKernels& row() { return FERRULE_BEST(kRow); }
 const GemmKernels& gemm() { return FERRULE_BEST(kGemm); }
+const CodingKernels& coding() { return FERRULE_BEST(kCoding); }
+const IntegerKernels& integer() { return FERRULE_BEST(kInteger); }
+Unpack unpack() { return FERRULE_BEST(kUnpack); }
 const WindowKernels& window() { return FERRULE_BEST(kWindow); }
 const WinogradKernels& winograd() { return FERRULE_BEST(kWinograd); }
 

@@ -20,13 +20,29 @@ class Pooling {
   /** Uses the vector kernels, if they take this input and repay the two changes of layout. */
   bool try_vectors(Divisor divisor) {
     const int64_t outputs = window.output.product();
-    if (x.dtype() != DType::float32 || window.rank() > 2 || outputs == 1) return false;
+    // The greatest of some 8-bit codes is exact in float32.
+    const bool is_float = x.dtype() == DType::float32;
+    const bool is_codes = size_of(x.dtype()) == 1 && divisor == Divisor::none;
+    if (!(is_float || is_codes) || window.rank() > 2 || outputs == 1) return false;
     if (y.size() == 0) return true;
     float *from = context_.scratch<float>(x.size()), *to = context_.scratch<float>(y.size());
-    transpose_each(context_, x.data<float>(), from, image.batch, image.channels,
+    float* codes = is_float ? nullptr : context_.scratch<float>(std::max(x.size(), y.size()));
+    using Bytes = Types<int8_t, uint8_t>;
+    if (is_codes) {
+      dispatch<Bytes>(x.dtype(), [&]<class T>() { std::copy_n(x.data<T>(), x.size(), codes); });
+    }
+    transpose_each(context_, is_float ? x.data<float>() : codes, from, image.batch, image.channels,
                    window.input.product());
     pool_channels_last(context_, window, image, divisor, from, to);
-    transpose_each(context_, to, y.data<float>(), image.batch, outputs, image.channels);
+    transpose_each(context_, to, is_float ? y.data<float>() : codes, image.batch, outputs,
+                   image.channels);
+    if (is_float) return true;
+    dispatch<Bytes>(x.dtype(), [&]<class T>() {
+      // A window of nothing but padding gives minus infinity.
+      std::transform(codes, codes + y.size(), y.data<T>(), [](float code) {
+        return static_cast<T>(std::max<float>(code, std::numeric_limits<T>::min()));
+      });
+    });
     return true;
   }
 

@@ -2,6 +2,7 @@
 #include "ops/common/arithmetic.h"
 #include "ops/common/convert.h"
 #include "ops/common/movement.h"
+#include "simd/quantized.h"
 
 namespace ferrule::onnx {
 namespace {
@@ -41,6 +42,13 @@ struct Scaling {
 
 template <class Code>
 void quantize_as(const Context& context, const Scaling& scaling, const Tensor& x, Tensor& y) {
+  if (sizeof(Code) == 1 && scaling.scale.rank() == 0) {
+    return context.parallel_for(x.size(), 0.2, [&](int64_t first, int64_t last) {
+      simd::coding().quantize(x.data<float>() + first, y.data<Code>() + first, last - first,
+                              *scaling.scale.data<float>(), *scaling.zero.data<float>(),
+                              std::numeric_limits<Code>::min());
+    });
+  }
   scaling.apply<float, Code>(context, x, y, [](float value, float scale, float zero) {
     if constexpr (std::is_integral_v<Code>) {
       // Adding 1.5 * 2^23 rounds to the nearest integer, and ties to even. NaN becomes the lowest.
@@ -170,23 +178,10 @@ class Dequantize final : public LinearKernel {
   }
 };
 
-/** The least and the greatest of zero and the elements. Lanes let the loop vectorise. */
-std::pair<float, float> extremes(const float* x, int64_t count) {
-  constexpr int64_t kLanes = 32;
-  float low[kLanes] = {};
-  float high[kLanes] = {};
-  for (int64_t i = 0; i < count; i += kLanes) {
-    for (int64_t k = 0; k < std::min(kLanes, count - i); ++k) {
-      low[k] = x[i + k] < low[k] ? x[i + k] : low[k];
-      high[k] = x[i + k] > high[k] ? x[i + k] : high[k];
-    }
-  }
-  return {*std::min_element(low, low + kLanes), *std::max_element(high, high + kLanes)};
-}
-
 void quantize_dynamically(Context& context) {
   const Tensor& x = context.input(0);
-  const auto [low, high] = extremes(x.data<float>(), x.size());
+  float low = 0, high = 0;
+  simd::coding().extremes(x.data<float>(), x.size(), &low, &high);
   const float scale = high == low ? 1 : (high - low) / 255;
   const auto zero = cast_number<uint8_t>(std::rint(-low / scale));
   Scaling scaling{context.output(1, DType::float32, {}), context.temporary(DType::float32, {})};

@@ -3,6 +3,8 @@
 
 #ifdef __aarch64__
 #include <arm_neon.h>
+#elif defined(__x86_64__)
+#include <emmintrin.h>
 #endif
 
 #define FERRULE_ISA baseline

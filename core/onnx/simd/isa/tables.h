@@ -1,6 +1,7 @@
 // The tables that each instruction set's translation unit defines.
 #pragma once
 
+#include "simd/quantized.h"
 #include "simd/simd.h"
 
 #define FERRULE_DECLARE_TABLES(isa)       \
@@ -8,6 +9,9 @@
   extern const MathKernels kMath;         \
   extern const RowKernels kRow;           \
   extern const GemmKernels kGemm;         \
+  extern const CodingKernels kCoding;     \
+  extern const IntegerKernels kInteger;   \
+  extern const Unpack kUnpack;            \
   extern const WindowKernels kWindow;     \
   extern const WinogradKernels kWinograd; \
   }
