@@ -22,7 +22,7 @@ set(configure ${Python_EXECUTABLE} -B ${ferrule_onnx_dir}/tools/configure.py ${g
 file(GLOB_RECURSE scanned CONFIGURE_DEPENDS *.cpp tools/*.py)
 list(FILTER scanned EXCLUDE REGEX "/generated/|/CMakeFiles/")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
-  ${scanned} Kconfig schemas.txt ${FERRULE_ONNX_CONFIG})
+  ${scanned} Kconfig schemas.txt schemas_microsoft.txt ${FERRULE_ONNX_CONFIG})
 execute_process(COMMAND ${configure} "--config=${FERRULE_ONNX_CONFIG}" COMMAND_ERROR_IS_FATAL ANY)
 file(STRINGS ${generated}/sources.txt sources ENCODING UTF-8)
 

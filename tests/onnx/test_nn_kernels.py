@@ -69,7 +69,8 @@ def test_random_products_match_numpy(seed):
 @pytest.mark.parametrize("isa", ["baseline", "avx2"])
 def test_narrower_instruction_sets_pass_the_same_tests(isa):
     folder = Path(__file__).parent
-    files = [folder / f"test_{name}.py" for name in ["nn_kernels", "passes", "ml_operators"]]
+    names = ["nn_kernels", "quantized_kernels", "passes", "ml_operators"]
+    files = [folder / f"test_{name}.py" for name in names]
     command = [sys.executable, "-m", "pytest", "-qx", "-k", "not narrower and not pool_", *files]
     environment = {**os.environ, "FERRULE_ONNX_ISA": isa}
     result = subprocess.run(command, env=environment, capture_output=True, text=True)

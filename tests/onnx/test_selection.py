@@ -37,7 +37,12 @@ def configure(folder, text):
 
 def operators_with(folder, text):
     assert configure(folder, text).stderr == ""
-    return set(re.findall(r'"(\w+)", operator_', (folder / "registry_table.cpp").read_text()))
+    return set(
+        re.findall(
+            r'"([\w.:]+)", (?:operator|nullptr, rewrite)_',
+            (folder / "registry_table.cpp").read_text(),
+        )
+    )
 
 
 def stripped_size(library, folder):
@@ -60,6 +65,14 @@ def test_select_covers_subgraphs_functions_dtypes_and_opsets(tmp_path):
     ]
     assert operators_with(tmp_path, text) == {"Cast", "If", "Relu"}
     assert "ops/ml/tree" not in (tmp_path / "sources.txt").read_text()
+
+
+def test_select_covers_what_an_operator_is_rewritten_to(tmp_path):
+    model = parse("g (float[1] x) => (y) { y = com.microsoft.BiasGelu(x, x) }", 13)
+    model.opset_import.add(domain="com.microsoft", version=1)
+    text = select(saved(tmp_path, model))
+    assert {"CONFIG_ONNX_DOMAIN_MICROSOFT=y", "CONFIG_ONNX_OPSET_MAX=23"} <= set(text.split())
+    assert operators_with(tmp_path, text) == {"Add", "Gelu", "com.microsoft::BiasGelu"}
 
 
 def test_select_refuses_what_no_build_can_run(tmp_path):
@@ -174,6 +187,7 @@ def test_selected_plugin_is_small_and_right(selected):
     [
         ("(float[1] x) => (y) { y = Sin(x) }", 18, "CONFIG_ONNX_OP_SIN"),
         ("(float[1] x) => (y) { y = ai.onnx.ml.Binarizer(x) }", 18, "CONFIG_ONNX_DOMAIN_ML"),
+        ("(float[1] x) => (y) { y = com.microsoft.Gelu(x) }", 18, "CONFIG_ONNX_OP_MICROSOFT_GELU"),
         ("(double[1] x) => (y) { y = Relu(x) }", 18, "CONFIG_ONNX_DTYPE_FLOAT64"),
         ("(float[1] x) => (y) { y = Relu(x) }", 19, "CONFIG_ONNX_OPSET_MAX"),
         ("(float[1] x) => (y) { y = Softmax(x) }", 11, "CONFIG_ONNX_OPSET_MIN"),

@@ -91,11 +91,11 @@ def resnet18():
     return onnx.load_from_string(file.getvalue())
 
 
-def minilm_path():
-    """The file of Xenova/all-MiniLM-L6-v2."""
+def minilm_path(name="model"):
+    """A file of Xenova/all-MiniLM-L6-v2."""
     from huggingface_hub import hf_hub_download
 
-    return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
+    return Path(hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/{name}.onnx"))
 
 
 def tokens(length, batch=1):
@@ -107,3 +107,32 @@ def tokens(length, batch=1):
         "attention_mask": mask.astype(np.int64),
         "token_type_ids": np.zeros_like(ids),
     }
+
+
+def quantized(source, target, form, batches=()):
+    """Has ONNX Runtime's tools write a model's file as "dynamic", "QDQ" or "QOperator".
+
+    Weights have seven bits, since without VNNI its own products of uint8 and int8 saturate.
+    """
+    from onnxruntime import quantization as q
+
+    class Batches(q.CalibrationDataReader):
+        rest = iter(batches)
+
+        def get_next(self):
+            return next(self.rest, None)
+
+    options = {"per_channel": True, "reduce_range": True}
+    if form == "dynamic":
+        q.quantize_dynamic(source, target, op_types_to_quantize=["MatMul", "Gemm"], **options)
+    else:
+        options |= {"quant_format": q.QuantFormat[form], "activation_type": q.QuantType.QUInt8}
+        q.quantize_static(source, target, Batches(), **options)
+    return onnx.load(target)
+
+
+def optimized_minilm():
+    """MiniLM after ONNX Runtime's transformer optimiser."""
+    from onnxruntime.transformers.optimizer import optimize_model
+
+    return optimize_model(str(minilm_path()), "bert", num_heads=12, hidden_size=384).model

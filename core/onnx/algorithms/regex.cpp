@@ -45,41 +45,62 @@ bool Regex::reads(const State& state, char32_t code) const {
 }
 
 bool Regex::matches(std::string_view text, int64_t* workspace) const {
-  // The state past the last one accepts. Each is listed at most once for each position.
+  const std::optional<std::string_view> match = longest(text, 0, true, workspace);
+  return match && match->size() == text.size();
+}
+
+std::optional<std::string_view> Regex::search(std::string_view text, size_t from,
+                                              int64_t* workspace) const {
+  return longest(text, from, false, workspace);
+}
+
+// An attempt is a state and the byte at which its match started. Attempts are listed by start, so
+// the earliest claims each state. The state past the last one accepts.
+std::optional<std::string_view> Regex::longest(std::string_view text, size_t from, bool is_anchored,
+                                               int64_t* workspace) const {
   const auto accepting = static_cast<int64_t>(states_.size());
-  int64_t* listed_at = workspace;
-  int64_t* live = listed_at + accepting + 1;
-  int64_t* next = live + accepting + 1;
-  std::fill_n(listed_at, accepting + 1, -1);
-  listed_at[0] = live[0] = 0;
-  int64_t live_count = 1;
-  char32_t before = kNothing;
-  for (int64_t position = 0; live_count > 0; ++position) {
-    const char32_t after = text.empty() ? kNothing : take_code_point(text);
+  const int64_t room = accepting + 2;
+  int64_t *claimed_at = workspace, *stack = claimed_at + room;
+  int64_t *live = stack + room, *next = live + 2 * room, *live_end = live;
+  std::fill_n(claimed_at, room, -1);
+  std::optional<std::string_view> best;
+  // Assertions tell apart only ASCII letters, so one byte will do for what came before.
+  char32_t before = from == 0 ? kNothing : static_cast<uint8_t>(text[from - 1]);
+  for (std::string_view rest = text.substr(from);;) {
+    const auto position = static_cast<int64_t>(text.size() - rest.size());
+    if (!best && (!is_anchored || position == static_cast<int64_t>(from))) {
+      *live_end++ = 0;
+      *live_end++ = position;
+    }
+    if (live_end == live) return best;
+    const char32_t after = rest.empty() ? kNothing : take_code_point(rest);
+    int64_t *next_end = next, *top = stack;
     const auto reach = [&](int64_t index) {
-      if (std::exchange(listed_at[index], position) != position) live[live_count++] = index;
+      if (std::exchange(claimed_at[index], position) != position) *top++ = index;
     };
-    int64_t next_count = 0;
-    for (int64_t i = 0; i < live_count; ++i) {
-      const int64_t index = live[i];
-      if (index == accepting) continue;
-      const State& state = states_[index];
-      if (state.kind == Kind::fork) {
-        reach(index + state.a);
-        reach(index + state.b);
-      } else if (state.kind == Kind::within || state.kind == Kind::outside) {
-        if (after != kNothing && reads(state, after)) next[next_count++] = index + 1;
-      } else if (holds(state.kind, before, after)) {
-        reach(index + 1);
+    for (const int64_t* attempt = live; attempt < live_end; attempt += 2) {
+      const int64_t start = attempt[1];
+      if (best && start > best->data() - text.data()) break;
+      for (reach(attempt[0]); top > stack;) {
+        const int64_t index = *--top;
+        if (index == accepting) {
+          best = text.substr(start, position - start);
+        } else if (const State& state = states_[index]; state.kind == Kind::fork) {
+          reach(index + state.a);
+          reach(index + state.b);
+        } else if (state.kind != Kind::within && state.kind != Kind::outside) {
+          if (holds(state.kind, before, after)) reach(index + 1);
+        } else if (after != kNothing && reads(state, after)) {
+          *next_end++ = index + 1;
+          *next_end++ = start;
+        }
       }
     }
-    if (after == kNothing) return listed_at[accepting] == position;
-    for (int64_t i = 0; i < next_count; ++i) listed_at[next[i]] = position + 1;
+    if (after == kNothing) return best;
     std::swap(live, next);
-    live_count = next_count;
+    live_end = next_end;
     before = after;
   }
-  return false;
 }
 
 }  // namespace ferrule::onnx

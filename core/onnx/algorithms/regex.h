@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -39,13 +40,19 @@ class Regex {
   /** A pattern that is malformed, or too large, is an error. */
   explicit Regex(std::string_view pattern);
 
-  /** The integers that matches() needs. */
-  int64_t workspace_size() const { return 3 * (static_cast<int64_t>(states_.size()) + 1); }
+  /** The integers that matches() and search() need. */
+  int64_t workspace_size() const { return 6 * (static_cast<int64_t>(states_.size()) + 2); }
 
   /** Whether all of `text` matches. */
   bool matches(std::string_view text, int64_t* workspace) const;
 
+  /** The longest of the matches that start first, at byte `from` or later. */
+  std::optional<std::string_view> search(std::string_view text, size_t from,
+                                         int64_t* workspace) const;
+
  private:
+  std::optional<std::string_view> longest(std::string_view text, size_t from, bool is_anchored,
+                                          int64_t* workspace) const;
   bool reads(const State& state, char32_t code) const;
 
   std::vector<State> states_;

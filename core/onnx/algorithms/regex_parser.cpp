@@ -115,7 +115,7 @@ class Parser {
       int least = 1;
       int most = 1;
       if (!quoting_ && quantifier(least, most))
-        accept("?");  // Laziness cannot change a full match.
+        accept("?");  // Laziness cannot change the longest match.
       repeat(states, item, least, most);
     }
     return states;

@@ -80,9 +80,10 @@ Node* Graph::add_node(std::string op_type, std::vector<Edge*> inputs, std::vecto
     node->factory = factory;
     return node;
   }
-  if (const Operator* op = find_operator(node->op_type); op != nullptr && op->is_ml) {
+  if (const Operator* op = find_operator(node->op_type);
+      op != nullptr && op->domain == Domain::ml) {
     node->domain = kMlDomain;
-    node->opset = kNewestMlOpset;
+    node->opset = kNewestOpsets[static_cast<int>(Domain::ml)];
   }
   resolve(*node);
   return node;

@@ -28,14 +28,22 @@ struct Schema {
   std::span<const Parameter> outputs() const;
 };
 
-/** A standard operator. Its schemas are in kSchemas, oldest first. */
+/** In the order of DOMAINS in tools/schemas.py. */
+enum class Domain : uint8_t { standard, ml, microsoft };
+
+class Rewrite;
+
+/** An operator. Its schemas are in kSchemas, oldest first. */
 struct Operator {
+  /** Those of com.microsoft start with "com.microsoft::", as ONNX has some of the same names. */
   const char* name;
+  /** One of these two is null. */
   Factory factory;
+  void (*rewrite)(Rewrite&);
   uint16_t first_schema;
   uint8_t schema_count;
-  bool is_ml;
-  /** It was registered with FERRULE_MATH_OPERATOR. */
+  Domain domain;
+  /** Its kernel gets 16-bit floats as float32. */
   bool widens;
 };
 
@@ -62,17 +70,25 @@ extern const char kEagerSignature[];
 extern const char kImplemented[];
 extern const char kPluginName[];
 extern const char kPluginSignature[];
-/** The newest opsets that a full build knows. */
-extern const int kNewestOpset;
-extern const int kNewestMlOpset;
+/** The newest opset of each Domain that a full build knows. */
+extern const int kNewestOpsets[];
 
 inline constexpr std::string_view kMlDomain = "ai.onnx.ml";
+inline constexpr std::string_view kMicrosoftDomain = "com.microsoft";
 
 /** Null if the build lacks it. */
 const Operator* find_operator(std::string_view op_type);
 
-/** Sets a standard node's schema and factory, or says why this build cannot run it. */
-void resolve(Node& node);
+/** Whether a full build has the operator of a node that is not resolved yet. */
+bool is_implemented(const Node& node);
+
+/** Sets a node's schema and factory, and gives it its Operator's name, or says why it cannot run.
+ */
+const Operator& resolve(Node& node);
+
+/** The Kconfig options that select a domain, and an Operator's name. */
+std::string option_of(Domain domain);
+std::string option_of(std::string_view op_type);
 
 /** Removes and returns the first of some words with spaces between them. */
 std::string_view next_word(std::string_view& words);

@@ -3,6 +3,7 @@
 #include "engine/compile.h"
 #include "kernel/registry.h"
 #include "loader/fields.h"
+#include "loader/rewrite.h"
 #include "loader/tensors.h"
 
 namespace ferrule::onnx {
@@ -246,22 +247,40 @@ class Reader {
     node.domain = domain;
     const auto opset = scope.opsets.find(domain);
     node.opset = opset != scope.opsets.end() ? opset->second : 0;
-    resolve_node(node);
+    node.factory = nullptr;
+    const Operator* op = custom_(node) ? nullptr : resolve_node(node);
     for (const auto& [key, binding] : attributes) read_attribute(key, binding, node, scope);
+    if (op != nullptr && op->rewrite != nullptr) rewrite_node(*op, node, scope.level.graph);
   }
 
-  void resolve_node(Node& node) {
-    node.factory = nullptr;
-    if (custom_(node)) return;
+  void rewrite_node(const Operator& op, Node& node, Graph& graph) {
     try {
-      resolve(node);
+      check_node(node);
+      Rewrite rewrite(graph, node, [&](Node& added) {
+        tensors_.charge(sizeof(Node) + sizeof(Step) + sizeof(Edge) + 3 * node.name.size());
+        resolve_node(added);
+      });
+      op.rewrite(rewrite);
+      rewrite.finish();
     } catch (const Error& error) {
-      return problems_.add("", error);
+      problems_.add(describe_node(node.op_type, node.name), error);
+    }
+  }
+
+  // Null if this build cannot run the node.
+  const Operator* resolve_node(Node& node) {
+    const Operator* op = nullptr;
+    try {
+      op = &resolve(node);
+    } catch (const Error& error) {
+      problems_.add("", error);
+      return nullptr;
     }
     file_.operators.insert(node.op_type);
-    if (!node.domain.empty()) return;
+    if (op->domain != Domain::standard) return op;
     if (file_.oldest_opset == 0 || node.opset < file_.oldest_opset) file_.oldest_opset = node.opset;
     file_.newest_opset = std::max(file_.newest_opset, node.opset);
+    return op;
   }
 
   void read_attribute(std::string_view key, const Binding& binding, Node& node, Scope& scope) {

@@ -145,14 +145,16 @@ std::vector<std::string> Model::needs(Source source, std::string_view origin) {
   reporting(origin, [&](Problems& problems) {
     // An operator that no build has must be a custom one, which needs no option.
     const auto is_custom = [](const Node& node) {
-      return !node.domain.empty() && node.domain != kMlDomain;
+      return !node.domain.empty() && node.domain != kMlDomain && !is_implemented(node);
     };
     ModelFile file = read_model(source, is_custom, problems);
     Compiler(problems, false, 0).prepare(file.graph);
     for (const std::string& op_type : file.operators) {
-      lines.push_back(option_name("DOMAIN", find_operator(op_type)->is_ml ? "ml" : "default") +
-                      "=y");
-      lines.push_back(option_name("OP", op_type) + "=y");
+      lines.push_back(option_of(find_operator(op_type)->domain) + "=y");
+      lines.push_back(option_of(op_type) + "=y");
+      // The domain of com.microsoft depends on this one.
+      if (op_type.starts_with(kMicrosoftDomain))
+        lines.push_back(option_of(Domain::standard) + "=y");
     }
     const uint32_t dtypes = file.dtypes | dtypes_in(file.graph);
     for (int number = 1; number < 32; ++number) {

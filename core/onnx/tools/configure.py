@@ -20,7 +20,7 @@ import interface
 import kconfiglib  # type: ignore[import-untyped]
 import registrations
 from registrations import Operator, Sources
-from schemas import DEFAULT_DOMAIN, DTYPES, ML_DOMAIN, OLDEST_OPSET, Parameter, Schema
+from schemas import DEFAULT_DOMAIN, DOMAINS, DTYPES, OLDEST_OPSET, Parameter, Schema
 
 ALWAYS = ("float32", "int64", "bool")
 MARKS = {"": "kSingle", "?": "kOptional", "*": "kVariadic", "**": "kMixed"}
@@ -45,8 +45,8 @@ def menus(sources: Sources) -> str:
         if name not in ALWAYS:
             doc = f"Tensors of {name}, and the code that each operator has for them."
             text += _option(f"ONNX_DTYPE_{name.upper()}", name, "y", "ONNX_EVERYTHING", doc)
-    for domain, symbol in (DEFAULT_DOMAIN, "ONNX_DOMAIN_DEFAULT"), (ML_DOMAIN, "ONNX_DOMAIN_ML"):
-        text += f'endmenu\n\nmenu "Operators of {domain}"\n\tdepends on {symbol}\n\n'
+    for domain, word in DOMAINS.items():
+        text += f'endmenu\n\nmenu "Operators of {domain}"\n\tdepends on ONNX_DOMAIN_{word}\n\n'
         for op in sources.operators:
             if op.domain == domain:
                 first = op.versions[0].version if domain == DEFAULT_DOMAIN else 1
@@ -94,6 +94,12 @@ def _table(kind: str, name: str, rows: list[str]) -> str:
     return f"{array}constinit const std::span<const {kind}> {name}({name}_rows, {len(rows)});\n"
 
 
+def _declaration(op: Operator) -> str:
+    if op.is_rewritten:
+        return f"void rewrite_{op.symbol}(Rewrite&);\n"
+    return f"std::unique_ptr<Kernel> operator_{op.symbol}(Node&);\n"
+
+
 def registry(sources: Sources, chosen: Sources, values: Mapping[str, str], name: str) -> str:
     """The definitions that kernel/registry.h declares."""
     oldest, newest = int(values["ONNX_OPSET_MIN"]), int(values["ONNX_OPSET_MAX"])
@@ -102,9 +108,11 @@ def registry(sources: Sources, chosen: Sources, values: Mapping[str, str], name:
     operators, eagers, functions = [], [], []
     for op in chosen.operators:
         versions = versions_within(op, oldest, newest)
-        flags = f"{str(op.domain == ML_DOMAIN).lower()}, {str(op.widens).lower()}"
-        place = f"{len(schemas)}, {len(versions)}"
-        operators.append(f'{{"{op.name}", operator_{op.name}, {place}, {flags}}}')
+        flags = f"Domain({list(DOMAINS).index(op.domain)}), {str(op.widens).lower()}"
+        code = (
+            f"nullptr, rewrite_{op.symbol}" if op.is_rewritten else f"operator_{op.symbol}, nullptr"
+        )
+        operators.append(f'{{"{op.name}", {code}, {len(schemas)}, {len(versions)}, {flags}}}')
         for schema in versions:
             attributes = " ".join(a.name + "!" * a.required for a in schema.attributes)
             counts = f"{len(parameters)}, {len(schema.inputs)}, {len(schema.outputs)}"
@@ -124,11 +132,12 @@ def registry(sources: Sources, chosen: Sources, values: Mapping[str, str], name:
         "metadata": {"kind": "operators", "plugin": "onnx", "lifetime": "process"},
         "functions": functions,
     }
+    newest_opsets = ", ".join(str(newest_opset(sources, domain)) for domain in DOMAINS)
     implemented = " ".join(op.name for op in sources.operators)
     return "".join(
         [
             '#include "kernel/registry.h"\n\nnamespace ferrule::onnx {\n\n',
-            *(f"std::unique_ptr<Kernel> operator_{op.name}(Node&);\n" for op in chosen.operators),
+            *map(_declaration, chosen.operators),
             *(f"void pass_{entry.name}(Graph&);\n" for entry in chosen.passes),
             _table("Parameter", "kParameters", parameters),
             _table("Schema", "kSchemas", schemas),
@@ -139,8 +148,7 @@ def registry(sources: Sources, chosen: Sources, values: Mapping[str, str], name:
             f"const char kPluginSignature[] = {_json_literal(interface.signature(name))};\n",
             f'const char kImplemented[] = "{implemented}";\n',
             f'const char kPluginName[] = "{name}";\n',
-            f"const int kNewestOpset = {newest_opset(sources, DEFAULT_DOMAIN)};\n",
-            f"const int kNewestMlOpset = {newest_opset(sources, ML_DOMAIN)};\n",
+            f"const int kNewestOpsets[] = {{{newest_opsets}}};\n",
             "\n}  // namespace ferrule::onnx\n",
         ]
     )

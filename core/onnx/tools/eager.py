@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from schemas import DTYPES, Attribute, Parameter, Schema, snake_case
+from schemas import DTYPES, MICROSOFT_DOMAIN, Attribute, Parameter, Schema, snake_case
 
 _TYPES: dict[str, Any] = {
     "int": "int64",
@@ -19,7 +19,9 @@ _DTYPE_ATTRIBUTES = {"to", "dtype", "output_dtype", "output_datatype", "output_t
 
 
 def is_eager(schema: Schema) -> bool:
-    """Whether the operator works on arrays alone."""
+    """Whether the operator is a standard one that works on arrays alone."""
+    if schema.domain == MICROSOFT_DOMAIN:
+        return False
     return all(a.type in _TYPES for a in schema.attributes) and (
         schema.name == "Identity" or all("container" not in v for v in schema.variables.values())
     )

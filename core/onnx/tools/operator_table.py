@@ -19,6 +19,16 @@ name in capitals. *Eager* is its name in `ferrule.ops`; Java and C# spell that i
 [Models](models.md) describes selection, custom operators and the limits.
 """
 
+_MICROSOFT = """
+## com.microsoft
+
+These are what ONNX Runtime's quantiser and transformer optimiser, and skl2onnx's text pipelines,
+write. An option starts with `CONFIG_ONNX_OP_MICROSOFT_`. Most are rewritten at load to standard
+operators of opset 23, whose names errors and profiles then show, and which `ferrule onnx select`
+selects too. For a model with any other, use the export that it was made from.
+
+"""
+
 
 def _row(*cells: str) -> str:
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |\n"
@@ -39,6 +49,11 @@ def render() -> str:
                 versions = ", ".join(str(schema.version) for schema in op.versions)
                 name = f"`{schemas.snake_case(op.name)}`" * eager.is_eager(op.versions[-1])
                 page += _row(op.name, versions, name, op.doc)
+    page += _MICROSOFT + _table("Operator", "Runs as", "What it does")
+    for op in sources.operators:
+        if op.domain == schemas.MICROSOFT_DOMAIN:
+            how = "Standard operators" if op.is_rewritten else "A kernel of its own"
+            page += _row(op.versions[0].name, how, op.doc)
     missing = sorted(schemas.read().keys() - {op.name for op in sources.operators})
     page += (
         f"\n## Not implemented\n\n{', '.join([*missing, 'the preview and training domains'])}.\n"

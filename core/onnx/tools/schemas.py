@@ -18,9 +18,13 @@ from pathlib import Path
 from typing import Any
 
 TABLE = Path(__file__).resolve().parent.parent / "schemas.txt"
+MICROSOFT_TABLE = TABLE.with_name("schemas_microsoft.txt")
 HEADER = "# Format 1. Written by tools/schemas.py, which describes it, from onnx {version}.\n"
 DEFAULT_DOMAIN = "ai.onnx"
 ML_DOMAIN = "ai.onnx.ml"
+MICROSOFT_DOMAIN = "com.microsoft"
+# Each domain's word in Kconfig symbols, in the order of kernel/registry.h's Domain.
+DOMAINS = {DEFAULT_DOMAIN: "DEFAULT", ML_DOMAIN: "ML", MICROSOFT_DOMAIN: "MICROSOFT"}
 OLDEST_OPSET = 7
 
 # The numbers of ONNX's TensorProto, as in base/dtype.h.
@@ -93,10 +97,10 @@ def _attribute(word: str) -> Attribute:
     return Attribute(name, kind, head.endswith("!"), json.loads(default) if default else None)
 
 
-def read() -> dict[str, list[Schema]]:
+def read(path: Path = TABLE) -> dict[str, list[Schema]]:
     """Each operator's versions, oldest first."""
     table: dict[str, list[Schema]] = {}
-    for line in TABLE.read_text(encoding="utf-8").splitlines()[1:]:
+    for line in path.read_text(encoding="utf-8").splitlines()[1:]:
         head, inputs, outputs, attributes, variables = (part.split() for part in line.split("|"))
         schema = Schema(
             head[0],
