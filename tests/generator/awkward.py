@@ -29,6 +29,11 @@ GROUPS = [
         """close closed dispose retain to_string hash_code get_hash_code equals get_type get_class
         wait clone finalize main values value_of name ordinal mro shape size copy item deconstruct
         type_key serial_version_UID""",
+        # What protocols and exceptions become.
+        """len count get set contains iterator spliterator for_each get_enumerator compare_to call
+        invoke plus add hash eq Iterable Iterator Comparable IEnumerable IComparable Final ClassVar
+        ValueError RuntimeException IllegalArgumentException ArgumentException Error message data
+        base read_resolve write_replace""",
         # Ferrule's runtime, and the wrappers' own helpers.
         """Ferrule NDArray PackedFunc Instance Scope Codec Entry ShortEntry Call Library Argument
         Reference Fields NativeType Interop Converter TFloat32 Float32Array ArrayLike SharedArray
@@ -50,6 +55,23 @@ RICH_TYPES = [
     {"kind": "function", "params": ["bool", "bool", "bool"], "result": "bool"},
     {"kind": "function", "params": None, "result": "any"},
 ]
+#: Protocols' parameters and results, in which None is the class itself.
+PROTOCOLS = {
+    "__len__": ([], "int64"),
+    "__getitem__": (["int32"], "int64"),
+    "__setitem__": (["int32", "int64"], "none"),
+    "__contains__": (["int32"], "bool"),
+    "__iter__": ([], {"kind": "list", "item": "string"}),
+    "__eq__": ([None], "bool"),
+    "__lt__": ([None], "bool"),
+    "__hash__": ([], "int64"),
+    "__str__": ([], "string"),
+    "__repr__": ([], "string"),
+    "__add__": (["int32"], "int64"),
+    "__neg__": ([], None),
+    "__call__": (["int32", "int32"], "int64"),
+    "__copy__": ([], None),
+}
 
 
 def generated_words():
@@ -102,14 +124,21 @@ class _Drawing:
         self.signature = {"format": 1, "name": name, "types": [], "functions": []}
         self.words += [f"{name}Module", f"{name}ModuleBindings"]
         kinds = [self.a_class, self.an_enum, self.a_record, self.a_class, self.an_array_class]
+        kinds += [self.a_derived_class, self.an_exception, self.a_derived_class]
         for i, word in enumerate(self.shuffled(self.words)):
             # A name of capitals is a class as often as it is anything else.
             kind = self.a_class if word.isupper() and i % 2 else kinds[i % len(kinds)]
             self.add(*kind(word if word.isupper() else self.spelt(word)))
-        for word in self.shuffled(self.words):
-            self.add([], [self.a_function(self.spelt(word))])
-        for i, type_ in enumerate([*RICH_TYPES, *map(self.named, self.signature["types"])]):
+        for i, word in enumerate(self.shuffled(self.words)):
+            self.add([], [(self.a_function if i % 5 else self.a_constant)(self.spelt(word))])
+        declared = (each for each in self.signature["types"] if each["kind"] != "exception")
+        for i, type_ in enumerate([*RICH_TYPES, *map(self.named, declared)]):
             self.add([], [self.an_echo(f"echo{i}", type_)])
+        # Twins go last, so that each other function has the same place in the description.
+        functions = self.signature["functions"]
+        for method in [each for each in functions if "dispatch" in each]:
+            functions.append({**method, "name": f"{method['name']}.base", "role": "base"})
+            del functions[-1]["dispatch"]
 
     def add(self, types, functions):
         """Adds declarations, unless one has a name that is taken, which the product must say."""
@@ -156,20 +185,55 @@ class _Drawing:
         fields = [{"name": n, "type": t} for n, t in zip(names, types, strict=True)]
         return [{"kind": "record", "name": name, "fields": fields}], []
 
-    def a_class(self, name, **keys):
+    def an_exception(self, name):
+        bases = [
+            {"base": self.named(e)["key"], "error": e["error"]} for e in self.earlier("exception")
+        ]
+        keys = self.chance.choice([{"error": "value"}, {"error": "runtime"}, *bases])
+        return [{"kind": "exception", "name": name, **keys}], []
+
+    def a_constant(self, name):
+        return {"name": name, "role": "constant", "result": "int64"}
+
+    def a_derived_class(self, name):
+        """Some of its members have the names of its base's, in the same role or another."""
+        for base in self.earlier("class"):
+            key = self.named(base)["key"]
+            members = (each for each in self.signature["functions"] if each.get("owner") == key)
+            words = [each["name"].partition(".")[2] for each in members]
+            words = [word for word in self.shuffled(words) if word and word not in PROTOCOLS]
+            return self.a_class(name, *words[:4], base=key)
+        return self.a_class(name)
+
+    def a_class(self, name, *inherited, **keys):
         declared = {"kind": "class", "name": name, **keys}
+        is_open = declared["kind"] == "class" and self.chance.random() < 0.5
+        if is_open:
+            declared["subclassable"] = True
         type_ = self.named(declared)
         head, self_ = {"owner": type_["key"]}, [{"name": "self", "type": type_}]
         members = [{**self.a_function(name, name), **head, "role": "constructor", "result": type_}]
-        roles = self.shuffled(["method", "method", "static", "getter", "getter"])
-        for role, word in zip(roles, self.names(len(roles), name), strict=True):
+        roles = self.shuffled(["method", "method", "static", "getter", "getter", "constant"])
+        roles += self.chance.choice([[], ["static_getter"]])
+        words = {fold(word): word for word in (*self.names(len(roles), name), *inherited)}
+        for role, word in zip(roles, reversed(words.values()), strict=False):
             member = {**self.a_function(f"{name}.{word}", name), **head, "role": role}
-            params = [] if role == "getter" else member["params"]
-            members.append({**member, "params": self_ * (role != "static") + params})
-            if role == "getter":
-                value = [{"name": "value", "type": "int64"}]
-                members.append({**member, "role": "setter", "params": self_ + value})
-                del members[-1]["result"]
+            params = member["params"] if role in ("method", "static") else []
+            own = self_ * (role in ("method", "getter"))
+            members.append({**member, "params": own + params})
+            if role == "method" and is_open:
+                members[-1]["dispatch"] = "virtual"
+            if role.endswith("getter"):
+                setter = {"role": role.replace("get", "set"), "result": "none"}
+                members.append(
+                    {**member, **setter, "params": [*own, {"name": "value", "type": "int64"}]}
+                )
+        for protocol in self.chance.sample(sorted(PROTOCOLS), 5):
+            types, result = PROTOCOLS[protocol]
+            names = [each for each in self.names(3) if fold(each) != "self"]
+            params = [{"name": n, "type": t or type_} for t, n in zip(types, names, strict=False)]
+            shape = {"params": self_ + params, "result": result or type_}
+            members.append({"name": f"{name}.{protocol}", **head, "role": "method", **shape})
         return [declared], members
 
     def an_array_class(self, name):
@@ -195,7 +259,8 @@ class _Drawing:
 def _only(signature, names):
     """The bare types and free functions that have some folded names."""
     types = [{"kind": "class", "name": each["name"]} for each in signature["types"]]
-    functions = [{"name": each["name"]} for each in signature["functions"] if "owner" not in each]
+    free = (each for each in signature["functions"] if "owner" not in each)
+    functions = [{"name": each["name"], "role": each.get("role", "function")} for each in free]
     kept = ([each for each in items if fold(each["name"]) in names] for items in (types, functions))
     return {**signature, **dict(zip(("types", "functions"), kept, strict=True))}
 

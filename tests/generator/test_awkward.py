@@ -40,7 +40,8 @@ def drawn(request, run, tmp_path_factory):
 
 
 def behaviours(module):
-    for number, function in enumerate(module.functions, 1):
+    numbered = list(enumerate(module.functions, 1))
+    for number, function in (*numbered, *(each for each in numbered if each[1].base)):
         key = f'"{function.owner}"' if function.role == "constructor" else "NULL"
         yield f"{{{key}, {number if function.result == INT64 else 0}}}"
 
@@ -65,20 +66,36 @@ class Caller:
             yield self.element(self.get(call, field.identifier)), i
 
     def module_checks(self):
-        for number, function in enumerate(self.module.functions, 1):
-            # The module makes no arrays, so these are only compiled.
-            if function.has_self and self.module.declared(function.owner).array:
-                continue
-            if function.role == "getter":
-                yield self.get(self.target(function), function.identifier), number
-            elif function.result == INT64:
-                yield self.call(function, self.arguments(function)), f"{number}12"
-            elif function.role == "function" and isinstance(function.result, d.NamedType):
+        numbers = {function: i for i, function in enumerate(self.module.functions, 1)}
+        for function, number in numbers.items():
+            yield from self.uses(function, number, function.owner)
+            if function.role == "function" and isinstance(function.result, d.NamedType):
                 yield from self.echoes(function, self.module.declared(function.result.key))
+        hierarchy = self.package.hierarchy
+        for derived in self.module.classes:
+            inherited = hierarchy.inherited(derived)
+            hidden = set(map(hierarchy.overridden, (*hierarchy.members(derived), *inherited)))
+            for function in (each for each in inherited if each.has_self and each not in hidden):
+                yield from self.uses(function, numbers[function], derived.key)
+
+    def uses(self, function, number, key):
+        """A function that gives a number, as a member of the class `key` if there is one."""
+        owner = key and self.module.declared(key)
+        # The module makes no arrays, so their members are only compiled.
+        if function.result != INT64 or (function.has_self and owner.array):
+            return
+        target = self.target(function, owner)
+        if function.role == "constant":
+            yield f"{target}.{function.identifier}", number
+        elif function.role in ("getter", "static_getter"):
+            yield self.get(target, function.identifier), number
+        else:
+            digits = "12"[: sum(each.type == INT32 for each in function.params)]
+            yield self.call(target, function, self.arguments(function)), f"{number}{digits}"
 
     def echoes(self, function, declared):
         def echo(value):
-            return self.call(function, [(function.params[0].identifier, value)])
+            return self.call(self.functions(), function, [(function.params[0].identifier, value)])
 
         if isinstance(declared, d.Enum):
             for value in declared.values:
@@ -100,17 +117,14 @@ class Caller:
         params = function.explicit_params[: function.required]
         return [(each.identifier, self.value(each.type, i)) for i, each in enumerate(params, 1)]
 
-    def target(self, function):
-        if function.owner is None:
-            return self.functions()
-        owner = self.module.declared(function.owner)
-        if function.role == "static":
-            return self.type(owner)
+    def target(self, function, owner):
+        if not function.has_self:
+            return self.type(owner) if owner else self.functions()
         ((constructor,),) = self.module.overloads("constructor", owner)
         return self.new(owner, self.arguments(constructor))
 
-    def call(self, function, arguments):
-        return f"{self.target(function)}.{function.identifier}({self.passed(arguments)})"
+    def call(self, target, function, arguments):
+        return f"{target}.{function.identifier}({self.passed(arguments)})"
 
     def type(self, declared):
         return f"{self.namespace()}.{declared.identifier}"
