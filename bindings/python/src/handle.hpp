@@ -55,8 +55,12 @@ void create_handle_type();
 /// Creates a subclass of handle_type.
 PyTypeObject* create_handle_subtype(PyType_Spec& spec);
 
+/// The tp_hash of instances, by which most are known at once.
+inline hashfunc instance_hash;
+
 /// Whether `object` is a Handle.
 inline bool is_handle(PyObject* object) {
+  if (Py_TYPE(object)->tp_hash == instance_hash) return true;
   // Handles have fields of their own, so no other base comes before theirs in a class's layout.
   const PyTypeObject* type = Py_TYPE(object);
   while (type != handle_type && type != nullptr) type = type->tp_base;

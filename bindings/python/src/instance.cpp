@@ -39,6 +39,7 @@ Py_hash_t hash(PyObject* self) {
 }  // namespace
 
 PyTypeObject* create_instance_type() {
+  instance_hash = hash;
   PyType_Slot slots[] = {{Py_tp_dealloc, reinterpret_cast<void*>(handle_type->tp_dealloc)},
                          {Py_tp_richcompare, reinterpret_cast<void*>(compare)},
                          {Py_tp_hash, reinterpret_cast<void*>(hash)},

@@ -31,21 +31,6 @@ void attach_host(Handle* host, PyObject* subclass) {
   }
 }
 
-Ref find_host(const ferrule_object* instance) {
-  PyObject* weak = python_owner(instance);
-  if (weak == nullptr || ferrule_object_type(instance) == 0 || !PyWeakref_CheckRefExact(weak)) {
-    return nullptr;
-  }
-#if PY_VERSION_HEX >= 0x030D0000
-  PyObject* host = nullptr;
-  PyWeakref_GetRef(weak, &host);
-  return Ref(host);
-#else
-  PyObject* host = PyWeakref_GET_OBJECT(weak);
-  return host != Py_None ? share(host) : nullptr;
-#endif
-}
-
 ferrule_value retain_with_host(const ferrule_value& value) {
   if (value.tag == FERRULE_INSTANCE && find_host(value.as.object)) {
     return call_builtin("ferrule.hold", {value});

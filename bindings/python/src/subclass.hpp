@@ -14,7 +14,20 @@ ferrule_value create_hold();
 void attach_host(Handle* host, PyObject* subclass);
 
 /// The Python object whose instance this is, or null.
-Ref find_host(const ferrule_object* instance);
+inline Ref find_host(const ferrule_object* instance) {
+  PyObject* weak = python_owner(instance);
+  if (weak == nullptr || ferrule_object_type(instance) == 0 || !PyWeakref_CheckRefExact(weak)) {
+    return nullptr;
+  }
+#if PY_VERSION_HEX >= 0x030D0000
+  PyObject* host = nullptr;
+  PyWeakref_GetRef(weak, &host);
+  return Ref(host);
+#else
+  PyObject* host = PyWeakref_GET_OBJECT(weak);
+  return host != Py_None ? share(host) : nullptr;
+#endif
+}
 
 /// Gives an owned equal of a borrowed value, which keeps its Python object alive if it has one.
 ferrule_value retain_with_host(const ferrule_value& value);
