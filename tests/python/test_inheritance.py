@@ -216,6 +216,19 @@ def test_closed_host_object_stays_for_its_holder(fx, square):
     assert (scene.pop() is reading, scene.total()) == (True, 7)
 
 
+def test_exit_while_cxx_holds_host_objects(run_program):
+    program = """
+        class Square(fx.Shape):
+            def area(self):
+                return 4
+        scene = fx.Scene()
+        for give in (scene.add, scene.adopt, scene.watch):
+            give(Square())
+        print(scene.total())
+    """
+    assert run_program(program) == "12.0\n"
+
+
 def test_subclasses_are_collected(fx):
     before = ferrule.live()
 

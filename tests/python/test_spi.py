@@ -17,7 +17,7 @@ IMPORT_FAILURE = """
 
 def test_functions_look_hand_written(run_program, wrapper_root):
     program = r"""
-        import inspect, pickle, fixture
+        import inspect, pickle, pydoc, fixture
 
         assert inspect.isbuiltin(fixture.add)
         assert (fixture.add.__module__, fixture.add.__qualname__) == ("fixture", "add")
@@ -25,6 +25,10 @@ def test_functions_look_hand_written(run_program, wrapper_root):
         assert pickle.loads(pickle.dumps(fixture.Peak(1, 2.0))) == fixture.Peak(1, 2.0)
         assert str(inspect.signature(fixture.greet)) == "(name, times=1, greeting='Hello')"
         assert str(inspect.signature(fixture.Tracker().absorb)) == "(other)"
+        assert str(inspect.signature(fixture.Circle(1).scale)) == "(by)"
+        assert str(inspect.signature(fixture.Series([]).__add__)) == "(other)"
+        assert fixture.Series.__add__.__doc__ == "One after the other."
+        assert "Grows it." in pydoc.render_doc(fixture.Circle)
         assert "\n    image: writable float32[?, ?]" in fixture.scale.__doc__
         assert "\nArgs:\n    samples: float32[?]" in fixture.Tracker.push.__doc__
         assert fixture.default.__doc__.endswith('"' * 3 + " <b> & \\u0041 \\ {@code x} café 😀")
