@@ -40,11 +40,12 @@ def baseline(name):
 
 def implied(name, lines):
     """The lines, and those of the baseline that they make good: a class may stop being final."""
+    lines = set(lines)
     closed = (": final class", ": sealed class")
     opened = {each.replace(": class", word) for each in lines for word in closed}
     path = baseline(name)
     old = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
-    return set(lines) | opened.intersection(old)
+    return lines | opened.intersection(old)
 
 
 def compare(name, lines):
