@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import hierarchies
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
@@ -83,6 +84,9 @@ def main(wrappers, models):
     for module in ([fixture], peer, [models / "affine.onnx"], [models / "pets.onnx"]):
         command = [sys.executable, "-m", "ferrule_generator", "gen", *module, "--lang", "java"]
         subprocess.run([*command, "-o", wrappers], check=True, stdout=subprocess.DEVNULL)
+    for name, text in hierarchies.sources().items():
+        (wrappers / name).parent.mkdir(exist_ok=True)
+        (wrappers / name).write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":

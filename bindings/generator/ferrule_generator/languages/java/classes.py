@@ -184,7 +184,8 @@ class Classes:
             twin = self._methods.link(twins)
             method = replace(method, host_target=twin, host_arguments=method.arguments)
             if self._is_abstract(function):
-                doc = Doc((), ("@hidden",))
+                tags = method.doc.tags if method.doc else ()
+                doc = Doc(("The native code, for generated classes.",), (*tags, "@hidden"))
                 helper = replace(method, doc=doc, name=_helper(function), overrides=False)
                 return [
                     replace(method, modifiers="public abstract"),

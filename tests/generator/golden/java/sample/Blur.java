@@ -12,8 +12,13 @@ import dev.ferrule.spi.Library;
  */
 @SuppressWarnings({"this-escape"})
 public class Blur extends Filter implements BlurConstants {
-  // The second parameter only keeps this apart from the module's own constructors.
-  /** @hidden */
+  /**
+   * For generated classes.
+   *
+   * @param plain the object as the runtime gave it
+   * @param unused keeps this apart from the module's own constructors
+   * @hidden
+   */
   protected Blur(Instance plain, Library unused) {
     super(plain, unused);
   }

@@ -12,8 +12,13 @@ import dev.ferrule.spi.Overrides;
  */
 @SuppressWarnings({"this-escape"})
 public abstract class Filter extends Instance {
-  // The second parameter only keeps this apart from the module's own constructors.
-  /** @hidden */
+  /**
+   * For generated classes.
+   *
+   * @param plain the object as the runtime gave it
+   * @param unused keeps this apart from the module's own constructors
+   * @hidden
+   */
   protected Filter(Instance plain, Library unused) {
     super(plain);
   }
@@ -38,7 +43,13 @@ public abstract class Filter extends Instance {
    */
   public abstract double apply(double level);
 
-  /** @hidden */
+  /**
+   * The native code, for generated classes.
+   *
+   * @param level The input: {@code float64}
+   * @return {@code float64}
+   * @hidden
+   */
   protected double _native_apply(double level) {
     if (Overrides.isHost(this)) {
       return SampleModuleBindings.filterApplyBase(this, level);
