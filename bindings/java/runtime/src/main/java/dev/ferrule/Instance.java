@@ -36,6 +36,9 @@ public class Instance implements AutoCloseable {
 
   private Host host;
 
+  /** Of a face of a host's object: that, whose overrides a call may need after a close. */
+  private Instance original;
+
   private Instance(Handle handle, int type, long address) {
     this.handle = handle;
     this.type = type;
@@ -49,6 +52,7 @@ public class Instance implements AutoCloseable {
    */
   protected Instance(Instance plain) {
     this(plain.handle, plain.type, plain.address);
+    original = plain.isHost() ? plain : plain.original;
   }
 
   /** Takes over a reference to an instance. */

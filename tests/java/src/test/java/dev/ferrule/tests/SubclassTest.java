@@ -238,6 +238,18 @@ class SubclassTest {
     }
   }
 
+  /** Another thread may close it in the midst of a call that has yet to reach the override. */
+  @Test
+  void faceKeepsItsHostObject() {
+    Shape[] face = new Shape[1];
+    WeakReference<Instance> host =
+        give(SubclassTest::selfReferring, it -> face[0] = Shape.castFrom(it));
+    face[0].close();
+    System.gc();
+    assertFalse(host.refersTo(null));
+    assertTrue(face[0].isClosed());
+  }
+
   private static Instance selfReferring() {
     AtomicReference<Instance> self = new AtomicReference<>();
     self.set(dynamic(in -> in[0] == self.get() ? 4.0 : 0.0));

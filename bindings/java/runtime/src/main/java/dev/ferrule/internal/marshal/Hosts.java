@@ -47,7 +47,6 @@ public final class Hosts {
       frame.moveResult();
       frame.check(frame.call(ATTACH));
     }
-    // Other faces of the object share the handle, and so keep the host.
     handle.attach(host);
   }
 
