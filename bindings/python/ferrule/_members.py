@@ -83,8 +83,6 @@ def settle(cls: type, names: Iterable[str], extending: Iterable[str]) -> None:
         members[name] = _operator(members[name])
     if items := members.get("__iter__"):
         members["__iter__"] = _like(items, lambda self: iter(items(self)))
-    if "__eq__" in members and "__hash__" not in vars(cls):
-        members["__hash__"] = None
     if copy := members.get("__copy__"):
         members["__copy__"] = _like(copy, lambda self: _copy(self, copy, None))
         if "__deepcopy__" not in vars(cls):

@@ -126,7 +126,8 @@ class OnnxModel(Module):
 def load(path: str | os.PathLike[str], /, **options: object) -> Any:
     """Returns the `Module` in a shared library, or the `OnnxModel` in an `.onnx` file.
 
-    A model's options are `threads`, `optimize`, `zipmap` and `operators`.
+    A model's options are `threads`, `optimize`, `zipmap`, `operators`, `overridable` and
+    `strict_shapes`.
     """
     from ._registry import link_bases
 
