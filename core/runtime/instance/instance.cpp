@@ -11,6 +11,18 @@ const Named* step_up(const Named& type, void*& data) {
   return type.above();
 }
 
+[[gnu::noinline]] void* find_data(const ferrule_object* object, ferrule_type type) {
+  const Payload* payload = object ? object->payload() : nullptr;
+  if (!payload) return nullptr;
+  if (!payload->type) return type == 0 ? payload->data.data() : nullptr;
+  const Named* wanted = find_named(type);
+  void* data = payload->address;
+  for (const Named* next = payload->type; wanted && next; next = step_up(*next, data)) {
+    if (wanted->admits(*next)) return data;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 Payload::~Payload() {
@@ -107,14 +119,9 @@ ferrule_type ferrule_object_type(const ferrule_object* object) {
 }
 
 void* ferrule_instance_data(const ferrule_object* object, ferrule_type type) {
-  const Payload* payload = object ? object->payload() : nullptr;
-  if (!payload) return nullptr;
-  if (!payload->type) return type == 0 ? payload->data.data() : nullptr;
-  if (payload->type->id == type) return payload->address;
-  const Named* wanted = find_named(type);
-  void* data = payload->address;
-  for (const Named* next = payload->type; wanted && next; next = step_up(*next, data)) {
-    if (wanted->admits(*next)) return data;
-  }
-  return nullptr;
+  // Every call of a method asks this.
+  const Instance* instance = as<Instance>(object);
+  const Payload* payload = instance ? instance->shown : nullptr;
+  if (payload && payload->type && payload->type->id == type) return payload->address;
+  return find_data(object, type);
 }
