@@ -184,7 +184,7 @@ TEST_F(Suite, only_waits_that_look_endless_fail) {
 
 TEST_F(Suite, guarded_copy) {
   const fr::Value tracker = call("Tracker");
-  const auto give = fr::PackedFunc::from([&] { return tracker; });
+  const auto give = fr::PackedFunc::from([&] { return fr::Value(tracker); });
   const auto count_of_copy = [&] {
     return call<int>("Tracker.count", call("copy_any", std::vector{tracker})[0]);
   };

@@ -22,7 +22,9 @@ TEST_F(Suite, shared_argument) {
   EXPECT_EQ(write.wait_for(std::chrono::milliseconds(50)), std::future_status::timeout);
   held = {};
   write.get();
-  EXPECT_EQ(call<double>("area_from", HostObject::plain([&](const auto&) { return again; })), 12);
+  EXPECT_EQ(
+      call<double>("area_from", HostObject::plain([&](const auto&) { return fr::Value(again); })),
+      12);
 }
 
 TEST_F(Suite, unique_argument) {
@@ -222,6 +224,7 @@ TEST_F(Suite, object_graph_stress) {
   };
   {
     std::vector<std::future<void>> threads;
+    threads.reserve(8);
     for (unsigned seed = 0; seed < 8; ++seed)
       threads.push_back(std::async(std::launch::async, work, seed));
   }

@@ -30,7 +30,7 @@ Shared& shared() {
 }
 
 // So that a fork is noticed before anything has taken the lock.
-[[maybe_unused]] const Shared& at_load = shared();
+[[gnu::constructor]] void watch_forks() { shared(); }
 
 }  // namespace
 

@@ -91,8 +91,9 @@ Ref<Function> make_overloads(std::vector<Ref<CheckedFunction>> overloads) {
     set->view_arguments &= overload->view_arguments;
   }
   std::multimap<int, Ref<CheckedFunction>, std::greater<>> ordered;
-  for (const Ref<CheckedFunction>& overload : overloads) {
-    ordered.emplace(count_bases(overload->prototype()), overload);
+  for (Ref<CheckedFunction>& overload : overloads) {
+    const int bases = count_bases(overload->prototype());
+    ordered.emplace(bases, std::move(overload));
   }
   for (const auto& [bases, overload] : ordered) set->candidates.push_back(overload);
   return Ref<Function>::adopt(set.detach());

@@ -143,7 +143,7 @@ Value adopt(ferrule_type type, Context owned) {
     }
     earlier = retained(known);
     if (known && known->subclass()) {
-      known->data = std::move(owned);
+      std::swap(known->data, owned);
       known->tie().ended = nullptr;
       known->review();
     } else if (known) {

@@ -28,7 +28,7 @@ Ref<Error> out_of_memory() {
 }
 
 // Made now, so that no fork meets its making.
-[[maybe_unused]] const bool made_at_load = static_cast<bool>(out_of_memory());
+[[gnu::constructor]] void make_out_of_memory() { out_of_memory(); }
 
 }  // namespace
 

@@ -97,6 +97,7 @@ const Named* find_named(ferrule_type id) {
 }
 
 const Named& definition_of(const Named& type) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): types live for good.
   if (!type.external) return type;
   const Table& shared = table();
   const Lock lock;

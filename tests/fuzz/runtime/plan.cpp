@@ -92,7 +92,7 @@ class Source {
       for (int32_t axis = 0; axis < rank; ++axis) {
         json.append(axis ? "," : "").append(among({"null", "null", R"("n")", R"("m")", "2"}));
       }
-      json += "]";
+      json += ']';
     }
     if (below(4)) json += R"(,"view":true)";
     if (!below(3)) json += R"(,"writable":true)";
@@ -306,6 +306,7 @@ class Trial {
   /// Whether the functions make a module. Two overloads that are alike do not.
   bool create() {
     std::vector<const ferrule_implementation*> code;
+    code.reserve(code_.size());
     for (const ferrule_implementation& each : code_) code.push_back(&each);
     const std::string json = R"({"format":1,"name":"m","functions":[)" + json_.substr(1) + "]}";
     ferrule_value result;
@@ -353,6 +354,7 @@ std::vector<Type> parameters(Source& source, size_t count) {
 
 std::vector<ferrule_value> arguments(const std::vector<Type>& params) {
   std::vector<ferrule_value> values;
+  values.reserve(params.size());
   for (const Type& param : params) values.push_back(param.make());
   return values;
 }
