@@ -4,6 +4,7 @@
 
 using System;
 using System.Collections.Generic;
+using System.Runtime.CompilerServices;
 using Ferrule;
 using Ferrule.Interop;
 
@@ -32,6 +33,7 @@ public static class SampleModule
     public static NDArray<double> Matmul(NDArray<double> a, NDArray<double> b) =>
         _SampleModule.Matmul.Call<NDArray<double>>(Argument.Handle(a), Argument.Handle(b));
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static long Add(long a, long b) =>
         _SampleModule.Add.Call<long>(Argument.Scalar(a), Argument.Scalar(b));
 

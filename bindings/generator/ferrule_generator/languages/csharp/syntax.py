@@ -48,7 +48,13 @@ EXCEPTIONS = {
     "memory": "System.OutOfMemoryException",
 }
 #: The namespaces that every generated file imports.
-_IMPORTED = ("System", "System.Collections.Generic", "Ferrule", "Ferrule.Interop")
+_IMPORTED = (
+    "System",
+    "System.Collections.Generic",
+    "System.Runtime.CompilerServices",
+    "Ferrule",
+    "Ferrule.Interop",
+)
 #: `Func` and `Action` go no further.
 _MOST_DELEGATE_PARAMETERS = 16
 
