@@ -24,7 +24,7 @@ internal static class HostClass
     private static readonly ConcurrentDictionary<(Type, uint), WeakReference<Instance>> Known = new();
 
     /// <summary>Gives an object's overrides, by their names or prototypes.</summary>
-    public delegate IEnumerable<(string Key, Run<Instance> Run)> Finder(Instance self, DeclaredType type);
+    public delegate IEnumerable<(string Key, Run<Instance> Run)> Finder(Instance self);
 
     /// <summary>Has C++ call a new object's overrides, or closes it.</summary>
     public static void Attach(Instance self, Finder find)
@@ -36,7 +36,7 @@ internal static class HostClass
             if (!Known.TryGetValue(key, out WeakReference<Instance>? known)
                 || !known.TryGetTarget(out Instance? subclass))
             {
-                subclass = Define(type, find(self, type));
+                subclass = Define(type, find(self));
                 Known[key] = new WeakReference<Instance>(subclass);
             }
 
@@ -53,7 +53,7 @@ internal static class HostClass
     }
 
     /// <summary>Finds what overrides generated methods. The runtime wants all of a name's overloads, or none.</summary>
-    public static IEnumerable<(string Key, Run<Instance> Run)> Overrides(Instance self, DeclaredType type)
+    public static IEnumerable<(string Key, Run<Instance> Run)> Overrides(Instance self)
     {
         var virtuals = new List<Virtual>();
         for (GeneratedClass? each = Objects.Generated(self.GetType()); each is not null; each = Above(each))

@@ -60,7 +60,7 @@ internal static class Reflected
     }
 
     /// <summary>The methods of an object's class that are marked with <see cref="OverridesAttribute"/>.</summary>
-    public static IEnumerable<(string Key, Run<Instance> Run)> Overrides(Instance self, DeclaredType type)
+    public static IEnumerable<(string Key, Run<Instance> Run)> Overrides(Instance self)
     {
         var seen = new HashSet<string>();
         for (Type each = self.GetType(); each != typeof(Instance); each = each.BaseType!)
@@ -69,7 +69,7 @@ internal static class Reflected
             {
                 if (method.GetCustomAttribute<OverridesAttribute>()?.Method is string key && seen.Add(key))
                 {
-                    RequireVirtual(type, key);
+                    RequireVirtual(DeclaredType.Of(self)!, key);
                     yield return (key, Runner(method));
                 }
             }
