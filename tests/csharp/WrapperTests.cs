@@ -55,9 +55,10 @@ internal static class WrapperTests
 
     public static void MembersMayBeDeclaredAgain()
     {
-        // Most of this test is that the wrapper compiles.
+        // Most of this test is that the wrapper compiles, and that its table finds each twin.
         Assert.Items(["A", "C", "D", "E", "Len"], Abstract(typeof(Lineage.Middle)));
         Assert.Equal(typeof(Lineage.Twig), typeof(Lineage.Twig).GetMethod("A")!.ReturnType);
+        RuntimeHelpers.RunClassConstructor(typeof(Lineage._LineageModule).TypeHandle);
         Assert.True(typeof(Lineage.Bag).IsAssignableTo(typeof(IEnumerable<int>)));
         Assert.Equal("lookup", new Lineage.Exception("").Kind);
 

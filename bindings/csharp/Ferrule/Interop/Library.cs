@@ -97,6 +97,11 @@ public sealed class Library
             new Virtual(method, self => bind((T)self), (self, args) => run((T)self, args)));
     }
 
+    /// <summary>Gives a method that has no twin the one of the inherited virtual method with that prototype.</summary>
+    public static void Redeclared<T>(Function method, string prototype)
+        where T : Instance => method.Base = HostClass.Virtuals(typeof(T))
+            .First(each => each.Method.Prototypes.Contains(prototype)).Method.Base;
+
     /// <summary>Ends each constructor of T, so that C++ calls the overrides of a subclass's object.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static void Attach<T>(T self)

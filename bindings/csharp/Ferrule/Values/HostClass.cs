@@ -52,22 +52,18 @@ internal static class HostClass
         }
     }
 
+    /// <summary>The virtual methods of the generated classes that a type is or extends, nearest first.</summary>
+    public static IEnumerable<Virtual> Virtuals(Type? type) =>
+        Objects.Generated(type) is { } nearest ? nearest.Virtuals.Concat(Virtuals(nearest.Type.BaseType)) : [];
+
     /// <summary>Finds what overrides generated methods. The runtime wants all of a name's overloads, or none.</summary>
     public static IEnumerable<(string Key, Run<Instance> Run)> Overrides(Instance self)
     {
-        var virtuals = new List<Virtual>();
-        for (GeneratedClass? each = Objects.Generated(self.GetType()); each is not null; each = Above(each))
-        {
-            virtuals.AddRange(each.Virtuals);
-        }
-
-        return virtuals
+        return Virtuals(self.GetType())
             .GroupBy(each => each.ShortName)
             .Where(overloads => overloads.Any(each => IsOwn(each.Bind(self).Method.DeclaringType!)))
             .SelectMany(overloads => overloads)
             .SelectMany(each => each.Method.Prototypes.Select(prototype => (prototype, each.Run)));
-
-        static GeneratedClass? Above(GeneratedClass generated) => Objects.Generated(generated.Type.BaseType);
 
         static bool IsOwn(Type type) => Objects.Generated(type)?.Type != type;
     }

@@ -64,9 +64,11 @@ class Inheritance:
                 ),
             ]
             yield f"{library}.Virtual<{owner}>(\n    " + ",\n    ".join(arguments) + ");"
+        for group, entry in self._view.entries.items():
+            if group[0].owner == cls.key and (inherited := self._view.redeclared(group)):
+                yield f"{library}.Redeclared<{owner}>({entry}, {string(inherited.prototype)});"
 
     def _declared(self, cls: d.Class, method: Method) -> Iterator[Method]:
-        base = self._hierarchy.base(cls)
         overridden = self._hierarchy.overridden(method.group[0])
         inherited = self._hierarchy.virtual(overridden) if overridden else None
         if self._is_abstract(cls, method.group):
@@ -75,19 +77,10 @@ class Inheritance:
             yield replace(method, doc="", identifier=_native(method), modifiers="protected")
         elif all(each.dispatch for each in method.group):
             yield replace(method, modifiers="public override" if inherited else "public virtual")
-        elif inherited is None or base is None:
+        elif inherited is None:
             yield method
-        elif not self._is_abstract(base, (inherited,)):
-            yield self._redeclared(method, inherited, f"base.{method.identifier}")
-        elif not cls.abstract:
-            yield self._redeclared(method, inherited, _native(method))
-
-    def _redeclared(self, method: Method, inherited: d.Function, callee: str) -> Method:
-        """An override that has no twin of its own, and so goes through the inherited method."""
-        cast = (
-            "" if method.result == self._syntax.result(inherited.result) else f"({method.result})"
-        )
-        return replace(method, call=f"{cast}{callee}({method.names})", modifiers="public override")
+        elif not self._is_abstract(cls, (inherited,)):
+            yield replace(method, modifiers="public override")
 
     def _is_abstract(self, cls: d.Class, group: Group) -> bool:
         """Whether no class from a method's own down to this one has C++ objects."""

@@ -120,6 +120,10 @@ class View:
         """An iterator's item, unless an override would have to give that iterator."""
         return None if self._hierarchy.virtual(function) else function.item
 
+    def redeclared(self, group: Group) -> d.Function | None:
+        """The virtual method that a group overrides, if it has no twin of its own."""
+        return None if any(f.dispatch for f in group) else self._hierarchy.virtual(group[0])
+
     def model_run(self) -> d.Function:
         """A model's one function."""
         return next(each for each in self._module.functions if each.name == "run")
@@ -213,7 +217,9 @@ class View:
                 types.append(type_)
                 declared.append(f"{type_} {param.identifier}{default}")
                 passed.append((param.type, value))
-            is_virtual = count == len(params) and all(each.dispatch for each in group)
+            is_virtual = count == len(params) and (
+                all(each.dispatch for each in group) or self.redeclared(group)
+            )
             yield Method(
                 self._doc(group, count),
                 self._result(function),
