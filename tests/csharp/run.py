@@ -31,8 +31,8 @@ PREFIX = Path(os.environ.get("FERRULE_PREFIX") or Path(ferrule.__file__).parent)
 FIXTURES = Path(os.environ["FERRULE_FIXTURES"])
 
 
-def blocks(language, page="csharp"):
-    manual = (CHECKOUT / "docs" / f"{page}.md").read_text()
+def blocks(language, page="csharp.md"):
+    manual = (CHECKOUT / "docs" / page).read_text()
     return re.findall(rf"^```{language}\n(.*?)^```", manual, re.DOTALL | re.MULTILINE)
 
 
@@ -165,7 +165,7 @@ def prepare():
     for library in [*natives, *fixtures]:
         shutil.copy(library, PROGRAM)
     with ThreadPoolExecutor() as pool:
-        list(pool.map(build_manual_module, ["imaging", "drawing"], ["csharp", "objects"]))
+        list(pool.map(build_manual_module, ["imaging", "drawing"], ["csharp.md", "objects.md"]))
     build_echo_module(signatures.large())
     build_echo_module(signatures.hiding())
     build_echo_module(signatures.lineage())
