@@ -192,7 +192,7 @@ class ClassBuilder {
       return def_static(
           "__setstate__",
           [load](State state) {
-            Class object;
+            Class object{};
             std::invoke(load, object, std::move(state));
             return object;
           },

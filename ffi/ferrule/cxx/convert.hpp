@@ -258,8 +258,7 @@ struct Converter<View<T, Rank>> {
       dtype_of<T>, Rank, TypeInfo::kView | (std::is_const_v<T> ? 0 : TypeInfo::kWritable));
   static View<T, Rank> from(const ferrule_value& value) {
     const bool lent = value.tag == FERRULE_ARRAY_VIEW;
-    return View<T, Rank>(FERRULE_LIKELY_(lent) ? *value.as.tensor
-                                               : *ferrule_array_tensor(value.as.object));
+    return View<T, Rank>(lent ? *value.as.tensor : *ferrule_array_tensor(value.as.object));
   }
   static Value to(const View<T, Rank>& /*view*/) {
     static_assert(kNever<T>, "Ferrule: a View owns no memory, so it cannot be a result; use Array");

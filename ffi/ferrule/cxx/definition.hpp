@@ -28,6 +28,35 @@ struct Role {
   const char* lifetime = nullptr;
 };
 
+/// A View that is kept arrives as an owned array. This lends it to a function as a view, which is
+/// all that the function's own code reads.
+struct KeptViews {
+  KeptViews(const KeptViews&) = delete;
+  KeptViews& operator=(const KeptViews&) = delete;
+  KeptViews(const ferrule_implementation& inner, const TypeInfo* const* params)
+      : inner(inner), params(params) {}
+  ~KeptViews() { inner.deleter(inner.context); }
+
+  FERRULE_COLD_ static ferrule_status call(void* self, const ferrule_value* args, std::size_t count,
+                                           ferrule_value* result) {
+    const KeptViews& function = *static_cast<KeptViews*>(self);
+    auto* lent = new (std::nothrow) ferrule_value[count];
+    if (!lent) return ferrule_fail(FERRULE_KIND_MEMORY, "out of memory", nullptr, result);
+    for (std::size_t i = 0; i < count; ++i) {
+      lent[i] = args[i];
+      if (args[i].tag != FERRULE_ARRAY || !(function.params[i]->flags & TypeInfo::kView)) continue;
+      lent[i].tag = FERRULE_ARRAY_VIEW;
+      lent[i].as.tensor = ferrule_array_tensor(args[i].as.object);
+    }
+    const ferrule_status status = function.inner.call(function.inner.context, lent, count, result);
+    delete[] lent;
+    return status;
+  }
+
+  ferrule_implementation inner;
+  const TypeInfo* const* params;
+};
+
 class Definition {
  public:
   explicit Definition(const char* name) : name_(name) {}
@@ -49,6 +78,7 @@ class Definition {
     *code_end_ = new Code{
         {sizeof(ferrule_implementation), callable.call, callable.context, callable.deleter},
         nullptr};
+    ferrule_implementation& code = (*code_end_)->implementation;
     code_end_ = &(*code_end_)->next;
     ++code_count_;
 
@@ -61,6 +91,9 @@ class Definition {
     } catch (const Error& error) {
       raise(FERRULE_KIND_RUNTIME, {"function '", full_name, "': ", error.what()});
     }
+    if (!std::exchange(keeps_view_, false)) return;
+    code = {sizeof code, KeptViews::call, new KeptViews(code, callable.types + 1),
+            destroy<KeptViews>};
   }
 
   FERRULE_COLD_ TypeEntry& add_type(Registration& type, const char* kind, const char* name,
@@ -205,6 +238,7 @@ class Definition {
     const bool constructs = role.name && std::string_view(role.name) == "constructor";
     array.kept = parameter.kept_ || (constructs && !parameter.copied_ &&
                                      could_be_stored(type, role.owner->registration));
+    keeps_view_ |= array.kept && type.flags & TypeInfo::kView;
     (json.comma() << "{").member("name", parameter.name_).member("doc", parameter.doc_);
     if (!(json << R"(,"type":)").type(type, array) &&
         (array.shape || array.flags || array.device || array.dtype.bits)) {
@@ -223,6 +257,8 @@ class Definition {
   Code* code_ = nullptr;
   Code** code_end_ = &code_;
   std::size_t code_count_ = 0;
+  /// Of the function that is being written.
+  bool keeps_view_ = false;
   /// The runtime owns the contexts.
   bool handed_over_ = false;
 };

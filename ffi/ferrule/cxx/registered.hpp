@@ -261,12 +261,12 @@ struct Parameter {
   T converted;
 };
 
-/// A View may be taken by reference, since a change to its elements is not lost.
+/// A View that is no item of a container always arrives as a view.
 template <typename P, typename T, int Rank>
 struct Parameter<P, View<T, Rank>, false> {
   static constexpr const TypeInfo* kInfo = &Converter<View<T, Rank>>::kInfo;
 
-  explicit Parameter(const ferrule_value& value) : view(Converter<View<T, Rank>>::from(value)) {}
+  explicit Parameter(const ferrule_value& value) : view(*value.as.tensor) {}
   P get() { return static_cast<P>(view); }
 
   View<T, Rank> view;

@@ -18,9 +18,7 @@
 #define FERRULE_COLD_ __attribute__((cold, noinline))
 // State that each module must have a copy of, however it is linked.
 #define FERRULE_PER_MODULE_ __attribute__((visibility("hidden")))
-#define FERRULE_LIKELY_(condition) __builtin_expect(condition, 1)
 #else
-#define FERRULE_LIKELY_(condition) (condition)
 #define FERRULE_COLD_
 #define FERRULE_PER_MODULE_
 #endif
