@@ -4,6 +4,8 @@ import dev.ferrule.internal.jni.Jni;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Releases what was never closed. The collector sees only the small wrappers, and would let native
@@ -18,6 +20,11 @@ public final class NativeMemory {
 
   /** A collection frees only one link of a chain that runs from Java to native code and back. */
   private static final int MOST_COLLECTIONS = 8;
+
+  /** The one that collects may be a virtual thread, which needs a waiter's carrier to go on. */
+  private static final long PATIENCE_MILLIS = 500;
+
+  private static final ReentrantLock COLLECTOR = new ReentrantLock();
 
   // The layout of the meter.
   private static final int OBJECTS = 0;
@@ -70,7 +77,26 @@ public final class NativeMemory {
   }
 
   /** Collects, and holds other threads back, since what they made would pass for survivors. */
-  private static synchronized void relieve() {
+  private static void relieve() {
+    boolean interrupted = Thread.interrupted();
+    try {
+      if (COLLECTOR.tryLock(PATIENCE_MILLIS, TimeUnit.MILLISECONDS)) {
+        try {
+          collect();
+        } finally {
+          COLLECTOR.unlock();
+        }
+      }
+    } catch (InterruptedException e) {
+      interrupted = true;
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  private static void collect() {
     long limit = threshold;
     long weight = weight();
     if (weight <= limit) {
