@@ -1,3 +1,5 @@
+#include <future>
+
 #include "host.hpp"
 
 TEST_F(Suite, derived_for_base) {
@@ -103,4 +105,20 @@ TEST_F(Suite, host_object_lifetime) {
     scene = {};
     EXPECT_TRUE(weak.expired()) << give;
   }
+}
+
+TEST_F(Suite, host_object_is_given_back_and_taken_again_at_once) {
+  const auto square = HostObject::make(call("Shape"), {{"area", giving(4)}});
+  const auto pass_around = [&] {
+    const fr::Value scene = call("Scene");
+    const fr::PackedFunc adopt = fixture["Scene.adopt"];
+    const fr::PackedFunc disown = fixture["Scene.disown"];
+    for (int i = 0; i < 10000; ++i) {
+      if (fr::try_call(adopt, scene, square->instance)) disown(scene);
+    }
+  };
+  std::future<void> others[3];
+  for (auto& other : others) other = std::async(std::launch::async, pass_around);
+  for (auto& other : others) other.get();
+  EXPECT_EQ(call<double>("area_of", square->instance), 4);
 }

@@ -73,6 +73,11 @@ Value share(Payload& payload, void* data, bool if_sole, const ferrule_sharing& s
   require_lasting(object_value(&payload.object), "", "shared");
   const Ref<Instance> held = hold(payload);
   const Lock lock;
+  // It may have been taken before the hold began.
+  if (const char* reason = payload.root().tie().ended) {
+    if (if_sole) return {};
+    fail(FERRULE_KIND_RUNTIME, {"this ", payload.type->name, " ", reason});
+  }
   list_by_address(payload);
   const auto end = [](void* handle) { release(static_cast<Instance*>(handle)); };
   fill_box(box, sharing.create(data, Ref<Instance>(held).detach(), end), sharing);
@@ -142,23 +147,27 @@ Value adopt(ferrule_type type, Context owned) {
       fail(FERRULE_KIND_RUNTIME, {"this ", payload.type->name, " has an owner already"});
     }
     earlier = retained(known);
-    if (known && known->subclass()) {
-      std::swap(known->data, owned);
-      known->tie().ended = nullptr;
-      known->review();
-    } else if (known) {
+    if (known && !known->subclass()) {
       unlist_by_address(*known);
-      husk = std::move(husks().extract(known).mapped());
+      if (auto entry = husks().extract(known)) husk = std::move(entry.mapped());
     }
   }
-  if (Payload* known = payload_of(*earlier); known && known->subclass()) {
-    instance->stand_for(*known);
-    known->type->methods.attach(known->address, &known->object, nullptr);
-  } else {
+  Payload* known = payload_of(*earlier);
+  if (!known || !known->subclass()) {
     payload.data = std::move(owned);
     if (known) keep_as(payload, *known);
+    payload.weigh();
+    return instance;
   }
-  instance->shown->weigh();
+  instance->stand_for(*known);
+  known->type->methods.attach(known->address, &known->object, nullptr);
+  known->weigh();
+  // Last, since its host's other threads may use it, or give it away again, from here on.
+  const Lock lock;
+  list_by_address(*known);
+  known->data = std::move(owned);
+  known->tie().ended = nullptr;
+  known->review();
   return instance;
 }
 
