@@ -183,7 +183,8 @@ class ModuleBuilder {
       };
       if constexpr (std::is_polymorphic_v<Other>) {
         methods.from_base = [](void* base) -> void* {
-          return dynamic_cast<T*>(static_cast<Other*>(base));
+          auto* object = static_cast<Other*>(base);
+          return detail::can_cast(*object) ? dynamic_cast<T*>(object) : nullptr;
         };
       }
     }

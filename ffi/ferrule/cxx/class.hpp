@@ -20,6 +20,25 @@ struct OriginalOf<T, true> {
 template <typename T, typename F>
 FERRULE_PER_MODULE_ inline std::optional<F> weigher;
 
+/// Whether this module can cast an object down. A module with a libc++ of its own describes its
+/// classes in a form that another C++ runtime's dynamic_cast crashes on.
+template <typename T>
+bool can_cast([[maybe_unused]] const T& object) {
+#if defined(_LIBCPP_VERSION) && defined(__cpp_rtti)
+  // Each sort of class has a kind of description, and each runtime its own table for each kind.
+  struct Root {};
+  struct Single : Root {};
+  struct Multiple : virtual Root {};
+  const std::type_info& kind = typeid(object);
+  for (const std::type_info* own : {&typeid(Root), &typeid(Single), &typeid(Multiple)}) {
+    if (&typeid(*own) == &typeid(kind)) return true;
+  }
+  return false;
+#else
+  return true;
+#endif
+}
+
 /// The registration of a class, for filling in its methods.
 template <typename T>
 ferrule_class& methods_of() {
