@@ -6,6 +6,7 @@ import json
 import re
 import sys
 import zipfile
+from importlib import resources
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -157,4 +158,9 @@ def test_auditwheel_confirms_the_glibc_version(run, dist, pattern, verdict, outs
     report = json.loads(run(sys.executable, "-m", "auditwheel", "show", "--json", wheel))
     # It cannot know that a module's wheel gets libferrule.so from the runtime's.
     assert list(report["external_libs"]) == outside
-    assert wheel.stem.endswith(report[verdict])
+    # A tag may name any glibc, and auditwheel gives the first of its policies that covers that.
+    listing = resources.files("auditwheel") / "policy/manylinux-policy.json"
+    policies = json.loads(listing.read_bytes())
+    known = [int(each["name"].rpartition("_")[2]) for each in policies if each["priority"]]
+    glibc, machine = wheel.stem.partition("-manylinux_2_")[2].split("_", 1)
+    assert report[verdict] == f"manylinux_2_{min(n for n in known if n >= int(glibc))}_{machine}"
