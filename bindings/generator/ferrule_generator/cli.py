@@ -10,8 +10,9 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from .languages import LANGUAGES, name_options
+from .languages import LANGUAGES, name_options, own_options
 from .support import installation
 from .support.console import listing
 from .support.errors import UserError
@@ -122,6 +123,7 @@ def _parser() -> argparse.ArgumentParser:
     gen.add_argument("--operators", action="store_true", help=argparse.SUPPRESS)
     _add_resources(gen)
     _add_name_options(gen)
+    _add_own_options(gen, for_gen=True)
 
     inspect = add("inspect", "print a module's signature")
     inspect.add_argument("module", metavar="MODULE", type=Path, help=_ANY_MODULE)
@@ -169,6 +171,7 @@ def _add_pack(pack: argparse.ArgumentParser) -> None:
     _add_resources(pack)
     _add_build_options(pack)
     _add_name_options(pack)
+    _add_own_options(pack, for_gen=False)
     group = pack.add_argument_group("metadata")
     group.add_argument("--description", metavar="TEXT", help="default: from the module's doc")
     group.add_argument("--license", metavar="SPDX", help="such as MIT")
@@ -228,6 +231,18 @@ def _add_name_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("names")
     for option, summary in name_options().items():
         group.add_argument(option, metavar="NAME", help=summary)
+
+
+def _add_own_options(parser: argparse.ArgumentParser, *, for_gen: bool) -> None:
+    group = parser.add_argument_group("for one language")
+    kinds: dict[str, dict[str, Any]] = {
+        "text": {},
+        "words": {"type": _commas, "action": "extend"},
+        "paths": {"type": Path, "action": "append"},
+    }
+    for name, option in own_options().items():
+        if option.for_gen or not for_gen:
+            group.add_argument(name, metavar=option.metavar, help=option.help, **kinds[option.kind])
 
 
 def _commas(text: str) -> list[str]:

@@ -12,7 +12,7 @@ from ..wrapping.naming import name_module
 from ..wrapping.package import NAME_OPTIONS, Address, Names, Package
 from .csharp import CSharp
 from .java import Java
-from .language import Language
+from .language import Language, Option
 from .python import Python
 
 #: Every language, by the name that `--lang` takes.
@@ -23,6 +23,11 @@ def name_options() -> dict[str, str]:
     """Every option that names something, with its help."""
     own = (item for each in LANGUAGES.values() for item in each.name_options.items())
     return NAME_OPTIONS | dict(own)
+
+
+def own_options() -> dict[str, Option]:
+    """Every other option that belongs to one language."""
+    return dict(item for each in LANGUAGES.values() for item in each.options.items())
 
 
 def name_packages(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from ..signature import description as d
 from ..wrapping.conventions import Convention
@@ -24,6 +24,18 @@ class Usage:
     call: str
 
 
+@dataclass(frozen=True)
+class Option:
+    """An option of `pack` that only one language reads. It is a key of ferrule.toml too."""
+
+    metavar: str
+    help: str
+    #: One text, a list that commas separate, or a list of paths for which the option repeats.
+    kind: Literal["text", "words", "paths"] = "text"
+    #: Whether it changes the wrapper, so that `gen` takes it too.
+    for_gen: bool = False
+
+
 class Language(Protocol):
     """One back end.
 
@@ -39,6 +51,8 @@ class Language(Protocol):
     convention: Convention
     #: The options that `address` reads, with their help. Each is also a key of ferrule.toml.
     name_options: Mapping[str, str]
+    #: Its other options. `Job.chosen` has the values of those that were given.
+    options: Mapping[str, Option]
     #: Where the ONNX plug-in's eager operators are, in a package of Ferrule's own.
     operators: Address
     #: Whether a call may name its arguments, so that renaming a parameter breaks it.

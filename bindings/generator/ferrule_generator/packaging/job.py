@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from ..native.natives import Natives
 from ..native.platforms import Platform
@@ -42,6 +43,8 @@ class Job:
     runtime: Natives = field(default_factory=Natives)
     #: The ONNX plug-in's own package, if this one depends on it.
     operators: Job | None = None
+    #: The values of the languages' own options that the user gave, by their options.
+    chosen: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

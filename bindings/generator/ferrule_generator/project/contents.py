@@ -83,7 +83,7 @@ class Contents:
         def job(language: Language) -> Job:
             package = described(packages[language.name])
             sources = encode(language.generate(package))
-            return Job(package, sources, *shared, operators.get(language))
+            return Job(package, sources, *shared, operators.get(language), options.chosen)
 
         return {each: job(each) for each in languages}
 

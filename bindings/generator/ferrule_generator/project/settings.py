@@ -6,12 +6,12 @@ import dataclasses
 import difflib
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..languages import LANGUAGES, name_options
+from ..languages import LANGUAGES, name_options, own_options
 from ..languages.language import Language
 from ..native.compiler import BuildOptions
 from ..native.targets import TARGETS, Target
@@ -31,10 +31,26 @@ FILE_NAME = "ferrule.toml"
 #: The newest format of that file.
 FORMAT = 1
 
-_NAME_KEYS = {option.removeprefix("--").replace("-", "_"): option for option in name_options()}
-_TEXT_KEYS = (*_NAME_KEYS, "version", "description", "license", "url", "output")
-_PATH_LIST_KEYS = ("inputs", "resources", "notices", "requires", "include_dirs", "library_dirs")
-_LIST_KEYS = (*_PATH_LIST_KEYS, "authors", "lang", "target", "defines", "libraries", "flags")
+
+def _keys(options: Iterable[str]) -> dict[str, str]:
+    return {option.removeprefix("--").replace("-", "_"): option for option in options}
+
+
+def _own_keys(kind: str) -> dict[str, str]:
+    return _keys(name for name, option in own_options().items() if option.kind == kind)
+
+
+_NAME_KEYS = _keys(name_options())
+_TEXT_KEYS = (*_NAME_KEYS, *_own_keys("text"), "version", "description", "license", "url", "output")
+_PATH_LIST_KEYS = (
+    *("inputs", "resources", "notices", "requires", "include_dirs", "library_dirs"),
+    *_own_keys("paths"),
+)
+_LIST_KEYS = (
+    *_PATH_LIST_KEYS,
+    *("authors", "lang", "target", "defines", "libraries", "flags"),
+    *_own_keys("words"),
+)
 _KEYS = (*_TEXT_KEYS, *_LIST_KEYS, "minimal")
 _BUILD_KEYS = tuple(field.name for field in dataclasses.fields(BuildOptions))
 #: The lists that the command line adds to. It replaces every other setting.
@@ -58,6 +74,8 @@ class Settings:
     minimal: bool
     #: The names that the user chose, by their options.
     names: Mapping[str, str]
+    #: The values of the languages' own options that the user gave, by their options.
+    chosen: Mapping[str, Any]
     metadata: Metadata
     build: BuildOptions
 
@@ -83,6 +101,7 @@ def resolve(arguments: Mapping[str, Any], config: Path | None = None) -> Setting
         tuple(dict.fromkeys(values.get("requires", []))),
         values.get("minimal", False),
         {option: values[key] for key, option in _NAME_KEYS.items() if key in values},
+        {option: values[key] for key, option in _keys(own_options()).items() if key in values},
         _metadata(values),
         BuildOptions(**{key: tuple(values.get(key, [])) for key in _BUILD_KEYS}),
     )

@@ -8,13 +8,14 @@ from ...signature import description as d
 from ...wrapping import overloads
 from ...wrapping.conventions import type_case
 from ...wrapping.package import Address, Names, Package
-from ..language import Language, Usage
+from ..language import Language, Option, Usage
 from .convention import CONVENTION
 
 if TYPE_CHECKING:
     from ...packaging.job import Packager
 
 _NAME_OPTIONS = {"--csharp-namespace": "the C# namespace", "--nuget-id": "the NuGet package"}
+_OPTIONS: dict[str, Option] = {}
 
 
 class CSharp(Language):
@@ -25,6 +26,7 @@ class CSharp(Language):
     folder = "nuget"
     convention = CONVENTION
     name_options = _NAME_OPTIONS
+    options = _OPTIONS
     operators = Address("Ferrule.Onnx", "Ferrule.Onnx")
     has_named_arguments = True
     builds_runtime = True

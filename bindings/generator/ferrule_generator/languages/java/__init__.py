@@ -8,7 +8,7 @@ from ...signature import description as d
 from ...wrapping import overloads
 from ...wrapping.conventions import snake
 from ...wrapping.package import Address, Names, Package
-from ..language import Language, Usage
+from ..language import Language, Option, Usage
 from .convention import CONVENTION
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ _NAME_OPTIONS = {
     "--maven-group": "the Maven group",
     "--maven-artifact": "the Maven artifact",
 }
+_OPTIONS: dict[str, Option] = {}
 
 
 class Java(Language):
@@ -29,6 +30,7 @@ class Java(Language):
     folder = "maven"
     convention = CONVENTION
     name_options = _NAME_OPTIONS
+    options = _OPTIONS
     operators = Address("dev.ferrule.onnx", "dev.ferrule:ferrule-onnx")
     has_named_arguments = False
     builds_runtime = True

@@ -9,7 +9,7 @@ from ...signature import description as d
 from ...wrapping import overloads
 from ...wrapping.conventions import snake
 from ...wrapping.package import Address, Names, Package
-from ..language import Language, Usage
+from ..language import Language, Option, Usage
 from .convention import CONVENTION
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ _NAME_OPTIONS = {
     "--python-package": "what Python imports",
     "--python-distribution": "what pip installs",
 }
+_OPTIONS: dict[str, Option] = {}
 
 
 class Python(Language):
@@ -29,6 +30,7 @@ class Python(Language):
     folder = "python"
     convention = CONVENTION
     name_options = _NAME_OPTIONS
+    options = _OPTIONS
     operators = Address("ferrule.ops", "ferrule")
     has_named_arguments = True
     builds_runtime = False
