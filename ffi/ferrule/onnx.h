@@ -30,6 +30,13 @@ enum {
   FERRULE_ONNX_SHAPE = 3  /**< None, or a list with an integer, a name or none for each axis. */
 };
 
+/** The positions of the fields of the records of a profile. */
+enum {
+  FERRULE_ONNX_NODE = 0,     /**< The node's name, as a string. */
+  FERRULE_ONNX_OPERATOR = 1, /**< Its operator after optimisation, as a string. */
+  FERRULE_ONNX_SECONDS = 2   /**< Its mean time, as a float. */
+};
+
 /** A key that is a position. Owns nothing. Thread-safe. */
 static inline ferrule_value ferrule_onnx_index(int64_t index) {
   ferrule_value key = {FERRULE_INT, 0, {0}};
@@ -147,7 +154,7 @@ static inline ferrule_status ferrule_onnx_outputs(ferrule_object* model, ferrule
   return ferrule_onnx_call("outputs", &arg, 1, result);
 }
 
-/** The number of inputs or outputs in such a list. Owns nothing. Thread-safe. */
+/** The number of records in such a list, or in a profile. Owns nothing. Thread-safe. */
 static inline size_t ferrule_onnx_count(const ferrule_object* ports) {
   size_t count = 0;
   ferrule_object_items(ports, &count);
@@ -181,6 +188,35 @@ static inline ferrule_status ferrule_onnx_output_index(ferrule_object* model, co
   const ferrule_value args[] = {ferrule_onnx_object_(FERRULE_MODULE, model),
                                 ferrule_onnx_name(name)};
   return ferrule_onnx_call("output_index", args, 2, result);
+}
+
+/** Gives an owned map of strings with all that a model says of itself. Thread-safe. */
+static inline ferrule_status ferrule_onnx_metadata(ferrule_object* model, ferrule_value* result) {
+  const ferrule_value arg = ferrule_onnx_object_(FERRULE_MODULE, model);
+  return ferrule_onnx_call("metadata", &arg, 1, result);
+}
+
+/**
+ * Gives an owned model that shares the weights of `model`, and computes only the outputs in
+ * `names`, a borrowed list of strings. Thread-safe.
+ */
+static inline ferrule_status ferrule_onnx_select(ferrule_object* model, ferrule_object* names,
+                                                 ferrule_value* result) {
+  const ferrule_value args[] = {ferrule_onnx_object_(FERRULE_MODULE, model),
+                                ferrule_onnx_object_(FERRULE_LIST, names)};
+  return ferrule_onnx_call("select", args, 2, result);
+}
+
+/**
+ * Runs a model `repeat` times after a warm-up, on `inputs`, a borrowed map by name. Gives an owned
+ * list with a record for each node, in running order, for ferrule_onnx_field. Thread-safe.
+ */
+static inline ferrule_status ferrule_onnx_profile(ferrule_object* model, ferrule_object* inputs,
+                                                  int32_t repeat, ferrule_value* result) {
+  const ferrule_value args[] = {ferrule_onnx_object_(FERRULE_MODULE, model),
+                                ferrule_onnx_object_(FERRULE_MAP, inputs),
+                                ferrule_onnx_index(repeat)};
+  return ferrule_onnx_call("profile", args, 3, result);
 }
 
 /** Makes an owned runner, which keeps its model alive and serves one thread at a time. */

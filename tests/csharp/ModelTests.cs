@@ -18,6 +18,19 @@ internal static class ModelTests
         Assert.Throws<FerruleException>(() => model.OutputIndex("label"), "label", "class", "scores");
     }
 
+    public static void MetadataSelectedOutputsAndProfile()
+    {
+        using var scope = new Scope();
+        using OnnxModel model = Load("pets");
+        using OnnxModel part = model.Select("class");
+        NDArray<float> x = NDArrayTests.Counting(1, 2);
+        Assert.Equal("onnx", model.Metadata["format"]);
+        Assert.Items(["class"], part.Run(x).Keys);
+        OnnxModel.Timing timing = part.Profile(new Dictionary<string, object?> { ["input.1"] = x }, 2).Single();
+        Assert.True(timing is { Operator: "LinearClassifier", Seconds: > 0 });
+        Assert.Throws<FerruleException>(() => model.Select("label"), "label", "scores");
+    }
+
     public static void RunTakesAnyBatchAndChecksIt()
     {
         using var scope = new Scope();

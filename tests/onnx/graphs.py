@@ -1,6 +1,5 @@
 """Builds small graphs, and compares whole models with onnxruntime."""
 
-import ferrule
 import numpy as np
 import onnx
 from conformance import assert_same, load
@@ -52,8 +51,7 @@ class Graph:
 
 def operators_run(loaded, feeds):
     """The operators that a loaded model runs, in order."""
-    plugin = ferrule.lookup_function("ferrule.plugin")("onnx")
-    return [step.operator for step in plugin.experimental_profile(loaded, feeds)]
+    return [step.operator for step in loaded.profile(feeds)]
 
 
 def assert_outputs(actual, expected, rtol=1e-4, atol=1e-5):

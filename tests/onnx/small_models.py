@@ -45,7 +45,7 @@ def plugin():
 
 def steps(model, **inputs):
     """The operators that a loaded model runs, in order."""
-    return [timing.operator for timing in plugin().experimental_profile(model, inputs)]
+    return [timing.operator for timing in model.profile(inputs)]
 
 
 def convolutional():

@@ -1,6 +1,7 @@
 """A model as a module: its inputs, outputs, results and lifetime."""
 
 import gc
+import json
 import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,7 @@ import numpy as np
 import onnx
 import pytest
 from operators import by_onnxruntime, floats
-from small_models import convolutional, f32, load, parse, plain, plugin, run
+from small_models import convolutional, f32, load, parse, plain, plugin, run, steps
 
 PAIR = """
     g (float[N, 3] a, float[N, ?] b) => (float[N, 3] y, z, float[N, 3] y) {
@@ -54,6 +55,74 @@ def test_name_and_metadata(tmp_path):
     assert loaded.metadata.items() >= expected.items()
 
 
+def test_metadata_is_whole():
+    model = parse(PAIR)
+    model.doc_string, model.domain, model.model_version = "Negates.", "org.example", 7
+    model.producer_name, model.graph.doc_string = "lathe", "Two nodes."
+    own = {"kind": "a", "property.kind": "b", "producer": "c", "onnx.domain": "d", "nul": "\0"}
+    onnx.helper.set_model_props(model, own)
+    expected = {
+        "kind": "model",
+        "property.kind": "b",
+        "property.property.kind": "a",
+        "producer": "lathe",
+        "property.producer": "c",
+        "onnx.domain": "org.example",
+        "property.onnx.domain": "d",
+        "nul": "\0",
+        "onnx.doc_string": "Negates.",
+        "onnx.model_version": "7",
+        "onnx.ir_version": str(model.ir_version),
+        "onnx.graph.name": "g",
+        "onnx.graph.doc_string": "Two nodes.",
+    }
+    assert load(model).metadata.items() >= expected.items()
+
+
+BRANCHES = """
+    g (float[N] x) => (float[N] e, float[N] s, float[N] c, float[N] x) {
+        e = Exp(x) s = Sin(e) n = Neg(e) c = Cos(n)
+    }"""
+
+
+@pytest.mark.parametrize(
+    "only",
+    [
+        lambda *names: load(BRANCHES).select(*names),
+        lambda *names: load(BRANCHES).select("x", "s", "e", "c").select(*names),
+        lambda *names: load(BRANCHES, outputs=names),
+        lambda *names: pickle.loads(pickle.dumps(load(BRANCHES).select(*names))),
+    ],
+    ids=["selected", "selected twice", "loaded", "pickled"],
+)
+def test_only_the_chosen_outputs_are_computed(only):
+    x = floats(5)
+    whole = plain(load(BRANCHES).run(x))
+    for names, operators in {"s": ["Exp", "Sin"], "ce": ["Exp", "Neg", "Cos"], "x": []}.items():
+        model = only(*names)
+        assert [port.name for port in model.outputs] == list(names)
+        assert list(plain(model.run(x)).items()) == [(name, whole[name]) for name in names]
+        assert steps(model, x=x) == operators
+    with pytest.raises(ferrule.Error, match="no output 'n'; it has '"):
+        only("n")
+
+
+def test_a_selection_shares_its_weights_and_outlives_its_model():
+    gc.collect()
+    before = ferrule.live()
+    w = floats(512, 512)
+    whole = load(parse("g (float[512] x) => (y, z) { y = MatMul(x, w) z = Neg(x) }", w=w))
+    size = ferrule.live().bytes
+    part = whole.select("y")
+    assert ferrule.live().bytes - size < w.nbytes / 100
+    with pytest.raises(ValueError, match="at least one"):
+        whole.select()
+    whole.close()
+    np.testing.assert_allclose(part.run(np.eye(512, dtype=np.float32)[3])["y"], w[3])
+    part.close()
+    assert ferrule.live() == before
+
+
 @pytest.mark.parametrize(
     ("a", "error"),
     [
@@ -68,7 +137,7 @@ def test_inputs_are_checked(a, error):
 
 
 def test_axes_with_one_name_must_agree():
-    with pytest.raises(ValueError, match="N"):
+    with pytest.raises(ValueError, match=r"N = 2 .*strict_shapes"):
         load(PAIR).run(floats(2, 3), floats(5, 1))
 
 
@@ -103,11 +172,13 @@ def test_an_overridable_initializer_may_be_given_by_name():
         model.run(x, fixed=f32(1))
 
 
-def test_long_metadata_is_kept_and_what_cannot_be_is_named():
+def test_long_metadata_is_kept_and_what_a_signature_cannot_hold_is_named():
     model = parse(PAIR)
     notes = {f"alphabet {i}": "字\n" * 50_000 for i in range(8)}
     onnx.helper.set_model_props(model, {**notes, "all of it": "x" * 2**24})
-    metadata = load(model).metadata
+    loaded = load(model)
+    assert loaded.metadata.items() >= {**notes, "all of it": "x" * 2**24}.items()
+    metadata = json.loads(loaded.signature)["metadata"]
     assert metadata.items() >= notes.items()
     assert metadata["ferrule.omitted"] == "all of it"
 
@@ -178,7 +249,7 @@ def test_a_model_is_freed_and_its_results_outlive_it():
 
 def test_profile_lists_each_node():
     model = load("g (float[N] x) => (y) { [first] a = Exp(x) [second] y = Sin(a) }")
-    timings = plugin().experimental_profile(model, {"x": floats(1000)}, repeat=3)
+    timings = model.profile({"x": floats(1000)}, repeat=3)
     assert [(t.node, t.operator) for t in timings] == [("first", "Exp"), ("second", "Sin")]
     assert all(t.seconds > 0 for t in timings)
 

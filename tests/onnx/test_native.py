@@ -34,8 +34,9 @@ def output_of(*command):
 def test_consumer(tmp_path, compiler):
     program, path = build(compiler, "consumer.c", tmp_path / "consumer"), tmp_path / "digits.onnx"
     onnx.save(convolutional(), path)
-    *ports, result = output_of(program, path, "image").splitlines()
+    *ports, metadata, profile, result = output_of(program, path, "image").splitlines()
     assert ports == ["input image: float32[N, 1, 8, 8]", "output scores: float32[N, 10]"]
+    assert (metadata, profile) == ("format onnx", "last Softmax")
     [scores] = by_onnxruntime(convolutional(), {"image": np.ones((1, 1, 8, 8), np.float32)})
     score = float(result.removeprefix("index 0, first score "))
     assert score == pytest.approx(scores[0, 0], rel=1e-4)

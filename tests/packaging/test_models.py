@@ -5,6 +5,7 @@ import shutil
 import zipfile
 
 import numpy as np
+import onnx
 import pytest
 
 
@@ -25,6 +26,60 @@ def test_profile(ferrule, model):
     output = ferrule("run", model, "input.1=[[1, 2]]", "--profile")
     assert re.search(r"^ArgMax +1 +[\d.]+ +[\d.]+%$", output, re.MULTILINE)
     assert re.search(r"^total +2 +[\d.]+ +100.0%$", output, re.MULTILINE)
+
+
+def test_run_takes_load_options(ferrule, model):
+    arguments = ["run", model, "input.1=[[1, 2]]", "--threads", "1"]
+    output = ferrule(*arguments, "--load-option", "outputs=scores/raw:0", "--profile")
+    assert output.startswith("scores/raw:0 = ")
+    assert "ArgMax" not in output
+    assert "threads must not be negative" in ferrule(*arguments[:-1], "-1", status=1)
+
+
+@pytest.mark.parametrize(
+    ("setting", "word", "message"),
+    [
+        ("", "zip_map=false", "'zip_map' is not one of the load options threads, optimize, zipmap"),
+        ("", "zipmap", "'zipmap' must be true or false"),
+        ("", "threads=True", "'threads' must be a whole number"),
+        ("", "outputs=labels", "no output 'labels'; it has 'label', "),
+        ('load-options = { zipmap = "false" }', "threads=1", "must be true or false, not 'false'"),
+        ("load-options = { outputs = [1] }", "threads=1", "must be a list of names"),
+        ('load-options = ["zipmap=false"]', "threads=1", "must be a table"),
+    ],
+)
+def test_a_bad_load_option_is_refused(ferrule, model, tmp_path, setting, word, message):
+    (tmp_path / "ferrule.toml").write_text(setting)
+    assert message in ferrule("pack", model, "--load-option", word, cwd=tmp_path, status=1)
+
+
+@pytest.mark.full
+def test_packages_are_typed_by_their_load_options(ferrule, consumer, tmp_path):
+    text = """
+    <ir_version: 10, opset_import: ["" : 21, "ai.onnx.ml" : 1]>
+    g (float[N, 2] x) => (float[N, 2] y, seq(map(int64, float)) scores) {
+        y = Neg(x)
+        scores = ai.onnx.ml.ZipMap <classlabels_int64s = [4, 5]> (y)
+    }"""
+    onnx.save(onnx.parser.parse_model(text), tmp_path / "pets.onnx")
+    (tmp_path / "ferrule.toml").write_text('[load-options]\noutputs = ["scores"]\nthreads = 1\n')
+    ferrule("pack", "pets.onnx", "--load-option", "zipmap=False", cwd=tmp_path)
+    dist = tmp_path / "dist"
+    program = """
+import pickle, pets
+model = pickle.loads(pickle.dumps(pets.Model()))
+print(int(model.run([[3, 6]]).scores[0, 1]), len(model.untyped.outputs))"""
+    assert consumer.python(dist, ["pets"], program) == "-6 1"
+    statements = """
+var model = new pets.Model();
+var scores = model.run(TFloat32.vectorOf(3, 6).reshape(1, 2)).scores();
+System.out.println((int) scores.getFloat(0, 1) + " " + model.untyped().outputs().size());"""
+    assert consumer.java(dist, ["pets:pets:0.1.0"], statements) == "-6 1"
+    statements = """
+var model = new Pets.Model();
+var scores = model.Run(NDArray.From(new float[] { 3, 6 }, 1, 2)).Scores;
+Console.WriteLine(scores[0, 1] + " " + model.Untyped.Outputs.Count);"""
+    assert consumer.csharp(dist, ["Pets:0.1.0"], statements) == "-6 1"
 
 
 def test_select(ferrule, model, tmp_path):

@@ -122,6 +122,7 @@ def _parser() -> argparse.ArgumentParser:
     # The builds of Ferrule's own bindings get the ONNX plug-in's wrapper this way.
     gen.add_argument("--operators", action="store_true", help=argparse.SUPPRESS)
     _add_resources(gen)
+    _add_load_options(gen)
     _add_name_options(gen)
     _add_own_options(gen, for_gen=True)
 
@@ -169,6 +170,7 @@ def _add_pack(pack: argparse.ArgumentParser) -> None:
         "--minimal", action="store_true", help="carry a plug-in with only the models' operators"
     )
     _add_resources(pack)
+    _add_load_options(pack)
     _add_build_options(pack)
     _add_name_options(pack)
     _add_own_options(pack, for_gen=False)
@@ -198,6 +200,16 @@ def _add_resources(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_load_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--load-option",
+        dest="load_options",
+        metavar="NAME=VALUE",
+        action="append",
+        help="how a model is loaded, such as zipmap=false or outputs=label,scores",
+    )
+
+
 def _add_run(run: argparse.ArgumentParser) -> None:
     run.add_argument("module", metavar="MODULE", type=Path, help="a built module or an .onnx file")
     run.add_argument("function", metavar="FUNCTION", nargs="?", help="for a model, run")
@@ -209,6 +221,8 @@ def _add_run(run: argparse.ArgumentParser) -> None:
     )
     run.add_argument("-o", "--output", metavar="DIR", type=Path, help="save arrays as .npy files")
     run.add_argument("--profile", action="store_true", help="time each operator of a model")
+    run.add_argument("--threads", metavar="N", type=int, help="for a model (default: all)")
+    _add_load_options(run)
 
 
 def _add_build_options(parser: argparse.ArgumentParser) -> None:

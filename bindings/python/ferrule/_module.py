@@ -8,11 +8,11 @@ from . import _builtins, _native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Mapping
     from typing import Any
 
     from ._signature import Signature
-    from .typing import OnnxRunner, Port
+    from .typing import OnnxRunner, Port, Timing
 
 
 class Module(_native.Handle):
@@ -102,6 +102,14 @@ class OnnxModel(Module):
         """The outputs, in the file's order."""
         return list(self._ask("outputs"))
 
+    @property
+    def metadata(self) -> dict[str, str]:
+        """All that the file says of the model: its properties, producer, version and docs."""
+        # A package of release 0.1.0 may carry a plug-in without that function.
+        if "metadata" not in _builtins.call("plugin_of", self):
+            return super().metadata
+        return dict(self._ask("metadata"))
+
     def input_index(self, name: str) -> int:
         """Returns the position of the first input called `name`."""
         return int(self._ask("input_index", name))
@@ -109,6 +117,15 @@ class OnnxModel(Module):
     def output_index(self, name: str) -> int:
         """Returns the position of the first output called `name`."""
         return int(self._ask("output_index", name))
+
+    def select(self, *outputs: str) -> OnnxModel:
+        """Returns a model that shares this one's weights, and computes only those outputs."""
+        selected: OnnxModel = self._ask("select", outputs)
+        return selected
+
+    def profile(self, inputs: Mapping[str, object], /, repeat: int = 1) -> list[Timing]:
+        """Returns each node's mean time over `repeat` runs after a warm-up, in running order."""
+        return list(self._ask("profile", dict(inputs), repeat))
 
     def runner(self) -> OnnxRunner:
         """Returns a runner, which binds inputs and output buffers once for many runs."""
@@ -126,8 +143,8 @@ class OnnxModel(Module):
 def load(path: str | os.PathLike[str], /, **options: object) -> Any:
     """Returns the `Module` in a shared library, or the `OnnxModel` in an `.onnx` file.
 
-    A model's options are `threads`, `optimize`, `zipmap`, `operators`, `overridable` and
-    `strict_shapes`.
+    A model's options are `threads`, `optimize`, `zipmap`, `operators`, `overridable`,
+    `strict_shapes` and `outputs`.
     """
     from ._registry import link_bases
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-__all__ = ["ArrayLike", "OnnxRunner", "Port", "SharedArray"]
+__all__ = ["ArrayLike", "OnnxRunner", "Port", "SharedArray", "Timing"]
 
 
 class _DLPackProducer(Protocol):
@@ -53,6 +53,22 @@ class Port(Protocol):
     @property
     def shape(self) -> list[int | str | None] | None:
         """For each axis an extent, a symbol or None. It is None if the rank is unknown."""
+
+
+class Timing(Protocol):
+    """One node of a model's profile."""
+
+    @property
+    def node(self) -> str:
+        """Its name."""
+
+    @property
+    def operator(self) -> str:
+        """Its operator, after optimisation."""
+
+    @property
+    def seconds(self) -> float:
+        """Its mean time in a run."""
 
 
 class OnnxRunner(Protocol):

@@ -17,6 +17,30 @@ constexpr size_t kSpareOutputs = 1;
 // A step, with its lists and a small kernel.
 constexpr size_t kStepBytes = 2 * sizeof(Step);
 
+// Marks the steps that make the outputs, and those at which each value dies.
+void find_lifetimes(Program& program) {
+  std::vector<int32_t> result_of(program.slot_count, -1);
+  std::vector<int> reads(program.slot_count);
+  for (int32_t i = 0; i < std::ssize(program.outputs); ++i) {
+    const Slot slot = program.outputs[i].slot;
+    if (slot >= 0 && reads[slot]++ == 0) result_of[slot] = i;
+  }
+  // Going backwards, the first read of a slot is its last in time.
+  for (auto step = program.steps.rbegin(); step != program.steps.rend(); ++step) {
+    step->dead.clear();
+    for (Step::Output& output : step->outputs) {
+      output.result = result_of[output.slot];
+      if (reads[output.slot] == 0) step->dead.push_back(output.slot);
+    }
+    for (const Step::Input& input : step->inputs) {
+      if (input.slot >= 0 && reads[input.slot]++ == 0) step->dead.push_back(input.slot);
+    }
+    for (Step::Input& input : step->inputs) {
+      input.last_use = input.slot >= 0 && reads[input.slot] == 1;
+    }
+  }
+}
+
 class Planner {
  public:
   Planner(const Graph& graph, Program& program) : graph_(graph), program_(program) {
@@ -45,27 +69,8 @@ class Planner {
   }
 
   void finish() {
-    std::vector<int32_t> result_of(program_.slot_count, -1);
-    std::vector<int> reads(program_.slot_count);
-    for (const Edge* edge : graph_.outputs) {
-      const Slot slot = program_.outputs.emplace_back(place_of(edge)).slot;
-      if (slot >= 0 && reads[slot]++ == 0) {
-        result_of[slot] = static_cast<int32_t>(program_.outputs.size() - 1);
-      }
-    }
-    // Going backwards, the first read of a slot is its last in time.
-    for (auto step = program_.steps.rbegin(); step != program_.steps.rend(); ++step) {
-      for (Step::Output& output : step->outputs) {
-        output.result = result_of[output.slot];
-        if (reads[output.slot] == 0) step->dead.push_back(output.slot);
-      }
-      for (const Step::Input& input : step->inputs) {
-        if (input.slot >= 0 && reads[input.slot]++ == 0) step->dead.push_back(input.slot);
-      }
-      for (Step::Input& input : step->inputs) {
-        input.last_use = input.slot >= 0 && reads[input.slot] == 1;
-      }
-    }
+    for (const Edge* edge : graph_.outputs) program_.outputs.push_back(place_of(edge));
+    find_lifetimes(program_);
   }
 
  private:
@@ -132,6 +137,27 @@ Program Compiler::compile(Graph& graph) {
   }
   planner.finish();
   return program;
+}
+
+Program select_outputs(const Program& whole, std::span<const int> outputs) {
+  Program part;
+  part.input_count = whole.input_count;
+  part.slot_count = whole.slot_count;
+  std::vector<bool> is_needed(whole.slot_count);
+  const auto need = [&](const Step::Input& input) {
+    if (input.slot >= 0) is_needed[input.slot] = true;
+  };
+  for (const int output : outputs) need(part.outputs.emplace_back(whole.outputs[output]));
+  for (auto step = whole.steps.rbegin(); step != whole.steps.rend(); ++step) {
+    if (std::none_of(step->outputs.begin(), step->outputs.end(),
+                     [&](const Step::Output& output) { return is_needed[output.slot]; })) {
+      continue;
+    }
+    for (const Step::Input& input : part.steps.emplace_back(*step).inputs) need(input);
+  }
+  std::reverse(part.steps.begin(), part.steps.end());
+  find_lifetimes(part);
+  return part;
 }
 
 std::shared_ptr<const Subprogram> Subprogram::of(const Node& node, std::string_view attribute) {

@@ -53,6 +53,9 @@ class Compiler {
   size_t table_bytes_ = 0;
 };
 
+/** The steps that some of a program's outputs need. It borrows the constants of `whole`. */
+Program select_outputs(const Program& whole, std::span<const int> outputs);
+
 /** A compiled subgraph, for the kernel of its node. */
 struct Subprogram {
   /** The one under that attribute. */

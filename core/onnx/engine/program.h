@@ -26,7 +26,7 @@ struct Step {
     bool present = false;
   };
 
-  std::unique_ptr<Kernel> kernel;
+  std::shared_ptr<const Kernel> kernel;
   std::vector<Input> inputs;
   /** Padded past `output_count`, for kernels that make outputs which the node omits. */
   std::vector<Output> outputs;

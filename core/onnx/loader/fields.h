@@ -7,8 +7,11 @@ namespace ferrule::onnx {
 
 struct ModelProto {
   enum : uint32_t {
+    ir_version = 1,
     producer_name = 2,
     producer_version = 3,
+    domain = 4,
+    model_version = 5,
     doc_string = 6,
     graph = 7,
     opset_import = 8,
@@ -27,7 +30,15 @@ struct EntryProto {
 };
 
 struct GraphProto {
-  enum : uint32_t { node = 1, initializer = 5, input = 11, output = 12, sparse_initializer = 15 };
+  enum : uint32_t {
+    node = 1,
+    name = 2,
+    initializer = 5,
+    doc_string = 10,
+    input = 11,
+    output = 12,
+    sparse_initializer = 15,
+  };
 };
 
 struct FunctionProto {

@@ -90,12 +90,14 @@ class Reader {
     ByName<int> opsets;
     const ByName<Binding> bindings;
     read_opsets(model, ModelProto::opset_import, opsets);
+    const std::string_view graph = tensors_.merged(model, ModelProto::graph);
+    file_.metadata.read(model, graph);
     for (const auto& [domain, version] : opsets) {
-      file_.metadata[text("opset", domain.empty() ? "" : " ", domain)] = text(version);
+      file_.metadata.set(text("opset", domain.empty() ? "" : " ", domain), text(version));
     }
     Level level{file_.graph, nullptr};
     Scope scope{level, nullptr, opsets, bindings};
-    read_graph(tensors_.merged(model, ModelProto::graph), scope, file_.inputs, file_.outputs);
+    read_graph(graph, scope, file_.inputs, file_.outputs);
     file_.dtypes |= tensors_.dtypes();
   }
 
@@ -402,15 +404,6 @@ ModelFile read_model(Source& source, const CustomResolver& custom, Problems& pro
   }
 
   ModelFile file;
-  file.doc = find_bytes(model, ModelProto::doc_string);
-  for (const std::string_view entry : all_of(model, ModelProto::metadata_props)) {
-    file.metadata[std::string(find_bytes(entry, EntryProto::key))] =
-        find_bytes(entry, EntryProto::value);
-  }
-  const std::string_view producer = find_bytes(model, ModelProto::producer_name);
-  const std::string_view version = find_bytes(model, ModelProto::producer_version);
-  if (!producer.empty())
-    file.metadata["producer"] = text(producer, version.empty() ? "" : " ", version);
   Reader(source, custom, problems, file).read(model);
   return file;
 }

@@ -5,6 +5,7 @@
 
 #include "engine/problems.h"
 #include "kernel/graph.h"
+#include "loader/metadata.h"
 #include "loader/source.h"
 #include "loader/types.h"
 
@@ -18,8 +19,7 @@ struct ModelFile {
   std::vector<Port> outputs;
   /** The constants that the graph also lists as inputs, with the types that it gives them there. */
   std::vector<std::pair<Edge*, Type>> listed_initializers;
-  std::string doc;
-  std::map<std::string, std::string> metadata;
+  Metadata metadata;
 
   /** What it uses: standard operators, the range of default opsets, and a bit for each dtype. */
   std::set<std::string> operators;

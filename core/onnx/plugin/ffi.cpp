@@ -81,13 +81,22 @@ Arguments items_of(const ferrule_value& value) {
   return {items, count};
 }
 
+bool is_text(std::string_view bytes) { return is_utf8(bytes) && bytes.find('\0') == bytes.npos; }
+
+std::string as_utf8(std::string_view bytes) {
+  std::string out(bytes);
+  if (!is_utf8(bytes)) {
+    std::replace_if(out.begin(), out.end(), [](uint8_t byte) { return byte >= 0x80; }, '?');
+  }
+  return out;
+}
+
 std::string quote(std::string_view text) {
   constexpr char kDigits[] = "0123456789abcdef";
-  const bool is_valid = is_utf8(text);
   std::string out = "\"";
-  for (const char letter : text) {
+  for (const char letter : as_utf8(text)) {
     const auto byte = static_cast<uint8_t>(letter);
-    if (byte == 0 || (byte >= 0x80 && !is_valid)) {
+    if (byte == 0) {
       out += '?';
     } else if (byte < 0x20 || letter == '"' || letter == '\\') {
       out += {'\\', 'u', '0', '0', kDigits[byte >> 4], kDigits[byte & 15]};

@@ -96,7 +96,11 @@ std::string_view text_of(const ferrule_value& value);
 /** The items of a list, tuple or map. */
 Arguments items_of(const ferrule_value& value);
 
-/** Text as a JSON string. Whatever is not UTF-8 becomes `?`. */
+/** Whether some bytes are UTF-8 without a NUL. */
+bool is_text(std::string_view bytes);
+/** Bytes as UTF-8. If they are not, each that is not ASCII becomes `?`. */
+std::string as_utf8(std::string_view bytes);
+/** As as_utf8, as a JSON string, in which a NUL becomes `?` too. */
 std::string quote(std::string_view text);
 
 }  // namespace ferrule::onnx

@@ -38,7 +38,7 @@ void check_ports(const ModelFile& file, Problems& problems) {
   }
   for (const std::vector<Port>* ports : {&file.inputs, &file.outputs}) {
     for (const Port& port : *ports) {
-      if (port.name.empty() || !is_utf8(port.name) || port.name.find('\0') != std::string::npos) {
+      if (port.name.empty() || !is_text(port.name)) {
         refuse("an input or output whose name is empty, holds a NUL or is not UTF-8");
       }
       if (ports == &file.inputs && port.type.is_sequence && port.type.is_map()) {
@@ -77,6 +77,26 @@ void bypass_zipmaps(ModelFile& file) {
   file.graph.tidy();
 }
 
+// The positions of the outputs with those names.
+std::vector<int> positions_of(const std::vector<Port>& outputs,
+                              std::span<const std::string> names) {
+  std::vector<int> positions;
+  for (const std::string& name : names) positions.push_back(index_of(outputs, name, "output"));
+  return positions;
+}
+
+// What only the other outputs need is then never prepared.
+void keep_outputs(ModelFile& file, std::span<const std::string> names) {
+  const std::vector<int> positions = positions_of(file.outputs, names);
+  const std::vector<Port> ports = std::exchange(file.outputs, {});
+  const std::vector<Edge*> edges = std::exchange(file.graph.outputs, {});
+  for (Edge* edge : edges) edge->is_output = false;
+  for (const int position : positions) {
+    file.outputs.push_back(ports[position]);
+    file.graph.outputs.emplace_back(edges[position])->is_output = true;
+  }
+}
+
 uint32_t dtypes_in(const Graph& graph) {
   uint32_t mask = 0;
   for (const Node* node : graph.nodes()) {
@@ -99,7 +119,8 @@ Owned run_model(void* model, Arguments arguments) {
 Owned Model::load(Source source, std::string_view name, std::string_view origin,
                   const Options& options, Arguments operators) {
   require(options.threads >= 0, "threads must not be negative");
-  auto model = std::make_unique<Model>(std::move(source));
+  auto model = std::make_unique<Model>();
+  model->source = std::make_shared<Source>(std::move(source));
   model->name = name.empty() ? "model" : name;
   model->options = options;
   const auto is_custom = [&](Node& node) {
@@ -107,17 +128,17 @@ Owned Model::load(Source source, std::string_view name, std::string_view origin,
     model->custom_operator = text(node.domain, node.domain.empty() ? "" : "::", node.op_type);
     return true;
   };
-  std::string signature;
-  size_t weight = model->source.copied_size();
+  size_t weight = model->source->copied_size();
   // A load runs on this thread alone, so the tensors that it leaves are the model's.
   const int64_t balance = heap_balance();
   reporting(origin, [&](Problems& problems) {
-    ModelFile file = read_model(model->source, is_custom, problems);
+    ModelFile file = read_model(*model->source, is_custom, problems);
     if (options.overridable) expose_initializers(file);
-    model->source.evict();
+    model->source->evict();
     check_ports(file, problems);
+    if (!options.outputs.empty()) keep_outputs(file, options.outputs);
     // Some models make their weights from nothing; past this, that is left to each run.
-    const size_t fold_budget = kLoadAllowance + 8 * model->source.total_size();
+    const size_t fold_budget = kLoadAllowance + 8 * model->source->total_size();
     Compiler compiler(problems, options.optimize, fold_budget);
     compiler.prepare(file.graph);
     if (!options.zipmap) bypass_zipmaps(file);
@@ -128,13 +149,41 @@ Owned Model::load(Source source, std::string_view name, std::string_view origin,
     }
     model->program = compiler.compile(file.graph);
     weight += compiler.table_bytes();
-    signature = module_signature(model->name, file, options.strict_shapes);
+    model->metadata = std::make_shared<Metadata>(std::move(file.metadata));
     model->inputs = std::move(file.inputs);
     model->outputs = std::move(file.outputs);
   });
   model->ballast_ = make_ballast(weight + (heap_balance() - balance));
   model->threads =
       std::min(options.threads > 0 ? options.threads : available_threads(), kMaxThreads);
+  return as_module(std::move(model));
+}
+
+Owned Model::select(const ferrule_value& module, std::vector<std::string> names) {
+  require(!names.empty(), "select at least one output");
+  const Model& whole = of(module);
+  const std::vector<int> positions = positions_of(whole.outputs, names);
+  auto model = std::make_unique<Model>();
+  // A chain of selections holds only its first model, so it is freed without recursion.
+  model->whole_ = retain(whole.whole_.is_none() ? module : *whole.whole_);
+  model->source = whole.source;
+  model->metadata = whole.metadata;
+  model->name = whole.name;
+  model->options = whole.options;
+  model->options.outputs = std::move(names);
+  model->custom_operator = whole.custom_operator;
+  model->inputs = whole.inputs;
+  for (const int position : positions) model->outputs.push_back(whole.outputs[position]);
+  model->program = select_outputs(whole.program, positions);
+  model->threads = whole.threads;
+  model->ballast_ = make_ballast(model->program.steps.size() * sizeof(Step));
+  return as_module(std::move(model));
+}
+
+Owned Model::as_module(std::unique_ptr<Model> model) {
+  const std::string signature = module_signature(
+      model->name, *model->metadata,
+      function_signature("run", model->inputs, model->outputs, model->options.strict_shapes));
   const ferrule_implementation run = {sizeof run, packed<run_model>, model.release(),
                                       destroy<Model>};
   return make_module(signature, {&run, 1});

@@ -16,6 +16,8 @@ struct Options {
   bool zipmap = true;
   bool overridable = false;
   bool strict_shapes = true;
+  /** The only outputs to keep, or none for all. */
+  std::vector<std::string> outputs;
 };
 
 class Session;
@@ -34,13 +36,16 @@ class Model {
   /** The lines of a Kconfig file that a model needs. */
   static std::vector<std::string> needs(Source source, std::string_view origin);
 
-  explicit Model(Source source) : source(std::move(source)) {}
+  /** A module with only some of the outputs of `module`, whose weights it shares. */
+  static Owned select(const ferrule_value& module, std::vector<std::string> names);
+
   ~Model();
 
   /** Runs with checked inputs, and gives the results by name. */
   Owned run(Arguments arguments);
 
-  Source source;
+  std::shared_ptr<Source> source;
+  std::shared_ptr<const Metadata> metadata;
   std::string name;
   Options options;
   /** One of the custom operators that it uses, or empty. */
@@ -51,9 +56,12 @@ class Model {
   int threads = 1;
 
  private:
+  static Owned as_module(std::unique_ptr<Model> model);
   std::unique_ptr<Session> take_session();
   void give_back(std::unique_ptr<Session> session);
 
+  /** The module that a selection was made from. */
+  Owned whole_;
   /** Weighs what the load left in memory. Each session weighs itself. */
   Owned ballast_;
   /** Sessions that wait for a run. There is no lock, which a fork could leave held. */

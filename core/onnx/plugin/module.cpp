@@ -14,11 +14,27 @@ ferrule_type port_type = 0;
 ferrule_type timing_type = 0;
 ferrule_type runner_type = 0;
 
-// The last two come after all other parameters, which differ between the functions.
+std::vector<std::string> names_in(const ferrule_value& list) {
+  std::vector<std::string> names;
+  for (const ferrule_value& name : items_of(list)) names.emplace_back(text_of(name));
+  return names;
+}
+
+Owned list_of(std::span<const std::string> texts) {
+  std::vector<Owned> items;
+  for (const std::string& item : texts) items.push_back(make_string(item));
+  return make_list(items);
+}
+
+// The last three come after all other parameters, which differ between the functions.
 Options options_from(Arguments arguments) {
-  const Arguments last = arguments.last(2);
-  return {static_cast<int>(arguments[1].as.integer), arguments[2].as.integer != 0,
-          arguments[3].as.integer != 0, last[0].as.integer != 0, last[1].as.integer != 0};
+  const Arguments last = arguments.last(3);
+  return {.threads = static_cast<int>(arguments[1].as.integer),
+          .optimize = arguments[2].as.integer != 0,
+          .zipmap = arguments[3].as.integer != 0,
+          .overridable = last[0].as.integer != 0,
+          .strict_shapes = last[1].as.integer != 0,
+          .outputs = names_in(last[2])};
 }
 
 Owned load(void* /*context*/, Arguments arguments) {
@@ -68,8 +84,25 @@ Owned output_index(void* /*context*/, Arguments arguments) {
   return make_int(index_of(Model::of(arguments[0]).outputs, text_of(arguments[1]), "output"));
 }
 
+Owned metadata(void* /*context*/, Arguments arguments) {
+  const Metadata& metadata = *Model::of(arguments[0]).metadata;
+  std::vector<Owned> items;
+  for (const auto* part : {&metadata.entries, &metadata.header}) {
+    for (const auto& [key, value] : *part) {
+      if (!is_text(key)) continue;
+      items.push_back(make_string(key));
+      items.push_back(make_string(as_utf8(value)));
+    }
+  }
+  return make_map(items);
+}
+
+Owned select(void* /*context*/, Arguments arguments) {
+  return Model::select(arguments[0], names_in(arguments[1]));
+}
+
 Owned serialize(void* /*context*/, Arguments arguments) {
-  return make_bytes(Model::of(arguments[0]).source.serialize());
+  return make_bytes(Model::of(arguments[0]).source->serialize());
 }
 
 Owned load_arguments(void* /*context*/, Arguments arguments) {
@@ -83,7 +116,7 @@ Owned load_arguments(void* /*context*/, Arguments arguments) {
     items.push_back(make_string(name));
     items.push_back(std::move(value));
   };
-  add("data", make_bytes(model.source.serialize()));
+  add("data", make_bytes(model.source->serialize()));
   add("threads", make_int(model.options.threads));
   add("optimize", make_bool(model.options.optimize));
   add("zipmap", make_bool(model.options.zipmap));
@@ -91,6 +124,7 @@ Owned load_arguments(void* /*context*/, Arguments arguments) {
   // Release 0.1.0 can read a stored model that has these at their defaults.
   if (model.options.overridable) add("overridable", make_bool(true));
   if (!model.options.strict_shapes) add("strict_shapes", make_bool(false));
+  if (!model.options.outputs.empty()) add("outputs", list_of(model.options.outputs));
   return make_map(items);
 }
 
@@ -99,8 +133,8 @@ Owned profile(void* /*context*/, Arguments arguments) {
                                                       static_cast<int>(arguments[2].as.integer));
   std::vector<Owned> records;
   for (const Step& step : Model::of(arguments[0]).program.steps) {
-    const Owned fields[] = {make_string(is_utf8(step.name) ? step.name : "?"),
-                            make_string(step.op_type), make_float(seconds[records.size()])};
+    const Owned fields[] = {make_string(as_utf8(step.name)), make_string(as_utf8(step.op_type)),
+                            make_float(seconds[records.size()])};
     records.push_back(make_list(fields, FERRULE_RECORD, timing_type));
   }
   return make_list(records);
@@ -122,11 +156,7 @@ Owned operators(void* /*context*/, Arguments /*arguments*/) {
 
 Owned needs(void* /*context*/, Arguments arguments) {
   const std::string path(text_of(arguments[0]));
-  std::vector<Owned> lines;
-  for (const std::string& line : Model::needs(Source::from_file(path), text("'", path, "'"))) {
-    lines.push_back(make_string(line));
-  }
-  return make_list(lines);
+  return list_of(Model::needs(Source::from_file(path), text("'", path, "'")));
 }
 
 Runner& runner(Arguments arguments) {
@@ -166,6 +196,8 @@ constexpr ferrule_packed kFunctions[] = {
     packed<ports<&Model::outputs>>,
     packed<input_index>,
     packed<output_index>,
+    packed<metadata>,
+    packed<select>,
     packed<serialize>,
     packed<load_arguments>,
     packed<ops>,

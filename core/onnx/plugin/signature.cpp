@@ -25,7 +25,10 @@ std::string array_json(const Type& type, bool is_input) {
   // Strings are read through their array's handle, so they cannot be views.
   const bool is_view =
       type.is_tensor() && type.dtype != DType::string && type.dtype != DType::undefined;
-  if (is_input) json += text(R"(,"contiguous":true)", is_view ? R"(,"view":true)" : "");
+  if (is_input) {
+    json += text(R"(,"contiguous":true)", is_view ? R"(,"view":true)" : "",
+                 R"(,"advice":"unless the model is loaded with strict_shapes false")");
+  }
   return json + "}";
 }
 
@@ -75,7 +78,8 @@ std::string function_signature(std::string_view name, std::span<const Port> inpu
               R"(],"result":)", result, "}");
 }
 
-std::string module_signature(std::string_view name, const ModelFile& file, bool strict_shapes) {
+std::string module_signature(std::string_view name, const Metadata& metadata,
+                             std::string_view run) {
   // A signature has a size limit, which a model's notes must not make it fail to load by.
   size_t room = FERRULE_MAX_SIGNATURE_SIZE / 2;
   std::string omitted;
@@ -89,19 +93,17 @@ std::string module_signature(std::string_view name, const ModelFile& file, bool 
       append_item(omitted, std::string(key.substr(0, kMostListed)), ", ");
     return false;
   };
-  std::string metadata = R"("kind":"model","format":"onnx")";
-  for (const auto& [key, value] : file.metadata) {
-    const bool is_plain = is_utf8(key) && key.find('\0') == std::string::npos;
-    const bool is_ours = key == "kind" || key == "format" || key == "ferrule.omitted";
+  std::string entries = R"("kind":"model","format":"onnx")";
+  for (const auto& [key, value] : metadata.entries) {
+    if (!is_text(key) || key == "kind" || key == "format") continue;
     const std::string entry = text(quote(key), ":", quote(value));
-    if (is_plain && !is_ours && fits(entry, key)) append_item(metadata, entry);
+    if (fits(entry, key)) append_item(entries, entry);
   }
-  std::string doc = quote(file.doc);
+  std::string doc = quote(metadata.doc);
   if (!fits(doc, "doc_string")) doc = quote("");
-  if (!omitted.empty()) append_item(metadata, text(R"("ferrule.omitted":)", quote(omitted)));
-  return text(R"({"format":1,"name":)", quote(name), R"(,"doc":)", doc, R"(,"metadata":{)",
-              metadata, R"(},"functions":[)",
-              function_signature("run", file.inputs, file.outputs, strict_shapes), "]}");
+  if (!omitted.empty()) append_item(entries, text(R"("ferrule.omitted":)", quote(omitted)));
+  return text(R"({"format":1,"name":)", quote(name), R"(,"doc":)", doc, R"(,"metadata":{)", entries,
+              R"(},"functions":[)", run, "]}");
 }
 
 std::string describe_type(const Type& type) {

@@ -11,8 +11,8 @@ namespace ferrule::onnx {
 std::string function_signature(std::string_view name, std::span<const Port> inputs,
                                std::span<const Port> outputs, bool strict_shapes);
 
-/** The JSON of a model's module. */
-std::string module_signature(std::string_view name, const ModelFile& file, bool strict_shapes);
+/** The JSON of a model's module, around that of its function. */
+std::string module_signature(std::string_view name, const Metadata& metadata, std::string_view run);
 
 /** Such as `float32[N, 3]` or `list[map[string, float32]]`. */
 std::string describe_type(const Type& type);

@@ -34,9 +34,10 @@ _OPTIONS = [
     _typed("zipmap", "bool", "If false, ZipMap's scores come as an array.", default=True),
     _typed("operators", _by_name(_CALLABLE), "Custom operators.", default=[]),
 ]
-_INPUT_OPTIONS = [
+_LATER_OPTIONS = [
     _typed("overridable", "bool", "Whether listed initializers may be given.", default=False),
     _typed("strict_shapes", "bool", "Whether inputs' axes of one name must agree.", default=True),
+    _typed("outputs", _list("string"), "The only outputs to keep; none for all.", default=[]),
 ]
 _TYPES = [
     {
@@ -100,21 +101,24 @@ def signature(module: str) -> Json:
         *_OPTIONS,
         _typed("name", "string", "The module's name.", default="model"),
         _typed("folder", _optional("string"), "Where external data is.", default=None),
-        *_INPUT_OPTIONS,
+        *_LATER_OPTIONS,
     ]
     named, lines = _by_name("any"), _list("string")
+    selected = [model, _typed("outputs", lines)]
     profiled = [model, _typed("inputs", named), _typed("repeat", "int32", default=1)]
     functions = [
-        _function("load", "Loads a model's file.", [path, *_OPTIONS, *_INPUT_OPTIONS], "module"),
+        _function("load", "Loads a model's file.", [path, *_OPTIONS, *_LATER_OPTIONS], "module"),
         _function("load_bytes", "Loads a model from memory.", from_bytes, "module"),
         _function("inputs", "A model's inputs, in order.", [model], ports),
         _function("outputs", "A model's outputs, in order.", [model], ports),
         _function("input_index", "An input's position.", [model, name], "int32"),
         _function("output_index", "An output's position.", [model, name], "int32"),
+        _function("metadata", "All that a model says of itself.", [model], _by_name("string")),
+        _function("select", "A model with only some of its outputs.", selected, "module"),
         _function("serialize", "A model as one file, with its external data.", [model], "bytes"),
         _function("load_arguments", "What `load_bytes` needs for an equal model.", [model], named),
         _function("ops", "The operators as functions on arrays.", [], "module"),
-        _function("experimental_profile", "Times each node, in running order.", profiled, timings),
+        _function("profile", "Times each node, in running order.", profiled, timings),
         _function("experimental_operators", "The names of this build's operators.", [], lines),
         _function("experimental_needs", "The Kconfig lines that a model needs.", [path], lines),
         *_runner(module),

@@ -119,7 +119,8 @@ void Checker::check_extents(const Array& array, const ArraySpec& spec, const Pla
       while (argument->parent) argument = argument->parent;
       bindings_.push_back({wanted.name, extent, *argument});
     } else if (bound->extent != extent) {
-      refuse(cat({" with ", wanted.name, " = ", bound->extent, " as in ", bound->argument.text()}));
+      refuse(cat({" with ", wanted.name, " = ", bound->extent, " as in ", bound->argument.text(),
+                  spec.advice.empty() ? "" : cat({" (", spec.advice, ")"})}));
     }
   }
 }

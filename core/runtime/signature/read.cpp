@@ -127,6 +127,7 @@ ArraySpec read_array(const Fields& json, bool advisory_shape) {
     want(traits::kDevice, static_cast<uint64_t>(*spec.device) << traits::kDeviceShift);
   }
   spec.advisory_shape = advisory_shape;
+  spec.advice = json.text("advice");
   spec.view = json.flag("view");
   spec.writable = json.flag("writable");
   spec.contiguous = json.flag("contiguous");

@@ -54,6 +54,8 @@ struct ArraySpec {
   bool view = false;
   /// The shape only informs, as does that of a model's output, and is not checked.
   bool advisory_shape = false;
+  /// What an error adds when an extent differs from an earlier one of its name.
+  std::string advice;
   /// An array meets all this but the extents if `(traits & mask) == wanted`.
   uint64_t mask = 0;
   uint64_t wanted = 0;

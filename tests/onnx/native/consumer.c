@@ -46,6 +46,30 @@ static ferrule_value make_input(ferrule_object* model) {
   return array;
 }
 
+/* Keeps only the first output, and prints that model's format and last node. */
+static void print_profile(ferrule_object* model, const char* name, ferrule_value input) {
+  ferrule_value outputs = check(ferrule_onnx_outputs(model, &slot));
+  const ferrule_value* first = ferrule_onnx_field(outputs.as.object, 0, FERRULE_ONNX_NAME);
+  ferrule_value names = check(ferrule_list_create(first, 1, &slot));
+  ferrule_value part = check(ferrule_onnx_select(model, names.as.object, &slot));
+
+  ferrule_value metadata = check(ferrule_onnx_metadata(part.as.object, &slot));
+  size_t count = 0;
+  const ferrule_value* items = ferrule_object_items(metadata.as.object, &count);
+  for (size_t i = 0; i < count; i += 2) {
+    if (strcmp(text(&items[i]), "format") == 0) printf("format %s\n", text(&items[i + 1]));
+  }
+
+  const ferrule_value pair[] = {ferrule_onnx_name(name), input};
+  ferrule_value inputs = check(ferrule_map_create(pair, 2, &slot));
+  ferrule_value nodes = check(ferrule_onnx_profile(part.as.object, inputs.as.object, 2, &slot));
+  const size_t last = ferrule_onnx_count(nodes.as.object) - 1;
+  printf("last %s\n", text(ferrule_onnx_field(nodes.as.object, last, FERRULE_ONNX_OPERATOR)));
+
+  ferrule_value* owned[] = {&nodes, &inputs, &metadata, &part, &names, &outputs};
+  for (size_t i = 0; i < sizeof owned / sizeof *owned; ++i) ferrule_value_release(owned[i]);
+}
+
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
 #ifdef STATIC_PLUGIN
@@ -57,6 +81,7 @@ int main(int argc, char** argv) {
   const int64_t index = check(ferrule_onnx_input_index(model.as.object, argv[2], &slot)).as.integer;
 
   ferrule_value input = make_input(model.as.object);
+  print_profile(model.as.object, argv[2], input);
   ferrule_value runner = check(ferrule_onnx_runner(model.as.object, &slot));
   ferrule_value_release(&model);
   check(ferrule_onnx_set_input(runner.as.object, ferrule_onnx_name(argv[2]), input, &slot));

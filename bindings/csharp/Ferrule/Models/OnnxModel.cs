@@ -17,9 +17,15 @@ public sealed class OnnxModel : Module
     /// <summary>The outputs, in the file's order.</summary>
     public IReadOnlyList<Port> Outputs => Ports("outputs");
 
+    /// <summary>All that the file says of the model: its properties, producer, version and docs.</summary>
+    public IReadOnlyDictionary<string, string> Metadata => AskPlugin<IReadOnlyDictionary<string, string>>("metadata");
+
     /// <summary>Loads a model from a file.</summary>
     /// <param name="path">The file.</param>
-    /// <param name="options">Any of threads, optimize, zipmap and operators, such as <c>new("threads", 1)</c>.</param>
+    /// <param name="options">
+    /// Any of threads, optimize, zipmap, operators, overridable, strict_shapes and outputs, such as
+    /// <c>new("threads", 1)</c>.
+    /// </param>
     /// <exception cref="FileNotFoundException">There is no such file.</exception>
     /// <exception cref="FerruleException">The file is no model that can be run; the message says why.</exception>
     public static new OnnxModel Load(string path, params Named[] options)
@@ -54,6 +60,18 @@ public sealed class OnnxModel : Module
     /// <returns>The outputs by name: arrays, and for the rest what a dynamic call gives.</returns>
     public IReadOnlyDictionary<string, object?> Run(params object?[]? inputs) =>
         Call<IReadOnlyDictionary<string, object?>>("run", inputs);
+
+    /// <summary>Makes a model that shares this one's weights, and computes only some of its outputs.</summary>
+    /// <exception cref="FerruleException">A name is not an output's; the message lists those that are.</exception>
+    public OnnxModel Select(params string[] outputs) => AskPlugin<OnnxModel>("select", [outputs]);
+
+    /// <summary>Times each node after a warm-up, and gives them in running order.</summary>
+    /// <param name="inputs">The inputs by name.</param>
+    /// <param name="repeat">The number of runs to take the mean of.</param>
+    public IReadOnlyList<Timing> Profile(IReadOnlyDictionary<string, object?> inputs, int repeat = 1) =>
+        Array.ConvertAll(
+            AskPlugin<Record[]>("profile", inputs, repeat),
+            each => new Timing((string)each["node"]!, (string)each["operator"]!, (double)each["seconds"]!));
 
     /// <summary>Makes a runner, which binds inputs and output buffers once for many runs.</summary>
     public OnnxRunner CreateRunner() => new(OwnPlugin(), this);
@@ -93,4 +111,10 @@ public sealed class OnnxModel : Module
     /// <param name="DType">The element type, if this is a tensor.</param>
     /// <param name="Shape">The axes, if this is a tensor of a known rank.</param>
     public sealed record Port(string Name, string Type, DType? DType, IReadOnlyList<Extent>? Shape);
+
+    /// <summary>One node of a profile.</summary>
+    /// <param name="Node">Its name.</param>
+    /// <param name="Operator">Its operator, after optimisation.</param>
+    /// <param name="Seconds">Its mean time in a run.</param>
+    public sealed record Timing(string Node, string Operator, double Seconds);
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from ..languages import LANGUAGES, name_operators, name_packages
@@ -46,8 +47,12 @@ def _package(
     with scratch() as folder:
         write_tree(folder, files)
         is_library = files and not probe.is_model(arguments.module)
-        module = probe.describe(arguments.module, resources=folder if is_library else None)
+        given = options.load_options if probe.is_model(arguments.module) else None
+        module = probe.describe(arguments.module, None, folder if is_library else None, given)
+    if options.load_options and not module.is_model:
+        raise UserError("load options apply only to a model")
     probe.require_prototypes(module, arguments.module)
     required = requirements.read(options.requires, module)
     packages = name_packages(module, options.names, str(options.metadata.version), required)
-    return resources.added_to(packages[language.name], files)
+    package = resources.added_to(packages[language.name], files)
+    return replace(package, load_options=options.load_options)

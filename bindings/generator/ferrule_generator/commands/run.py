@@ -12,7 +12,7 @@ from pathlib import Path
 
 import ferrule
 
-from ..loading import onnx, probe
+from ..loading import load_options, probe
 from ..signature import description as d
 from ..signature import reader
 from ..support.errors import UserError
@@ -29,8 +29,14 @@ def main(arguments: argparse.Namespace) -> None:
     """Prints a call's results and the arrays that it wrote to, and saves the arrays if asked."""
     if probe.is_saved_signature(arguments.module):
         raise UserError(f"{arguments.module} is only a signature: run needs the module itself")
-    if arguments.profile and not probe.is_model(arguments.module):
-        raise UserError("--profile applies only to an .onnx file")
+    for_models = {
+        "--profile": arguments.profile,
+        "--threads": arguments.threads is not None,
+        "--load-option": arguments.load_options,
+    }
+    for option, given in for_models.items():
+        if given and not probe.is_model(arguments.module):
+            raise UserError(f"{option} applies only to an .onnx file")
     if arguments.output:
         require_folder_or_nothing(arguments.output)
     try:
@@ -40,7 +46,9 @@ def main(arguments: argparse.Namespace) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    loaded = ferrule.load(arguments.module.absolute())
+    threads = {} if arguments.threads is None else {"threads": arguments.threads}
+    options = load_options.combine(threads, arguments.load_options or ())
+    loaded = ferrule.load(arguments.module.absolute(), **options)
     module = reader.parse(loaded.signature)
     name, given = arguments.function, arguments.arguments
     if module.is_model and (name is None or "=" in name):
@@ -126,8 +134,8 @@ def _save(folder: Path, arrays: list[tuple[str, ferrule.NDArray]]) -> None:
         print(f"Saved {folder / name}")
 
 
-def _print_profile(model: ferrule.Module, inputs: Mapping[str, object]) -> None:
-    timings = onnx.plugin()["experimental_profile"](model, inputs, _PROFILED_RUNS)
+def _print_profile(model: ferrule.OnnxModel, inputs: Mapping[str, object]) -> None:
+    timings = model.profile(inputs, _PROFILED_RUNS)
     counts = Counter(each.operator for each in timings)
     seconds: dict[str, float] = dict.fromkeys(counts, 0.0)
     for each in timings:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from ..signature import description as d
@@ -14,12 +16,12 @@ from ..support.files import require_file, scratch
 # Loading runs the module's code, which may print, crash or claim type keys, and can never be
 # undone. So each load gets a process of its own.
 _PROGRAM = """
-import sys
-site, path, output, resources = sys.argv[1:]
+import json, sys
+site, path, output, options = sys.argv[1:]
 sys.path.insert(0, site)
 import ferrule
 try:
-    text = ferrule.load(path, **({"resources": resources} if resources else {})).signature
+    text = ferrule.load(path, **json.loads(options)).signature
 except Exception as error:
     # The caller has named the file already.
     text = str(error).removeprefix(f"cannot load '{path}': ")
@@ -48,21 +50,32 @@ def is_saved_signature(path: Path) -> bool:
     return path.suffix.lower() == ".json" or (start.startswith(b"{") and not is_model(path))
 
 
-def signature_json(path: Path, resources: Path | None = None) -> bytes:
-    """A file's signature, unparsed. `resources` takes the place of a library's own folder."""
+def signature_json(
+    path: Path, resources: Path | None = None, options: Mapping[str, object] | None = None
+) -> bytes:
+    """A file's signature, unparsed.
+
+    `resources` takes the place of a library's own folder, and `options` are a model's.
+    """
     if is_saved_signature(path):
         with path.open("rb") as file:
             return file.read(reader.MAX_SIZE + 1)
     with scratch() as work:
         arguments = [installation.prefix().parent, path.absolute(), work / "signature"]
         command = [sys.executable, "-I", "-S", "-X", "utf8", "-c", _PROGRAM]
-        tools.run([*command, *arguments, resources or ""], f"cannot load {path}")
+        given = {"resources": str(resources)} if resources else dict(options or {})
+        tools.run([*command, *arguments, json.dumps(given)], f"cannot load {path}")
         return (work / "signature").read_bytes()
 
 
-def describe(path: Path, text: bytes | None = None, resources: Path | None = None) -> d.Module:
+def describe(
+    path: Path,
+    text: bytes | None = None,
+    resources: Path | None = None,
+    options: Mapping[str, object] | None = None,
+) -> d.Module:
     """A file's description. `text` is its `signature_json`, if the caller has that already."""
-    text = signature_json(path, resources) if text is None else text
+    text = signature_json(path, resources, options) if text is None else text
     try:
         return reader.parse(text)
     except UserError as error:

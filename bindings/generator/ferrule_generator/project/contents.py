@@ -67,7 +67,7 @@ class Contents:
             return files
 
         def described(package: Package) -> Package:
-            package = resources.added_to(package, data)
+            package = replace(resources.added_to(package, data), load_options=options.load_options)
             own = replace(package, plugin=f"lib{name}_onnx.so", shared_plugins=())
             return own if config else package
 
@@ -93,6 +93,8 @@ class Contents:
         data = resources.gather(options.resources, list(self._inputs.built.values()))
         if model and data:
             raise UserError("--resource needs a module, whose code reads the files")
+        if options.load_options and not model:
+            raise UserError("load options apply only to an .onnx file as the input")
         write_tree(self._resource_folder, data)
         models = [self._resource_folder / name for name in resources.models_among(data)]
         if options.minimal and not (model or models):
@@ -114,7 +116,7 @@ class Contents:
         """The signature, from what loads here and from every saved one."""
         inputs, host = self._inputs, host_target()
         if inputs.model:
-            return probe.describe(inputs.model)
+            return probe.describe(inputs.model, options=self._options.load_options)
         loadable = next((path for each, path in libraries.items() if each.target == host), None)
         if not (loadable or inputs.signatures):
             loadable = self._stand_in(host)

@@ -13,6 +13,7 @@ from typing import Any
 
 from ..languages import LANGUAGES, name_options, own_options
 from ..languages.language import Language
+from ..loading import load_options
 from ..native.compiler import BuildOptions
 from ..native.targets import TARGETS, Target
 from ..packaging.job import Metadata
@@ -78,6 +79,7 @@ class Settings:
     chosen: Mapping[str, Any]
     metadata: Metadata
     build: BuildOptions
+    load_options: Mapping[str, load_options.Value]
 
 
 def find_config(chosen: Path | None) -> Path | None:
@@ -104,6 +106,7 @@ def resolve(arguments: Mapping[str, Any], config: Path | None = None) -> Setting
         {option: values[key] for key, option in _keys(own_options()).items() if key in values},
         _metadata(values),
         BuildOptions(**{key: tuple(values.get(key, [])) for key in _BUILD_KEYS}),
+        load_options.combine(values.get("load_options", {}), arguments.get("load_options") or ()),
     )
 
 
@@ -158,7 +161,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise UserError(f"'format' in {path} must be a whole number, without quotes")
     if version != FORMAT:
         raise UserError(f"{path} has format {version}, and this Ferrule reads format {FORMAT}")
-    known = {key.replace("_", "-"): key for key in _KEYS}
+    known = {key.replace("_", "-"): key for key in (*_KEYS, "load_options")}
     values = {}
     for name, value in table.items():
         if name not in known:
@@ -173,6 +176,10 @@ def _value(key: str, value: object, where: str, folder: Path) -> object:
     def is_text(item: object) -> bool:
         return isinstance(item, str) and "\0" not in item
 
+    if key == "load_options":
+        if not isinstance(value, dict):
+            raise UserError(f"{where} must be a table, such as {{ zipmap = false }}")
+        return value
     if key in _LIST_KEYS:
         if not isinstance(value, list) or not all(map(is_text, value)):
             raise UserError(f"{where} must be a list of texts in quotes")

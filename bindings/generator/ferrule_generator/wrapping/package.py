@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..signature import description as d
@@ -46,6 +46,8 @@ class Package:
     shared_plugins: tuple[str, ...] = ()
     #: The other modules' packages that this one depends on.
     requires: tuple[Package, ...] = ()
+    #: What a model is loaded with, unless its constructor is told otherwise.
+    load_options: Mapping[str, bool | int | list[str]] = field(default_factory=dict)
 
     @cached_property
     def hierarchy(self) -> Hierarchy:

@@ -18,8 +18,9 @@ import java.util.Optional;
  * An ONNX model, which any number of threads may run at once. Loading one needs {@code
  * dev.ferrule:ferrule-onnx} on the class path.
  *
- * <p>The options are {@code threads}, {@code optimize}, {@code zipmap}, and {@code operators}: a
- * map from the name of a custom operator to its {@link Callback} or {@link PackedFunc}.
+ * <p>The options are {@code threads}, {@code optimize}, {@code zipmap}, {@code overridable}, {@code
+ * strict_shapes}, {@code outputs} and {@code operators}: a map from the name of a custom operator
+ * to its {@link Callback} or {@link PackedFunc}.
  *
  * <p>A model without custom operators can be serialised, with its bytes and options. Equal copies
  * that are alive in one process share one native model.
@@ -35,6 +36,15 @@ public final class OnnxModel implements AutoCloseable, Serializable {
    */
   public record Port(
       String name, String type, Optional<DType> dtype, Optional<List<Object>> shape) {}
+
+  /**
+   * One node of a profile.
+   *
+   * @param node its name
+   * @param operator its operator, after optimisation
+   * @param seconds its mean time in a run
+   */
+  public record Timing(String node, String operator, double seconds) {}
 
   @Serial private static final long serialVersionUID = 1L;
 
@@ -138,6 +148,13 @@ public final class OnnxModel implements AutoCloseable, Serializable {
     return ports("outputs");
   }
 
+  /** {@return all that the file says of the model: its properties, producer, version and docs} */
+  public Map<String, String> metadata() {
+    Map<String, String> metadata = new LinkedHashMap<>();
+    byName(plugin.call("metadata", module)).forEach((k, value) -> metadata.put(k, (String) value));
+    return Collections.unmodifiableMap(metadata);
+  }
+
   /**
    * Finds an input.
    *
@@ -168,6 +185,30 @@ public final class OnnxModel implements AutoCloseable, Serializable {
    */
   public Map<String, Object> run(Map<String, ?> inputs) {
     return byName(run.callNamed(inputs));
+  }
+
+  /**
+   * Makes a model that shares this one's weights, and computes only some of its outputs.
+   *
+   * @param outputs their names
+   * @return the model, which the caller owns
+   * @throws FerruleException if a name is not an output's; the message lists those that are
+   */
+  public OnnxModel select(String... outputs) {
+    FerruleModule selected = (FerruleModule) plugin.call("select", module, List.of(outputs));
+    return new OnnxModel(selected.loadedBy(module.plugin));
+  }
+
+  /**
+   * Times each node, after a warm-up.
+   *
+   * @param inputs values by name, as for {@link #run}
+   * @param repeat the number of runs to take the mean of
+   * @return the nodes, in running order
+   */
+  public List<Timing> profile(Map<String, ?> inputs, int repeat) {
+    List<?> timings = (List<?>) plugin.call("profile", module, inputs, repeat);
+    return timings.stream().map(timing -> timing((Map<?, ?>) timing)).toList();
   }
 
   /** {@return a new runner, which keeps the model alive} */
@@ -203,6 +244,13 @@ public final class OnnxModel implements AutoCloseable, Serializable {
   private List<Port> ports(String function) {
     List<?> ports = (List<?>) plugin.call(function, module);
     return ports.stream().map(port -> port((Map<?, ?>) port)).toList();
+  }
+
+  private static Timing timing(Map<?, ?> fields) {
+    return new Timing(
+        (String) fields.get("node"),
+        (String) fields.get("operator"),
+        (Double) fields.get("seconds"));
   }
 
   private static Port port(Map<?, ?> fields) {

@@ -83,6 +83,21 @@ class ModelTest {
   }
 
   @Test
+  void metadataSelectedOutputsAndProfile() {
+    try (OnnxModel model = OnnxModel.load(model("affine"));
+        OnnxModel part = model.select("scaled")) {
+      assertEquals("graph", model.metadata().get("onnx.graph.name"));
+      Map<String, Object> results = part.run(inputs());
+      assertEquals(List.of("scaled"), List.copyOf(results.keySet()));
+      assertFloats(results.get("scaled"), 2, 6);
+      List<OnnxModel.Timing> timings = part.profile(inputs(), 2);
+      assertEquals(List.of("Mul"), timings.stream().map(OnnxModel.Timing::operator).toList());
+      assertTrue(timings.get(0).seconds() > 0);
+      error(FerruleException.class, () -> model.select("sum"), "sum", "total:0");
+    }
+  }
+
+  @Test
   void modelLoadsFromBytes() throws IOException {
     byte[] bytes = Files.readAllBytes(model("external"));
     String folder = model("external").getParent().toString();
