@@ -27,7 +27,7 @@ def c(include):
 
 def cpp(include):
     """All that a program may name. Since it is compiled afresh, layouts do not matter."""
-    return _list(include, "ferrule/ferrule.hpp", ["-xc++", "-std=c++17"], ".hpp")
+    return _list(include, "ferrule/onnx.hpp", ["-xc++", "-std=c++17"], ".hpp")
 
 
 def _list(include, header, language, suffix):
