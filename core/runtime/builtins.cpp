@@ -1,5 +1,6 @@
 // Functions under process-wide names: those that hosts register, and the runtime's own.
 #include "call/subclass.h"
+#include "instance/stop.h"
 #include "instance/ties.h"
 #include "module/plugins.h"
 #include "module/resources.h"
@@ -58,6 +59,11 @@ Value guard(Args args) {
 Value on_wait(Args args) {
   wait_hooks = new WaitHooks{reinterpret_cast<void* (*)()>(args[0].as.unsigned_integer),
                              reinterpret_cast<ferrule_deleter>(args[1].as.unsigned_integer)};
+  return {};
+}
+
+Value poll_waits(Args args) {
+  add_poll(required(reinterpret_cast<int32_t (*)()>(args[0].as.unsigned_integer), "poll"));
   return {};
 }
 
@@ -163,6 +169,7 @@ constexpr Builtin kBuiltins[] = {
     {"ballast", R"({"name":"bytes","type":"int64"})", ballast},
     {"guard", R"({"name":"value","type":"any"})", guard},
     {"on_wait", R"({"name":"pause","type":"uint64"},{"name":"resume","type":"uint64"})", on_wait},
+    {"poll_waits", R"({"name":"poll","type":"uint64"})", poll_waits},
     {"subclass",
      R"({"name":"type","type":"uint32"},{"name":"hold","type":{"kind":"function"}},)"
      R"({"name":"overrides","type":{"kind":"map","key":"string","value":{"kind":"function"}}})",

@@ -55,7 +55,7 @@ def test_modules_build_without_run_time_types():
 
 
 def declarations():
-    names = "ferrule.h", "objects.h"
+    names = "ferrule.h", "objects.h", "stop.h"
     header = "".join((PREFIX / "include/ferrule" / name).read_text() for name in names)
     return re.findall(r"/\*\*((?:(?!\*/).)*)\*/\nFERRULE_API [^(]*?(\w+)\(", header, re.DOTALL)
 

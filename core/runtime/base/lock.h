@@ -21,6 +21,14 @@ class Lock {
     signal.wait_for(held_, time);
   }
 
+  /// Lets go of the lock while `body` runs, which must not throw.
+  template <typename Body>
+  void without(const Body& body) {
+    held_.unlock();
+    body();
+    held_.lock();
+  }
+
  private:
   std::unique_lock<std::mutex> held_;
 };

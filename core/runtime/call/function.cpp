@@ -5,6 +5,7 @@
 #include <typeinfo>
 
 #include "call/lifetimes.h"
+#include "instance/stop.h"
 #include "value/describe.h"
 
 namespace ferrule::runtime {
@@ -20,14 +21,14 @@ namespace {
 }
 
 /// Runs code that a host may have supplied.
-inline ferrule_status run_callback(ferrule_packed code, const Context& context,
+inline ferrule_status run_callback(ferrule_packed code, void* context, ferrule_deleter deleter,
                                    const ferrule_value* args, size_t count, ferrule_value* result) {
   const CallbackFrame frame;
-  const Host* host = find_host(context.deleter());
+  const Host* host = find_host(deleter);
   const char* refusal = host ? host->refusal() : nullptr;
   if (refusal || !frame.fits()) return refuse_callback(refusal, frame.outer(), result);
   *result = {};
-  const ferrule_status status = code(context.data(), args, count, result);
+  const ferrule_status status = code(context, args, count, result);
   if (host) Host::note_entry();
   return status;
 }
@@ -53,7 +54,8 @@ struct PlainFunction final : Function {
   static ferrule_status run(void* self, const ferrule_value* args, size_t count,
                             ferrule_value* result) {
     const auto& function = *static_cast<PlainFunction*>(self);
-    return run_callback(function.code, function.owned, args, count, result);
+    return run_callback(function.code, function.owned.data(), function.owned.deleter(), args, count,
+                        result);
   }
 
   ferrule_packed code = nullptr;
@@ -184,6 +186,7 @@ void CheckedFunction::attach(std::shared_ptr<const Prototype> prototype, ferrule
   prototype_ = std::move(prototype);
   plan_ = prototype_->plan.get();
   code_ = code;
+  code_context_ = context_.data();
   is_callback_ = is_callback;
   entry = choose_entry();
 }
@@ -193,9 +196,14 @@ void CheckedFunction::initialize(std::shared_ptr<const Prototype> prototype, fer
   is_guarded_ = true;
   has_ties_ = has_ties(*prototype);
   attach(std::move(prototype), code, std::move(context), is_callback);
+  if (prototype_->stoppable) {
+    stoppable_code_ = std::exchange(code_, run_stoppable);
+    code_context_ = this;
+  }
   view_arguments = UINT64_MAX;
   // Waiting for a guard blocks, so a function that takes one is not quick.
-  bool quick = prototype_->quick;
+  const bool quick_if_free = prototype_->quick && !prototype_->stoppable;
+  bool quick = quick_if_free;
   std::set<const Declared*> seen;
   for (size_t i = 0; i < prototype_->params.size(); ++i) {
     const Type& type = prototype_->params[i].type;
@@ -203,7 +211,20 @@ void CheckedFunction::initialize(std::shared_ptr<const Prototype> prototype, fer
     if (may_keep_array(type)) view_arguments &= ~(uint64_t{1} << std::min<size_t>(i, 63));
   }
   flags = (quick ? FERRULE_FUNCTION_QUICK : 0) |
-          (prototype_->quick ? FERRULE_FUNCTION_QUICK_IF_FREE : 0);
+          (quick_if_free ? FERRULE_FUNCTION_QUICK_IF_FREE : 0) |
+          (prototype_->stoppable ? FERRULE_FUNCTION_STOPPABLE : 0);
+}
+
+ferrule_status CheckedFunction::run_stoppable(void* self, const ferrule_value* args, size_t count,
+                                              ferrule_value* result) {
+  const auto& function = *static_cast<const CheckedFunction*>(self);
+  const ferrule_object* token = thread_state.stop;
+  ferrule_status status = FERRULE_OK;
+  if (!ferrule_stop_requested(token)) {
+    status = function.stoppable_code_(function.context_.data(), args, count, result);
+  }
+  if (likely(!ferrule_stop_requested(token))) return status;
+  return report_stop(function.prototype_->label(), status, result);
 }
 
 void CheckedFunction::pin_contents() {
@@ -224,7 +245,7 @@ template <Plan::Form F>
 [[gnu::always_inline]] inline ferrule_status CheckedFunction::run_directly(
     const ferrule_value* ready, size_t count, ferrule_value* result) const {
   *result = {};
-  const ferrule_status status = code_(context_.data(), ready, count, result);
+  const ferrule_status status = code_(code_context_, ready, count, result);
   if (likely(status == FERRULE_OK) && plan_->accept_result<F>(*result)) return FERRULE_OK;
   return finish_slowly(status, result);
 }
@@ -330,8 +351,9 @@ Value CheckedFunction::invoke(const Arguments& arguments) {
 Value CheckedFunction::run(const ferrule_value* ready) const {
   const size_t count = prototype_->params.size();
   ferrule_value result{};
-  const ferrule_status status = is_callback_ ? run_callback(code_, context_, ready, count, &result)
-                                             : code_(context_.data(), ready, count, &result);
+  const ferrule_status status =
+      is_callback_ ? run_callback(code_, code_context_, context_.deleter(), ready, count, &result)
+                   : code_(code_context_, ready, count, &result);
   return deliver(unwrap(status, result));
 }
 

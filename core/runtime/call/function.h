@@ -63,7 +63,7 @@ class CheckedFunction : public Function {
   void pin_contents() override;
 
   const Prototype& prototype() const { return *prototype_; }
-  ferrule_packed code() const { return code_; }
+  ferrule_packed code() const { return stoppable_code_ ? stoppable_code_ : code_; }
   const Plan& plan() const { return *plan_; }
 
   /// A call whose arguments have passed the Checker.
@@ -110,6 +110,9 @@ class CheckedFunction : public Function {
                               ferrule_value* result) const;
   /// `run` for arguments that the plan has accepted, from its callback number `next` on.
   Value run_with_callbacks(ferrule_value* ready, size_t next) const;
+  /// The code of a stoppable function, around its own.
+  static ferrule_status run_stoppable(void* self, const ferrule_value* args, size_t count,
+                                      ferrule_value* result);
   ferrule_status finish_slowly(ferrule_status status, ferrule_value* result) const;
   /// Runs the code on checked arguments, and checks its result.
   Value run(const ferrule_value* ready) const;
@@ -117,6 +120,8 @@ class CheckedFunction : public Function {
 
   const Plan* plan_ = nullptr;
   ferrule_packed code_ = nullptr;
+  void* code_context_ = nullptr;
+  ferrule_packed stoppable_code_ = nullptr;
   Context context_;
   bool is_callback_ = false;
   /// It takes its instances' guards. A check around another function leaves that to the other.

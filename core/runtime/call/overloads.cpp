@@ -1,6 +1,7 @@
 // Choosing among overloads: the first that takes the arguments as they are, else the first that can
 // convert them.
 #include "call/function.h"
+#include "instance/stop.h"
 #include "value/describe.h"
 
 namespace ferrule::runtime {
@@ -87,7 +88,8 @@ Ref<Function> make_overloads(std::vector<Ref<CheckedFunction>> overloads) {
   set->flags = FERRULE_FUNCTION_QUICK | FERRULE_FUNCTION_QUICK_IF_FREE;
   set->view_arguments = UINT64_MAX;
   for (const Ref<CheckedFunction>& overload : overloads) {
-    set->flags &= overload->flags;
+    set->flags = (set->flags & overload->flags) |
+                 ((set->flags | overload->flags) & FERRULE_FUNCTION_STOPPABLE);
     set->view_arguments &= overload->view_arguments;
   }
   std::multimap<int, Ref<CheckedFunction>, std::greater<>> ordered;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "instance/stop.h"
 #include "instance/ties.h"
 #include "value/error.h"
 
@@ -19,11 +20,13 @@ constexpr std::chrono::seconds kWaitLimit{10};
   fail(kind, {function, ": this ", payload.type->name, " ", reason});
 }
 
+constexpr const char* kStopped = "was in use by another thread, and the wait for it was stopped";
+
 /// Why the wait failed, or null.
-const char* wait_in_queue(Claim& claim, bool nested) {
+const char* wait_in_queue(Claim& claim, bool nested, bool stoppable) {
   Guard& guard = claim.payload->guard;
   Waiter waiter(guard, claim.exclusive, nested);
-  for (; !waiter.take_in_turn(); waiter.sleep()) {
+  while (!waiter.take_in_turn()) {
     const char* reason = nullptr;
     if (guard.is_orphaned()) {
       reason = "was in use by another thread when the process forked";
@@ -34,15 +37,20 @@ const char* wait_in_queue(Claim& claim, bool nested) {
     }
     // Going out of turn is better than failing.
     if (reason) return guard.try_take(claim.exclusive) ? nullptr : reason;
+    waiter.sleep();
+    if (stoppable && waiter.poll(should_stop_waiting)) return kStopped;
   }
   if (!claim.exclusive) claim.ticket.round = waiter.round();
   return nullptr;
 }
 
-[[gnu::cold]] void wait_for(Claim& claim, std::string_view function, bool nested) {
+[[gnu::cold]] void wait_for(Claim& claim, std::string_view function, bool nested, bool stoppable) {
   const WaitHooks* hooks = wait_hooks.load();
   const Context paused = hooks ? Context(hooks->pause(), hooks->resume) : Context();
-  if (const char* reason = wait_in_queue(claim, nested)) refuse(function, *claim.payload, reason);
+  if (const char* reason = wait_in_queue(claim, nested, stoppable)) {
+    refuse(function, *claim.payload, reason,
+           reason == kStopped ? FERRULE_KIND_CANCELLED : FERRULE_KIND_RUNTIME);
+  }
 }
 
 bool is_entangled(const Claim& claim) { return claim.payload->entangled.load(); }
@@ -148,7 +156,8 @@ bool Claims::take(Claim& claim, std::string_view function, Manner manner) {
       payload.guard.gather();
       return claim.taken = payload.guard.try_take(claim.exclusive);
     }
-    wait_for(claim, function, manner == kDetached || thread.innermost || thread.callbacks > 0);
+    wait_for(claim, function, manner == kDetached || thread.innermost || thread.callbacks > 0,
+             manner == kCall);
   }
   return claim.taken = true;
 }

@@ -25,6 +25,7 @@ struct ThreadState {
   /// The innermost frame when the current callback began.
   Frame* calling_back = nullptr;
   BaseCall base_call;
+  ferrule_object* stop = nullptr;
 };
 inline thread_local ThreadState thread_state;
 

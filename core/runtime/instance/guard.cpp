@@ -13,8 +13,8 @@ using namespace std::chrono_literals;
 constexpr auto kLongestOvertaken = 50ms;
 // How long a reader that is not nested stands back in a writer's first round.
 constexpr auto kFirstRound = 1s;
-// Time limits are noticed this late at most.
-constexpr auto kLongestSleep = 50ms;
+// Time limits and requests to stop are noticed this late at most.
+constexpr auto kLongestSleep = 10ms;
 
 // Threads past this many share seats, and one that finds its seat taken is counted as usual.
 struct alignas(128) Seat {
@@ -138,6 +138,14 @@ bool Waiter::yields_to(const Waiter& reader) {
 void Waiter::sleep() {
   lock_.wait(signal_, kLongestSleep);
   now_ = Clock::now();
+}
+
+bool Waiter::poll(bool (*should_stop)()) {
+  if (now_ - polled_ < kLongestSleep) return false;
+  polled_ = now_;
+  bool stop = false;
+  lock_.without([&] { stop = should_stop(); });
+  return stop;
 }
 
 }  // namespace ferrule::runtime

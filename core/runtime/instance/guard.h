@@ -102,6 +102,8 @@ class Waiter {
   bool take_in_turn();
   /// Sleeps until its turn may have come, and briefly at most.
   void sleep();
+  /// Asks, now and then and without the Lock, whether to give up. Its turn may come meanwhile.
+  bool poll(bool (*should_stop)());
 
   Clock::time_point now() const { return now_; }
   Clock::duration waited() const { return now_ - arrived_; }
@@ -122,6 +124,7 @@ class Waiter {
   const bool nested_;
   const Clock::time_point arrived_ = Clock::now();
   Clock::time_point now_ = arrived_;
+  Clock::time_point polled_ = arrived_;
   std::condition_variable signal_;
   Queue* queue_;
   Queue::iterator place_;

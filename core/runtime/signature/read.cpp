@@ -226,6 +226,8 @@ class Reader {
     try {
       made->doc = json.text("doc");
       made->quick = json.flag("quick");
+      made->stoppable = json.flag("stoppable");
+      made->async = json.flag("async");
       std::set<std::string> seen;
       for (const ferrule_value& entry : parameters(json)) {
         made->params.push_back(parameter(entry, made->params.size()));
@@ -335,6 +337,9 @@ class Reader {
     made.dispatch = json.choice<Dispatch>("dispatch", kDispatchNames);
     if (made.dispatch != Dispatch::kFinal && made.role != "method") {
       refuse({"only a method can be overridden"});
+    }
+    if (made.async && made.role != "function" && made.role != "method" && made.role != "static") {
+      refuse({"only a function or a method can have an async form"});
     }
     if (made.role == "function" || (made.role == "constant" && !json.has("owner"))) return;
     made.owner = &declared(json.name("owner"));

@@ -161,6 +161,9 @@ struct Prototype {
   std::vector<Parameter> params;
   Type result;
   bool quick = false;
+  bool stoppable = false;
+  /// Hosts give it an async form too.
+  bool async = false;
   /// The first parameter is the instance that it is a member of.
   bool has_self = false;
   Lifetime lifetime = Lifetime::kOwn;

@@ -146,6 +146,7 @@ std::string to_json(const Prototype& prototype) {
   json.list("params", prototype.params, parameter_json).raw("result", type_json(prototype.result));
   json.if_any("lifetime", kLifetimeNames[static_cast<size_t>(prototype.lifetime)]);
   json.if_any("dispatch", kDispatchNames[static_cast<size_t>(prototype.dispatch)]);
+  json.if_set("stoppable", prototype.stoppable).if_set("async", prototype.async);
   return json.flag("quick", prototype.quick).text("prototype", prototype_text(prototype)).done();
 }
 

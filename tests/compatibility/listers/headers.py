@@ -21,7 +21,7 @@ OPEN_MACROS = ("FERRULE_ABI_VERSION", "FERRULE_MAX_")
 
 def c(include):
     """Macros, constants, layouts and functions. libabigail sees none of the first two."""
-    for header in "ferrule/onnx.h", "ferrule/objects.h":
+    for header in "ferrule/onnx.h", "ferrule/objects.h", "ferrule/stop.h":
         yield from _list(include, header, ["-xc", "-std=c99"], ".h")
 
 

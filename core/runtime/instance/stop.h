@@ -1,0 +1,34 @@
+// Stop tokens, and the other ways in which a wait is stopped.
+#pragma once
+
+#include <ferrule/stop.h>
+
+#include "instance/frame.h"
+
+namespace ferrule::runtime {
+
+Value make_stop_token();
+
+/// While it lives, `token` is this thread's, and a request to the one before reaches it too.
+class StopScope {
+ public:
+  explicit StopScope(ferrule_object* token);
+  StopScope(const StopScope&) = delete;
+  StopScope& operator=(const StopScope&) = delete;
+  ~StopScope() { thread_state.stop = outer_; }
+
+ private:
+  ferrule_object* outer_;
+  Value link_;
+};
+
+/// Puts the error of a stopped call in place of its outcome, unless that is a host's exception.
+ferrule_status report_stop(std::string_view function, ferrule_status status, ferrule_value* result);
+
+/// Adds a host's way to say that the waiting thread should stop.
+void add_poll(int32_t (*poll)());
+
+/// Whether this thread's token or a host says so. It runs hosts' code.
+bool should_stop_waiting();
+
+}  // namespace ferrule::runtime
