@@ -104,7 +104,6 @@ function(_ferrule_write_version_script path)
   file(CONFIGURE OUTPUT "${path}" CONTENT "{ global: ${names}; local: *; };\n")
 endfunction()
 
-# _ferrule_link(<target> [INCOMPLETE]), if the program that loads it supplies some of its symbols.
 function(_ferrule_link target)
   include("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/ferrule-recipes.cmake")
   set(exports "${CMAKE_CURRENT_BINARY_DIR}/${target}.exports")
@@ -124,7 +123,7 @@ function(_ferrule_link target)
     # The sanitizers intercept the shared C++ runtime, and are linked into the program.
     if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
       list(APPEND flags $<$<LINK_LANGUAGE:CXX>:-static-libstdc++>)
-      if(NOT INCOMPLETE IN_LIST ARGN)
+      if(NOT recipe_incomplete)
         list(APPEND flags ${common_complete_link_flags})
       endif()
     endif()

@@ -10,6 +10,7 @@
 #   recipe_<group>_arm64_flags  more, for that processor
 #   recipe_<group>_header       a header to precompile for them
 #   recipe_exports              the symbols that it exports; * is a wildcard
+#   recipe_incomplete           set if the program that loads it supplies some of its symbols
 #   recipe_<system>_link_flags  for linux, osx or win
 #
 # The groups `shared` and `static` are only for that form of the library.

@@ -12,28 +12,20 @@ execute_process(
   OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 find_package(pybind11 3 CONFIG REQUIRED HINTS "${pybind11_from_pip}")
 
-pybind11_add_module(ferrule_python NO_EXTRAS
-  src/buffer.cpp src/call.cpp src/callback.cpp src/cfunction.cpp src/dlpack.cpp src/errors.cpp
-  src/exchange.cpp src/function.cpp src/gil.cpp src/handle.cpp src/instance.cpp src/method.cpp
-  src/module.cpp src/numpy.cpp src/subclass.cpp src/torch.cpp src/values.cpp)
-target_compile_features(ferrule_python PRIVATE cxx_std_17)
+include(src/recipe.cmake)
+file(GLOB left CONFIGURE_DEPENDS src/*.cpp)
+pybind11_add_module(ferrule_python NO_EXTRAS ${left})
+target_compile_features(ferrule_python PRIVATE cxx_std_${recipe_standard})
+target_compile_options(ferrule_python PRIVATE -Wall -Wextra ${recipe_flags})
+_ferrule_take(cold left ${recipe_cold_sources})
+set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS "${recipe_cold_flags}")
 target_link_libraries(ferrule_python PRIVATE ferrule::ferrule ${CMAKE_DL_LIBS})
-set_target_properties(ferrule_python PROPERTIES OUTPUT_NAME _native VISIBILITY_INLINES_HIDDEN ON)
-
-if(NOT MSVC)
-  target_compile_options(ferrule_python PRIVATE -Wall -Wextra)
-  # No call passes through pybind11's half, which is most of the code and of the compile time.
-  set_source_files_properties(src/module.cpp PROPERTIES COMPILE_OPTIONS -Os)
-endif()
-
-if(UNIX AND NOT APPLE)
-  target_compile_options(ferrule_python PRIVATE -fno-plt)
-endif()
-set_target_properties(ferrule_python PROPERTIES
+set_target_properties(ferrule_python PROPERTIES OUTPUT_NAME _native VISIBILITY_INLINES_HIDDEN ON
   INSTALL_RPATH "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/lib")
-set(recipe_exports PyInit__native)
-_ferrule_link(ferrule_python INCOMPLETE)
+_ferrule_link(ferrule_python)
 
+# Builds for other versions of Python, and other platforms, start from these sources.
+install(DIRECTORY src/ DESTINATION share/ferrule/python)
 install(TARGETS ferrule_python LIBRARY DESTINATION .)
 
 # Packages ship the licence of what is compiled into the extension.

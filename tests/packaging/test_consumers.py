@@ -89,7 +89,7 @@ def test_metadata_reaches_every_package_as_text(dist):
     pom = ElementTree.parse(next(dist.rglob("imaging-*.pom")))
     nuspec = ElementTree.fromstring(contents(dist, "Imaging.*.nupkg")["Imaging.nuspec"])
     for found in (
-        [wheel["Summary"], wheel["Project-URL"].removeprefix("Homepage, "), wheel["License"]],
+        [wheel["Summary"], wheel["Project-URL"].partition(", ")[2], wheel["License-Expression"]],
         [pom.findtext(f".//{{*}}{tag}") for tag in ("description", "url", "license/{*}name")],
         [nuspec.findtext(f".//{{*}}{tag}") for tag in ("description", "projectUrl", "license")],
     ):

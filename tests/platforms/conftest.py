@@ -9,7 +9,7 @@ from pathlib import Path
 import ferrule
 import numpy as np
 import pytest
-from ferrule_generator.native import compiler, libraries, objects
+from ferrule_generator.native import compiler, libraries
 from ferrule_generator.native.targets import TARGETS
 from ferrule_generator.native.toolchains import Zig
 from ferrule_generator.support import installation
@@ -63,7 +63,7 @@ class Machine:
                 return {"object": output.read_bytes()}
 
             texts = {path.name: path.read_bytes() for path in (source, *source.parent.glob("*.h*"))}
-            inputs = [*objects.identity(self.zig), *options, headers, texts]
+            inputs = [*self.zig.identity, *options, headers, texts]
             output.write_bytes(cached("test", inputs, build)["object"])
             return output
 

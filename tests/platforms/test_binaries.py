@@ -118,7 +118,7 @@ def test_the_same_sources_give_the_same_bytes(built, tmp_path, monkeypatch):
     zig_cache = os.environ.get("ZIG_GLOBAL_CACHE_DIR") or cache.folder() / "zig"
     monkeypatch.setenv("ZIG_GLOBAL_CACHE_DIR", str(zig_cache))
     monkeypatch.setenv("FERRULE_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("ferrule_generator.native.libraries.runtime", lambda _: runtime)
+    monkeypatch.setattr("ferrule_generator.native.libraries.runtime", lambda *_: runtime)
     assert library_and_module() == first
 
 

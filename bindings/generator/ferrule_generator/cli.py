@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from .languages import LANGUAGES, name_options, own_options
+from .native.targets import TARGETS
 from .support import installation
 from .support.console import listing
 from .support.errors import UserError
@@ -63,7 +64,7 @@ def _prepare_process() -> None:
 def _message(error: Exception) -> str:
     if isinstance(error, ModuleNotFoundError):
         advice = f"pip install --find-links dist/python 'ferrule[{installation.EXTRA}]'"
-        advice = installation.CROSS_ADVICE if error.name == "lief" else advice
+        advice = installation.CROSS_ADVICE if error.name in ("lief", "rattler") else advice
         return f"this command needs {error.name}: {advice}"
     if isinstance(error, OSError) and error.strerror and error.filename:
         return f"{error.filename2 or error.filename}: {error.strerror}"
@@ -163,7 +164,7 @@ def _add_pack(pack: argparse.ArgumentParser) -> None:
     pack.add_argument("--version", metavar="V", help="the packages' version (default: 0.1.0)")
     for option, metavar, summary in (
         ("--lang", ",".join(LANGUAGES), "default: each one whose toolchain is found"),
-        ("--target", "T,...", "build with Zig for linux-x64, linux-arm64, win-x64, osx-arm64"),
+        ("--target", "T,...", f"build with Zig for {', '.join(TARGETS)}"),
     ):
         pack.add_argument(option, metavar=metavar, type=_commas, action="extend", help=summary)
     pack.add_argument(

@@ -1,7 +1,7 @@
 // Loading shared libraries on Linux and macOS.
 #ifndef _WIN32
 #include <dlfcn.h>
-#ifndef __APPLE__
+#ifdef __GLIBC__
 #include <link.h>
 #endif
 
@@ -19,27 +19,42 @@ namespace {
 constexpr std::string_view kSuffix = ".dylib";
 constexpr std::string_view kMissingLibrary = "Library not loaded";
 constexpr std::string_view kMissingSymbol = "Symbol not found: _";
-#else
+#elif defined(__GLIBC__)
 constexpr std::string_view kSuffix = ".so";
 constexpr std::string_view kMissingLibrary = "cannot open shared object file";
 constexpr std::string_view kMissingSymbol = "undefined symbol: ";
+#else
+constexpr std::string_view kSuffix = ".so";
+constexpr std::string_view kMissingLibrary = "Error loading shared library";
+constexpr std::string_view kMissingSymbol = ": symbol not found";
 #endif
+
+/// The symbol that a reason names, given where `kMissingSymbol` is in it.
+std::string_view missing_symbol(std::string_view reason, size_t place) {
+#if defined(__APPLE__) || defined(__GLIBC__)
+  const std::string_view rest = reason.substr(place + kMissingSymbol.size());
+  return rest.substr(0, rest.find('\n'));
+#else
+  const std::string_view start = reason.substr(0, place);
+  return start.substr(start.rfind(' ') + 1);
+#endif
+}
 
 [[noreturn]] void fail_load(const std::string& path, std::string_view reason) {
   const size_t symbol = reason.find(kMissingSymbol);
   if (symbol != reason.npos) {
-    const std::string_view name = reason.substr(symbol + kMissingSymbol.size());
-    if (name.substr(0, 8) == "ferrule_") fail_newer_abi(path, name.substr(0, name.find('\n')));
+    const std::string_view name = missing_symbol(reason, symbol);
+    if (name.substr(0, 8) == "ferrule_") fail_newer_abi(path, name);
   }
   const bool lacks = symbol != reason.npos || reason.find(kMissingLibrary) != reason.npos;
   fail(FERRULE_KIND_RUNTIME,
        {"cannot load '", path, "'", lacks ? ", which lacks a dependency: " : ": ", reason});
 }
 
-/// The path by which the image that holds an address was loaded. It is empty for a Linux program.
+/// The path by which the image that holds an address was loaded. It is empty for a glibc program.
 const char* image_name(const void* address) {
   Dl_info info{};
-#ifdef __APPLE__
+#ifndef __GLIBC__
   if (dladdr(address, &info)) return info.dli_fname;
 #else
   link_map* image = nullptr;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #ifdef __APPLE__
@@ -63,6 +64,13 @@ StackBounds find_stack_bounds() {
   pthread_attr_getstack(&attributes, &low, &bounds.size);
   pthread_attr_destroy(&attributes);
   bounds.low = reinterpret_cast<uintptr_t>(low);
+#ifndef __GLIBC__
+  // For the first thread, musl counts only what the stack has grown to so far.
+  if (rlimit limit{}; gettid() == getpid()) {
+    if (getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return {};
+    bounds = {bounds.low + bounds.size - limit.rlim_cur, limit.rlim_cur};
+  }
+#endif
 #endif
   return bounds;
 }

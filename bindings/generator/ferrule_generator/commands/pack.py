@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ..languages import LANGUAGES
 from ..languages.language import Language
 from ..native.platforms import Platform
 from ..packaging import resources
-from ..packaging.job import Job, Output
+from ..packaging.job import Job, Output, Request
 from ..project import inputs, settings
 from ..project.contents import Contents
+from ..support import parallel
 from ..support.console import Console, open_console
 from ..support.errors import UserError
 from ..support.files import Files, locked, publish, require_folder_or_nothing, scratch, under
@@ -30,6 +30,9 @@ def main(arguments: argparse.Namespace) -> None:
     with open_console() as console, scratch() as work:
         if config:
             console.note(f"Using {config}")
+        request = Request(given.platforms, False, options.chosen)
+        for language in languages:
+            language.packager().prepare(request, console)
         jobs = Contents(given, options, work, console).jobs(languages)
         outputs = _add(jobs, options.output, console)
     for folder, output in outputs.items():
@@ -45,8 +48,8 @@ def _add(jobs: Mapping[Language, Job], root: Path, console: Console) -> dict[str
         return language.packager().build(jobs[language], root / language.folder, console)
 
     # A packager merges what the folder holds into its own files, such as an index of versions.
-    with locked(root, console.note), ThreadPoolExecutor() as pool:
-        outputs = dict(zip((each.folder for each in jobs), pool.map(build, jobs), strict=True))
+    with locked(root, console.note):
+        outputs = dict(zip((each.folder for each in jobs), parallel.each(build, jobs), strict=True))
         files: Files = {}
         for folder, output in outputs.items():
             files |= under(folder, output.files)

@@ -5,11 +5,10 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..support import installation
+from ..support import installation, parallel
 from ..support.console import Console
 from ..support.errors import UserError
 from ..support.files import require_file, scratch
@@ -62,9 +61,9 @@ def build_module(
         # The entry point may be in an archive, from which nothing else would pull it.
         prefix = "_" if toolchain.target.system == "osx" else ""
         options = replace(options, flags=(*options.flags, f"-u{prefix}{binaries.ENTRY}"))
-    with scratch() as work, ThreadPoolExecutor(os.cpu_count()) as pool:
+    with scratch() as work:
         builder = _Builder(toolchain, options, console, work)
-        objects = list(pool.map(builder.compile, range(len(sources)), sources))
+        objects = parallel.each(lambda each: builder.compile(*each), enumerate(sources))
         library = builder.link(objects, sources[0].stem if sources else "module")
     if not binaries.read(library).is_module:
         raise UserError(
@@ -122,7 +121,7 @@ class _Builder:
             arguments += linker_flag("-rpath", folder.resolve())
         title = f"Linking for {target.name}, which takes minutes the first time"
         with contextlib.nullcontext() if self._is_host else self._console.step(title):
-            arguments.append(libraries.runtime_in(self._work / "runtime", toolchain))
+            arguments.append(libraries.runtime_in(self._work / "runtime", toolchain, self._console))
             library, warnings = cxx_runtime.link(
                 lambda shared: toolchain.link(output, arguments, self._recipe, shared_cxx=shared),
                 output,

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..support import installation, tools
 from ..support.cache import cached
+from ..support.console import Console, SilentConsole
 from ..support.files import Files, read_tree, scratch, under, write_tree
 from . import objects, recipes
 from .recipes import Recipe
@@ -15,24 +16,26 @@ from .toolchains import Host, Toolchain, shims
 
 #: Given a library's installed files, it adds those that are generated, and names the sources.
 _Configure = Callable[[Files], tuple[Files, list[str]]]
+_SILENT = SilentConsole()
 
 
-def runtime(toolchain: Toolchain) -> bytes:
+def runtime(toolchain: Toolchain, console: Console = _SILENT) -> bytes:
     """libferrule."""
     if isinstance(toolchain, Host):
         return installation.part(f"lib/{toolchain.target.library('ferrule')}").read_bytes()
-    return build(toolchain, "ferrule", "runtime", {})
+    return build(toolchain, "ferrule", "runtime", {}, console)
 
 
-def runtime_in(work: Path, toolchain: Toolchain) -> Path:
+def runtime_in(work: Path, toolchain: Toolchain, console: Console) -> Path:
     """A copy of libferrule in a scratch folder, to link to."""
-    write_tree(work, {toolchain.target.library("ferrule"): runtime(toolchain)})
+    write_tree(work, {toolchain.target.library("ferrule"): runtime(toolchain, console)})
     return work / toolchain.target.library("ferrule")
 
 
-def plugin(toolchain: Toolchain, config: str = "") -> bytes:
+def plugin(toolchain: Toolchain, config: str = "", console: Console = _SILENT) -> bytes:
     """libferrule_onnx: all of it, or what the text of a Kconfig file selects."""
-    return build(toolchain, "ferrule_onnx", "onnx", {"onnx.config": config.encode()}, _selected)
+    more = {"onnx.config": config.encode()}
+    return build(toolchain, "ferrule_onnx", "onnx", more, console, _selected)
 
 
 def _every_source(files: Files) -> tuple[Files, list[str]]:
@@ -51,9 +54,17 @@ def _selected(files: Files) -> tuple[Files, list[str]]:
 
 
 def build(
-    toolchain: Toolchain, name: str, part: str, more: Files, configure: _Configure = _every_source
+    toolchain: Toolchain,
+    name: str,
+    part: str,
+    more: Files,
+    console: Console,
+    configure: _Configure = _every_source,
 ) -> bytes:
-    """The library whose recipe and sources are in share/ferrule/`part`. It also sees `more`."""
+    """The library whose recipe and sources are in share/ferrule/`part`.
+
+    It also sees `more`, and is linked to any import library among those.
+    """
     folder, file_name = installation.part(f"share/ferrule/{part}"), toolchain.target.library(name)
     recipe = Recipe.read(folder / recipes.FILE_NAME)
     headers = under("include", read_tree(installation.part("include")))
@@ -62,20 +73,21 @@ def build(
 
     def make() -> Files:
         files, sources = configure(installed | {"no_demangler.cpp": shims.NO_DEMANGLER})
-        sources = [each for each in sources if recipe.group_of(each) != "static"]
-        with scratch() as work:
-            chosen = list({*sources, "no_demangler.cpp"})
+        chosen = {each for each in sources if recipe.group_of(each) != "static"}
+        chosen.add("no_demangler.cpp")
+        title = f"Compiling {file_name} for {toolchain.target.name}"
+        with scratch() as work, console.counting(title, len(chosen)) as advance:
             arguments: list[str | Path] = ["-s"]
-            arguments += objects.compile_all(toolchain, recipe, files, chosen, work)
+            arguments += objects.compile_all(toolchain, recipe, files, list(chosen), work, advance)
+            arguments += (work / each for each in more if each.endswith(".lib"))
             if name != "ferrule":
-                arguments.append(runtime_in(work, toolchain))
+                arguments.append(runtime_in(work, toolchain, console))
             elif toolchain.target.system == "linux":
                 arguments.append(f"-Wl,-soname,{file_name}")
             toolchain.link(work / file_name, arguments, recipe)
             return {file_name: (work / file_name).read_bytes()}
 
-    code = {
-        each: Path(__file__).with_name(each).read_bytes() for each in ("objects.py", "recipes.py")
-    }
-    inputs = [*objects.identity(toolchain), code, repr(recipe), installed]
-    return cached(name, inputs, make)[file_name]
+    here = Path(__file__).parent
+    drivers = (here / "objects.py", here / "recipes.py", *here.glob("toolchains/*.py"))
+    code = {path.name: path.read_bytes() for path in drivers}
+    return cached(name, [*toolchain.identity, code, repr(recipe), installed], make)[file_name]

@@ -5,10 +5,11 @@ from __future__ import annotations
 import urllib.parse
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..support import parallel
 from ..support.archive import read_zip
 from ..support.errors import UserError
 from ..support.files import Files, inside, under
@@ -34,12 +35,12 @@ class Natives:
     notices: Files = field(default_factory=dict)
 
     @classmethod
-    def build(cls, platforms: Iterable[Platform], make: Callable[[Platform], Files]) -> Natives:
-        """What `make` gives for each platform. They take turns, since each uses every processor."""
+    def build(cls, platforms: Sequence[Platform], make: Callable[[Platform], Files]) -> Natives:
+        """What `make` gives for each platform."""
         libraries: dict[Target, Files] = {}
         notices: Files = {}
-        for platform in platforms:
-            if files := make(platform):
+        for platform, files in zip(platforms, parallel.each(make, platforms), strict=True):
+            if files:
                 libraries[platform.target] = files
                 notices |= platform.notices()
         return cls(libraries, notices)

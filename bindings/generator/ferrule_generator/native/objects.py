@@ -1,37 +1,41 @@
 """Compiles a tree of sources to objects.
 
-Each object is cached, so that an interrupted build resumes, and selections of the ONNX plug-in
-share what they have in common.
+Each object is cached under its command and the files that it may include. So an interrupted build
+resumes, selections of the ONNX plug-in share what they have in common, and a new version of
+Ferrule's sources compiles only what changed.
 """
 
 from __future__ import annotations
 
-import os
 import threading
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from ..support import parallel
 from ..support.cache import cached
-from ..support.files import Files, read_tree, write_tree
+from ..support.files import Files, write_tree
+from .includes import Includes
 from .recipes import Recipe
 from .toolchains import Toolchain
 
-_INCLUDED_SUFFIXES = (".h", ".hpp", ".inc")
 _FLAGS = ("-I.", "-Iinclude", "-Igenerated", "-DNDEBUG")
 
 
 def compile_all(
-    toolchain: Toolchain, recipe: Recipe, files: Files, sources: Sequence[str], work: Path
+    toolchain: Toolchain,
+    recipe: Recipe,
+    files: Files,
+    sources: Sequence[str],
+    work: Path,
+    advance: Callable[[], None],
 ) -> list[Path]:
     """Gives the objects of those `files` that are `sources`, made in the empty folder `work`.
 
-    Paths are relative, so none reaches the binary.
+    Paths are relative, so none reaches the binary. It calls `advance` after each.
     """
     write_tree(work, files)
-    included = {name: files[name] for name in files if name.endswith(_INCLUDED_SUFFIXES)}
-    headers = _PrecompiledHeaders(toolchain, work)
-    shared: list[str | Files] = [*identity(toolchain), included]
+    includes, headers = Includes(files), _PrecompiledHeaders(toolchain, work)
+    identity = toolchain.identity
 
     def compile_one(source: str) -> Path:
         output, group = work / f"{source}.o", recipe.group_of(source)
@@ -44,18 +48,13 @@ def compile_all(
             toolchain.compile(arguments, f"compiling {source} failed", cwd=work)
             return {"object": output.read_bytes()}
 
-        inputs = [*shared, *flags, header, {source: files[source]}]
+        inputs: list[str | Files] = [*identity, *flags, header, source]
+        inputs.append(includes.closure(source, header))
         output.write_bytes(cached("object", inputs, build)["object"])
+        advance()
         return output
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(compile_one, sorted(sources)))
-
-
-def identity(toolchain: Toolchain) -> list[str | Files]:
-    """What decides a toolchain's results besides its arguments, with the code that drives it."""
-    code = read_tree(Path(__file__).parent / "toolchains")
-    return [*toolchain.identity, {name: code[name] for name in code if name.endswith(".py")}]
+    return parallel.each(compile_one, sorted(sources))
 
 
 class _PrecompiledHeaders:

@@ -50,19 +50,20 @@ class Platform:
         if not self.uses_zig:
             return self._installed("ferrule")
         with console.step(f"Preparing the runtime for {self.target.name}"):
-            return {self.target.library("ferrule"): libraries.runtime(self.toolchain)}
+            return {self.target.library("ferrule"): libraries.runtime(self.toolchain, console)}
 
     def plugin(self, console: Console) -> Files:
         """The whole ONNX plug-in."""
         if not self.uses_zig:
             return self._installed("ferrule_onnx")
         with console.step(f"Preparing the ONNX plug-in for {self.target.name}"):
-            return {self.target.library("ferrule_onnx"): libraries.plugin(self.toolchain)}
+            library = libraries.plugin(self.toolchain, "", console)
+            return {self.target.library("ferrule_onnx"): library}
 
     def minimal_plugin(self, config: str, console: Console) -> bytes:
         """A plug-in with what the text of a Kconfig file selects."""
         with console.step(f"Preparing a minimal plug-in for {self.target.name}"):
-            return libraries.plugin(self.toolchain, config)
+            return libraries.plugin(self.toolchain, config, console)
 
     def _installed(self, library: str) -> Files:
         name = self.target.library(library)

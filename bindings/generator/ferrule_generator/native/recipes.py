@@ -54,7 +54,8 @@ class Recipe:
 
     def link_flags(self, target: Target) -> list[str]:
         """The flags for any of the target's linkers."""
-        complete = self["common_complete_link_flags"] if target.system == "linux" else []
+        is_checked = target.system == "linux" and not self["recipe_incomplete"]
+        complete = self["common_complete_link_flags"] if is_checked else []
         name = f"{target.system}_link_flags"
         return [*self[f"common_{name}"], *complete, *self[f"recipe_{name}"]]
 

@@ -26,7 +26,7 @@ def wheel_tag(target: Target, libraries: Iterable[bytes], *, zig: bool = False) 
 
     With `zig` it is no wider than the target's own, whose headers they were compiled with.
     """
-    if target.system == "win":
+    if target.system == "win" or target.is_musl:
         return target.wheel_tag
     family, major, minor, machine = target.wheel_tag.split("_", 3)
     found = [binaries.read(data) for data in libraries]
@@ -56,7 +56,7 @@ def target_of(tag: str) -> Target | None:
 
 def _without_release(tag: str) -> str:
     tag = tag.replace("universal2", "arm64").removeprefix("many")
-    return re.sub(r"^(linux|macosx)(\d+|_\d+_\d+)", r"\1", tag)
+    return re.sub(r"^(linux|musllinux|macosx)(\d+|_\d+_\d+)", r"\1", tag)
 
 
 def _runs_only_here(target: Target, found: list[binaries.Binary], policy: int) -> bool:

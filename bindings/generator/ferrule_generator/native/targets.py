@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import platform
 import sys
+import sysconfig
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,9 +23,14 @@ class Target:
     wheel_tag: str
 
     @property
+    def is_musl(self) -> bool:
+        """Whether its C library is musl, as Alpine's is, and not glibc."""
+        return self.triple.endswith("-musl")
+
+    @property
     def name(self) -> str:
         """What `--target` takes."""
-        return f"{self.system}-{self.processor}"
+        return f"{self.system}{'-musl' * self.is_musl}-{self.processor}"
 
     @property
     def suffix(self) -> str:
@@ -43,6 +49,7 @@ TARGETS = {
     for target in (
         Target("linux", "x64", "x86_64-linux-gnu.2.28", "manylinux_2_28_x86_64"),
         Target("linux", "arm64", "aarch64-linux-gnu.2.28", "manylinux_2_28_aarch64"),
+        Target("linux", "x64", "x86_64-linux-musl", "musllinux_1_2_x86_64"),
         Target("win", "x64", "x86_64-windows-gnu", "win_amd64"),
         Target("osx", "arm64", "aarch64-macos.13.0", "macosx_13_0_arm64"),
     )
@@ -52,6 +59,7 @@ TARGETS = {
 def host_target() -> Target:
     """The target that this Python runs on."""
     system = {"win32": "win", "darwin": "osx"}.get(sys.platform, sys.platform)
+    system += "-musl" * ("musl" in (sysconfig.get_config_var("HOST_GNU_TYPE") or ""))
     machine = platform.machine().lower()
     processor = {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64"}.get(machine, machine)
     if target := TARGETS.get(f"{system}-{processor}"):

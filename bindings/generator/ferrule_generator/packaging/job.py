@@ -22,9 +22,15 @@ class Metadata:
 
     version: Version
     description: str = ""
+    #: An SPDX expression, or the name of the author's own terms.
     license: str = ""
     url: str = ""
     authors: tuple[str, ...] = ()
+    #: The Git repository.
+    source_url: str = ""
+    #: The texts of a README in Markdown, and of the licence.
+    readme: str = ""
+    license_text: str = ""
 
 
 @dataclass(frozen=True)
@@ -58,11 +64,24 @@ class Output:
     obsolete: tuple[Path, ...] = ()
 
 
+@dataclass(frozen=True)
+class Request:
+    """What is known of a job before its module is built."""
+
+    platforms: tuple[Platform, ...]
+    standalone: bool
+    #: As in `Job`.
+    chosen: Mapping[str, Any]
+
+
 class Packager(Protocol):
     """What makes one language's packages. A module with these functions will do."""
 
     def missing_toolchain(self, platforms: tuple[Platform, ...]) -> str | None:
         """What to install first, if anything."""
+
+    def prepare(self, request: Request, console: Console) -> None:
+        """Gets or misses the headers and keys that `build` will need, before anything is built."""
 
     def build(self, job: Job, folder: Path, console: Console) -> Output:
         """Makes a package and the runtime that it needs. It only reads `folder`, their place."""

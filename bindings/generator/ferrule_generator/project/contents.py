@@ -17,7 +17,7 @@ from ..native.targets import Target, host_target
 from ..packaging import resources
 from ..packaging.job import Job, runtime_metadata
 from ..signature import description as d
-from ..support import installation
+from ..support import installation, parallel
 from ..support.console import Console
 from ..support.errors import UserError
 from ..support.files import Files, encode, require_file, write_tree
@@ -47,7 +47,8 @@ class Contents:
             platform.require_tools(module=compiled, plugin=options.minimal, runtime=bool(builders))
         notices = _read_notices(options.notices)
         data, models = self._resources()
-        libraries = {} if inputs.model else {each: self._library(each) for each in inputs.platforms}
+        loaded = () if inputs.model else inputs.platforms
+        libraries = dict(zip(loaded, parallel.each(self._library, loaded), strict=True))
         module = self._describe(libraries, self._resource_folder if data else None)
         description = options.metadata.description or _summary(module)
         metadata = replace(options.metadata, description=description)

@@ -10,6 +10,7 @@ import contextlib
 import hashlib
 import inspect
 import os
+import threading
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable
@@ -22,6 +23,8 @@ from .files import Files, publish
 
 _FORMAT = "v1"
 _MISSING_OR_DAMAGED = (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+#: A thread that wants an entry waits for one that is building it.
+_BUILDING: dict[Path, threading.Lock] = {}
 
 
 def cached(name: str, inputs: Iterable[str | Files], build: Callable[[], Files]) -> Files:
@@ -31,12 +34,13 @@ def cached(name: str, inputs: Iterable[str | Files], build: Callable[[], Files])
     # The code that builds an entry is as much an input as the sources are.
     recipe = Path(inspect.getfile(build)).read_bytes()
     entry = root / f"{name}-{_key([installation.version(), {'': recipe}, *inputs])}.zip"
-    with contextlib.suppress(*_MISSING_OR_DAMAGED):
-        return read_zip(entry.read_bytes())
-    files = build()
-    with contextlib.suppress(OSError, UserError):
-        publish(root, {entry.name: write_zip(files)})
-    return files
+    with _BUILDING.setdefault(entry, threading.Lock()):
+        with contextlib.suppress(*_MISSING_OR_DAMAGED):
+            return read_zip(entry.read_bytes())
+        files = build()
+        with contextlib.suppress(OSError, UserError):
+            publish(root, {entry.name: write_zip(files)})
+        return files
 
 
 def folder() -> Path | None:

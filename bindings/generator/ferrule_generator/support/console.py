@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+#: The seconds after which a log gets another line about a long step.
+_LOG_PERIOD = 15
 
 
 class Console:
@@ -40,6 +44,27 @@ class Console:
         finally:
             self._progress.remove_task(task)
         self.note(f"{title} ({time.monotonic() - start:.1f} s)")
+
+    @contextlib.contextmanager
+    def counting(self, title: str, total: int) -> Iterator[Callable[[], None]]:
+        """Shows how many parts of a step are done. The block calls what it gets after each."""
+        done, logged = itertools.count(1), time.monotonic()
+        task = self._progress.add_task(title) if self._progress else None
+
+        def advance() -> None:
+            nonlocal logged
+            text = f"{title}: {next(done)} of {total}"
+            if self._progress and task is not None:
+                self._progress.update(task, description=text)
+            elif time.monotonic() - logged > _LOG_PERIOD:
+                logged = time.monotonic()
+                self.note(text)
+
+        try:
+            yield advance
+        finally:
+            if self._progress and task is not None:
+                self._progress.remove_task(task)
 
 
 class SilentConsole(Console):

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from ...native.natives import Layout, Natives
 from ...native.platforms import Platform
-from ...packaging.job import Job, Metadata, Output, runtime_metadata
+from ...packaging.job import Job, Metadata, Output, Request, runtime_metadata
 from ...support import installation, tools
 from ...support.archive import element, write_xml, write_zip
 from ...support.cache import cached
@@ -20,6 +20,7 @@ from ...support.errors import UserError
 from ...support.files import Files, encode, read_tree, scratch, under, write_tree
 from ...support.versions import Version
 from ...wrapping.package import Package
+from . import nuspec
 from .wrapper import generate, package_files
 
 _OLDEST_SDK = 8
@@ -68,6 +69,10 @@ def missing_toolchain(platforms: tuple[Platform, ...]) -> str | None:
     return None
 
 
+def prepare(request: Request, console: Console) -> None:
+    """Nothing: the SDK has been found."""
+
+
 def build(job: Job, folder: Path, console: Console) -> Output:
     """Makes the module's package and those that it depends on."""
     sdk = _Sdk.find()
@@ -82,7 +87,9 @@ def build(job: Job, folder: Path, console: Console) -> Output:
         inputs = (sdk.identity, operators.sources, runtime.files, _projects())
         dependency = _package(operators, cached("Ferrule.Onnx", inputs, build_operators), runtime)
     with console.step("Packing for C#"):
-        own = encode(package_files(job.package)) | under("resources", job.resources)
+        own = encode(package_files(job.package, runtime.framework)) | under(
+            "resources", job.resources
+        )
         package = _package(job, _wrapper_assembly(sdk, job, runtime) | own, dependency)
         files = {package.file_name: _nupkg(package)}
         for each in dependency.closure:
@@ -211,13 +218,14 @@ def _package(job: Job, files: Files, dependency: _Package) -> _Package:
 def _nupkg(package: _Package) -> bytes:
     # Entries are named by URIs.
     contents = package.files | package.natives.placed(_LAYOUT)
+    contents |= nuspec.named_files(package.metadata)
     files = {urllib.parse.quote(name): data for name, data in contents.items()}
-    nuspec = f"{package.id}.nuspec"
+    own = f"{package.id}.nuspec"
     schemas = "http://schemas.openxmlformats.org/package/2006"
     manifest = element(
         "Relationship",
         Type="http://schemas.microsoft.com/packaging/2010/07/manifest",
-        Target=f"/{nuspec}",
+        Target=f"/{own}",
         Id="manifest",
     )
     content_types = [
@@ -228,7 +236,7 @@ def _nupkg(package: _Package) -> bytes:
         ),
         *(
             element("Override", PartName=f"/{name}", ContentType="application/octet-stream")
-            for name in (nuspec, *sorted(files))
+            for name in (own, *sorted(files))
         ),
     ]
     head = {
@@ -236,30 +244,10 @@ def _nupkg(package: _Package) -> bytes:
         "[Content_Types].xml": element("Types", content_types, xmlns=f"{schemas}/content-types"),
     }
     documents = {name: write_xml(root) for name, root in head.items()}
-    return write_zip({nuspec: _nuspec(package)}, documents, files)
+    return write_zip({own: _nuspec(package)}, documents, files)
 
 
 def _nuspec(package: _Package) -> bytes:
-    metadata = package.metadata
     needed = [(each.id, str(each.metadata.version)) for each in package.closure[1:2]]
     needed += [(each.distribution, each.version) for each in package.requires]
-    dependencies = [
-        element("dependency", id=name, version=version, include="all") for name, version in needed
-    ]
-    fields = [
-        element("id", package.id),
-        element("version", str(metadata.version)),
-        element("authors", ", ".join(metadata.authors) or package.id),
-        element("description", metadata.description[:4000]),
-        element("projectUrl", metadata.url),
-        element(
-            "dependencies", [element("group", dependencies, targetFramework=package.framework)]
-        ),
-    ]
-    if metadata.license:
-        # Older clients read only the address, so feeds demand it beside the expression.
-        address = f"https://licenses.nuget.org/{urllib.parse.quote(metadata.license)}"
-        fields += [element("license", metadata.license, type="expression")]
-        fields += [element("licenseUrl", address)]
-    namespace = "http://schemas.microsoft.com/packaging/2013/05/nuspec.xsd"
-    return write_xml(element("package", [element("metadata", fields)], xmlns=namespace))
+    return nuspec.write(package.id, package.metadata, package.framework, needed)

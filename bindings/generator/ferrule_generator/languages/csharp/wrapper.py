@@ -75,10 +75,13 @@ def generate(package: Package) -> dict[str, str]:
     return files
 
 
-def package_files(package: Package) -> dict[str, str]:
-    """The build logic of the NuGet package, which NuGet finds by the package's id."""
+def package_files(package: Package, framework: str) -> dict[str, str]:
+    """The build logic of the NuGet package, which NuGet finds by the package's id.
+
+    Outside the framework's folder, it would make the package seem fit for any project.
+    """
     text = environment(_TEMPLATES).get_template("package.targets.jinja").render(package=package)
-    return {f"buildTransitive/{package.distribution}.targets": text}
+    return {f"buildTransitive/{framework}/{package.distribution}.targets": text}
 
 
 def _library(file: str) -> str:

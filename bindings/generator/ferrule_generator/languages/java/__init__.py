@@ -19,7 +19,9 @@ _NAME_OPTIONS = {
     "--maven-group": "the Maven group",
     "--maven-artifact": "the Maven artifact",
 }
-_OPTIONS: dict[str, Option] = {}
+_OPTIONS = {
+    "--sign": Option("KEY|auto|none", "sign for Maven Central with gpg; auto if it has a key"),
+}
 
 
 class Java(Language):

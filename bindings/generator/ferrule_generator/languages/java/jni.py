@@ -38,5 +38,5 @@ def build(jdk: Jdk, platform: Platform, console: Console) -> Files:
     """libferrule_jni, for one target."""
     headers = {"jni.h": (jdk.home / "include/jni.h").read_bytes(), "jni_md.h": _JNI_MD}
     with console.step(f"Preparing the JNI library for {platform.target.name}"):
-        library = libraries.build(platform.toolchain, "ferrule_jni", "java/jni", headers)
+        library = libraries.build(platform.toolchain, "ferrule_jni", "java/jni", headers, console)
     return {platform.target.library("ferrule_jni"): library}

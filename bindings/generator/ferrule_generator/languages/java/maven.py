@@ -11,7 +11,8 @@ from pathlib import Path
 
 from ...native.natives import Layout, Natives
 from ...native.platforms import Platform
-from ...packaging.job import Job, Metadata, Output, runtime_metadata
+from ...packaging import licenses
+from ...packaging.job import Job, Metadata, Output, Request, runtime_metadata
 from ...support import installation
 from ...support.archive import element, read_zip, write_xml, write_zip
 from ...support.cache import cached
@@ -20,8 +21,9 @@ from ...support.errors import UserError
 from ...support.files import Files, encode, read_tree, under
 from ...support.versions import Version
 from ...wrapping.package import Package
-from . import jni
+from . import central, jni, pom
 from .jdk import Jdk
+from .signing import Signer
 from .wrapper import generate
 
 _GROUP = "dev.ferrule"
@@ -61,6 +63,12 @@ def missing_toolchain(platforms: tuple[Platform, ...]) -> str | None:
     return None
 
 
+def prepare(request: Request, console: Console) -> None:
+    """Tries the key, which also makes gpg's agent ask for its passphrase now."""
+    if signer := Signer.chosen(request.chosen.get("--sign", "none")):
+        signer.sign(b"")
+
+
 def build(job: Job, folder: Path, console: Console) -> Output:
     """Makes the module's artifact and those that it depends on."""
     builder = _Builder(Jdk.find(), console)
@@ -71,7 +79,15 @@ def build(job: Job, folder: Path, console: Console) -> Output:
         files: Files = {}
         for artifact in builder.wrapper(job, dependency).closure:
             files |= _repository_files(artifact, folder)
-    return Output(files, f"{job.package.distribution}:{job.metadata.version}")
+        coordinates = f"{job.package.distribution}:{job.metadata.version}"
+        signer = Signer.chosen(job.chosen.get("--sign", "none"))
+        signed = central.signed(coordinates, files, signer) if signer else {}
+    summary = f"{coordinates}, unsigned" if "--sign" in job.chosen else coordinates
+    if signed:
+        summary = f"{coordinates}, signed\n  {central.bundle_name(coordinates)}"
+    # They vouch for the bytes of an earlier build.
+    stale = (folder / name for name in central.additions(coordinates) if name not in signed)
+    return Output(files | signed, summary, tuple(filter(Path.exists, stale)))
 
 
 class _Builder:
@@ -146,6 +162,7 @@ def _repository_files(artifact: _Artifact, repository: Path) -> Files:
     classes = read_zip(artifact.compiled["classes.jar"])
     module_name = None if "module-info.java" in artifact.sources else artifact.package
     native_files = _native_files(artifact, repository / f"{stem}.jar")
+    native_files |= under("META-INF", licenses.files(artifact.metadata))
     files = {
         f"{stem}.jar": write_zip(_manifest(module_name), classes, native_files),
         f"{stem}-sources.jar": write_zip(_manifest(None), artifact.sources),
@@ -183,9 +200,9 @@ def _native_files(artifact: _Artifact, earlier: Path) -> Files:
 
 def _versions(folder: Path) -> list[Version]:
     versions = []
-    for pom in folder.glob("*/*.pom"):
+    for path in folder.glob("*/*.pom"):
         with contextlib.suppress(UserError):
-            versions.append(Version.parse(pom.parent.name))
+            versions.append(Version.parse(path.parent.name))
     return versions
 
 
@@ -201,24 +218,8 @@ def _index(artifact: _Artifact, earlier: Sequence[Version]) -> bytes:
 
 
 def _pom(artifact: _Artifact) -> bytes:
-    metadata = artifact.metadata
     coordinates = [(e.group, e.name, str(e.metadata.version)) for e in artifact.closure[:2]]
     for package in artifact.requires:
         group, _, name = package.distribution.partition(":")
         coordinates.append((group, name, package.version))
-    own, *dependencies = (
-        [element("groupId", group), element("artifactId", name), element("version", version)]
-        for group, name, version in coordinates
-    )
-    developers = [element("developer", [element("name", name)]) for name in metadata.authors]
-    project = [
-        element("modelVersion", "4.0.0"),
-        *own,
-        element("name", artifact.name),
-        element("description", metadata.description),
-        element("url", metadata.url),
-        element("licenses", [element("license", [element("name", metadata.license)])]),
-        element("developers", developers),
-        element("dependencies", [element("dependency", each) for each in dependencies]),
-    ]
-    return write_xml(element("project", project, xmlns="http://maven.apache.org/POM/4.0.0"))
+    return pom.write(coordinates[0], artifact.metadata, coordinates[1:])

@@ -19,7 +19,12 @@ _NAME_OPTIONS = {
     "--python-package": "what Python imports",
     "--python-distribution": "what pip installs",
 }
-_OPTIONS: dict[str, Option] = {}
+_OPTIONS = {
+    "--python": Option("3.12,3.13t|all", "the versions to build for, on every target", "words"),
+    "--python-headers": Option(
+        "DIR", "has each Python in TARGET/VERSION; none is fetched", "paths"
+    ),
+}
 
 
 class Python(Language):

@@ -5,27 +5,30 @@ from __future__ import annotations
 import base64
 import csv
 import hashlib
-import importlib.machinery
 import importlib.metadata
 import io
+import math
 import re
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ...native import bundling, tags
+from ...native import tags
 from ...native.platforms import Platform
 from ...native.targets import host_target
-from ...packaging import resources
-from ...packaging.job import Job, Metadata, Output, runtime_metadata
-from ...support import installation
+from ...packaging import licenses, resources
+from ...packaging.job import Job, Metadata, Output, Request, runtime_metadata
+from ...support import installation, parallel
 from ...support.archive import write_zip
 from ...support.console import Console
-from ...support.files import Files, read_tree, under
+from ...support.files import Files, inside, under
 from ...support.versions import Version
+from . import core_metadata, extension
+from .interpreters import OLDEST
+from .runtime import Runtime, installed
 
 #: The minor versions of Python 3 that `pack` looks for a runtime for.
-_PYTHONS = range(10, max(15, sys.version_info.minor) + 1)
+_PYTHONS = range(OLDEST, max(15, sys.version_info.minor) + 1)
 
 
 def missing_toolchain(platforms: tuple[Platform, ...]) -> str | None:
@@ -33,15 +36,31 @@ def missing_toolchain(platforms: tuple[Platform, ...]) -> str | None:
     return None
 
 
+def prepare(request: Request, console: Console) -> None:
+    """Fetches the headers of each Python."""
+    _extensions(request, console)
+
+
 def build(job: Job, folder: Path, console: Console) -> Output:
-    """Makes the module's wheels, and the runtime's for this platform and Python."""
+    """Makes the module's wheels, and the runtime's."""
+    extensions = _extensions(Request(job.platforms, False, job.chosen), console)
+    runtimes = parallel.each(lambda each: Runtime.build(each, console, plugin=True), extensions)
     with console.step("Packing for Python"):
         # A model that has no library of its own is the same everywhere.
         platforms = job.platforms if job.natives.libraries else (None,)
-        files = dict([*(_module_wheel(job, each) for each in platforms), _runtime_wheel()])
+        files = dict(_module_wheel(job, each) for each in platforms)
+        shared = parallel.each(_runtime_wheel, runtimes)
+        files |= {name: data for name, data in shared if not _is_outdone(folder, name)}
     obsolete = tuple(path for name in files for path in _rivals(folder, name))
     held = {*files, *(path.name for path in folder.glob("*.whl") if path not in obsolete)}
     return Output(files, "\n  ".join([*files, *_lacking(job.platforms, held)]), obsolete)
+
+
+def _extensions(request: Request, console: Console) -> list[extension.Extension]:
+    """Unless it is asked for more, a shared runtime is the one that is installed here."""
+    is_asked = request.standalone or "--python" in request.chosen
+    platforms = request.platforms if is_asked else [Platform(host_target(), uses_zig=False)]
+    return extension.plan(platforms, request.chosen, console)
 
 
 def _module_wheel(job: Job, platform: Platform | None) -> tuple[str, bytes]:
@@ -53,7 +72,10 @@ def _module_wheel(job: Job, platform: Platform | None) -> tuple[str, bytes]:
         if not package.module.is_model:
             library = Path(package.payload).with_suffix(platform.target.suffix)
             data = under(resources.folder_of(library).name, data)
-    required = (f"{e.distribution}>={_spelt(Version.parse(e.version))}" for e in package.requires)
+    required = (
+        f"{e.distribution}>={core_metadata.spelt(Version.parse(e.version))}"
+        for e in package.requires
+    )
     return _wheel(
         package.distribution,
         job.metadata,
@@ -66,49 +88,40 @@ def _module_wheel(job: Job, platform: Platform | None) -> tuple[str, bytes]:
 
 def _lacking(platforms: Iterable[Platform], held: Iterable[str]) -> Iterator[str]:
     """Names the runtime's wheels that a consumer on these platforms would not find."""
-    version = re.escape(_spelt(Version.parse(installation.version())))
+    version = re.escape(core_metadata.spelt(Version.parse(installation.version())))
     pattern = re.compile(rf"ferrule-{version}-cp3(\d+)-cp3\1-(.*)\.whl")
     found = {(tags.target_of(m[2]), int(m[1])) for m in map(pattern.fullmatch, held) if m}
     advice = []
     for target in (platform.target for platform in platforms):
         if lacking := [f"3.{minor}" for minor in _PYTHONS if (target, minor) not in found]:
             yield f"lacks the runtime's wheel for {target.name} with Python {', '.join(lacking)}"
-            advice = ["to add one, run `pip wheel --no-deps` on Ferrule's source with that Python"]
+            advice = ["to add them, pack with --python"]
     yield from advice
 
 
-def _runtime_wheel() -> tuple[str, bytes]:
-    """Ferrule as it is installed, with its requirements as an extra.
+def _runtime_wheel(runtime: Runtime) -> tuple[str, bytes]:
+    """All of Ferrule, with its requirements as an extra.
 
     Only the command needs those, so a consumer installs without an index. The command itself is
     there so that an author loses nothing when pip puts this wheel in place of their own Ferrule.
     """
-    files, libraries = {}, []
-    for root in (installation.prefix(), Path(__file__).parents[2]):
-        for name, data in under(root.name, read_tree(root)).items():
-            if name.endswith(".so"):
-                # A checkout may hold extensions for other versions of Python.
-                if "/lib/" in name or name.endswith(importlib.machinery.EXTENSION_SUFFIXES[0]):
-                    files[name] = bundling.stripped(data)
-                    libraries.append(files[name])
-            elif "__pycache__" not in name:
-                files[name] = data
+    platform, interpreter = runtime.extension.platform, runtime.extension.interpreter
+    tag = tags.wheel_tag(platform.target, runtime.libraries.values(), zig=platform.uses_zig)
     requirements = map(_optional, importlib.metadata.requires("ferrule") or [])
     metadata = importlib.metadata.metadata("ferrule")
     extras = sorted({installation.EXTRA, *metadata.get_all("Provides-Extra", [])})
-    python = "cp{}{}".format(*sys.version_info[:2])
     return _wheel(
         "ferrule",
         runtime_metadata(metadata["Summary"]),
-        f"{python}-{python}{sys.abiflags}-{tags.wheel_tag(host_target(), libraries)}",
-        files,
+        f"{interpreter.tag}-{tag}",
+        runtime.portable | runtime.libraries | installed(Path(__file__).parents[2]),
         [
             *(("Provides-Extra", each) for each in extras),
             *(("Requires-Dist", each) for each in requirements),
         ],
         {
             "entry_points.txt": b"[console_scripts]\nferrule = ferrule_generator.cli:main\n",
-            **under("licenses", installation.notices(extension=True)),
+            **under("licenses", runtime.notices),
         },
     )
 
@@ -129,24 +142,14 @@ def _wheel(
     requirements: list[tuple[str, str]],
     more_info: Files,
 ) -> tuple[str, bytes]:
-    stem = f"{re.sub(r'[-_.]+', '_', distribution).lower()}-{_spelt(metadata.version)}"
-    headers = _headers(
-        ("Metadata-Version", "2.1"),
-        ("Name", distribution),
-        ("Version", _spelt(metadata.version)),
-        ("Summary", metadata.description[:512]),
-        ("Author", ", ".join(metadata.authors)),
-        ("License", metadata.license),
-        ("Project-URL", metadata.url and f"Homepage, {metadata.url}"),
-        ("Requires-Python", ">=3.10"),
-        *requirements,
-        ("Description-Content-Type", "text/plain"),
-    )
+    stem = core_metadata.stem(distribution, metadata.version)
+    more_info = more_info | under("licenses", licenses.files(metadata))
+    notices = inside("licenses", more_info)
     info = under(
         f"{stem}.dist-info",
         {
-            "METADATA": headers + f"\n{metadata.description}\n".encode(),
-            "WHEEL": _headers(
+            "METADATA": core_metadata.write(distribution, metadata, requirements, notices),
+            "WHEEL": core_metadata.headers(
                 ("Wheel-Version", "1.0"),
                 ("Generator", f"ferrule ({installation.version()})"),
                 ("Root-Is-Purelib", "true" if tag.endswith("-any") else "false"),
@@ -157,14 +160,6 @@ def _wheel(
     )
     record = _record(files | info, f"{stem}.dist-info/RECORD")
     return f"{stem}-{tag}.whl", write_zip(files, info, record)
-
-
-def _spelt(version: Version) -> str:
-    return str(version).replace("-alpha.", "a").replace("-beta.", "b").replace("-rc.", "rc")
-
-
-def _headers(*headers: tuple[str, str]) -> bytes:
-    return "".join(f"{key}: {value}\n" for key, value in headers if value).encode()
 
 
 def _record(files: Files, own_name: str) -> Files:
@@ -178,9 +173,21 @@ def _record(files: Files, own_name: str) -> Files:
 
 
 def _rivals(folder: Path, name: str) -> Iterator[Path]:
-    """Earlier builds of a wheel under another tag, which pip might prefer on this platform."""
-    head, _, tag = name.removesuffix(".whl").rpartition("-")
-    for path in folder.glob(f"{head}-*.whl"):
-        other = path.stem.rpartition("-")[2]
-        if other != tag and ("any" in (tag, other) or tags.target_of(other) == tags.target_of(tag)):
+    """Earlier builds of a wheel under another tag, which pip might prefer where this one fits."""
+    head, python, abi, tag = name.removesuffix(".whl").rsplit("-", 3)
+    for path in folder.glob(f"{head}-*-*-*.whl"):
+        _, *theirs, other = path.stem.rsplit("-", 3)
+        same_python = theirs == [python, abi] or "py3" in (python, theirs[0])
+        same_target = "any" in (tag, other) or tags.target_of(other) == tags.target_of(tag)
+        if path.name != name and same_python and same_target:
             yield path
+
+
+def _is_outdone(folder: Path, name: str) -> bool:
+    """Whether the folder has the runtime's wheel for an older glibc, which others may rely on."""
+
+    def glibc(wheel: str) -> float:
+        match = re.search(r"-manylinux_2_(\d+)_", wheel)
+        return int(match[1]) if match else math.inf
+
+    return any(glibc(path.name) < glibc(name) for path in _rivals(folder, name))

@@ -20,6 +20,8 @@ from .binary import ENTRY, Binary, Symbols, cxx_runtime_among, require_whole, ta
 _SYSTEM = re.compile(
     r"(lib(c|m|mvec|dl|pthread|rt|util|resolv|anl|gcc_s|stdc\+\+)|ld-linux[-\w]*)\.so\.\d+"
 )
+#: musl is one library, under either name, and its systems need have no other.
+_MUSL = re.compile(r"libc\.so|libc\.musl-\w+\.so\.1")
 _PROCESSORS = {"EM_X86_64": "x64", "EM_AARCH64": "arm64"}
 
 
@@ -60,8 +62,6 @@ def _opened(data: bytes) -> Iterator[ELFFile]:
 
 
 def _read(elf: ELFFile, data: bytes) -> Binary:
-    machine = str(elf["e_machine"])
-    target = target_named("linux", _PROCESSORS.get(machine, machine.removeprefix("EM_")))
     require_whole(data, elf["e_shoff"] + elf["e_shnum"] * elf["e_shentsize"])
     sections = list(elf.iter_sections())
     libraries: list[str] = []
@@ -76,13 +76,17 @@ def _read(elf: ELFFile, data: bytes) -> Binary:
             for library, wanted in section.iter_versions():
                 if _SYSTEM.fullmatch(library.name or ""):
                     versions.update(str(version.name) for version in wanted)
+    machine, is_musl = str(elf["e_machine"]), any(map(_MUSL.fullmatch, libraries))
+    processor = _PROCESSORS.get(machine, machine.removeprefix("EM_"))
+    target = target_named("linux-musl" if is_musl else "linux", processor)
+    system = _MUSL if is_musl else _SYSTEM
     provided = ("", target.library("ferrule"))
     return Binary(
         target,
         # The search spares reading a large library's every symbol.
         ENTRY.encode() in data and _exports(elf, ENTRY),
         any(section.name.startswith((".symtab", ".debug")) for section in sections),
-        tuple(each for each in libraries if each not in provided and not _SYSTEM.fullmatch(each)),
+        tuple(each for each in libraries if each not in provided and not system.fullmatch(each)),
         cxx_runtime_among(libraries, handles_exceptions=elf.has_section(".gcc_except_table")),
         run_path=tuple(filter(None, run_path)),
         versions=frozenset(versions),

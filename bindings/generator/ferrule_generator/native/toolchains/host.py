@@ -28,7 +28,7 @@ class Host(Toolchain):
         self.driver("C++")
 
     @functools.cached_property
-    def identity(self) -> Sequence[str]:
+    def _release(self) -> Sequence[str]:
         command = self.driver("C++")
         version = self.run([*command, "--version"], "the C++ compiler failed")
         return (*map(str, command), version, self.target.name, *platform.libc_ver())

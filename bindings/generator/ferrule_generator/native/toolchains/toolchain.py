@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from ...support import tools
+from ...support import parallel, tools
 from ...support.files import Files, scratch
 from ..recipes import Recipe
 from ..targets import Target
@@ -19,13 +19,16 @@ Words: TypeAlias = Sequence[str | Path]
 class Toolchain(ABC):
     """A compiler with GCC's command line, set to one target. Each run gives its warnings."""
 
+    #: What a link gets unless its symbols are wanted.
+    _stripping_flags: Sequence[str] = ()
+
     def __init__(self, target: Target) -> None:
         self.target = target
 
     @property
-    @abstractmethod
     def identity(self) -> Sequence[str]:
         """What decides an object's bytes besides its source and the caller's arguments."""
+        return (*self._release, *self._flags("C++"))
 
     @abstractmethod
     def driver(self, language: Language) -> Words:
@@ -39,18 +42,23 @@ class Toolchain(ABC):
         self, arguments: Words, failure: str, *, language: Language = "C++", cwd: Path | None = None
     ) -> str:
         """`arguments` name the source, the output, the standard and the level of optimisation."""
-        flags = ["-fPIC", "-fvisibility=hidden", *self._compile_flags()]
-        if language == "C++":
-            flags.append("-fvisibility-inlines-hidden")
-        return self.run([*self.driver(language), *flags, *arguments], failure, cwd=cwd)
+        command = [*self.driver(language), *self._flags(language), *arguments]
+        return self.run(command, failure, cwd=cwd)
 
     def link(
-        self, output: Path, arguments: Words, recipe: Recipe, *, shared_cxx: bool = False
+        self,
+        output: Path,
+        arguments: Words,
+        recipe: Recipe,
+        *,
+        shared_cxx: bool = False,
+        symbols: bool = False,
     ) -> str:
         """Links objects and libraries into a shared library, which looks for others beside it.
 
         It has a C++ library of its own, unless `shared_cxx` asks for the host's shared one.
         On Linux it exports what the recipe lists, and elsewhere what its code marks.
+        With `symbols` it keeps its debug information, and has the id by which gdb finds that.
         """
         with scratch() as work:
             flags = ["-shared", *recipe.link_flags(self.target)]
@@ -58,6 +66,7 @@ class Toolchain(ABC):
                 (work / "exports").write_text(recipe.version_script)
                 flags += linker_flag(f"--version-script={work / 'exports'}")
                 flags += ["-Wl,--as-needed", "-Wl,-rpath,$ORIGIN"]
+            flags += ["-Wl,--build-id=sha1"] if symbols else self._stripping_flags
             own = self._link_flags(output, work)
             command = [*self.driver("C++"), *flags, *own, *arguments, "-o", output]
             unwanted = [*recipe["common_harmful_link_flags"], *["-static-libstdc++"] * shared_cxx]
@@ -65,7 +74,20 @@ class Toolchain(ABC):
 
     def run(self, command: Words, failure: str, *, cwd: Path | None = None) -> str:
         """Runs a command that starts with a driver."""
+        with parallel.processor():
+            return self._run(command, failure, cwd)
+
+    def _run(self, command: Words, failure: str, cwd: Path | None) -> str:
         return tools.run(command, failure, cwd=cwd)
+
+    def _flags(self, language: Language) -> list[str]:
+        hidden = ["-fvisibility-inlines-hidden"] * (language == "C++")
+        return ["-fPIC", "-fvisibility=hidden", *self._compile_flags(), *hidden]
+
+    @property
+    @abstractmethod
+    def _release(self) -> Sequence[str]:
+        """Which compiler it is, and for what."""
 
     @abstractmethod
     def _compile_flags(self) -> Sequence[str]: ...

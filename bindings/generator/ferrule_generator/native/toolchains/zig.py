@@ -32,7 +32,9 @@ _WINDOWS_PREAMBLES = {
 
 
 class Zig(Toolchain):
-    """The Zig that is installed in this Python. What it makes has no debug information or paths."""
+    """The Zig that is installed in this Python."""
+
+    _stripping_flags = ("-s",)
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
@@ -48,7 +50,7 @@ class Zig(Toolchain):
         return importlib.util.find_spec("ziglang") is not None
 
     @property
-    def identity(self) -> Sequence[str]:
+    def _release(self) -> Sequence[str]:
         return (self._version, self.target.triple)
 
     def driver(self, language: Language) -> Words:
@@ -63,7 +65,7 @@ class Zig(Toolchain):
             files[f"{name}.txt"] = (self._home / path).read_bytes().partition(b"\n#")[0]
         return files
 
-    def run(self, command: Words, failure: str, *, cwd: Path | None = None) -> str:
+    def _run(self, command: Words, failure: str, cwd: Path | None) -> str:
         with scratch() as work:
             # The global cache has each target's C++ runtime, which takes minutes to build. The
             # local one has objects, which are never found again.
@@ -82,14 +84,15 @@ class Zig(Toolchain):
         flags: Words
         match self.target.system:
             case "linux":
-                flags = [self._system_unwinder(work)]
+                # A musl system need not have an unwinder, so Zig's goes in.
+                flags = [] if self.target.is_musl else [self._system_unwinder(work)]
             case "osx":
                 # Local names stay: with -x, Zig leaves uninitialised memory in their place.
                 name = ["-Xlinker", "-install_name", "-Xlinker", f"@rpath/{output.name}"]
                 flags = [self._own_allocator(work), *name, "-Wl,-rpath,@loader_path"]
             case "win":
                 flags = ["-Xlinker", "--out-implib", "-Xlinker", work / "unused.lib"]
-        return ["-O2", "-s", "-fPIC", *flags]
+        return ["-O2", "-fPIC", *flags]
 
     def _system_unwinder(self, work: Path) -> Path:
         """Stands for libgcc_s in a link. Asked for that by name, Zig links its own unwinder in."""
