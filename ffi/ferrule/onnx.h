@@ -5,6 +5,8 @@
  * A model is a module: ferrule_module_load("model.onnx", options, &model) gives one, and its
  * function "run" takes the inputs and gives a map of the outputs.
  *
+ * That function, ferrule_onnx_run and ferrule_onnx_profile heed the thread's token of stop.h.
+ *
  * A `key` chooses an input or output: ferrule_onnx_index(0) or ferrule_onnx_name("pixels").
  */
 #ifndef FERRULE_ONNX_H_

@@ -45,6 +45,25 @@ def test_consumer(tmp_path, compiler):
     )
 
 
+@pytest.mark.filterwarnings("ignore:The onnxtxt format is experimental")
+@pytest.mark.parametrize("compiler", [["cc"], ["c++", "-std=c++17", "-xc++"]])
+def test_stopped_model(tmp_path, compiler):
+    program = build([*compiler, "-pthread"], "stopped.c", tmp_path / "stopped")
+    onnx.save(onnx.load(NATIVE.parents[1] / "fixture/endless.onnxtxt"), tmp_path / "endless.onnx")
+    assert output_of(program, tmp_path / "endless.onnx") == "cancelled, then 7\n"
+
+
+def test_a_run_stops_between_nodes_and_between_turns(tmp_path):
+    program = build(["c++", "-std=c++17"], "stops.cpp", tmp_path / "stops")
+    for nodes in (
+        "a = local.Tick(x) b = local.Tick(a) y = local.Tick(b)",
+        "y = Loop(three, , x) <body = f (i, c, v) => (c, w) { w = local.Tick(v) }>",
+        "y = Scan(x) <num_scan_inputs = 1, body = f (v) => (w) { w = local.Tick(v) }>",
+    ):
+        onnx.save(parse(f"g (float[3] x) => (y) {{ {nodes} }}", three=3), tmp_path / "m.onnx")
+        assert output_of(program, tmp_path / "m.onnx") == "cancelled after 1, then 3\n"
+
+
 @pytest.mark.parametrize(
     ("model", "inputs"),
     [(convolutional(), [floats(64, 1, 8, 8)]), (parse(LOOP), [np.array(50), f32(1, 2, 3, 4)])],

@@ -45,11 +45,20 @@ const Value& Frame::read(const Step::Input& input) const {
 void Frame::run(ResultSink* sink, double* seconds) {
   sink_ = sink;
   for (const Step& step : program_.steps) {
+    heed_stop();
     const double start = seconds != nullptr ? now() : 0;
     run_step(step);
     if (seconds != nullptr) *seconds++ += now() - start;
   }
+  // A loop's body may have no steps at all.
+  heed_stop();
   completed_ = true;
+}
+
+void Frame::heed_stop() const {
+  if (workspace_.stop != nullptr && ferrule_stop_requested(workspace_.stop) != 0) {
+    raise(FERRULE_KIND_CANCELLED, {"the run was stopped"});
+  }
 }
 
 void Frame::run_step(const Step& step) {

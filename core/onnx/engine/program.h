@@ -1,6 +1,8 @@
 // A graph made ready to run, and the state of one run of it.
 #pragma once
 
+#include <ferrule/stop.h>
+
 #include "kernel/arena.h"
 #include "kernel/kernel.h"
 
@@ -61,6 +63,8 @@ class ResultSink {
 struct Workspace {
   Arena arena;
   int threads = 1;
+  /** The stop token of the run in progress, or null. */
+  const ferrule_object* stop = nullptr;
 };
 
 /** The values of one run of one program. It is reused from run to run. */
@@ -69,7 +73,10 @@ class Frame {
   Frame(const Program& program, Workspace& workspace);
 
   Value& input(int index) { return slots_[index]; }
-  /** Runs the steps. `seconds`, if given, gains the time of each. Errors gain the node's name. */
+  /**
+   * Runs the steps. `seconds`, if given, gains the time of each. Errors gain the node's name. It
+   * fails if it has been asked to stop, before each step and after the last.
+   */
   void run(ResultSink* sink = nullptr, double* seconds = nullptr);
   const Value& output(int index) const { return read(program_.outputs[index]); }
   /** Empties every slot, as a run must end by doing, whether or not it failed. */
@@ -85,6 +92,7 @@ class Frame {
  private:
   friend class Context;
   const Value& read(const Step::Input& input) const;
+  void heed_stop() const;
   void run_step(const Step& step);
 
   const Program& program_;

@@ -23,6 +23,7 @@ void Session::weigh() {
 void Session::run(Arguments arguments, std::span<const Owned> buffers, double* seconds) {
   drop_outputs();
   buffers_ = buffers;
+  workspace_.stop = ferrule_stop_current();
   const size_t capacity = workspace_.arena.capacity();
   workspace_.arena.begin_run();
   if (workspace_.arena.capacity() != capacity) weigh();

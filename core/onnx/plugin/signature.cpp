@@ -75,7 +75,7 @@ std::string function_signature(std::string_view name, std::span<const Port> inpu
   const std::string result =
       fields.empty() ? R"("none")" : text(R"({"kind":"results","fields":[)", fields, "]}");
   return text(R"({"name":)", quote(name), R"(,"doc":"Runs the model.","params":[)", params,
-              R"(],"result":)", result, "}");
+              R"(],"result":)", result, outputs.empty() ? "}" : R"(,"stoppable":true})");
 }
 
 std::string module_signature(std::string_view name, const Metadata& metadata,

@@ -7,7 +7,7 @@
 
 namespace ferrule::onnx {
 
-/** The JSON of a function that takes `inputs` and, if there are any, returns `outputs`. */
+/** The JSON of a function that takes `inputs`. With `outputs` it returns them, and is stoppable. */
 std::string function_signature(std::string_view name, std::span<const Port> inputs,
                                std::span<const Port> outputs, bool strict_shapes);
 

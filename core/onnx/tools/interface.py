@@ -72,16 +72,16 @@ def _runner(module: str) -> list[Json]:
     key = _typed("key", "any", "An index or a name.")
     buffer = _typed("buffer", _optional({"kind": "array", "writable": True, "contiguous": True}))
 
-    def method(name: str, doc: str, params: list[Json], result: Any = "none") -> Json:
+    def method(name: str, doc: str, params: list[Json], result: Any = "none", **more: Any) -> Json:
         params = [_typed("self", runner), *params]
-        return _function(f"Runner.{name}", doc, params, result, role="method", owner=owner)
+        return _function(f"Runner.{name}", doc, params, result, role="method", owner=owner, **more)
 
     model = _typed("model", "module")
     return [
         _function("Runner", "Makes a runner.", [model], runner, role="constructor", owner=owner),
         method("set_input", "Binds an input, which each run reads.", [key, _typed("value", "any")]),
         method("set_output", "Binds an output's buffer; none unbinds it.", [key, buffer]),
-        method("run", "Runs the model.", []),
+        method("run", "Runs the model.", [], stoppable=True),
         method("output", "One output of the last run.", [key], "any"),
         method("results", "The outputs of the last run.", [], _by_name("any")),
     ]
@@ -118,7 +118,9 @@ def signature(module: str) -> Json:
         _function("serialize", "A model as one file, with its external data.", [model], "bytes"),
         _function("load_arguments", "What `load_bytes` needs for an equal model.", [model], named),
         _function("ops", "The operators as functions on arrays.", [], "module"),
-        _function("profile", "Times each node, in running order.", profiled, timings),
+        _function(
+            "profile", "Times each node, in running order.", profiled, timings, stoppable=True
+        ),
         _function("experimental_operators", "The names of this build's operators.", [], lines),
         _function("experimental_needs", "The Kconfig lines that a model needs.", [path], lines),
         *_runner(module),

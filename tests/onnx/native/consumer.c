@@ -67,7 +67,8 @@ static void print_profile(ferrule_object* model, const char* name, ferrule_value
   printf("last %s\n", text(ferrule_onnx_field(nodes.as.object, last, FERRULE_ONNX_OPERATOR)));
 
   ferrule_value* owned[] = {&nodes, &inputs, &metadata, &part, &names, &outputs};
-  for (size_t i = 0; i < sizeof owned / sizeof *owned; ++i) ferrule_value_release(owned[i]);
+  for (size_t i = 0; i < sizeof owned / sizeof(ferrule_value*); ++i)
+    ferrule_value_release(owned[i]);
 }
 
 int main(int argc, char** argv) {
