@@ -89,7 +89,7 @@ class Consumer:
         _run(*pip, "--no-index", "--no-compile", "--find-links", dist / "python", *packages)
         return _run(python, "-c", program, cwd=self.folder, env={}).strip()
 
-    def java(self, dist, packages, statements):
+    def java(self, dist, packages, statements, runtime="dev.ferrule"):
         # Maven's plug-ins stay between runs. Our own artifacts must come from `dist` each time.
         groups = ["dev/ferrule", *(each.split(":")[0].replace(".", "/") for each in packages)]
         for group in groups:
@@ -103,7 +103,7 @@ class Consumer:
         source = self.folder / "src/main/java/Main.java"
         source.parent.mkdir(parents=True)
         source.write_text(
-            "import dev.ferrule.*;\n"
+            f"import {runtime}.*;\n"
             f"class Main {{ public static void main(String[] args) {{ {statements} }} }}\n"
         )
         _run(
@@ -119,13 +119,13 @@ class Consumer:
         java = [shutil.which("java"), "--enable-native-access=ALL-UNNAMED", "-cp", class_path]
         return _run(*java, "Main", cwd=self.folder, env=env).strip()
 
-    def csharp(self, dist, packages, statements):
+    def csharp(self, dist, packages, statements, runtime="Ferrule"):
         references = "".join(
             '<PackageReference Include="{}" Version="{}" />'.format(*each.split(":"))
             for each in packages
         )
         (self.folder / "Consumer.csproj").write_text(CSPROJ.format(references=references))
-        (self.folder / "Program.cs").write_text(f"using System;\nusing Ferrule;\n{statements}\n")
+        (self.folder / "Program.cs").write_text(f"using System;\nusing {runtime};\n{statements}\n")
         (self.folder / "nuget.config").write_text(
             "<configuration><packageSources><clear />"
             f'<add key="dist" value={quoteattr(str(dist / "nuget"))} />'

@@ -14,13 +14,15 @@ set(ffi "${CMAKE_CURRENT_SOURCE_DIR}/../../ffi")
 set(swig "${CMAKE_CURRENT_BINARY_DIR}/swig")
 set(share share/ferrule/java)
 
-# SWIG also writes Abi.java, which only forwards to Native and is left out.
+# SWIG also writes Abi.java, which only forwards to Native and is left out. The C++ comes from a run
+# of its own, since its names must hold no real package: see binding.h.
+set(run_swig "${SWIG_EXECUTABLE}" -c++ -java -noproxy -Wall -Werror "-I${ffi}" -outdir "${swig}")
 set(swig_java "${swig}/Native.java" "${swig}/AbiConstants.java")
 add_custom_command(
   OUTPUT ${swig_java} "${swig}/native.cpp"
   COMMAND "${CMAKE_COMMAND}" -E make_directory "${swig}"
-  COMMAND "${SWIG_EXECUTABLE}" -c++ -java -noproxy -Wall -Werror "-I${ffi}"
-          -package dev.ferrule.internal.jni -outdir "${swig}" -o "${swig}/native.cpp"
+  COMMAND ${run_swig} -package unbound -o "${swig}/native.cpp" "${main}/native/ferrule.i"
+  COMMAND ${run_swig} -package dev.ferrule.internal.jni -o "${swig}/unused.cpp"
           "${main}/native/ferrule.i"
   DEPENDS "${main}/native/ferrule.i" "${ffi}/ferrule/ferrule.h"
   COMMENT "Generating the JNI layer"
@@ -41,5 +43,5 @@ endforeach()
 
 install(FILES ${swig_java} DESTINATION ${share}/runtime/dev/ferrule/internal/jni)
 install(FILES "${swig}/native.cpp" "${main}/native/jni.cpp" "${main}/native/recipe.cmake"
-              "${main}/native/CMakeLists.txt"
+              "${main}/native/binding.cpp" "${main}/native/binding.h" "${main}/native/CMakeLists.txt"
         DESTINATION ${share}/jni)

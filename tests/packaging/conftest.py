@@ -40,3 +40,11 @@ def model(tmp_path_factory):
     proto = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)])
     onnx.save(proto, path, save_as_external_data=True, location="wine.data", size_threshold=0)
     return path
+
+
+@pytest.fixture(scope="session")
+def tally(ferrule, tmp_path_factory):
+    """A built module with a class, an enum, arrays and a callback."""
+    folder = tmp_path_factory.mktemp("tally")
+    ferrule("build", SOURCES / "tally.cpp", "-o", "libtally.so", "--", "-O0", cwd=folder)
+    return folder / "libtally.so"

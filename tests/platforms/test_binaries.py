@@ -34,7 +34,7 @@ SYSTEM = {
 }
 EXPORTS = {
     "runtime": ["ferrule_*"],
-    "jni": ["JNI_OnLoad", "Java_dev_ferrule_*"],
+    "jni": ["JNI_OnLoad", "Java_unbound_*"],
     "plugin": ["ferrule_module_entry"],
     "module": ["ferrule_module_entry"],
 }

@@ -170,6 +170,15 @@ def _add_pack(pack: argparse.ArgumentParser) -> None:
     pack.add_argument(
         "--minimal", action="store_true", help="carry a plug-in with only the models' operators"
     )
+    pack.add_argument(
+        "--standalone", action="store_true", help="put a private runtime inside each package"
+    )
+    pack.add_argument(
+        "--extra",
+        metavar="LANG=FOLDER",
+        action="append",
+        help="your own sources, to go into that language's package",
+    )
     _add_resources(pack)
     _add_load_options(pack)
     _add_build_options(pack)

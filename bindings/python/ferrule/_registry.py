@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import _builtins, _native
+from . import _builtins, _libraries, _native
 from ._instance import Instance
 from ._module import Module, describe
 from ._ndarray import NDArray
@@ -86,7 +86,7 @@ def mark(cls: type, type_: int, fields: Sequence[str] | None = None) -> None:
     """Tells the native layer what to marshal an enum's or a record's instances as."""
     if fields is not None:
         type.__setattr__(cls, "_ferrule_fields", tuple(fields))
-    type.__setattr__(cls, "_ferrule_type", type_)
+    type.__setattr__(cls, _libraries.TYPE_MARK, type_)
 
 
 def find_class(type_: int) -> type:

@@ -230,6 +230,9 @@ void initialize(py::module_& module) {
       std::rethrow_exception(std::move(thrown));
     } catch (const Raised&) {
       return;
+    } catch (...) {
+      // The shared translator is another extension's, whose C++ runtime may not know our types.
+      py::detail::translate_exception(std::current_exception());
     }
   });
   // The first libferrule in a process serves everyone, and another package may have brought it.
@@ -241,11 +244,14 @@ void initialize(py::module_& module) {
   const auto intern = [](const char* name) {
     return own(PyUnicode_InternFromString(name)).release();
   };
+  // A standalone package's copy is PACKAGE.ferrule._native. See TYPE_MARK in _libraries.py.
+  const std::string own_name = module.attr("__name__").cast<std::string>();
+  const std::string type_mark = "_" + own_name.substr(0, own_name.rfind('.')) + "_type";
   names = {
-      intern("_ferrule_type"),  intern("_ferrule_fields"),  intern("__dlpack_c_exchange_api__"),
-      intern("requires_grad"),  intern("is_neg"),           intern("is_conj"),
-      intern("storage_offset"), intern("untyped_storage"),  intern("_run"),
-      intern("__init__"),       intern("_ferrule_subclass")};
+      intern(type_mark.c_str()), intern("_ferrule_fields"),  intern("__dlpack_c_exchange_api__"),
+      intern("requires_grad"),   intern("is_neg"),           intern("is_conj"),
+      intern("storage_offset"),  intern("untyped_storage"),  intern("_run"),
+      intern("__init__"),        intern("_ferrule_subclass")};
   watch_for_exit();
 
   // pybind11's own classes keep a table of their instances, which would double the cost of

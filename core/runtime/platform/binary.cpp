@@ -106,4 +106,14 @@ void fail_newer_abi(const std::string& path, std::string_view function) {
         version, ", but this runtime has version ", FERRULE_ABI_VERSION, "; upgrade Ferrule"});
 }
 
+bool is_runtime(std::string_view name) {
+  return name.substr(0, name.find_first_of(".-")) == "libferrule";
+}
+
+void fail_another_runtime(const std::string& path) {
+  fail(FERRULE_KIND_RUNTIME,
+       {"cannot load '", path, "': it is linked to another copy of Ferrule's runtime. ",
+        "A standalone package's copy loads only that package's libraries"});
+}
+
 }  // namespace ferrule::runtime::platform

@@ -19,4 +19,10 @@ void check_loadable(const std::string& path, const InputFile& file);
 /// Refuses a library that imports a function from a later version of the C interface.
 [[noreturn]] void fail_newer_abi(const std::string& path, std::string_view function);
 
+/// Whether a library's name is that of the shared runtime, or of a standalone package's.
+bool is_runtime(std::string_view name);
+
+/// Refuses a module before its code runs. Each runtime would take the other's objects for its own.
+[[noreturn]] void fail_another_runtime(const std::string& path);
+
 }  // namespace ferrule::runtime::platform

@@ -127,7 +127,8 @@ bool can_find(const std::string& name, const std::string& folder) {
 // Wine loads a DLL whose imports are missing, and ends the process when one is called.
 void check_abi(const std::string& path, const std::vector<Import>& imports) {
   for (const Import& needed : imports) {
-    if (GetModuleHandleA(needed.library.c_str()) != own_module) continue;
+    if (!is_runtime(needed.library)) continue;
+    if (GetModuleHandleA(needed.library.c_str()) != own_module) fail_another_runtime(path);
     if (const std::string* name = missing_function(needed, own_module)) fail_newer_abi(path, *name);
   }
 }
@@ -161,7 +162,7 @@ std::string library_at(const void* address) {
 
 std::string sibling_library(std::string_view name) {
   const std::string path = module_path(own_module);
-  return cat({path.substr(0, path.rfind('\\') + 1), "lib", name, ".dll"});
+  return cat({path.substr(0, path.rfind('\\') + 1), "lib", name, private_label(path), ".dll"});
 }
 
 }  // namespace ferrule::runtime::platform

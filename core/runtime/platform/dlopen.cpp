@@ -1,7 +1,7 @@
 // Loading shared libraries on Linux and macOS.
 #ifndef _WIN32
 #include <dlfcn.h>
-#ifdef __GLIBC__
+#ifndef __APPLE__
 #include <link.h>
 #endif
 
@@ -65,6 +65,43 @@ const char* image_name(const void* address) {
   fail(FERRULE_KIND_VALUE, {"no library holds the address"});
 }
 
+#ifdef __APPLE__
+bool uses_another_runtime(void* library) {
+  const void* bound = dlsym(library, "ferrule_abi_version");
+  return bound && bound != reinterpret_cast<void*>(ferrule_abi_version);
+}
+#else
+/// The loaded library that a name stands for, or null.
+const void* loaded(const char* name) {
+  void* library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+  if (library) dlclose(library);
+  return library;
+}
+
+bool uses_another_runtime(void* library) {
+  // One that the program links serves every library, whichever that one names.
+  const void* global = dlsym(dlopen(nullptr, RTLD_LAZY), "ferrule_abi_version");
+  link_map* image = nullptr;
+  if (global == reinterpret_cast<void*>(ferrule_abi_version) ||
+      dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&image)) != 0) {
+    return false;
+  }
+  ElfW(Addr) names = 0;
+  for (const ElfW(Dyn)* entry = image->l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_STRTAB) names = entry->d_un.d_ptr;
+  }
+  // glibc relocates the table's address, and musl does not.
+  if (names < image->l_addr) names += image->l_addr;
+  for (const ElfW(Dyn)* entry = image->l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag != DT_NEEDED) continue;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader keeps addresses as numbers.
+    const char* name = reinterpret_cast<const char*>(names + entry->d_un.d_val);
+    if (is_runtime(name)) return loaded(name) != loaded(image_name(&kSuffix));
+  }
+  return false;
+}
+#endif
+
 }  // namespace
 
 const ferrule_module_info* load_entry(const std::string& path, const InputFile& file) {
@@ -73,6 +110,7 @@ const ferrule_module_info* load_entry(const std::string& path, const InputFile& 
   if (!realpath(path.c_str(), resolved)) fail(FERRULE_KIND_NOT_FOUND, {"cannot find '", path, "'"});
   void* library = dlopen(resolved, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
   if (!library) fail_load(path, dlerror());
+  if (uses_another_runtime(library)) fail_another_runtime(path);
   auto* entry =
       reinterpret_cast<decltype(&ferrule_module_entry)>(dlsym(library, "ferrule_module_entry"));
   return entry ? entry() : nullptr;
@@ -87,7 +125,7 @@ std::string library_at(const void* address) {
 
 std::string sibling_library(std::string_view name) {
   const std::string_view path = image_name(&kSuffix);
-  return cat({path.substr(0, path.rfind('/') + 1), "lib", name, kSuffix});
+  return cat({path.substr(0, path.rfind('/') + 1), "lib", name, private_label(path), kSuffix});
 }
 
 }  // namespace ferrule::runtime::platform

@@ -2,6 +2,7 @@
 // A source for one system is empty on the others.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -55,8 +56,16 @@ std::string program_path();
 /// The absolute path of the library or program that holds an address.
 std::string library_at(const void* address);
 
-/// Where a library of this name would be in the runtime's own folder.
+/// Where a library of this name would be in the runtime's own folder, with its `private_label`.
 std::string sibling_library(std::string_view name);
+
+/// "-LABEL" for a standalone package's runtime, libferrule-LABEL.so; else nothing. An application
+/// may keep it in one folder with the shared runtime's plug-ins, which are not for it.
+inline std::string_view private_label(std::string_view path) {
+  const std::string_view file = path.substr(path.find_last_of("/\\") + 1);
+  const std::string_view stem = file.substr(0, file.find('.'));
+  return stem.substr(std::min(stem.find('-'), stem.size()));
+}
 
 /// The bytes of stack left to this thread, or SIZE_MAX if that is not known.
 size_t stack_left();

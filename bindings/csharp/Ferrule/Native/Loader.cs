@@ -38,7 +38,7 @@ internal static unsafe class Loader
             {
                 // Modules bind to the first runtime by its name, so a second one must not load.
                 string file = PackageFiles.FileName(Imports.Library);
-                nint runtime = AlreadyLoaded(file);
+                nint runtime = Interposed() is not 0 and nint global ? global : AlreadyLoaded(file);
                 if (runtime == 0)
                 {
                     runtime = NativeLibrary.Load(PackageFiles.Library(typeof(Loader).Assembly, Imports.Library));
@@ -52,6 +52,13 @@ internal static unsafe class Loader
 
             return s_runtime;
         }
+    }
+
+    /// <summary>On Linux, modules bind to a runtime that the host program links, whatever its name.</summary>
+    private static nint Interposed()
+    {
+        nint program = OperatingSystem.IsLinux() ? NativeLibrary.GetMainProgramHandle() : 0;
+        return program != 0 && NativeLibrary.TryGetExport(program, "ferrule_abi_version", out _) ? program : 0;
     }
 
     private static nint AlreadyLoaded(string file)

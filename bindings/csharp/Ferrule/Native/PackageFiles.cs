@@ -13,8 +13,12 @@ internal static class PackageFiles
     private static string? SystemName =>
         OperatingSystem.IsWindows() ? "win"
         : OperatingSystem.IsMacOS() ? "osx"
-        : OperatingSystem.IsLinux() ? "linux"
+        : OperatingSystem.IsLinux() ? (UsesMusl ? "linux-musl" : "linux")
         : null;
+
+    // Alpine's own build of .NET is named after the distribution.
+    private static bool UsesMusl => RuntimeInformation.RuntimeIdentifier.Contains("musl", StringComparison.Ordinal)
+        || RuntimeInformation.RuntimeIdentifier.StartsWith("alpine", StringComparison.Ordinal);
 
     // As packages name it. The runtime's own identifier may name a distribution.
     private static string Target => SystemName is null

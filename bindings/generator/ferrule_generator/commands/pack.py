@@ -26,17 +26,20 @@ def main(arguments: argparse.Namespace) -> None:
     given = inputs.sort(options.inputs, options.targets)
     require_folder_or_nothing(options.output)
     resources.require_outside(options.output, options.resources)
+    resources.require_outside(options.output, [folder for _, folder in options.extra])
     languages, left_out = _choose_languages(options.languages, given.platforms)
     with open_console() as console, scratch() as work:
         if config:
             console.note(f"Using {config}")
-        request = Request(given.platforms, False, options.chosen)
+        request = Request(given.platforms, options.standalone, options.chosen)
         for language in languages:
             language.packager().prepare(request, console)
         jobs = Contents(given, options, work, console).jobs(languages)
         outputs = _add(jobs, options.output, console)
     for folder, output in outputs.items():
         print(f"{options.output / folder}: {output.summary}")
+    if not options.standalone:
+        print("These need Ferrule's runtime, so they are for a private feed; see --standalone.")
     for language, reason in left_out.items():
         print(f"Left out {language.title}: {reason}.")
 

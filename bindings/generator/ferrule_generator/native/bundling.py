@@ -68,7 +68,7 @@ class _Bundler:
         if binary.run_path not in ((), ("$ORIGIN",)) or changes:
             # Setting a run path blanks the old one, which would show the build machine's folders.
             changes.insert(0, ["--set-rpath", "$ORIGIN"])
-        return _patched(data, changes)
+        return patched(data, changes)
 
     def _include(self, library: str, user: Path, binary: Binary) -> str:
         target, file = binary.target, PurePosixPath(library).name
@@ -92,7 +92,7 @@ class _Bundler:
                 target.suffix
             )
             name = f"{stem}-{hashlib.sha256(data).hexdigest()[:8]}{target.suffix}{rest}"
-            self.files[name] = _patched(data, [["--set-soname", name]] * (target.system == "linux"))
+            self.files[name] = patched(data, [["--set-soname", name]] * (target.system == "linux"))
             self._names[path] = name
         if bundled := self._names[path]:
             return bundled
@@ -106,7 +106,8 @@ def patchelf() -> Path:
     raise UserError("relinking the module needs patchelf: run `pip install patchelf`")
 
 
-def _patched(data: bytes, changes: Sequence[Sequence[str]]) -> bytes:
+def patched(data: bytes, changes: Sequence[Sequence[str]]) -> bytes:
+    """A Linux library after patchelf has run with each of these arguments in turn."""
     commands: list[list[str | Path]] = [[patchelf(), *change] for change in changes]
     return _edited(data, commands, "relinking") if commands else data
 

@@ -45,6 +45,13 @@ class Natives:
                 notices |= platform.notices()
         return cls(libraries, notices)
 
+    def beside(self, other: Natives) -> Natives:
+        """These and some others together."""
+        libraries = dict(other.libraries)
+        for target, files in self.libraries.items():
+            libraries[target] = libraries.get(target, {}) | files
+        return Natives(libraries, other.notices | self.notices)
+
     def placed(self, layout: Layout) -> Files:
         """Every file, under its name in an archive."""
         files = under(layout.notices, self.notices)

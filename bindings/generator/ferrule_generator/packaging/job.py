@@ -14,6 +14,7 @@ from ..support.console import Console
 from ..support.files import Files
 from ..support.versions import Version
 from ..wrapping.package import Package
+from .standalone import PrivateRuntime
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,10 @@ class Job:
     operators: Job | None = None
     #: The values of the languages' own options that the user gave, by their options.
     chosen: Mapping[str, Any] = field(default_factory=dict)
+    #: What a standalone package uses in place of the shared runtime.
+    private: PrivateRuntime | None = None
+    #: The author's own sources.
+    extra: Files = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

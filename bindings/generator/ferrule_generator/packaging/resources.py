@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -33,7 +33,7 @@ def gather(paths: Sequence[Path], libraries: Sequence[Path] = ()) -> Files:
     found = [each for path in paths for each in _named(path)]
     for folder in map(folder_of, (library.resolve() for library in libraries)):
         if folder.is_dir():
-            found += ((name, path, path.read_bytes()) for name, path in _walk(folder, "", ()))
+            found += ((name, path, path.read_bytes()) for name, path in walk(folder))
     files: Files = {}
     origins: dict[str, Path] = {}
     for name, path, data in found:
@@ -72,7 +72,7 @@ def require_outside(output: Path, paths: Sequence[Path]) -> None:
 
 
 def _named(path: Path) -> Iterator[tuple[str, Path, bytes]]:
-    found = list(_walk(path, portable_name(path), ()))
+    found = list(walk(path, portable_name(path)))
     if not found:
         raise UserError(f"the resource {path} is an empty folder")
     for name, file in found:
@@ -81,16 +81,22 @@ def _named(path: Path) -> Iterator[tuple[str, Path, bytes]]:
         yield name, file, onnx.self_contained(file) if inlined else file.read_bytes()
 
 
-def _walk(path: Path, name: str, above: tuple[Path, ...]) -> Iterator[tuple[str, Path]]:
+def walk(
+    path: Path,
+    name: str = "",
+    above: tuple[Path, ...] = (),
+    wanted: Callable[[Path], bool] | None = None,
+) -> Iterator[tuple[str, Path]]:
+    """A file, or those below a folder, each with its name in a package. Links are followed."""
     if not path.is_dir():
         require_file(path)
         yield name, path
         return
     if (real := path.resolve()) in above:
         raise UserError(f"the resource {path} is a link to a folder that holds it")
-    for child in sorted(path.iterdir()):
+    for child in sorted(filter(wanted, path.iterdir())):
         inner = f"{name}/{portable_name(child)}".lstrip("/")
-        yield from _walk(child, inner, (*above, real))
+        yield from walk(child, inner, (*above, real), wanted)
 
 
 def _require_distinct(files: Files) -> None:

@@ -10,12 +10,13 @@ from pathlib import Path
 from ..languages import name_operators, name_packages, require_importable
 from ..languages.language import Language
 from ..loading import onnx, probe
-from ..native import binaries, bundling, compiler, cxx_runtime
+from ..native import binaries, bundling, compiler, cxx_runtime, renaming
 from ..native.natives import Natives
 from ..native.platforms import Platform
 from ..native.targets import Target, host_target
-from ..packaging import resources
+from ..packaging import extras, resources
 from ..packaging.job import Job, runtime_metadata
+from ..packaging.standalone import PrivateRuntime
 from ..signature import description as d
 from ..support import installation, parallel
 from ..support.console import Console
@@ -45,6 +46,13 @@ class Contents:
         for platform in inputs.platforms:
             compiled = bool(inputs.sources) and platform.target not in inputs.built
             platform.require_tools(module=compiled, plugin=options.minimal, runtime=bool(builders))
+            if options.standalone:
+                renaming.require_tools(platform.target)
+        requirements.require_same_form(options.requires, standalone=options.standalone)
+        extra = {
+            each: extras.read(folder for language, folder in options.extra if language is each)
+            for each in languages
+        }
         notices = _read_notices(options.notices)
         data, models = self._resources()
         loaded = () if inputs.model else inputs.platforms
@@ -58,19 +66,29 @@ class Contents:
         payload = packages[languages[0].name].payload
         name = Path(payload).stem if inputs.model else Path(payload).stem.removeprefix("lib")
         config = onnx.select(models) if options.minimal else None
+        has_own_plugin = bool(models) and (options.minimal or options.standalone)
+        private = {
+            each: PrivateRuntime.of(packages[each.name], each.name)
+            for each in languages
+            if options.standalone
+        }
 
         def libraries_of(platform: Platform) -> Files:
             library = platform.target.library
             files = self._bundle(libraries[platform], library(name)) if libraries else {}
-            if config:
+            if has_own_plugin:
                 # Every package's native files may share one folder in an application.
-                files[library(f"{name}_onnx")] = platform.minimal_plugin(config, self._console)
+                files[library(f"{name}_onnx")] = (
+                    platform.minimal_plugin(config, self._console)
+                    if config
+                    else platform.plugin(self._console)[library("ferrule_onnx")]
+                )
             return files
 
         def described(package: Package) -> Package:
             package = replace(resources.added_to(package, data), load_options=options.load_options)
             own = replace(package, plugin=f"lib{name}_onnx.so", shared_plugins=())
-            return own if config else package
+            return own if has_own_plugin else package
 
         natives = Natives.build(inputs.platforms, libraries_of)
         natives = replace(natives, notices=_merged(natives.notices, notices))
@@ -78,13 +96,14 @@ class Contents:
         runtime, operators = Natives(), {}
         if builders:
             runtime = Natives.build(inputs.platforms, lambda each: each.runtime(self._console))
-            operators = self._operator_jobs(builders) if models and not config else {}
+            operators = self._operator_jobs(builders) if models and not has_own_plugin else {}
         shared = (metadata, inputs.platforms, natives, stored, runtime)
 
         def job(language: Language) -> Job:
             package = described(packages[language.name])
             sources = encode(language.generate(package))
-            return Job(package, sources, *shared, operators.get(language), options.chosen)
+            made = Job(package, sources, *shared, operators.get(language), options.chosen)
+            return replace(made, private=private.get(language), extra=extra[language])
 
         return {each: job(each) for each in languages}
 

@@ -33,6 +33,17 @@ def read(paths: Sequence[Path], user: d.Module) -> list[dict[str, Package]]:
     return required
 
 
+def require_same_form(paths: Sequence[Path], *, standalone: bool) -> None:
+    """Packages that share classes share a runtime, so either all are standalone or none is."""
+    for config in (each for each in paths if each.suffix.lower() == ".toml"):
+        if settings.resolve({}, config).standalone != standalone:
+            advice = "put `standalone = true` in it" if standalone else "add --standalone"
+            raise UserError(
+                f"this package and that of {config} share classes, so both must be standalone, "
+                f"or neither: {advice}"
+            )
+
+
 def _require_usable(module: d.Module, user: d.Module, path: Path) -> None:
     if module.name == user.name or all(each.external for each in module.classes):
         raise UserError(f"--requires needs another module that has classes, which {path} is not")

@@ -49,13 +49,13 @@ _PATH_LIST_KEYS = (
 )
 _LIST_KEYS = (
     *_PATH_LIST_KEYS,
-    *("authors", "lang", "target", "defines", "libraries", "flags"),
+    *("authors", "lang", "target", "defines", "libraries", "flags", "extra"),
     *_own_keys("words"),
 )
-_KEYS = (*_TEXT_KEYS, *_LIST_KEYS, "minimal")
+_KEYS = (*_TEXT_KEYS, *_LIST_KEYS, "minimal", "standalone")
 _BUILD_KEYS = tuple(field.name for field in dataclasses.fields(BuildOptions))
 #: The lists that the command line adds to. It replaces every other setting.
-_ADDITIVE_KEYS = ("resources", "notices", "requires", *_BUILD_KEYS)
+_ADDITIVE_KEYS = ("resources", "notices", "requires", "extra", *_BUILD_KEYS)
 
 _SPDX = re.compile(r"\(*[A-Za-z0-9.+-]+\)*( (AND|OR|WITH) \(*[A-Za-z0-9.+-]+\)*)*")
 
@@ -79,6 +79,9 @@ class Settings:
     chosen: Mapping[str, Any]
     metadata: Metadata
     build: BuildOptions
+    standalone: bool
+    #: The folders of the author's own sources, each with its language.
+    extra: tuple[tuple[Language, Path], ...]
     load_options: Mapping[str, load_options.Value]
 
 
@@ -106,6 +109,8 @@ def resolve(arguments: Mapping[str, Any], config: Path | None = None) -> Setting
         {option: values[key] for key, option in _keys(own_options()).items() if key in values},
         _metadata(values),
         BuildOptions(**{key: tuple(values.get(key, [])) for key in _BUILD_KEYS}),
+        values.get("standalone", False),
+        tuple(dict.fromkeys(map(_extra, values.get("extra", [])))),
         load_options.combine(values.get("load_options", {}), arguments.get("load_options") or ()),
     )
 
@@ -136,6 +141,13 @@ def _language(name: str) -> Language:
     if name not in LANGUAGES:
         raise UserError(f"{name!r} is not one of the languages {', '.join(LANGUAGES)}")
     return LANGUAGES[name]
+
+
+def _extra(text: str) -> tuple[Language, Path]:
+    name, _, folder = text.partition("=")
+    if not folder.strip():
+        raise UserError(f"--extra takes LANG=FOLDER, such as python=src/python, and not {text!r}")
+    return _language(name.strip()), Path(folder.strip()).expanduser()
 
 
 def _target(name: str) -> Target:
@@ -183,6 +195,9 @@ def _value(key: str, value: object, where: str, folder: Path) -> object:
     if key in _LIST_KEYS:
         if not isinstance(value, list) or not all(map(is_text, value)):
             raise UserError(f"{where} must be a list of texts in quotes")
+        if key == "extra":
+            pairs = map(_extra, value)
+            return [f"{each.name}={_path(str(path), where, folder)}" for each, path in pairs]
         return [_path(item, where, folder) for item in value] if key in _PATH_LIST_KEYS else value
     if key in _TEXT_KEYS:
         if not is_text(value):

@@ -85,10 +85,10 @@ class Names:
         #: `Package.payload`.
         self.payload = f"{stem}.onnx" if module.is_model else f"lib{stem}.so"
 
-    def namespace(self, option: str, default: str, rules: Convention, *, dotted: bool) -> str:
+    def namespace(self, option: str, default: str, rules: Convention) -> str:
         """What a program imports."""
         name = self._chosen.get(option, f"{default}_" if default in rules.keywords else default)
-        _require(name, rf"{_SEGMENT}(\.{_SEGMENT})*" if dotted else _SEGMENT, option)
+        _require(name, rf"{_SEGMENT}(\.{_SEGMENT})*", option)
         if keywords := rules.keywords.intersection(name.split(".")):
             raise UserError(f"{option} cannot hold the {rules.title} keyword {min(keywords)!r}")
         if any(f"{name}.".startswith(f"{each}.") for each in rules.reserved_namespaces):

@@ -33,7 +33,7 @@ class CSharp(Language):
 
     def address(self, names: Names) -> Address:
         default = type_case(names.base)
-        namespace = names.namespace("--csharp-namespace", default, CONVENTION, dotted=True)
+        namespace = names.namespace("--csharp-namespace", default, CONVENTION)
         return Address(namespace, names.distribution("--nuget-id", namespace, CONVENTION))
 
     def ambiguity(self, first: d.Function, second: d.Function) -> str | None:

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from ...native.natives import Layout, Natives
 from ...native.platforms import Platform
 from ...packaging.job import Job, Metadata, Output, Request, runtime_metadata
+from ...packaging.standalone import PrivateRuntime
 from ...support import installation, tools
 from ...support.archive import element, write_xml, write_zip
 from ...support.cache import cached
@@ -20,7 +21,7 @@ from ...support.errors import UserError
 from ...support.files import Files, encode, read_tree, scratch, under, write_tree
 from ...support.versions import Version
 from ...wrapping.package import Package
-from . import nuspec
+from . import nuspec, relocation
 from .wrapper import generate, package_files
 
 _OLDEST_SDK = 8
@@ -77,7 +78,8 @@ def build(job: Job, folder: Path, console: Console) -> Output:
     """Makes the module's package and those that it depends on."""
     sdk = _Sdk.find()
     job = _with_own_library_names(job)
-    runtime = dependency = _runtime(sdk, job.runtime, console)
+    runtime = _runtime(sdk, job.runtime, console, job.private)
+    dependency = None if job.private else runtime
     if operators := job.operators:
 
         def build_operators() -> Files:
@@ -91,11 +93,22 @@ def build(job: Job, folder: Path, console: Console) -> Output:
             "resources", job.resources
         )
         package = _package(job, _wrapper_assembly(sdk, job, runtime) | own, dependency)
+        if job.private:
+            package = _standalone(job.private, package, runtime)
         files = {package.file_name: _nupkg(package)}
-        for each in dependency.closure:
+        for each in package.closure[1:]:
             natives = each.natives.keeping(folder / each.file_name, _LAYOUT)
             files[each.file_name] = _nupkg(replace(each, natives=natives))
     return Output(files, f"{package.id} {package.metadata.version}, for {package.framework}")
+
+
+def _standalone(private: PrivateRuntime, package: _Package, runtime: _Package) -> _Package:
+    if private.is_inside:
+        natives = package.natives.beside(runtime.natives)
+        package = replace(package, files=package.files | runtime.files, natives=natives)
+    # One assembly serves every system, and imports each function by its one name.
+    renaming = replace(private.renaming, suffix="")
+    return replace(package, natives=renaming.of_natives(package.natives))
 
 
 def _with_own_library_names(job: Job) -> Job:
@@ -176,22 +189,26 @@ def _projects() -> Files:
     return read_tree(installation.part("share/ferrule/.csharp"))
 
 
-def _runtime(sdk: _Sdk, natives: Natives, console: Console) -> _Package:
+def _runtime(
+    sdk: _Sdk, natives: Natives, console: Console, private: PrivateRuntime | None
+) -> _Package:
+    name = relocation.assembly(private) if private else "Ferrule"
+    sources = relocation.runtime(private, _projects()) if private else _projects()
+
     def build_assembly() -> Files:
         with console.step("Building the C# runtime, once"):
-            return sdk.compile("Ferrule", "Ferrule", {})
+            return sdk.compile("Ferrule", name, sources, AssemblyName=name)
 
-    files = cached("Ferrule", [sdk.identity, _projects()], build_assembly)
-    return _Package(
-        "Ferrule", runtime_metadata("Ferrule's runtime for .NET."), files, natives, None
-    )
+    files = cached("Ferrule", [sdk.identity, name, sources], build_assembly)
+    return _Package(name, runtime_metadata("Ferrule's runtime for .NET."), files, natives, None)
 
 
 def _wrapper_assembly(sdk: _Sdk, job: Job, runtime: _Package) -> Files:
     folder = f"lib/{runtime.framework}"
-    references = {"Ferrule.dll": runtime.files[f"{folder}/Ferrule.dll"]}
+    references = {"Ferrule.dll": runtime.files[f"{folder}/{runtime.id}.dll"]}
 
     def assembly(package: Package, sources: Files) -> Files:
+        sources = relocation.relocated(job.private, sources) if job.private else sources
         numbers = (min(n, _MAX_ASSEMBLY_NUMBER) for n in Version.parse(package.version).release)
         return sdk.compile(
             "Wrapper",
@@ -206,10 +223,11 @@ def _wrapper_assembly(sdk: _Sdk, job: Job, runtime: _Package) -> Files:
         references[f"required/{name}"] = assembly(other, encode(generate(other)))[
             f"{folder}/{name}"
         ]
-    return assembly(job.package, job.sources)
+    extra = under("Extra", relocation.sources_among(job.extra))
+    return assembly(job.package, job.sources | extra)
 
 
-def _package(job: Job, files: Files, dependency: _Package) -> _Package:
+def _package(job: Job, files: Files, dependency: _Package | None) -> _Package:
     return _Package(
         job.package.distribution, job.metadata, files, job.natives, dependency, job.package.requires
     )

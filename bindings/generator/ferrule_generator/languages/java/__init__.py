@@ -38,7 +38,7 @@ class Java(Language):
     builds_runtime = True
 
     def address(self, names: Names) -> Address:
-        package = names.namespace("--java-package", snake(names.base), CONVENTION, dotted=True)
+        package = names.namespace("--java-package", snake(names.base), CONVENTION)
         group = names.distribution("--maven-group", package, CONVENTION)
         artifact = names.distribution("--maven-artifact", snake(names.base), CONVENTION)
         return Address(package, f"{group}:{artifact}")

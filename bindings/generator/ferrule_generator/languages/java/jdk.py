@@ -43,16 +43,20 @@ class Jdk:
 
     def compile(self, sources: Files, jars: Sequence[bytes]) -> Files:
         """The class files, which keep their parameters' names."""
-        return self._run("javac", sources, jars, "-parameters", "-g", "-proc:none")
+        return self._run("javac", sources, list(sources), jars, "-parameters", "-g", "-proc:none")
 
     def document(self, sources: Files, jars: Sequence[bytes]) -> Files:
-        """The Javadoc pages."""
-        options = ("-quiet", "-notimestamp", "-Xdoclint:none", "-docencoding", "UTF-8")
-        return self._run("javadoc", sources, jars, *options, "-J-Duser.language=en")
+        """The Javadoc pages, which leave out the packages called `internal`."""
+        options = ["-quiet", "-notimestamp", "-Xdoclint:none", "-docencoding", "UTF-8"]
+        shown = [name for name in sources if "/internal/" not in name] or list(sources)
+        options += ("--source-path", "src", "-J-Duser.language=en")
+        return self._run("javadoc", sources, shown, jars, *options)
 
-    def _run(self, tool: str, sources: Files, jars: Sequence[bytes], *options: str) -> Files:
+    def _run(
+        self, tool: str, sources: Files, given: Sequence[str], jars: Sequence[bytes], *options: str
+    ) -> Files:
         libraries = {f"lib/{number}.jar": jar for number, jar in enumerate(jars)}
-        names = sorted(f"src/{name}" for name in sources if name.endswith(".java"))
+        names = sorted(f"src/{name}" for name in given if name.endswith(".java"))
         path_option = "--module-path" if "module-info.java" in sources else "--class-path"
         with scratch() as work:
             write_tree(work, libraries)

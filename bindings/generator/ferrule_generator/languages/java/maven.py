@@ -12,7 +12,9 @@ from pathlib import Path
 from ...native.natives import Layout, Natives
 from ...native.platforms import Platform
 from ...packaging import licenses
+from ...packaging.extras import joined
 from ...packaging.job import Job, Metadata, Output, Request, runtime_metadata
+from ...packaging.standalone import PrivateRuntime
 from ...support import installation
 from ...support.archive import element, read_zip, write_xml, write_zip
 from ...support.cache import cached
@@ -21,7 +23,7 @@ from ...support.errors import UserError
 from ...support.files import Files, encode, read_tree, under
 from ...support.versions import Version
 from ...wrapping.package import Package
-from . import central, jni, pom
+from . import central, jni, pom, relocation
 from .jdk import Jdk
 from .signing import Signer
 from .wrapper import generate
@@ -46,6 +48,10 @@ class _Artifact:
     compiled: Files = field(default_factory=dict)
     #: Other modules' packages, which are packed by themselves.
     requires: tuple[Package, ...] = ()
+    #: What a standalone artifact uses in place of the shared runtime.
+    private: PrivateRuntime | None = None
+    #: The libraries of that runtime, if it is inside.
+    runtime: Natives = field(default_factory=Natives)
 
     @property
     def closure(self) -> list[_Artifact]:
@@ -72,7 +78,7 @@ def prepare(request: Request, console: Console) -> None:
 def build(job: Job, folder: Path, console: Console) -> Output:
     """Makes the module's artifact and those that it depends on."""
     builder = _Builder(Jdk.find(), console)
-    dependency = builder.runtime(job)
+    dependency = None if job.private else builder.runtime(job)
     if job.operators:
         dependency = builder.wrapper(job.operators, dependency)
     with console.step("Packing for Java"):
@@ -99,34 +105,50 @@ class _Builder:
         metadata = runtime_metadata("Typed, sliceable n-dimensional arrays in pure Java.")
         sources = _shared_sources("ndarray")
         arrays = self._compile(_Artifact(_GROUP, "ferrule-ndarray", metadata, sources))
-
-        def libraries(platform: Platform) -> Files:
-            own = jni.build(self._jdk, platform, self._console)
-            return job.runtime.libraries[platform.target] | own
-
         metadata = runtime_metadata("Ferrule's runtime for Java.")
-        sources, natives = _shared_sources("runtime"), Natives.build(job.platforms, libraries)
+        sources, natives = _shared_sources("runtime"), self._runtime_libraries(job)
         return self._compile(
             _Artifact(_GROUP, "ferrule", metadata, sources, arrays, _GROUP, natives)
         )
 
-    def wrapper(self, job: Job, dependency: _Artifact) -> _Artifact:
+    def _runtime_libraries(self, job: Job) -> Natives:
+        def libraries(platform: Platform) -> Files:
+            own = jni.build(self._jdk, platform, self._console)
+            return job.runtime.libraries[platform.target] | own
+
+        return Natives.build(job.platforms, libraries)
+
+    def wrapper(self, job: Job, dependency: _Artifact | None) -> _Artifact:
         group, _, name = job.package.distribution.partition(":")
         contents = (job.package.namespace, job.natives, job.resources)
-        artifact = _Artifact(group, name, job.metadata, job.sources, dependency, *contents)
+        sources = joined(
+            relocation.shielded(job.package, job.sources), relocation.placed(job.extra)
+        )
+        artifact = _Artifact(group, name, job.metadata, sources, dependency, *contents)
+        if private := job.private:
+            sources = _standalone_sources(private, job.package, sources)
+            natives = private.renaming.of_natives(job.natives)
+            artifact = replace(artifact, sources=sources, natives=natives, private=private)
+            if private.is_inside:
+                runtime = private.renaming.of_natives(self._runtime_libraries(job))
+                artifact = replace(artifact, runtime=runtime)
         return self._compile(replace(artifact, requires=job.package.requires))
 
     def _compile(self, artifact: _Artifact) -> _Artifact:
         class_path = [each.compiled["classes.jar"] for each in artifact.closure[1:]]
         for package in artifact.requires:
-            class_path.append(write_zip(self._jdk.compile(encode(generate(package)), class_path)))
+            sources = encode(generate(package))
+            if artifact.private:
+                sources = _standalone_sources(artifact.private, package, sources)
+            class_path.append(write_zip(self._classes(sources, class_path)))
 
         def build_jars() -> Files:
             with ThreadPoolExecutor() as pool:
                 pages = pool.submit(self._jdk.document, artifact.sources, class_path)
-                classes = self._jdk.compile(artifact.sources, class_path)
+                classes = self._classes(artifact.sources, class_path)
+            others = {n: data for n, data in artifact.sources.items() if not n.endswith(".java")}
             return {
-                "classes.jar": write_zip(classes),
+                "classes.jar": write_zip(classes, others),
                 "javadoc.jar": write_zip(_manifest(None), pages.result()),
             }
 
@@ -141,9 +163,26 @@ class _Builder:
             artifact, compiled=cached(artifact.name, [self._jdk.version, *inputs], build_once)
         )
 
+    def _classes(self, sources: Files, class_path: Sequence[bytes]) -> Files:
+        if class_path or "module-info.java" in sources:
+            return self._jdk.compile(sources, class_path)
+        # The runtime is inside. Its sealed types span packages, which javac takes only in a module.
+        module = {"module-info.java": b"module standalone { requires java.se; }"}
+        classes = self._jdk.compile(sources | module, [])
+        del classes["module-info.class"]
+        return classes
+
 
 def _shared_sources(name: str) -> Files:
     return read_tree(installation.part(f"share/ferrule/java/{name}"))
+
+
+def _standalone_sources(private: PrivateRuntime, package: Package, sources: Files) -> Files:
+    sources = relocation.relocated(private, sources)
+    if package.namespace != private.holder.namespace:
+        return sources
+    runtime = _shared_sources("ndarray") | _shared_sources("runtime")
+    return joined(relocation.runtime(private, runtime), sources)
 
 
 def _manifest(module_name: str | None) -> Files:
@@ -163,6 +202,10 @@ def _repository_files(artifact: _Artifact, repository: Path) -> Files:
     module_name = None if "module-info.java" in artifact.sources else artifact.package
     native_files = _native_files(artifact, repository / f"{stem}.jar")
     native_files |= under("META-INF", licenses.files(artifact.metadata))
+    if artifact.private:
+        root = relocation.namespace(artifact.private)
+        inner = replace(artifact, package=root, natives=artifact.runtime, resources={})
+        native_files |= _native_files(inner, repository / f"{stem}.jar")
     files = {
         f"{stem}.jar": write_zip(_manifest(module_name), classes, native_files),
         f"{stem}-sources.jar": write_zip(_manifest(None), artifact.sources),

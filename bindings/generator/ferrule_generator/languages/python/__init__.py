@@ -41,7 +41,7 @@ class Python(Language):
     builds_runtime = False
 
     def address(self, names: Names) -> Address:
-        package = names.namespace("--python-package", snake(names.base), CONVENTION, dotted=False)
+        package = names.namespace("--python-package", snake(names.base), CONVENTION)
         return Address(package, names.distribution("--python-distribution", package, CONVENTION))
 
     def ambiguity(self, first: d.Function, second: d.Function) -> str | None:
@@ -67,9 +67,10 @@ class Python(Language):
     def obstacle(self, package: Package) -> str | None:
         if package.module.is_model and package.class_name in CONVENTION.keywords:
             return f"--class-name cannot be the Python keyword {package.class_name!r}"
-        if package.namespace not in {*sys.stdlib_module_names, "test"}:
+        top = package.namespace.partition(".")[0]
+        if top not in {*sys.stdlib_module_names, "test"}:
             return None
         return (
-            f"Python's standard library already has a module named {package.namespace!r}: "
+            f"Python's standard library already has a module named {top!r}: "
             "choose another name, or give one with --python-package"
         )

@@ -17,13 +17,15 @@ from ...native import tags
 from ...native.platforms import Platform
 from ...native.targets import host_target
 from ...packaging import licenses, resources
+from ...packaging.extras import joined
 from ...packaging.job import Job, Metadata, Output, Request, runtime_metadata
+from ...packaging.standalone import PrivateRuntime
 from ...support import installation, parallel
 from ...support.archive import write_zip
 from ...support.console import Console
-from ...support.files import Files, inside, under
+from ...support.files import Files, inside, read_tree, under
 from ...support.versions import Version
-from . import core_metadata, extension
+from . import core_metadata, extension, extras, standalone
 from .interpreters import OLDEST
 from .runtime import Runtime, installed
 
@@ -43,6 +45,10 @@ def prepare(request: Request, console: Console) -> None:
 
 def build(job: Job, folder: Path, console: Console) -> Output:
     """Makes the module's wheels, and the runtime's."""
+    if job.private:
+        files = _standalone_wheels(job, job.private, console)
+        obsolete = tuple(path for name in files for path in _rivals(folder, name))
+        return Output(files, "\n  ".join(files), obsolete)
     extensions = _extensions(Request(job.platforms, False, job.chosen), console)
     runtimes = parallel.each(lambda each: Runtime.build(each, console, plugin=True), extensions)
     with console.step("Packing for Python"):
@@ -56,6 +62,19 @@ def build(job: Job, folder: Path, console: Console) -> Output:
     return Output(files, "\n  ".join([*files, *_lacking(job.platforms, held)]), obsolete)
 
 
+def _standalone_wheels(job: Job, private: PrivateRuntime, console: Console) -> Files:
+    if not private.is_inside:
+        return dict(_module_wheel(job, each) for each in job.platforms)
+
+    def wheel(built: extension.Extension) -> tuple[str, bytes]:
+        runtime = standalone.inner(private, Runtime.build(built, console, plugin=False))
+        return _module_wheel(job, built.platform, runtime)
+
+    extensions = _extensions(Request(job.platforms, True, job.chosen), console)
+    with console.step("Packing for Python"):
+        return dict(parallel.each(wheel, extensions))
+
+
 def _extensions(request: Request, console: Console) -> list[extension.Extension]:
     """Unless it is asked for more, a shared runtime is the one that is installed here."""
     is_asked = request.standalone or "--python" in request.chosen
@@ -63,27 +82,48 @@ def _extensions(request: Request, console: Console) -> list[extension.Extension]
     return extension.plan(platforms, request.chosen, console)
 
 
-def _module_wheel(job: Job, platform: Platform | None) -> tuple[str, bytes]:
+def _module_wheel(
+    job: Job, platform: Platform | None, runtime: Runtime | None = None
+) -> tuple[str, bytes]:
+    """`runtime` goes inside it, which ties it to one version of Python."""
     package, libraries, tag = job.package, {}, "any"
-    data = job.resources
+    data, python, notices = job.resources, "py3-none", job.natives.notices
+    sources = extras.added_to(job.sources, package, job.extra)
     if platform:
         libraries = job.natives.libraries[platform.target]
+        if job.private:
+            libraries = standalone.libraries(job.private, platform.target, libraries)
+            sources = standalone.relocated(job.private, sources)
+        libraries = libraries | (runtime.libraries if runtime else {})
         tag = tags.wheel_tag(platform.target, libraries.values(), zig=platform.uses_zig)
         if not package.module.is_model:
             library = Path(package.payload).with_suffix(platform.target.suffix)
             data = under(resources.folder_of(library).name, data)
-    required = (
+    if runtime:
+        data, notices = data | runtime.portable, runtime.notices | notices
+        python = runtime.extension.interpreter.tag
+    hook = {
+        f"__pyinstaller/{name.replace('ferrule', package.namespace)}": text
+        for name, text in read_tree(installation.part("__pyinstaller")).items()
+        if name.endswith(".py")
+    }
+    required = [] if job.private else [f"ferrule>={installation.version()}"]
+    required += (
         f"{e.distribution}>={core_metadata.spelt(Version.parse(e.version))}"
         for e in package.requires
     )
     return _wheel(
         package.distribution,
         job.metadata,
-        f"py3-none-{tag}",
-        job.sources | under(package.namespace, libraries | data),
-        [("Requires-Dist", each) for each in (f"ferrule>={installation.version()}", *required)],
-        under("licenses", job.natives.notices),
+        f"{python}-{tag}",
+        joined(under(package.namespace.replace(".", "/"), libraries | data | hook), sources),
+        [("Requires-Dist", each) for each in required],
+        {"entry_points.txt": _hook_entry(package.namespace), **under("licenses", notices)},
     )
+
+
+def _hook_entry(package: str) -> bytes:
+    return f"[pyinstaller40]\nhook-dirs = {package}.__pyinstaller:hook_dirs\n".encode()
 
 
 def _lacking(platforms: Iterable[Platform], held: Iterable[str]) -> Iterator[str]:
@@ -109,18 +149,19 @@ def _runtime_wheel(runtime: Runtime) -> tuple[str, bytes]:
     tag = tags.wheel_tag(platform.target, runtime.libraries.values(), zig=platform.uses_zig)
     requirements = map(_optional, importlib.metadata.requires("ferrule") or [])
     metadata = importlib.metadata.metadata("ferrule")
-    extras = sorted({installation.EXTRA, *metadata.get_all("Provides-Extra", [])})
+    provided = sorted({installation.EXTRA, *metadata.get_all("Provides-Extra", [])})
     return _wheel(
         "ferrule",
         runtime_metadata(metadata["Summary"]),
         f"{interpreter.tag}-{tag}",
         runtime.portable | runtime.libraries | installed(Path(__file__).parents[2]),
         [
-            *(("Provides-Extra", each) for each in extras),
+            *(("Provides-Extra", each) for each in provided),
             *(("Requires-Dist", each) for each in requirements),
         ],
         {
-            "entry_points.txt": b"[console_scripts]\nferrule = ferrule_generator.cli:main\n",
+            "entry_points.txt": b"[console_scripts]\nferrule = ferrule_generator.cli:main\n"
+            + _hook_entry("ferrule"),
             **under("licenses", runtime.notices),
         },
     )

@@ -18,9 +18,10 @@ static DLDataType unpack_dtype(jint packed) {
 
 %pragma(java) jniclassclassmodifiers="public final class"
 %pragma(java) constantsmodifiers="public interface"
+%pragma(java) jniclassimports="import dev.ferrule.internal.loading.Loader;"
 %pragma(java) jniclasscode=%{
   static {
-    dev.ferrule.internal.loading.Loader.loadRuntime();
+    Loader.bind(Native.class);
   }
 
   private Native() {}

@@ -12,6 +12,8 @@
 #include <thread>
 #include <utility>
 
+#include "binding.h"
+
 namespace {
 
 constexpr jint kJniVersion = JNI_VERSION_1_8;
@@ -254,19 +256,18 @@ jlong call_short(jlong address, Payload... payloads) {
 }
 
 jclass find_class(JNIEnv* env, const char* name) {
-  jclass found = env->FindClass(name);
+  jclass found = env->FindClass(ferrule::java::rooted(name).data());
   return found ? static_cast<jclass>(env->NewGlobalRef(found)) : nullptr;
 }
 
 bool find_methods(JNIEnv* env) {
   jclass runnable = env->FindClass("java/lang/Runnable");
   run_method = runnable ? env->GetMethodID(runnable, "run", "()V") : nullptr;
-  callbacks_class =
-      run_method ? find_class(env, "dev/ferrule/internal/marshal/Callbacks") : nullptr;
-  errors_class = callbacks_class ? find_class(env, "dev/ferrule/internal/call/Errors") : nullptr;
+  callbacks_class = run_method ? find_class(env, "%s/internal/marshal/Callbacks") : nullptr;
+  errors_class = callbacks_class ? find_class(env, "%s/internal/call/Errors") : nullptr;
   if (!errors_class) return false;
-  dispatch_method =
-      env->GetStaticMethodID(callbacks_class, "dispatch", "(Ldev/ferrule/Callback;JIJ)V");
+  dispatch_method = env->GetStaticMethodID(callbacks_class, "dispatch",
+                                           ferrule::java::rooted("(L%s/Callback;JIJ)V").data());
   if (!dispatch_method) return false;
   describe_method = env->GetStaticMethodID(errors_class, "describe", "(Ljava/lang/Throwable;)[B");
   if (!describe_method) return false;
@@ -288,8 +289,8 @@ bool check_core(JNIEnv* env) {
 
 }  // namespace
 
-#define JAVA_METHOD(result, owner, name) \
-  JNIEXPORT result JNICALL Java_dev_ferrule_internal_jni_##owner##_##name
+// Loader.bind finds these by name.
+#define JAVA_METHOD(result, owner, name) JNIEXPORT result JNICALL Java_unbound_##owner##_##name
 
 extern "C" {
 
@@ -297,7 +298,7 @@ JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM* loader, void*) {
   vm = loader;
   JNIEnv* env = nullptr;
   const bool ready = vm->GetEnv(reinterpret_cast<void**>(&env), kJniVersion) == JNI_OK &&
-                     check_core(env) && find_methods(env);
+                     check_core(env) && ferrule::java::connect_loader(env) && find_methods(env);
   return ready ? kJniVersion : JNI_ERR;
 }
 

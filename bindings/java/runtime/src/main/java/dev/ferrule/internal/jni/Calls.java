@@ -1,10 +1,16 @@
 package dev.ferrule.internal.jni;
 
+import dev.ferrule.internal.loading.Loader;
+
 /**
  * The ways into a module's code. Once the JVM is exiting they lead through {@link Shutdown}, which
  * finds the calls that began earlier by this class's name in stack traces.
  */
 public final class Calls {
+  static {
+    Loader.bind(Calls.class);
+  }
+
   private Calls() {}
 
   /**

@@ -7,7 +7,7 @@ import java.nio.ByteBuffer;
 /** What the C header cannot give: references to Java objects, callbacks and raw memory. */
 public final class Jni {
   static {
-    Loader.loadRuntime();
+    Loader.bind(Jni.class);
   }
 
   /** The deleter of a {@link #reference}. */

@@ -1,5 +1,6 @@
 package dev.ferrule.internal.jni;
 
+import dev.ferrule.internal.loading.Loader;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
@@ -11,6 +12,10 @@ import java.util.concurrent.locks.LockSupport;
  * when the JVM has stopped and can begin no more.
  */
 final class Shutdown {
+  static {
+    Loader.bind(Shutdown.class);
+  }
+
   private static final long PATIENCE_MILLIS = 2000;
 
   static volatile boolean begun;

@@ -86,16 +86,23 @@ public final class Payload {
         : onLibraryPath(file).orElseThrow(() -> missingEverywhere(RESOURCES, file));
   }
 
-  /**
-   * Extracts one of several copies of a library, which share a folder with one that they need. Copy
-   * 0 keeps the library's own name.
-   */
-  public Path libraryCopy(int copy, String name, String needed) {
+  /** The name of the library that a standalone package has in place of this one, else its own. */
+  String privateName(String name) {
+    for (String file : listed(HERE.name()).keySet()) {
+      if (file.startsWith("lib" + name + "-")) {
+        return file.substring("lib".length(), file.lastIndexOf('.'));
+      }
+    }
+    return name;
+  }
+
+  /** Extracts a library under the name {@code copy}, beside one that it needs. */
+  Path libraryCopy(String copy, String name, String needed) {
     if (!has(HERE, name)) {
       throw missingLibrary(name);
     }
     String file = HERE.fileOf(name);
-    String renamed = copy == 0 ? file : copy + "-" + file;
+    String renamed = HERE.fileOf(copy);
     String beside = HERE.fileOf(needed);
     Map<String, PackedFile> files =
         Map.of(file, packedLibrary(file), beside, packedLibrary(beside));

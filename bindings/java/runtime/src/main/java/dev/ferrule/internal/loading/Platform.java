@@ -1,5 +1,10 @@
 package dev.ferrule.internal.loading;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
 import java.util.List;
 import java.util.Locale;
 
@@ -17,6 +22,7 @@ public record Platform(String name) {
       List.of(
           new Platform("linux-x64"),
           new Platform("linux-arm64"),
+          new Platform("linux-musl-x64"),
           new Platform("win-x64"),
           new Platform("osx-arm64"));
 
@@ -37,11 +43,20 @@ public record Platform(String name) {
     String processor = System.getProperty("os.arch");
     return new Platform(
         (system.startsWith("windows") ? "win" : system.startsWith("mac") ? "osx" : system)
-            + "-"
+            + (system.equals("linux") && usesMusl() ? "-musl-" : "-")
             + switch (processor) {
               case "amd64", "x86_64" -> "x64";
               case "aarch64" -> "arm64";
               default -> processor;
             });
+  }
+
+  /** What matters is this process's C library, and a system may have both. */
+  private static boolean usesMusl() {
+    try (InputStream maps = new FileInputStream("/proc/self/maps")) {
+      return new String(maps.readAllBytes(), ISO_8859_1).contains("/ld-musl-");
+    } catch (IOException e) {
+      return false;
+    }
   }
 }

@@ -3,6 +3,7 @@ package dev.ferrule.internal.modules;
 import static dev.ferrule.internal.jni.AbiConstants.FERRULE_MODULE;
 
 import dev.ferrule.internal.lifetime.Handle;
+import dev.ferrule.internal.loading.Loader;
 import dev.ferrule.internal.loading.Payload;
 import dev.ferrule.internal.marshal.Builtins;
 import java.nio.file.Path;
@@ -45,7 +46,7 @@ public final class Plugins {
 
   private static boolean addFrom(ClassLoader loader, String format) {
     String name = "ferrule_" + format;
-    Payload payload = new Payload(loader, "dev.ferrule." + format);
+    Payload payload = new Payload(loader, Loader.ROOT + "." + format);
     if (!format.matches("[a-z0-9]+") || !payload.hasLibrary(name)) {
       return false;
     }
