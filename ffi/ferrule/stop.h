@@ -36,6 +36,13 @@ FERRULE_API void ferrule_stop_request(ferrule_object* token);
 FERRULE_API int32_t ferrule_stop_requested(const ferrule_object* token);
 
 /**
+ * Whether this thread's call should stop, by its token or by a host that has called
+ * `ferrule.poll_waits`. It runs hosts' code, so ask only now and then, and hold no lock. Owns
+ * nothing. Thread-safe.
+ */
+FERRULE_API int32_t ferrule_stop_poll(void);
+
+/**
  * Makes `token`, which may be NULL, this thread's, and gives the one before. It is borrowed until
  * the caller puts that back. Thread-safe.
  */

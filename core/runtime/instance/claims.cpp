@@ -38,7 +38,7 @@ const char* wait_in_queue(Claim& claim, bool nested, bool stoppable) {
     // Going out of turn is better than failing.
     if (reason) return guard.try_take(claim.exclusive) ? nullptr : reason;
     waiter.sleep();
-    if (stoppable && waiter.poll(should_stop_waiting)) return kStopped;
+    if (stoppable && waiter.poll(ferrule_stop_poll)) return kStopped;
   }
   if (!claim.exclusive) claim.ticket.round = waiter.round();
   return nullptr;

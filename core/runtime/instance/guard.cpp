@@ -101,7 +101,7 @@ Waiter::~Waiter() {
 Waiter* Waiter::first_writer(const Queue& queue, const Waiter* end) {
   for (Waiter* waiter : queue) {
     if (waiter == end) break;
-    if (waiter->writes_) return waiter;
+    if (waiter->writes_ && !waiter->polling_) return waiter;
   }
   return nullptr;
 }
@@ -109,7 +109,8 @@ Waiter* Waiter::first_writer(const Queue& queue, const Waiter* end) {
 bool Waiter::take_in_turn() {
   if (writes_) {
     guard_.gather();
-    const Waiter* first = queue_->front();
+    const Waiter* first = *std::find_if(queue_->begin(), queue_->end(),
+                                        [](const Waiter* waiter) { return !waiter->polling_; });
     return (first == this || now_ - first->arrived_ < kLongestOvertaken) && guard_.try_take(true);
   }
   Waiter* writer = first_writer(*queue_, this);
@@ -140,11 +141,13 @@ void Waiter::sleep() {
   now_ = Clock::now();
 }
 
-bool Waiter::poll(bool (*should_stop)()) {
+bool Waiter::poll(int32_t (*should_stop)()) {
   if (now_ - polled_ < kLongestSleep) return false;
   polled_ = now_;
   bool stop = false;
-  lock_.without([&] { stop = should_stop(); });
+  polling_ = true;
+  lock_.without([&] { stop = should_stop() != 0; });
+  polling_ = false;
   return stop;
 }
 

@@ -102,8 +102,9 @@ class Waiter {
   bool take_in_turn();
   /// Sleeps until its turn may have come, and briefly at most.
   void sleep();
-  /// Asks, now and then and without the Lock, whether to give up. Its turn may come meanwhile.
-  bool poll(bool (*should_stop)());
+  /// Asks, now and then and without the Lock, whether to give up. Meanwhile it holds nobody up,
+  /// since its own thread may come for the guard again.
+  bool poll(int32_t (*should_stop)());
 
   Clock::time_point now() const { return now_; }
   Clock::duration waited() const { return now_ - arrived_; }
@@ -129,6 +130,7 @@ class Waiter {
   Queue* queue_;
   Queue::iterator place_;
 
+  bool polling_ = false;
   uint64_t round_ = 0;
   // Of a writer: when its round began, how long the last one took, and how many of the holders
   // passed it in this one.

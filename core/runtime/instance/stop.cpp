@@ -104,12 +104,6 @@ void add_poll(int32_t (*poll)()) {
   polls = new Poll{poll, polls};
 }
 
-bool should_stop_waiting() {
-  const Poll* poll = polls;
-  while (poll && !poll->call()) poll = poll->next;
-  return poll || ferrule_stop_requested(thread_state.stop);
-}
-
 }  // namespace ferrule::runtime
 
 using namespace ferrule::runtime;
@@ -140,6 +134,14 @@ void ferrule_stop_request(ferrule_object* token) {
 int32_t ferrule_stop_requested(const ferrule_object* token) {
   const Token* state = as_token(token);
   return state && state->requested.load(std::memory_order_acquire);
+}
+
+int32_t ferrule_stop_poll() {
+  // A host may make calls from there, which must not wait for good for what this thread holds.
+  const CallbackFrame frame;
+  const Poll* poll = polls;
+  while (poll && !poll->call()) poll = poll->next;
+  return poll || ferrule_stop_requested(thread_state.stop);
 }
 
 ferrule_object* ferrule_stop_swap(ferrule_object* token) {

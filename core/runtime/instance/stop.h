@@ -28,7 +28,4 @@ ferrule_status report_stop(std::string_view function, ferrule_status status, fer
 /// Adds a host's way to say that the waiting thread should stop.
 void add_poll(int32_t (*poll)());
 
-/// Whether this thread's token or a host says so. It runs hosts' code.
-bool should_stop_waiting();
-
 }  // namespace ferrule::runtime
