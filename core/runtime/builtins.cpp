@@ -67,6 +67,17 @@ Value poll_waits(Args args) {
   return {};
 }
 
+Value blame(Args args) {
+  const Error* error = as<Error>(args[0]);
+  if (!error) fail(FERRULE_KIND_TYPE, {"ferrule.blame needs an error"});
+  Ref<Error> blaming = make<Error>();
+  blaming->kind = error->kind;
+  blaming->message = error->message;
+  blaming->cause = error->cause;
+  blaming->blamed = static_cast<int32_t>(args[1].as.integer);
+  throw Failure(std::move(blaming));
+}
+
 Value subclass(Args args) {
   return make_subclass(static_cast<ferrule_type>(args[0].as.integer), *as<Function>(args[1]),
                        *as<Items>(args[2]));
@@ -170,6 +181,7 @@ constexpr Builtin kBuiltins[] = {
     {"guard", R"({"name":"value","type":"any"})", guard},
     {"on_wait", R"({"name":"pause","type":"uint64"},{"name":"resume","type":"uint64"})", on_wait},
     {"poll_waits", R"({"name":"poll","type":"uint64"})", poll_waits},
+    {"blame", R"({"name":"error","type":"any"},{"name":"position","type":"int32"})", blame},
     {"subclass",
      R"({"name":"type","type":"uint32"},{"name":"hold","type":{"kind":"function"}},)"
      R"({"name":"overrides","type":{"kind":"map","key":"string","value":{"kind":"function"}}})",

@@ -69,7 +69,7 @@ enum { FERRULE_OK = 0, FERRULE_FAILED = 1 };
 /** A reference-counted object. Only array elements and instances' data ever change. */
 typedef struct ferrule_object ferrule_object;
 
-/** Names an enum, record, class or array class within this process. 0 is no type. */
+/** Names an enum, record, class or other declared type within this process. 0 is no type. */
 typedef uint32_t ferrule_type;
 
 /** Frees a context. It may run on any thread, also while the process exits. */
@@ -81,11 +81,12 @@ typedef void (*ferrule_deleter)(void* context);
  */
 enum {
   FERRULE_NONE = 0,
-  FERRULE_BOOL = 1,  /**< as.integer is 0 or 1. */
-  FERRULE_INT = 2,   /**< as.integer. */
-  FERRULE_UINT = 3,  /**< as.unsigned_integer. Needed only above INT64_MAX. */
-  FERRULE_FLOAT = 4, /**< as.real. */
-  FERRULE_ENUM = 5,  /**< as.integer; extra is its ferrule_type. */
+  FERRULE_BOOL = 1,     /**< as.integer is 0 or 1. */
+  FERRULE_INT = 2,      /**< as.integer. */
+  FERRULE_UINT = 3,     /**< as.unsigned_integer. Needed only above INT64_MAX. */
+  FERRULE_FLOAT = 4,    /**< as.real. */
+  FERRULE_ENUM = 5,     /**< as.integer; extra is its ferrule_type. */
+  FERRULE_DURATION = 6, /**< as.real, in seconds. */
 
   /* Views point at the caller's memory. They are arguments, never results or items. */
   FERRULE_STRING_VIEW = 16, /**< as.data; extra is the size in bytes. */
@@ -104,7 +105,12 @@ enum {
   FERRULE_FUNCTION = 39,
   FERRULE_MODULE = 40,
   FERRULE_INSTANCE = 41,
-  FERRULE_ERROR = 42
+  FERRULE_ERROR = 42,
+  FERRULE_VARIANT = 43, /**< A list object of one item; extra is its alternative's position. */
+  FERRULE_STREAM = 44,  /**< A function object that gives a list of the next item, or of none. */
+  FERRULE_SET = 45,     /**< A list object that a signature calls unique. */
+  FERRULE_COMPLEX = 46, /**< A list object of a real and an imaginary part. */
+  FERRULE_OPTIONS = 47  /**< A map object of fields by name; extra is its ferrule_type. */
 };
 
 /** An argument or a result: 16 bytes. All zeros is FERRULE_NONE. */
@@ -164,6 +170,19 @@ FERRULE_API ferrule_status ferrule_list_create(const ferrule_value* items, size_
                                                ferrule_value* result);
 
 /**
+ * Makes an owned list of `count` integers, float32 or float64 that lie in one block. It copies
+ * `data`; if that is NULL, the caller fills the block before any other use. Thread-safe.
+ */
+FERRULE_API ferrule_status ferrule_list_pack(DLDataType dtype, const void* data, size_t count,
+                                             ferrule_value* result);
+
+/**
+ * The block of a list from ferrule_list_pack, with its `dtype` and `count`, else NULL. It is a
+ * faster way to what ferrule_object_items gives for any list. Borrowed from `list`. Thread-safe.
+ */
+FERRULE_API void* ferrule_list_block(const ferrule_object* list, DLDataType* dtype, size_t* count);
+
+/**
  * Makes an owned map from `count` values: key, value, key, value. It keeps their order, and keeps
  * each as ferrule_value_retain does. Thread-safe.
  */
@@ -171,7 +190,7 @@ FERRULE_API ferrule_status ferrule_map_create(const ferrule_value* items, size_t
                                               ferrule_value* result);
 
 /**
- * The values of a list, tuple, record or map as they were given, and their `count`. Borrowed from
+ * The values of a list or map object as they were given, and their `count`. Borrowed from
  * `object`. Thread-safe.
  */
 FERRULE_API const ferrule_value* ferrule_object_items(const ferrule_object* object, size_t* count);

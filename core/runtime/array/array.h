@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "base/dtype.h"
 #include "instance/instance.h"
@@ -121,8 +122,20 @@ Ref<Array> alias_array(Array& array, bool read_only = false);
 /// A contiguous copy, cast to `dtype`.
 Ref<Array> copy_array(const Array& array, DLDataType dtype);
 
-/// A read-only array of nested lists' elements. Without a dtype, they decide it.
-Ref<Array> array_from_lists(const ferrule_value& lists, std::optional<DLDataType> dtype);
+/// A view with the axes reversed.
+Ref<Array> reverse_axes(Array& array);
+
+/// A read-only array of nested lists' elements. Without a dtype, they decide it. Lists that end in
+/// an empty one take any further extents from `shape`.
+Ref<Array> array_from_lists(const ferrule_value& lists, std::optional<DLDataType> dtype,
+                            const std::vector<int64_t>& shape = {});
+
+/// An array's first axis as a list of elements or of views; for rank 0, its element.
+Value list_from_array(Array& array);
+
+/// `value` with nested lists in place of each array. `dtype` becomes the first one's, if it is
+/// empty.
+Value without_arrays(const ferrule_value& value, std::optional<DLDataType>& dtype);
 
 /// The dtype that nested lists' elements have of themselves.
 DLDataType natural_dtype(const ferrule_value& lists);

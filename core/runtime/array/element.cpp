@@ -70,7 +70,8 @@ void write_element(DLDataType dtype, char* address, const ferrule_value& value) 
   Number number{value, 0};
   if (dtype.code == kDLComplex) {
     dtype = {kDLFloat, static_cast<uint8_t>(dtype.bits / 2), 1};
-    if (const Items* parts = as_sequence(value); parts && parts->size == 2) {
+    if (const Items* parts = value.tag == FERRULE_COMPLEX ? as<Items>(value) : as_sequence(value);
+        parts && parts->size == 2) {
       require_fit((*parts)[1], dtype);
       number = {(*parts)[0], to_double((*parts)[1])};
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "call/function.h"
+#include "call/stream.h"
 #include "value/describe.h"
 #include "value/number.h"
 
@@ -11,14 +12,6 @@ namespace {
 
 bool identical(const ferrule_value& a, const ferrule_value& b) {
   return a.tag == b.tag && a.extra == b.extra && a.as.integer == b.as.integer;
-}
-
-/// The type of an enum or record that says it is of type `id`, if that is `type` or has its key.
-/// Another build of a module may number or order the members otherwise, so they cross by name.
-const Declared* namesake(ferrule_type id, const Declared& type) {
-  if (id == type.id) return &type;
-  const Declared* other = find_declared(id);
-  return other && other->key == type.key && other->form == type.form ? other : nullptr;
 }
 
 bool has_fields(const Type& type) { return type.declared || type.kind == Kind::kResults; }
@@ -52,9 +45,20 @@ ferrule_value Checker::convert(const ferrule_value& value, const Type& type, con
     return value;
   };
   only_if(is_well_formed(value));
+  if (value.tag == FERRULE_VARIANT && type.kind != Kind::kVariant && type.kind != Kind::kAny &&
+      type.kind != Kind::kOptional) {
+    return convert((*as<Items>(value))[0], type, place, top);
+  }
+  const bool unpacks =
+      (value.tag == FERRULE_ARRAY || value.tag == FERRULE_ARRAY_VIEW) && effort_ == Effort::kUnpack;
   switch (type.kind) {
     case Kind::kScalar:
-      return scalar(value, type, place);
+      return unpacks ? unpack(value, type, place, top) : scalar(value, type, place);
+    case Kind::kDuration:
+      only_if(value.tag == FERRULE_DURATION ||
+              (!is_exact() && (is_integer(value) || value.tag == FERRULE_FLOAT)));
+      if (!is_integer(value)) return integer_value(value.as.integer, FERRULE_DURATION);
+      return integer_value(real_value(to_double(value)).as.integer, FERRULE_DURATION);
     case Kind::kNone:
       return only_if(value.tag == FERRULE_NONE);
     case Kind::kModule:
@@ -76,8 +80,17 @@ ferrule_value Checker::convert(const ferrule_value& value, const Type& type, con
       return value.tag == FERRULE_NONE ? value : convert(value, type.items[0], place, top);
     case Kind::kList:
     case Kind::kTuple:
-      only_if(value.tag == FERRULE_LIST || value.tag == FERRULE_TUPLE);
+      if (unpacks) return unpack(value, type, place, top);
+      only_if(value.tag == FERRULE_LIST || value.tag == FERRULE_TUPLE ||
+              (value.tag == FERRULE_SET && type.kind == Kind::kList && type.size < 0 &&
+               (type.unique || !is_exact())));
       return sequence(value, type, place);
+    case Kind::kVariant:
+      return variant(value, type, place);
+    case Kind::kStream:
+      if (unpacks) return unpack(value, type, place, top);
+      only_if(value.tag == FERRULE_STREAM || (!is_exact() && as_sequence(value)));
+      return keep(make_stream(value, type.callback));
     case Kind::kMap:
       return map(only_if(value.tag == FERRULE_MAP), type, place);
     case Kind::kResults:
@@ -94,7 +107,11 @@ ferrule_value Checker::convert(const ferrule_value& value, const Type& type, con
   }
   switch (type.declared->form) {
     case Named::kEnum:
-      return enumerator(value, type, place);
+      if (type.declared->flags) return flags(value, type, place);
+      return integer_value(member(value, *type.declared, place).value, FERRULE_ENUM,
+                           type.declared->id);
+    case Named::kOptions:
+      return options(value, type, place);
     case Named::kRecord:
       return record(value, type, place);
     case Named::kClass:
@@ -105,10 +122,11 @@ ferrule_value Checker::convert(const ferrule_value& value, const Type& type, con
   return instance(value, type, place);
 }
 
-ferrule_value Checker::scalar(const ferrule_value& value, const Type& type,
-                              const Place& place) const {
+ferrule_value Checker::scalar(const ferrule_value& value, const Type& type, const Place& place) {
+  if (type.dtype.code == kDLComplex) return complex(value, type, place);
   const bool real = type.dtype.code == kDLFloat;
-  const Fit reason = real && exact_ && is_integer(value) ? Fit::kWrongType : fit(value, type.dtype);
+  const Fit reason =
+      real && is_exact() && is_integer(value) ? Fit::kWrongType : fit(value, type.dtype);
   if (reason != Fit::kYes) at(place, [&] { fail_fit(reason, value, type.dtype); });
   return real ? real_value(to_double(value))
               : integer_value(value.as.integer, delivered_tag(type.dtype));
@@ -121,7 +139,7 @@ ferrule_value Checker::blob(const ferrule_value& value, const Type& type, const 
   if (value.tag != view_tag && value.tag != (text ? FERRULE_STRING : FERRULE_BYTES)) {
     // A host cannot tell a buffer of bytes from an array of them.
     const auto bytes =
-        at(place, [&] { return text || exact_ ? std::nullopt : array_bytes(value, top); });
+        at(place, [&] { return text || is_exact() ? std::nullopt : array_bytes(value, top); });
     if (!bytes) mismatch(value, type_text(type), place);
     return top ? view_value(*bytes, view_tag) : keep(make_bytes(*bytes));
   }
@@ -142,7 +160,10 @@ ferrule_value Checker::convert_items(const Items& source, int32_t tag,
     if (changed.empty()) changed.assign(source.begin(), source.end());
     changed[i] = item;
   }
-  if (!changed.empty()) return keep(make_items(tag, changed.data(), changed.size()));
+  // Whoever finds a block takes it to be of the item's dtype.
+  if (!changed.empty() || source.has_block()) {
+    return keep(make_items(tag, changed.empty() ? source.begin() : changed.data(), source.size));
+  }
   ferrule_value same = object_value(const_cast<Items*>(&source));
   same.tag = tag;
   return same;
@@ -150,10 +171,27 @@ ferrule_value Checker::convert_items(const Items& source, int32_t tag,
 
 ferrule_value Checker::sequence(const ferrule_value& value, const Type& type, const Place& place) {
   const Items& items = *as<Items>(value);
-  if (type.kind != Kind::kList && items.size != field_count(type)) {
+  const bool is_list = type.kind == Kind::kList;
+  if (!is_list && items.size != field_count(type)) {
     mismatch(value, cat({type_text(type), " with ", field_count(type), " items"}), place);
   }
-  const int32_t tag = type.kind == Kind::kTuple ? FERRULE_TUPLE : FERRULE_LIST;
+  if (type.size >= 0 && items.size != static_cast<size_t>(type.size)) {
+    mismatch(value, cat({"a list of ", type.size}), place, FERRULE_KIND_VALUE);
+  }
+  const int32_t tag = type.kind == Kind::kTuple ? FERRULE_TUPLE
+                      : type.unique             ? FERRULE_SET
+                                                : FERRULE_LIST;
+  if (const DLDataType wanted = is_list ? type.items[0].dtype : DLDataType();
+      items.has_block() && is_block_dtype(wanted)) {
+    if (items.dtype == wanted) return integer_value(value.as.integer, tag);
+    // A number that does not fit is found again below, with its place.
+    Ref<Items> converted = make_block(wanted, items.size);
+    if (!(is_exact() && wanted.code == kDLFloat && items.dtype.code != kDLFloat) &&
+        convert_numbers(items.block(), items.dtype, items.dtype.bits / 8,
+                        static_cast<int64_t>(items.size), converted->block(), wanted)) {
+      return keep(Value(std::move(converted)).relabel(tag));
+    }
+  }
   return convert_items(items, tag, [&](size_t i) {
     const Place inner = has_fields(type) ? Place{&place, "field", field_name(type, i)}
                                          : Place{&place, "item", {}, static_cast<int64_t>(i)};
@@ -172,7 +210,8 @@ ferrule_value Checker::map(const ferrule_value& value, const Type& type, const P
 ferrule_value Checker::record(const ferrule_value& value, const Type& type, const Place& place) {
   const size_t count = field_count(type);
   ferrule_value in_order = value;
-  if (const Items* by_name = as_map(value); by_name && !(exact_ && type.declared)) {
+  if (const Items* by_name = as_map(value);
+      by_name && value.tag == FERRULE_MAP && !(is_exact() && type.declared)) {
     const auto in_place = [&](size_t i) {
       return 2 * i < by_name->size && is_string((*by_name)[2 * i]) &&
              contents((*by_name)[2 * i]) == field_name(type, i);
@@ -201,7 +240,7 @@ ferrule_value Checker::record(const ferrule_value& value, const Type& type, cons
     in_order = keep(make_items(FERRULE_LIST, fields.data(), count));
   } else if (value.tag == FERRULE_RECORD && type.declared) {
     if (value.extra != type.declared->id) in_order = foreign_record(value, *type.declared, place);
-  } else if (value.tag == FERRULE_RECORD || !as_sequence(value)) {
+  } else if (value.tag != FERRULE_LIST && value.tag != FERRULE_TUPLE) {
     mismatch(value, type_text(type), place);
   }
   ferrule_value fields = sequence(in_order, type, place);
@@ -215,60 +254,6 @@ ferrule_value Checker::record(const ferrule_value& value, const Type& type, cons
     pairs.insert(pairs.end(), {view_value(type.names[i]), (*as<Items>(fields))[i]});
   }
   return keep(make_items(FERRULE_MAP, pairs.data(), pairs.size()));
-}
-
-ferrule_value Checker::foreign_record(const ferrule_value& value, const Declared& type,
-                                      const Place& place) {
-  const Declared* from = namesake(value.extra, type);
-  if (!from) mismatch(value, type.key, place);
-  const Items& given = *as<Items>(value);
-  std::vector<ferrule_value> fields;
-  for (const Member& wanted : type.members) {
-    const Member* field = from->find_name(wanted.name);
-    if (!field || given.size != from->members.size() || given.size != type.members.size()) {
-      mismatch(value, type.key + " as this module was built with it", place);
-    }
-    fields.push_back(given[field - from->members.data()]);
-  }
-  return keep(make_items(FERRULE_LIST, fields.data(), fields.size()));
-}
-
-ferrule_value Checker::enumerator(const ferrule_value& value, const Type& type,
-                                  const Place& place) const {
-  const Declared& declared = *type.declared;
-  const Member* found = nullptr;
-  ferrule_value shown = value;
-  if (const Declared* from =
-          value.tag == FERRULE_ENUM ? namesake(value.extra, declared) : nullptr) {
-    const Member* given = from->find_value(value.as.integer);
-    found = given && from != &declared ? declared.find_name(given->name) : given;
-    shown = given ? view_value(given->name) : integer_value(value.as.integer);
-  } else if (exact_ || !(is_string(value) || is_integer(value))) {
-    mismatch(value, declared.key, place);
-  } else if (is_string(value)) {
-    found = declared.find_name(contents(value));
-  } else if (value.tag == FERRULE_INT || value.as.integer >= 0) {
-    found = declared.find_value(value.as.integer);
-  }
-  if (found) return integer_value(found->value, FERRULE_ENUM, declared.id);
-  std::string names;
-  for (const Member& member : declared.members) {
-    append(names, {names.empty() ? "" : ", ", member.name, " = ", member.value});
-  }
-  mismatch(shown, cat({"a value of ", declared.key, " (", names, ")"}), place, FERRULE_KIND_VALUE);
-}
-
-ferrule_value Checker::instance(const ferrule_value& value, const Type& type, const Place& place) {
-  Payload* payload = is_object(value) ? value.as.object->payload() : nullptr;
-  const Named* actual = payload ? payload->type : nullptr;
-  if (!actual || !actual->is_a(*type.declared)) {
-    const bool rebuilt = actual && actual->key == type.declared->key;
-    mismatch(value, cat({type.declared->key, rebuilt ? " as this module was built with it" : ""}),
-             place);
-  }
-  const Access access = type.is_mutable ? Access::kWrite : Access::kRead;
-  if (claims_) claims_->add(*payload, type.pass == Pass::kUnique ? Access::kTake : access);
-  return value;
 }
 
 }  // namespace ferrule::runtime

@@ -120,9 +120,12 @@ bool may_keep_array(const Type& type) {
     case Kind::kArray:
       return !type.array.view;
     case Kind::kAny:
+    case Kind::kVariant:
       return true;
     case Kind::kNone:
     case Kind::kScalar:
+    case Kind::kDuration:
+    case Kind::kStream:
     case Kind::kString:
     case Kind::kBytes:
     case Kind::kList:
@@ -167,7 +170,7 @@ void prepare(Prototype& prototype) {
   for (Parameter& param : prototype.params) {
     if (!param.default_value) continue;
     const Place place{nullptr, "the default of", param.name};
-    param.default_value = Checker("").own(**param.default_value, param.type, place);
+    param.default_value = Checker("").own_default(**param.default_value, param.type, place);
   }
   prototype.plan = std::make_shared<Plan>(prototype);
 }
@@ -235,9 +238,23 @@ void CheckedFunction::pin_contents() {
   }
 }
 
+[[gnu::cold]] ferrule_status CheckedFunction::explain(ferrule_value* result) const {
+  settle_failure(result);
+  const int32_t blamed = as<Error>(*result)->blamed;
+  if (blamed == Error::kNowhere) return FERRULE_FAILED;
+  const Failure failure(Ref<Error>::adopt(as<Error>(*result)));
+  return answer(result, [&]() -> Value {
+    const std::vector<Parameter>& params = prototype_->params;
+    const Place place = static_cast<size_t>(blamed) < params.size()
+                            ? Place{nullptr, "argument", params[blamed].name}
+                            : Place{nullptr, "result"};
+    fail_within({prototype_->label(), ": ", place.text(), ": "}, failure);
+  });
+}
+
 [[gnu::noinline]] ferrule_status CheckedFunction::finish_slowly(ferrule_status status,
                                                                 ferrule_value* result) const {
-  if (status != FERRULE_OK) return settle_failure(result);
+  if (status != FERRULE_OK) return explain(result);
   return answer(result, [&] { return deliver(Value::adopt(*result)); });
 }
 
@@ -345,7 +362,7 @@ Value CheckedFunction::invoke(const Arguments& arguments) {
     ferrule_value result;
     return unwrap(call(arguments.values, arguments.count, &result), result);
   }
-  return Call(*this, arguments, false).run();
+  return Call(*this, arguments, Effort::kUnpack).run();
 }
 
 Value CheckedFunction::run(const ferrule_value* ready) const {
@@ -354,7 +371,7 @@ Value CheckedFunction::run(const ferrule_value* ready) const {
   const ferrule_status status =
       is_callback_ ? run_callback(code_, code_context_, context_.deleter(), ready, count, &result)
                    : code_(code_context_, ready, count, &result);
-  return deliver(unwrap(status, result));
+  return deliver(unwrap(status == FERRULE_OK ? status : explain(&result), result));
 }
 
 Value CheckedFunction::deliver(Value result) const {
@@ -364,9 +381,10 @@ Value CheckedFunction::deliver(Value result) const {
   return Checker(prototype_->label()).own(*result, prototype_->result, {nullptr, "result"});
 }
 
-CheckedFunction::Call::Call(const CheckedFunction& function, const Arguments& arguments, bool exact)
+CheckedFunction::Call::Call(const CheckedFunction& function, const Arguments& arguments,
+                            Effort effort)
     : function_(function),
-      checker_(function.prototype().label(), function.is_guarded_ ? &claims_ : nullptr, exact) {
+      checker_(function.prototype().label(), function.is_guarded_ ? &claims_ : nullptr, effort) {
   const Prototype& prototype = function.prototype();
   const size_t count = prototype.params.size();
   if (arguments.positional() > count) {
@@ -445,6 +463,13 @@ Value call_by_name(Function& function, std::vector<ferrule_value> positional, co
   return unwrap(ferrule_function_call_named(&function, positional.data(), positional.size(),
                                             names.data(), names.size(), &result),
                 result);
+}
+
+Value call_module_code(Function& function) {
+  const auto* plain = dynamic_cast<const PlainFunction*>(&function);
+  if (!plain || find_host(plain->owned.deleter())) return function.invoke({nullptr, 0});
+  ferrule_value result{};
+  return unwrap(plain->code(plain->owned.data(), nullptr, 0, &result), result);
 }
 
 Value make_plain_function(ferrule_packed code, Context context) {

@@ -69,8 +69,8 @@ class CheckedFunction : public Function {
   /// A call whose arguments have passed the Checker.
   class Call {
    public:
-    /// Throws if the arguments do not fit. `exact` is as for a Checker.
-    Call(const CheckedFunction& function, const Arguments& arguments, bool exact);
+    /// Throws if the arguments do not fit.
+    Call(const CheckedFunction& function, const Arguments& arguments, Effort effort);
     Value run();
 
    private:
@@ -113,6 +113,8 @@ class CheckedFunction : public Function {
   /// The code of a stoppable function, around its own.
   static ferrule_status run_stoppable(void* self, const ferrule_value* args, size_t count,
                                       ferrule_value* result);
+  /// Makes a failure an error, and names the argument that the code blames.
+  ferrule_status explain(ferrule_value* result) const;
   ferrule_status finish_slowly(ferrule_status status, ferrule_value* result) const;
   /// Runs the code on checked arguments, and checks its result.
   Value run(const ferrule_value* ready) const;
@@ -138,6 +140,10 @@ Value call_by_name(Function& function, std::vector<ferrule_value> positional, co
 
 /// A function without a signature.
 Value make_plain_function(ferrule_packed code, Context context);
+
+/// Calls a function without arguments as a module's own code. That may take as long as it likes,
+/// which a callback may not while others wait for its caller's guards.
+Value call_module_code(Function& function);
 
 /// A function that calls `inner`, with its arguments and result checked against `prototype`. Unless
 /// that is `inner` itself, it counts its calls in `activity`, if there is one.

@@ -2,37 +2,13 @@
 
 #include <algorithm>
 
-#include "call/function.h"
+#include "call/stream.h"
+#include "instance/stop.h"
 #include "instance/ties.h"
+#include "value/error.h"
 
 namespace ferrule::runtime {
 namespace {
-
-/// A function that refers to an instance, as the one behind an iterator does.
-struct BorrowedFunction final : Function {
-  Value invoke(const Arguments& arguments) override {
-    Claims claims;
-    claims.add(reference->contents, Access::kRead);
-    claims.enter("an iterator");
-    if (busy.exchange(true)) fail(FERRULE_KIND_RUNTIME, {"an iterator serves one call at a time"});
-    const Context done(&busy, [](void* flag) { *static_cast<std::atomic<bool>*>(flag) = false; });
-    Value result = inner->invoke(arguments);
-    tie_references(*result, &reference->contents, true);
-    return result;
-  }
-  std::vector<const Prototype*> prototypes() const override { return inner->prototypes(); }
-
-  Ref<Instance> reference;
-  Ref<Function> inner;
-  std::atomic<bool> busy{false};
-};
-
-Value borrowed_function(Function& inner, Payload& owner) {
-  Ref<BorrowedFunction> function = make<BorrowedFunction>();
-  function->reference = borrow(owner);
-  function->inner = Ref<Function>::share(&inner);
-  return function;
-}
 
 bool takes(const Parameter& param) {
   const Type* inner = class_within(param.type);
@@ -72,9 +48,6 @@ Value tie_result(const Prototype& prototype, const ferrule_value* args, Value re
       break;
     case Lifetime::kBorrowed:
     case Lifetime::kStable:
-      if (Function* function = as<Function>(*result); function && first) {
-        return borrowed_function(*function, *first);
-      }
       tie_references(*result, first, prototype.lifetime == Lifetime::kStable);
       break;
     case Lifetime::kKeepsSelf:
@@ -90,8 +63,11 @@ Value tie_result(const Prototype& prototype, const ferrule_value* args, Value re
 }  // namespace
 
 bool has_ties(const Prototype& prototype) {
-  const auto is_tied = [](const Parameter& param) { return param.kept || takes(param); };
+  const auto is_tied = [](const Parameter& param) {
+    return param.kept || param.streamed || takes(param);
+  };
   return prototype.lifetime != Lifetime::kOwn || prototype.role == "base" ||
+         (prototype.stoppable && has_stream(prototype.result)) ||
          std::any_of(prototype.params.begin(), prototype.params.end(), is_tied);
 }
 
@@ -112,7 +88,12 @@ Value run_with_ties(const Prototype& prototype, const ferrule_value* args,
   BaseCall& base_call = thread_state.base_call;
   if (prototype.role == "base") base_call = {self, prototype.member_name()};
   const Context forget(&base_call, [](void* call) { *static_cast<BaseCall*>(call) = {}; });
+  // A stream may go on with its function's token, which therefore outlasts the caller's.
+  const bool streams = has_stream(prototype.result);
+  const Value token = streams && prototype.stoppable ? make_stop_token() : Value();
+  const StopScope scope(is_object(*token) ? token->as.object : nullptr);
   Value result = tie_result(prototype, args, run());
+  if (streams) tie_streams(*result, prototype, args, token);
 
   if (self) inherit_kept(prototype, args, *self);
   if (!result_keeps) return result;

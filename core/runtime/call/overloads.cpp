@@ -25,15 +25,15 @@ struct Overloads final : Function {
   Value invoke(const Arguments& arguments) override {
     // A wrong extent or range says more than that no overload has the right types.
     Ref<Error> closest;
-    for (const bool exact : {true, false}) {
+    for (const Effort effort : {Effort::kExact, Effort::kConvert, Effort::kUnpack}) {
       for (const Ref<CheckedFunction>& candidate : candidates) {
-        if (arguments.name_count == 0 &&
+        if (arguments.name_count == 0 && effort != Effort::kUnpack &&
             candidate->plan().rules_out(arguments.values, arguments.count)) {
           continue;
         }
         std::optional<CheckedFunction::Call> call;
         try {
-          call.emplace(*candidate, arguments, exact);
+          call.emplace(*candidate, arguments, effort);
         } catch (const Failure& failure) {
           if (!closest && failure.error->kind != FERRULE_KIND_TYPE) closest = failure.error;
           continue;

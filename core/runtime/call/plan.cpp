@@ -55,7 +55,8 @@ Plan::Plan(const Prototype& prototype, size_t skipped)
     const Parameter& param = params[i];
     const Type* type = &param.type;
     while (type->kind == Kind::kOptional) type = type->items.data();
-    if (type->callback) callbacks_.push_back({slots_.size(), type->callback});
+    if (type->kind == Kind::kFunction && type->callback)
+      callbacks_.push_back({slots_.size(), type->callback});
     slots_.push_back(make_slot(param.type));
     if (!param.default_value) required_ = slots_.size();
   }
@@ -93,6 +94,7 @@ Plan::Slot Plan::make_slot(const Type& type) {
       slot.possible_tags |= tag_bits({FERRULE_NONE});
       break;
     case Kind::kScalar:
+      if (type.dtype.code == kDLComplex) break;
       slot.possible_tags = tag_bits({FERRULE_INT, FERRULE_UINT});
       if (type.dtype.code == kDLFloat) {
         slot.scalar_tag = slot.delivered_tag = FERRULE_FLOAT;
@@ -125,11 +127,15 @@ Plan::Slot Plan::make_slot(const Type& type) {
       slot.delivered_tag = FERRULE_FUNCTION;
       break;
     case Kind::kArray:
+      if (type.array.column_major || type.array.padded) break;
       slot.is_array = true;
       slot.delivered_tag = type.array.view ? FERRULE_ARRAY_VIEW : FERRULE_ARRAY;
       slot.mask = type.array.mask;
       slot.low = type.array.wanted;
       break;
+    case Kind::kDuration:
+    case Kind::kVariant:
+    case Kind::kStream:
     case Kind::kList:
     case Kind::kMap:
     case Kind::kTuple:
@@ -205,6 +211,7 @@ bool Plan::rules_out(const ferrule_value* args, size_t count) const {
   if (count < required_ || count > slots_.size()) return true;
   for (size_t i = 0; i < count; ++i) {
     const Slot& slot = slots_[i];
+    if (args[i].tag == FERRULE_VARIANT) continue;
     if (!is_well_formed(args[i]) || !(slot.possible_tags >> args[i].tag & 1)) return true;
     if (!slot.is_array) continue;
     const Array* array = as<Array>(args[i]);

@@ -94,7 +94,8 @@ class Plan {
     return array && result_.fits(array->traits);
   }
 
-  /// Whether positional arguments are sure to fail the Checker, which is slow to say so.
+  /// Whether positional arguments are sure to fail the Checker, which is slow to say so, unless it
+  /// unpacks arrays.
   bool rules_out(const ferrule_value* args, size_t count) const;
 
  private:

@@ -59,9 +59,10 @@ void own_arrays(Type& type) {
 std::shared_ptr<const Prototype> as_callback(const Prototype& method) {
   auto made = std::make_shared<Prototype>(method);
   made->lifetime = Lifetime::kOwn;
+  made->stoppable = false;
   for (Parameter& param : made->params) {
     own_arrays(param.type);
-    param.kept = false;
+    param.kept = param.streamed = false;
   }
   made->plan = std::make_shared<Plan>(*made);
   return made;

@@ -101,12 +101,13 @@ void end_reference(Payload& payload) {
 
 }  // namespace
 
-Ref<Instance> borrow(Payload& owner) {
+Ref<Instance> borrow(Payload& owner, bool stable, bool writes) {
   Ref<Instance> reference = make<Instance>();
   reference->contents.type = owner.type;
   reference->contents.address = owner.address;
   const Lock lock;
-  set_owner(reference->contents, owner, false);
+  set_owner(reference->contents, owner, stable);
+  reference->contents.tie().wanders |= writes;
   return reference;
 }
 

@@ -64,6 +64,9 @@ class Claims : Frame {
   }
 
   void add(Payload& payload, Access access) { uses_.push_back({&payload, access}); }
+  /// The number of those added, and a way back to it.
+  size_t count() const { return uses_.size(); }
+  void truncate(size_t count) { uses_.resize(count); }
   /// Takes them all for a call on this thread, and waits for other threads. It fails where waiting
   /// might never end, or an instance cannot be used as the call wants.
   void enter(std::string_view function) {

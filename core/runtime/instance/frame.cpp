@@ -79,8 +79,10 @@ void CallbackFrame::tell_frames(uint64_t step) const {
   }
 }
 
+bool has_stack_to_nest() { return platform::stack_left() >= kStackReserve; }
+
 bool CallbackFrame::fits_nested() const {
-  return thread_.callbacks <= FERRULE_MAX_CALL_DEPTH && platform::stack_left() >= kStackReserve;
+  return thread_.callbacks <= FERRULE_MAX_CALL_DEPTH && has_stack_to_nest();
 }
 
 }  // namespace ferrule::runtime

@@ -112,6 +112,9 @@ class OverrideFrame : Frame {
   }
 };
 
+/// Whether this thread's stack has room for another level of calls.
+bool has_stack_to_nest();
+
 /// Counts a callback in progress on this thread.
 class CallbackFrame {
  public:

@@ -173,6 +173,7 @@ Payload& expect_instance(const ferrule_object* object);
 template <typename Visit>
 void for_each_object(const ferrule_value& value, const Visit& visit) {
   if (const Items* items = as<Items>(value)) {
+    if (items->has_block()) return;
     for (const ferrule_value& item : *items) for_each_object(item, visit);
   } else if (is_object(value)) {
     visit(value);

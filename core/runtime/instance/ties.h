@@ -9,8 +9,9 @@ namespace ferrule::runtime {
 
 // ---- Borrowing
 
-/// A new reference to the instance itself, which its next change ends.
-Ref<Instance> borrow(Payload& owner);
+/// A new reference to the instance itself. Unless it is `stable`, the next change that is not made
+/// through it ends it. If it `writes`, its changes end all others.
+Ref<Instance> borrow(Payload& owner, bool stable, bool writes);
 
 /// Gives each loose reference in `value` its owner, whose guard the caller holds. A `stable` one
 /// lasts as long as that does, or with no owner for good.

@@ -51,6 +51,18 @@ struct ModelFunction final : Function {
   Function* inner = nullptr;
 };
 
+/// Whether a function differs from a prototype only by last parameters that have defaults. A host's
+/// override of the earlier one could not take those.
+bool grew_from(const Prototype& function, std::string_view earlier) {
+  if (function.dispatch != Dispatch::kFinal) return false;
+  size_t omitted = 0;
+  for (auto param = function.params.rbegin(); param != function.params.rend(); ++param) {
+    if (!param->default_value) break;
+    if (prototype_text(function, ++omitted) == earlier) return true;
+  }
+  return false;
+}
+
 Function& find_overload(const Module& module, std::string_view name, std::string_view wanted) {
   std::string present;
   if (const auto entry = module.entries.find(name); entry != module.entries.end()) {
@@ -58,6 +70,9 @@ Function& find_overload(const Module& module, std::string_view name, std::string
       const std::string text = prototype_text(overload->prototype());
       if (text == wanted) return *overload;
       append(present, {"\n  but it has: ", text});
+    }
+    for (const Ref<CheckedFunction>& overload : entry->second.overloads) {
+      if (grew_from(overload->prototype(), wanted)) return *overload;
     }
   }
   fail(FERRULE_KIND_RUNTIME,
@@ -73,6 +88,13 @@ void Module::pin_contents() {
     function.module = this;
     pin(&function);
   };
+  for (const auto& type : signature.types) {
+    for (const Member& field : type->members) {
+      if (field.default_value && is_object(**field.default_value)) {
+        pin((*field.default_value)->as.object);
+      }
+    }
+  }
   for (auto& [name, entry] : entries) {
     adopt(*entry.function);
     for (const Ref<CheckedFunction>& overload : entry.overloads) adopt(*overload);

@@ -119,6 +119,7 @@ class Reader {
       case FERRULE_BOOL:
       case FERRULE_INT:
       case FERRULE_UINT:
+      case FERRULE_DURATION:
       case FERRULE_FLOAT: {
         const ferrule_value number = integer_value(fixed<int64_t>(), tag);
         if (!is_well_formed(number)) fail_damaged({"a bool is neither 0 nor 1"});
@@ -133,6 +134,9 @@ class Reader {
       case FERRULE_LIST:
       case FERRULE_TUPLE:
       case FERRULE_MAP:
+      case FERRULE_SET:
+      case FERRULE_COMPLEX:
+      case FERRULE_VARIANT:
         return items(tag, depth + 1);
       case FERRULE_FUNCTION:
         return function();
@@ -147,11 +151,15 @@ class Reader {
 
   Value items(int32_t tag, int depth) {
     if (depth > FERRULE_MAX_NESTING) fail_damaged({"it is nested too deeply"});
+    const uint32_t alternative = tag == FERRULE_VARIANT ? fixed<uint32_t>() : 0;
     const auto count = fixed<uint64_t>();
     require(count, 1);
     std::vector<Value> read;
     while (read.size() < count) read.push_back(value(depth));
-    return make_items(tag, read);
+    Value made = make_items(tag, read).relabel(tag, alternative);
+    if (!is_well_formed(*made))
+      fail_damaged({"a value with the tag ", tag, " has ", count, " items"});
+    return made;
   }
 
   Value array() {

@@ -6,7 +6,7 @@
 namespace ferrule::runtime {
 
 constexpr std::string_view kSerialMagic = "\211FERRULE";
-/// Data without instances has format 1, which earlier runtimes read.
+/// Data with only the tags of format 1 says that it has that, so that earlier runtimes read it.
 constexpr uint32_t kSerialFormat = 2;
 
 /// How a module is stored.

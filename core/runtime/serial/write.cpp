@@ -35,6 +35,7 @@ class Writer {
       case FERRULE_INT:
       case FERRULE_UINT:
       case FERRULE_FLOAT:
+      case FERRULE_DURATION:
         tag(value.tag);
         return fixed(value.as.integer);
       case FERRULE_STRING_VIEW:
@@ -49,7 +50,11 @@ class Writer {
       case FERRULE_LIST:
       case FERRULE_TUPLE:
       case FERRULE_MAP:
+      case FERRULE_SET:
+      case FERRULE_COMPLEX:
+      case FERRULE_VARIANT:
         tag(value.tag);
+        if (value.tag == FERRULE_VARIANT) fixed(value.extra);
         fixed<uint64_t>(as<Items>(value)->size);
         return nested([&] {
           for (const ferrule_value& item : *as<Items>(value)) this->value(item);
@@ -64,8 +69,10 @@ class Writer {
         break;
       // In an instance's state, the parameter that restores it gives these their types again.
       case FERRULE_RECORD:
+      case FERRULE_OPTIONS:
         if (depth_ == 0) break;
-        return this->value(integer_value(value.as.integer, FERRULE_TUPLE));
+        return this->value(integer_value(
+            value.as.integer, value.tag == FERRULE_RECORD ? FERRULE_TUPLE : FERRULE_MAP));
       case FERRULE_ENUM:
         if (depth_ == 0) break;
         return this->value(*parse_json(write_literal(value)));
@@ -77,7 +84,7 @@ class Writer {
         "only arrays, modules, their functions, instances, scalars, lists and maps can be stored");
   }
 
-  bool has_instances() const { return has_instances_; }
+  bool needs_format_2() const { return needs_format_2_; }
 
   Ref<Array> finish() const {
     auto size = static_cast<int64_t>(small_.size());
@@ -102,7 +109,10 @@ class Writer {
     Value owner;
   };
 
-  void tag(int32_t tag) { fixed(static_cast<uint8_t>(tag)); }
+  void tag(int32_t tag) {
+    needs_format_2_ |= tag == FERRULE_DURATION || tag >= FERRULE_INSTANCE;
+    fixed(static_cast<uint8_t>(tag));
+  }
 
   void text(std::string_view data) {
     fixed<uint64_t>(data.size());
@@ -143,7 +153,6 @@ class Writer {
     const auto save = home.entries.find(payload.type->name + ".__getstate__");
     if (payload.subclass()) refuse(describe(value), "its host's part would be lost");
     if (save == home.entries.end()) refuse(describe(value), "its class has no .serial()");
-    has_instances_ = true;
     tag(FERRULE_INSTANCE);
     module(home);
     text(payload.type->name);
@@ -182,7 +191,7 @@ class Writer {
   /// The instances, and all the values, that the next value is inside of.
   int depth_ = 0;
   int nesting_ = 0;
-  bool has_instances_ = false;
+  bool needs_format_2_ = false;
   std::string small_;
   std::vector<Part> parts_;
 };
@@ -195,7 +204,7 @@ Ref<Array> serialize(const ferrule_value& value) {
   writer.fixed(uint32_t{1});
   writer.value(value);
   Ref<Array> data = writer.finish();
-  if (writer.has_instances()) data->data()[kSerialMagic.size()] = kSerialFormat;
+  if (writer.needs_format_2()) data->data()[kSerialMagic.size()] = kSerialFormat;
   return data;
 }
 

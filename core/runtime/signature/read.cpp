@@ -132,7 +132,10 @@ ArraySpec read_array(const Fields& json, bool advisory_shape) {
   spec.writable = json.flag("writable");
   spec.contiguous = json.flag("contiguous");
   if (spec.writable) want(traits::kWritable, traits::kWritable);
-  if (spec.contiguous) want(traits::kContiguous, traits::kContiguous);
+  spec.column_major = spec.contiguous && json.flag("column_major");
+  spec.padded = spec.contiguous && json.flag("padded");
+  if (spec.contiguous && !spec.column_major && !spec.padded)
+    want(traits::kContiguous, traits::kContiguous);
   // Only a callee that knows the dtype reads elements in place; others pass the array on.
   if (spec.dtype && spec.device == kDLCPU) want(traits::kAligned, traits::kAligned);
   return spec;
@@ -141,9 +144,8 @@ ArraySpec read_array(const Fields& json, bool advisory_shape) {
 /// The dtype of a scalar type of this name, if there is one.
 std::optional<DLDataType> find_scalar(std::string_view name) {
   const std::optional<DLDataType> dtype = find_dtype(name);
-  const bool integer = dtype && dtype->code <= kDLUInt && dtype->lanes == 1 && dtype->bits >= 8 &&
-                       dtype->bits <= 64 && __builtin_popcount(dtype->bits) == 1;
-  return integer || name == "bool" || name == "float32" || name == "float64" ? dtype : std::nullopt;
+  const bool other = name == "bool" || name == "complex64" || name == "complex128";
+  return dtype && (is_block_dtype(*dtype) || other) ? dtype : std::nullopt;
 }
 
 class Reader {
@@ -170,15 +172,28 @@ class Reader {
     std::set<std::string> seen;
     switch (made.kind) {
       case Kind::kOptional:
+        add(json().need("item"));
+        break;
       case Kind::kList:
         add(json().need("item"));
+        made.unique = json().flag("unique");
+        made.array.view = json().flag("view");
+        if (const ferrule_value* size = json().get("size", FERRULE_INT)) {
+          made.size = read_extent(*size).size;
+        }
+        break;
+      case Kind::kStream:
+        add(json().need("item"));
+        made.callback = pull_of(made.items[0]);
         break;
       case Kind::kMap:
         add(json().need("key"));
         add(json().need("value"));
         break;
       case Kind::kTuple:
+      case Kind::kVariant:
         for (const ferrule_value& item : json().list("items")) add(item);
+        if (made.kind == Kind::kVariant && made.items.empty()) refuse({"a variant needs 'items'"});
         break;
       case Kind::kResults:
         for (const ferrule_value& field : json().list("fields")) {
@@ -211,6 +226,7 @@ class Reader {
       case Kind::kScalar:
         refuse({"a scalar type goes by its dtype's name, such as 'int32'"});
       case Kind::kNone:
+      case Kind::kDuration:
       case Kind::kString:
       case Kind::kBytes:
       case Kind::kModule:
@@ -246,8 +262,10 @@ class Reader {
   void body(const Fields& json, Declared& declared) const {
     switch (declared.form) {
       case Named::kEnum:
+        declared.flags = json.flag("flags");
         return members(json.list("values"), declared, "value");
       case Named::kRecord:
+      case Named::kOptions:
         return members(json.list("fields"), declared, "field");
       case Named::kArrayClass:
         declared.array = read_array(Fields(json.need("array")), false);
@@ -266,7 +284,29 @@ class Reader {
     }
   }
 
+  /// Reads the defaults of options, and checks them as a function's are.
+  void defaults(const Fields& json, Declared& options) const {
+    Prototype checked;
+    for (const ferrule_value& entry : json.list("fields")) {
+      const Member& field = options.members[checked.params.size()];
+      Parameter& param = checked.params.emplace_back(Parameter{field.name, "", field.type});
+      if (const ferrule_value* value = Fields(entry).has("default")) {
+        param.default_value = read_literal(*value, field.type);
+      }
+    }
+    prepare_(checked);
+    for (size_t i = 0; i < checked.params.size(); ++i) {
+      options.members[i].default_value = std::move(checked.params[i].default_value);
+    }
+  }
+
  private:
+  static std::shared_ptr<const Prototype> pull_of(const Type& item) {
+    auto pull = std::make_shared<Prototype>();
+    pull->result = item;
+    return pull;
+  }
+
   void members(const std::vector<ferrule_value>& entries, Declared& declared,
                const char* what) const {
     // The indexes point into the members, which therefore never move.
@@ -277,7 +317,7 @@ class Reader {
       member.name = fields.name();
       member.doc = fields.text("doc");
       if (!declared.by_name.emplace(member.name, &member).second) refuse_twice(member.name, what);
-      if (declared.form == Named::kRecord) {
+      if (declared.form != Named::kEnum) {
         member.type = type(fields.need("type"));
       } else if (fields.need("value").tag == FERRULE_INT) {
         member.value = fields.need("value").as.integer;
@@ -314,6 +354,8 @@ class Reader {
     made.name = json.name();
     made.doc = json.text("doc");
     made.kept = json.flag("kept");
+    made.streamed = json.flag("streamed");
+    made.path = json.flag("path");
     made.type = type(json.need("type"));
     if (const ferrule_value* value = json.has("default")) {
       made.default_value = read_literal(*value, made.type);
@@ -325,6 +367,18 @@ class Reader {
     auto made = std::make_shared<Prototype>();
     for (const ferrule_value& entry : parameters(json)) {
       made->params.push_back({cat({"arg", made->params.size()}), "", type(entry), std::nullopt});
+    }
+    made->name = json.text("name");
+    const std::vector<ferrule_value> names = json.list("names");
+    if (names.size() != (made->name.empty() ? 0 : made->params.size())) {
+      refuse({"the callback '", made->name, "' needs one name for each of its parameters"});
+    }
+    std::set<std::string> seen;
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (!is_string(names[i]) || contents(names[i]).empty()) {
+        refuse({"a parameter's name cannot be ", describe(names[i])});
+      }
+      require_new(seen, made->params[i].name = contents(names[i]), "parameter");
     }
     if (json.has("result")) made->result = type(json.need("result"));
     prepare_(*made);
@@ -338,7 +392,7 @@ class Reader {
     if (made.dispatch != Dispatch::kFinal && made.role != "method") {
       refuse({"only a method can be overridden"});
     }
-    if (made.async && made.role != "function" && made.role != "method" && made.role != "static") {
+    if (made.async && made.role != "function" && made.role != "method" && made.role != "static" && made.role != "base") {
       refuse({"only a function or a method can have an async form"});
     }
     if (made.role == "function" || (made.role == "constant" && !json.has("owner"))) return;
@@ -352,6 +406,7 @@ class Reader {
 
   static void read_lifetimes(const Fields& json, Prototype& made) {
     for (Parameter& param : made.params) {
+      param.streamed &= has_stream(made.result) && can_be_kept(param.type);
       if (!param.kept || can_be_kept(param.type)) continue;
       // A constructor keeps what it refers to unasked, before records are known from classes.
       if (made.role != "constructor") {
@@ -362,7 +417,7 @@ class Reader {
     made.lifetime = json.choice<Lifetime>("lifetime", kLifetimeNames);
     const bool has_owner = !made.params.empty() && made.params[0].type.declared &&
                            made.params[0].type.declared->has_instances();
-    if (!class_within(made.result) && made.result.kind != Kind::kFunction) {
+    if (!class_within(made.result) && !has_stream(made.result)) {
       if (made.lifetime == Lifetime::kKeepsSelf) refuse({"its result is no instance to keep one"});
       made.lifetime = Lifetime::kOwn;
     }
@@ -408,12 +463,17 @@ void read_types(const Fields& json, Signature& signature, Prepare prepare) {
     if (!type.external) require_new(names, type.name, "type");
     signature.types_by_key[type.key] = &type;
   }
-  // Fields come second, since they may name any of the types.
-  for (size_t i = 0; i < entries.size(); ++i) {
-    try {
-      Reader(&signature, prepare).body(Fields(entries[i]), *signature.types[i]);
-    } catch (const Failure& failure) {
-      fail_within({"type '", signature.types[i]->name, "': "}, failure);
+  // Fields come second, since they may name any of the types, and their defaults third.
+  const Reader reader(&signature, prepare);
+  for (const bool defaults : {false, true}) {
+    for (size_t i = 0; i < entries.size(); ++i) {
+      Declared& type = *signature.types[i];
+      try {
+        if (!defaults) reader.body(Fields(entries[i]), type);
+        if (defaults && type.form == Named::kOptions) reader.defaults(Fields(entries[i]), type);
+      } catch (const Failure& failure) {
+        fail_within({"type '", type.name, "': "}, failure);
+      }
     }
   }
   for (const auto& type : signature.types) {

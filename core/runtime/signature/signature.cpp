@@ -1,5 +1,7 @@
 #include "signature/signature.h"
 
+#include <algorithm>
+
 namespace ferrule::runtime {
 namespace {
 
@@ -17,6 +19,8 @@ std::string_view name_of(Kind kind) {
       return "none";
     case Kind::kScalar:
       return "scalar";
+    case Kind::kDuration:
+      return "duration";
     case Kind::kString:
       return "string";
     case Kind::kBytes:
@@ -31,6 +35,10 @@ std::string_view name_of(Kind kind) {
       return "map";
     case Kind::kTuple:
       return "tuple";
+    case Kind::kVariant:
+      return "variant";
+    case Kind::kStream:
+      return "stream";
     case Kind::kResults:
       return "results";
     case Kind::kNamed:
@@ -51,6 +59,17 @@ const Member* Declared::find_name(std::string_view member) const {
   return find_or_null(by_name, member);
 }
 
+std::vector<const Member*> Declared::split_flags(int64_t& value) const {
+  const int64_t whole = value;
+  std::vector<const Member*> found;
+  for (const Member& member : members) {
+    if (member.value & ~whole || !(member.value & value)) continue;
+    found.push_back(&member);
+    value &= ~member.value;
+  }
+  return found;
+}
+
 const Declared* Signature::find_type(std::string_view key) const {
   return find_or_null(types_by_key, key);
 }
@@ -62,10 +81,16 @@ std::string_view Prototype::member_name() const {
 
 const Type* class_within(const Type& type) {
   if (type.declared) return type.declared->has_instances() ? &type : nullptr;
+  if (type.kind == Kind::kStream) return nullptr;
   for (const Type& item : type.items) {
     if (const Type* found = class_within(item)) return found;
   }
   return nullptr;
+}
+
+bool has_stream(const Type& type) {
+  return type.kind == Kind::kStream ||
+         std::any_of(type.items.begin(), type.items.end(), has_stream);
 }
 
 size_t field_count(const Type& type) {

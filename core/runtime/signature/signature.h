@@ -20,8 +20,9 @@ constexpr int64_t kSignatureFormat = 1;
 
 enum class Kind : uint8_t {
   kNone,
-  /// A bool, integer or float, which goes by its dtype's name.
+  /// A bool or a number, which goes by its dtype's name.
   kScalar,
+  kDuration,
   kString,
   kBytes,
   kArray,
@@ -29,6 +30,8 @@ enum class Kind : uint8_t {
   kList,
   kMap,
   kTuple,
+  kVariant,
+  kStream,
   kResults,
   kNamed,
   kFunction,
@@ -51,6 +54,10 @@ struct ArraySpec {
   std::optional<int32_t> device;
   bool writable = false;
   bool contiguous = false;
+  /// These two change what `contiguous` means, and then no trait tells.
+  bool column_major = false;
+  bool padded = false;
+  /// Of a list of numbers too, which may then arrive as an array's view.
   bool view = false;
   /// The shape only informs, as does that of a model's output, and is not checked.
   bool advisory_shape = false;
@@ -82,24 +89,28 @@ struct Type {
   /// The callee changes a kNamed instance.
   bool is_mutable = false;
   Pass pass = Pass::kReference;
+  /// Of a kList: it is a set, and the number of its items, if that is fixed.
+  bool unique = false;
+  int64_t size = -1;
   /// Of a kScalar.
   DLDataType dtype{};
-  /// The item; the key and the value; or the fields.
+  /// The item; the key and the value; the alternatives; or the fields.
   std::vector<Type> items;
   /// The names of kResults' fields.
   std::vector<std::string> names;
   const Declared* declared = nullptr;
-  /// Of a kFunction, unless any function will do.
+  /// Of a kFunction, unless any function will do; and of a kStream, with its item as the result.
   std::shared_ptr<const Prototype> callback;
   ArraySpec array;
 };
 
-/// An enum's value or a record's field.
+/// An enum's value, or a field of a record or of options.
 struct Member {
   std::string name;
   std::string doc;
   int64_t value = 0;
   Type type;
+  std::optional<Value> default_value;
 };
 
 /// All that a signature says of a named type.
@@ -108,11 +119,15 @@ struct Declared : Named {
   const Member* find_value(int64_t value) const;
   const Member* find_name(std::string_view member) const;
 
+  /// The flags that make up as much of `value` as can be made, and the bits that are left.
+  std::vector<const Member*> split_flags(int64_t& value) const;
+
   std::string doc;
   std::vector<Member> members;
   std::map<int64_t, const Member*> by_value;
   std::map<std::string_view, const Member*> by_name;
   ArraySpec array;
+  bool flags = false;
   bool abstract = false;
   bool subclassable = false;
   /// The methods that it declares for subclasses to override.
@@ -139,12 +154,18 @@ const Type* item_type(const Type& type, size_t index);
 /// The class of the instances in a type, or in its containers, or null.
 const Type* class_within(const Type& type);
 
+/// Whether a type is a stream, or has one in its containers.
+bool has_stream(const Type& type);
+
 struct Parameter {
   std::string name;
   std::string doc;
   Type type;
   std::optional<Value> default_value;
   bool kept = false;
+  /// The resulting stream refers to it.
+  bool streamed = false;
+  bool path = false;
 };
 
 struct Prototype {
@@ -201,8 +222,9 @@ std::string to_json(const Declared& type);
 std::string type_text(const Type& type);
 /// "add(a: int64, b: int64) -> int64".
 std::string call_text(const Prototype& prototype);
-/// call_text, and then the fields of each record that it uses: all that a wrapper relies on.
-std::string prototype_text(const Prototype& prototype);
+/// call_text, and then the fields of each record that it uses: all that a wrapper relies on. It
+/// leaves out the last `omitted` parameters.
+std::string prototype_text(const Prototype& prototype, size_t omitted = 0);
 
 /// Whether a check against one is a check against the other.
 bool same_checks(const Prototype& a, const Prototype& b);

@@ -13,7 +13,7 @@ namespace {
 class Printer {
  public:
   std::string type(const Type& type) {
-    std::string name(name_of(type.kind));
+    std::string name(type.unique ? "set" : name_of(type.kind));
     switch (type.kind) {
       case Kind::kScalar:
         return dtype_name(type.dtype);
@@ -24,6 +24,7 @@ class Printer {
       case Kind::kArray:
         return name + array(type.array);
       case Kind::kNone:
+      case Kind::kDuration:
       case Kind::kString:
       case Kind::kBytes:
       case Kind::kModule:
@@ -33,6 +34,8 @@ class Printer {
       case Kind::kList:
       case Kind::kMap:
       case Kind::kTuple:
+      case Kind::kVariant:
+      case Kind::kStream:
       case Kind::kResults:
         break;
     }
@@ -40,25 +43,29 @@ class Printer {
     for (size_t i = 0; i < type.items.size(); ++i) {
       add(items, type.names.empty() ? "" : type.names[i], type.items[i]);
     }
+    if (type.size >= 0) append(items, {", ", type.size});
     return cat({name, "<", items, ">"});
   }
 
-  std::string call(const Prototype& prototype, bool with_names) {
+  std::string call(const Prototype& prototype, bool with_names, size_t omitted = 0) {
     std::string params;
-    for (const Parameter& param : prototype.params) {
+    for (size_t i = 0; i + omitted < prototype.params.size(); ++i) {
+      const Parameter& param = prototype.params[i];
       add(params, with_names ? param.name : "", param.type);
     }
     return cat({"(", params, ") -> ", type(prototype.result)});
   }
 
-  /// The fields of each record met so far, and of those that they use in turn.
+  /// The fields of each record met so far, and of those that they use in turn. Options
+  /// cross by name, and so may gain fields.
   std::string records() {
     std::string out;
     for (size_t i = 0; i < records_.size(); ++i) {
       const Declared& record = *records_[i];
       std::string fields;
       for (const Member& field : record.members) add(fields, field.name, field.type);
-      append(out, {i ? ", " : " where ", record.key, "{", fields, "}"});
+      if (record.form == Declared::kOptions) continue;
+      append(out, {!out.empty() ? ", " : " where ", record.key, "{", fields, "}"});
     }
     return out;
   }
@@ -69,7 +76,8 @@ class Printer {
   }
 
   std::string named(const Declared& type) {
-    if (type.form == Declared::kRecord && seen_.insert(&type).second) records_.push_back(&type);
+    const bool has_fields = type.form == Declared::kRecord || type.form == Declared::kOptions;
+    if (has_fields && seen_.insert(&type).second) records_.push_back(&type);
     return type.key;
   }
 
@@ -93,10 +101,12 @@ bool same_type(const Type& a, const Type& b) {
   const ArraySpec& y = b.array;
   return a.kind == b.kind && a.dtype == b.dtype && a.declared == b.declared &&
          a.is_mutable == b.is_mutable && a.pass == b.pass && a.names == b.names &&
+         a.unique == b.unique && a.size == b.size &&
          std::equal(a.items.begin(), a.items.end(), b.items.begin(), b.items.end(), same_type) &&
          (a.callback && b.callback ? same_checks(*a.callback, *b.callback)
                                    : a.callback == b.callback) &&
          x.mask == y.mask && x.wanted == y.wanted && x.view == y.view &&
+         x.column_major == y.column_major && x.padded == y.padded &&
          (!x.shape || !y.shape ||
           std::equal(x.shape->begin(), x.shape->end(), y.shape->begin(), y.shape->end(),
                      same_extent));
@@ -110,9 +120,9 @@ std::string call_text(const Prototype& prototype) {
   return prototype.name + Printer().call(prototype, true);
 }
 
-std::string prototype_text(const Prototype& prototype) {
+std::string prototype_text(const Prototype& prototype, size_t omitted) {
   Printer printer;
-  const std::string call = printer.call(prototype, true);
+  const std::string call = printer.call(prototype, true, omitted);
   return prototype.name + call + printer.records();
 }
 

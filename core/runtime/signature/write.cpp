@@ -48,6 +48,7 @@ std::string array_json(const ArraySpec& spec) {
     json.raw("shape", "null");
   }
   json.flag("writable", spec.writable).flag("contiguous", spec.contiguous);
+  json.if_set("column_major", spec.column_major).if_set("padded", spec.padded);
   json.raw("device", spec.device ? quote(device_name(*spec.device)) : "null");
   return json.flag("view", spec.view).done();
 }
@@ -58,6 +59,7 @@ std::string type_json(const Type& type) {
   switch (type.kind) {
     case Kind::kNone:
     case Kind::kScalar:
+    case Kind::kDuration:
     case Kind::kString:
     case Kind::kBytes:
     case Kind::kModule:
@@ -69,6 +71,7 @@ std::string type_json(const Type& type) {
       json.raw("key", type_json(type.items[0])).raw("value", type_json(type.items[1]));
       break;
     case Kind::kTuple:
+    case Kind::kVariant:
       json.list("items", type.items, type_json);
       break;
     case Kind::kResults:
@@ -82,14 +85,21 @@ std::string type_json(const Type& type) {
       json.list("params", type.callback->params,
                 [](const Parameter& param) { return type_json(param.type); });
       json.raw("result", type_json(type.callback->result));
+      if (type.callback->name.empty()) break;
+      json.text("name", type.callback->name);
+      json.list("names", type.callback->params,
+                [](const Parameter& param) { return quote(param.name); });
       break;
     case Kind::kNamed:
       json.text("key", type.declared->key).flag("mutable", type.is_mutable);
       json.if_any("pass", kPassNames[static_cast<size_t>(type.pass)]);
       break;
     case Kind::kOptional:
+    case Kind::kStream:
     case Kind::kList:
       json.raw("item", type_json(type.items[0]));
+      json.if_set("unique", type.unique).if_set("view", type.array.view);
+      if (type.size >= 0) json.raw("size", cat({type.size}));
   }
   return json.done();
 }
@@ -98,7 +108,8 @@ std::string parameter_json(const Parameter& param) {
   Writer json;
   json.text("name", param.name).raw("type", type_json(param.type)).text("doc", param.doc);
   if (param.default_value) json.raw("default", write_literal(**param.default_value));
-  return json.if_set("kept", param.kept).done();
+  json.if_set("kept", param.kept).if_set("streamed", param.streamed);
+  return json.if_set("path", param.path).done();
 }
 
 }  // namespace
@@ -113,18 +124,19 @@ std::string to_json(const Declared& type) {
   }
   const auto members = [&](const char* list, const char* key, const auto& write) {
     json.list(list, type.members, [&](const Member& member) {
-      return Writer()
-          .text("name", member.name)
-          .raw(key, write(member))
-          .text("doc", member.doc)
-          .done();
+      Writer entry;
+      entry.text("name", member.name).raw(key, write(member)).text("doc", member.doc);
+      if (member.default_value) entry.raw("default", write_literal(**member.default_value));
+      return entry.done();
     });
   };
   switch (type.form) {
     case Named::kEnum:
       members("values", "value", [](const Member& member) { return cat({member.value}); });
+      json.if_set("flags", type.flags);
       break;
     case Named::kRecord:
+    case Named::kOptions:
       members("fields", "type", [](const Member& member) { return type_json(member.type); });
       break;
     case Named::kArrayClass:

@@ -40,6 +40,8 @@ std::string describe(const ferrule_value& value) {
       return "the float " + real_text(value.as.real);
     case FERRULE_ENUM:
       return "a value of " + type_key(value.extra);
+    case FERRULE_DURATION:
+      return cat({"a duration of ", real_text(value.as.real), " s"});
     case FERRULE_STRING:
     case FERRULE_STRING_VIEW:
       return contents(value).size() > 40 ? "a string" : cat({"the string '", contents(value), "'"});
@@ -54,6 +56,16 @@ std::string describe(const ferrule_value& value) {
       return cat({"a tuple of ", as<Items>(value)->size});
     case FERRULE_RECORD:
       return "a record of " + type_key(value.extra);
+    case FERRULE_SET:
+      return cat({"a set of ", as<Items>(value)->size});
+    case FERRULE_COMPLEX:
+      return "a complex number";
+    case FERRULE_VARIANT:
+      return describe((*as<Items>(value))[0]);
+    case FERRULE_OPTIONS:
+      return "options of " + type_key(value.extra);
+    case FERRULE_STREAM:
+      return "a stream";
     case FERRULE_MAP:
       return "a map";
     case FERRULE_FUNCTION:

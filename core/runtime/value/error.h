@@ -15,6 +15,11 @@ struct Error final : ferrule_object {
   std::string kind;
   std::string message;
   Ref<ferrule_object> cause;
+
+  static constexpr int32_t kNowhere = -2;
+  /// The argument that a module could not convert, or -1 for its result, until the call has put its
+  /// name in the message.
+  int32_t blamed = kNowhere;
 };
 
 /// An error on its way to the C edge.

@@ -39,6 +39,8 @@ std::string_view name_of(Named::Form form) {
       return "enum";
     case Named::kRecord:
       return "record";
+    case Named::kOptions:
+      return "options";
     case Named::kClass:
       return "class";
     case Named::kArrayClass:

@@ -10,12 +10,13 @@ namespace ferrule::runtime {
 
 /// What identifies a type that a module declares. It is always the base of a Declared.
 struct Named {
-  enum Form : uint8_t { kEnum, kRecord, kClass, kArrayClass, kException };
+  enum Form : uint8_t { kEnum, kRecord, kOptions, kClass, kArrayClass, kException };
 
   bool has_instances() const {
     switch (form) {
       case kEnum:
       case kRecord:
+      case kOptions:
       case kException:
         return false;
       case kClass:

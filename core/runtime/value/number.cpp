@@ -181,6 +181,28 @@ Fit fit(const ferrule_value& value, DLDataType dtype) {
   return inside ? Fit::kYes : Fit::kOutOfRange;
 }
 
+bool convert_numbers(const char* source, DLDataType from, int64_t stride, int64_t count,
+                     char* target, DLDataType to) {
+  const auto size = static_cast<int64_t>(item_size(to));
+  if (from == to && stride == size) {
+    std::copy_n(source, count * size, target);
+    return true;
+  }
+  const Codec reader = codec_for(from);
+  const Codec writer = codec_for(to);
+  constexpr int64_t kRun = 128;
+  Number numbers[kRun];
+  for (int64_t done = 0; done < count; done += kRun) {
+    const int64_t run = std::min(kRun, count - done);
+    reader.read(source + done * stride, stride, run, numbers);
+    for (int64_t i = 0; i < run; ++i) {
+      if (fit(numbers[i].real, to) != Fit::kYes) return false;
+    }
+    writer.write(numbers, run, target + done * size, size);
+  }
+  return true;
+}
+
 void fail_fit(Fit reason, const ferrule_value& value, DLDataType dtype) {
   const char* remark = reason == Fit::kOutOfRange ? ", which is out of range"
                        : reason == Fit::kInexact  ? ", which it cannot hold exactly"

@@ -43,6 +43,10 @@ enum class Fit { kYes, kWrongType, kOutOfRange, kInexact };
 /// Whether `value` can become a `dtype` with no change but a float's rounding.
 Fit fit(const ferrule_value& value, DLDataType dtype);
 
+/// Writes `count` real numbers densely in another dtype, unless one of them does not fit it.
+bool convert_numbers(const char* source, DLDataType from, int64_t stride, int64_t count,
+                     char* target, DLDataType to);
+
 /// Fails with the reason that `fit` gave.
 [[noreturn]] void fail_fit(Fit reason, const ferrule_value& value, DLDataType dtype);
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/lock.h"
 #include "value/error.h"
+#include "value/number.h"
 
 namespace ferrule::runtime {
 namespace {
@@ -36,7 +38,7 @@ Value make_filled(const ferrule_value* items, size_t count) {
     target[i] = Value::share(items[i]).detach();
     ++made->size;
     if (const Items* inner = as<Items>(target[i])) {
-      made->depth = std::max(made->depth, inner->depth + 1);
+      made->depth = std::max(made->depth, static_cast<int16_t>(inner->depth + 1));
     }
   }
   if (made->depth > FERRULE_MAX_NESTING) {
@@ -77,9 +79,41 @@ Value Value::share(const ferrule_value& raw) {
 }
 
 Items::~Items() {
+  if (has_block()) return;
   for (const ferrule_value& item : *this) {
     if (is_object(item)) release(item.as.object);
   }
+}
+
+void Items::expand() const {
+  const Codec codec = codec_for(dtype);
+  const Lock lock;
+  if (!unexpanded) return;
+  for (size_t i = 0; i < size; ++i) {
+    Number number{};
+    codec.read(block() + i * item_size(dtype), 0, 1, &number);
+    trailing<ferrule_value>(this)[i] = number.real;
+  }
+  unexpanded = false;
+}
+
+bool is_block_dtype(DLDataType dtype) {
+  const bool wide = dtype.bits == 32 || dtype.bits == 64;
+  if (dtype.lanes != 1 || dtype.code > kDLFloat) return false;
+  return wide || (dtype.code != kDLFloat && (dtype.bits == 8 || dtype.bits == 16));
+}
+
+Ref<Items> make_block(DLDataType dtype, size_t count) {
+  const size_t each = sizeof(ferrule_value) + item_size(dtype);
+  if (count > PTRDIFF_MAX / each) throw std::bad_alloc();
+  // The values' room is taken now, since reading them has no way to fail. Unused, it is not
+  // touched.
+  Items* list = make<Tagged<Items, FERRULE_LIST>>(count * each).detach();
+  list->leaf = true;
+  list->size = count;
+  list->dtype = dtype;
+  list->unexpanded.store(true, std::memory_order_relaxed);
+  return Ref<Items>::adopt(list);
 }
 
 void Items::pin_contents() {
@@ -110,13 +144,14 @@ Value make_bytes(std::string_view data) { return make_blob<FERRULE_BYTES>(data);
 
 Value make_items(int32_t tag, const ferrule_value* items, size_t count) {
   borrow(items, count);
-  if (tag == FERRULE_MAP) {
-    if (count % 2) fail(FERRULE_KIND_VALUE, {"a map needs pairs, but got ", count, " values"});
-    return make_filled<FERRULE_MAP>(items, count);
+  const bool is_map = tag == FERRULE_MAP || tag == FERRULE_OPTIONS;
+  if (is_map && count % 2) {
+    fail(FERRULE_KIND_VALUE, {"a map needs pairs, but got ", count, " values"});
   }
-  ferrule_value list = make_filled<FERRULE_LIST>(items, count).detach();
-  list.tag = tag;
-  return Value::adopt(list);
+  ferrule_value made =
+      (is_map ? make_filled<FERRULE_MAP> : make_filled<FERRULE_LIST>)(items, count).detach();
+  made.tag = tag;
+  return Value::adopt(made);
 }
 
 Value make_items(int32_t tag, const std::vector<Value>& items) {
@@ -131,12 +166,14 @@ Value make_tuple(std::initializer_list<ferrule_value> items) {
 }
 
 bool is_well_formed(const ferrule_value& value) {
+  const auto holds = [&](int32_t tag) { return value.as.object && value.as.object->tag == tag; };
   switch (value.tag) {
     case FERRULE_NONE:
     case FERRULE_INT:
     case FERRULE_UINT:
     case FERRULE_FLOAT:
     case FERRULE_ENUM:
+    case FERRULE_DURATION:
       return true;
     case FERRULE_BOOL:
       return value.as.unsigned_integer <= 1;
@@ -147,10 +184,18 @@ bool is_well_formed(const ferrule_value& value) {
       return value.as.tensor;
     case FERRULE_TUPLE:
     case FERRULE_RECORD:
-      return value.as.object && value.as.object->tag == FERRULE_LIST;
+    case FERRULE_SET:
+      return holds(FERRULE_LIST);
+    case FERRULE_VARIANT:
+      return holds(FERRULE_LIST) && as<Items>(value)->size == 1;
+    case FERRULE_COMPLEX:
+      return holds(FERRULE_LIST) && as<Items>(value)->size == 2;
+    case FERRULE_STREAM:
+      return holds(FERRULE_FUNCTION);
+    case FERRULE_OPTIONS:
+      return holds(FERRULE_MAP);
     default:
-      return is_object(value) && value.tag <= FERRULE_ERROR && value.as.object &&
-             value.as.object->tag == value.tag;
+      return is_object(value) && value.tag <= FERRULE_ERROR && holds(value.tag);
   }
 }
 
@@ -160,6 +205,7 @@ std::string_view contents(const ferrule_value& value) {
 }
 
 const Items* as_sequence(const ferrule_value& value) {
+  if (value.tag == FERRULE_VARIANT || value.tag == FERRULE_COMPLEX) return nullptr;
   const Items* items = as<Items>(value);
   return items && items->tag == FERRULE_LIST ? items : nullptr;
 }
@@ -201,6 +247,24 @@ const char* ferrule_value_data(const ferrule_value* value, size_t* size) {
 ferrule_status ferrule_list_create(const ferrule_value* items, size_t count,
                                    ferrule_value* result) {
   return answer(result, [&] { return make_items(FERRULE_LIST, items, count); });
+}
+
+ferrule_status ferrule_list_pack(DLDataType dtype, const void* data, size_t count,
+                                 ferrule_value* result) {
+  return answer(result, [&] {
+    if (!is_block_dtype(dtype)) fail(FERRULE_KIND_TYPE, {"a list cannot pack ", dtype_name(dtype)});
+    Ref<Items> list = make_block(dtype, count);
+    if (data) std::memcpy(list->block(), data, count * item_size(dtype));
+    return list;
+  });
+}
+
+void* ferrule_list_block(const ferrule_object* list, DLDataType* dtype, size_t* count) {
+  const Items* items = as<Items>(list);
+  if (!items || !items->has_block()) return nullptr;
+  if (dtype) *dtype = items->dtype;
+  if (count) *count = items->size;
+  return items->block();
 }
 
 ferrule_status ferrule_map_create(const ferrule_value* items, size_t count, ferrule_value* result) {

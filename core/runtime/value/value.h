@@ -72,6 +72,12 @@ class Value {
 
   const ferrule_value& operator*() const { return raw_; }
   const ferrule_value* operator->() const { return &raw_; }
+  /// Gives a list, map or function another of the tags that it may have.
+  Value&& relabel(int32_t tag, uint32_t extra = 0) {
+    raw_.tag = tag;
+    raw_.extra = extra;
+    return std::move(*this);
+  }
   ferrule_value detach() {
     return {std::exchange(raw_.tag, FERRULE_NONE), raw_.extra, {raw_.as.integer}};
   }
@@ -96,27 +102,46 @@ struct Blob : ferrule_object {
   size_t size = 0;
 };
 
-/// A list or a map. The owned values follow the object.
+/// A list or a map. The owned values follow the object. In a list of numbers a block may follow
+/// them, and then they are written only when somebody asks for them.
 struct Items : ferrule_object {
   using ferrule_object::ferrule_object;
   ~Items() override;
   static bool holds(int32_t tag) { return tag == FERRULE_LIST || tag == FERRULE_MAP; }
   void pin_contents() override;
 
-  const ferrule_value* begin() const { return trailing<ferrule_value>(this); }
+  bool has_block() const { return dtype.bits != 0; }
+  char* block() const { return trailing<char>(this) + size * sizeof(ferrule_value); }
+
+  /// It may take the Lock, if there is a block.
+  const ferrule_value* begin() const {
+    if (unexpanded.load(std::memory_order_acquire)) expand();
+    return trailing<ferrule_value>(this);
+  }
   const ferrule_value* end() const { return begin() + size; }
   const ferrule_value& operator[](size_t index) const { return begin()[index]; }
   /// A map's value under a string key, or null.
   const ferrule_value* find(std::string_view key) const;
 
   size_t size = 0;
-  int depth = 1;
+  /// Of the block, if there is one.
+  DLDataType dtype{};
+  int16_t depth = 1;
+  mutable std::atomic<bool> unexpanded{false};
+
+ private:
+  void expand() const;
 };
+
+/// Whether a block may hold numbers of this dtype.
+bool is_block_dtype(DLDataType dtype);
+/// A list whose block the caller fills.
+Ref<Items> make_block(DLDataType dtype, size_t count);
 
 void require_utf8(std::string_view text);
 Value make_string(std::string_view text);
 Value make_bytes(std::string_view data);
-/// `tag` is FERRULE_LIST, FERRULE_TUPLE or FERRULE_MAP.
+/// `tag` is that of a list object or a map object.
 Value make_items(int32_t tag, const ferrule_value* items, size_t count);
 Value make_items(int32_t tag, const std::vector<Value>& items);
 Value make_tuple(std::initializer_list<ferrule_value> items);
@@ -127,7 +152,7 @@ bool is_well_formed(const ferrule_value& value);
 /// The contents of a well-formed string, bytes or a view of either.
 std::string_view contents(const ferrule_value& value);
 
-/// The items of a list, tuple or record, or null.
+/// The items of a list, tuple, record or set, or null.
 const Items* as_sequence(const ferrule_value& value);
 /// The items of a map, or null.
 const Items* as_map(const ferrule_value& value);

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "class.hpp"
-#include "iterate.hpp"
 
 namespace ferrule {
 
@@ -24,8 +23,8 @@ class EnumBuilder {
   detail::TypeEntry& entry_;
 };
 
-/// Lists the fields of a record, which is passed by value.
-template <typename T>
+/// Lists the fields of a record or of options, which are passed by value.
+template <typename T, bool IsOptions = false>
 class RecordBuilder {
  public:
   explicit RecordBuilder(detail::TypeEntry& entry) : entry_(entry) {}
@@ -35,17 +34,32 @@ class RecordBuilder {
   RecordBuilder& field(const char* name, Member Base::* member, const char* doc = nullptr) {
     using Converter = detail::Converter<Member>;
     static_assert(!Converter::kBorrows, "Ferrule: a record's field must own its contents");
+    // An option that is a pointer or a function is usually empty at first.
+    constexpr bool kMayBeEmpty =
+        IsOptions &&
+        (detail::kIsSharedPointer<Member> || Converter::kInfo.kind == detail::TypeInfo::kFunction ||
+         std::is_same_v<Member, PackedFunc>);
     struct Access final : detail::Field {
       explicit Access(Member Base::* member) : member(member) {}
       Value get(const void* record) const override {
-        return Converter::to(static_cast<const T*>(record)->*member);
+        const Member& field = static_cast<const T*>(record)->*member;
+        if constexpr (kMayBeEmpty) {
+          if (!field) return {};
+        }
+        return Converter::to(field);
       }
       void set(void* record, const ferrule_value& value) const override {
-        static_cast<T*>(record)->*member = Converter::from(value);
+        Member& field = static_cast<T*>(record)->*member;
+        if constexpr (kMayBeEmpty) {
+          if (value.tag == FERRULE_NONE) return void(field = {});
+        }
+        field = Converter::from(value);
       }
       Member Base::* member;
     };
-    detail::Definition::add_field(entry_, name, new Access(member), Converter::kInfo, doc);
+    using Declared = std::conditional_t<kMayBeEmpty, std::optional<Member>, Member>;
+    detail::Definition::add_field(entry_, name, new Access(member),
+                                  detail::Converter<Declared>::kInfo, doc);
     return *this;
   }
 
@@ -109,7 +123,7 @@ class ModuleBuilder {
     return *this;
   }
 
-  /// Registers an enum.
+  /// Registers an enum. With fr::flags(), callers may combine its values.
   template <typename T, typename... Extra>
   EnumBuilder<T> enum_(const char* name, const Extra&... extra) {
     static_assert(std::is_enum_v<T>, "Ferrule: enum_ takes an enum");
@@ -125,6 +139,18 @@ class ModuleBuilder {
     auto& entry = module_.add_type(detail::registration<T>, "record", name, "fields", {extra...});
     detail::registration<T>.create = []() -> void* { return new T(); };
     return RecordBuilder<T>(entry);
+  }
+
+  /// Registers a struct as options: callers name only the fields that are to differ from T{}'s. A
+  /// later version may add fields.
+  template <typename T, typename... Extra>
+  RecordBuilder<T, true> options(const char* name, const Extra&... extra) {
+    static_assert(std::is_default_constructible_v<T>,
+                  "Ferrule: options need a default constructor");
+    auto& entry = module_.add_type(detail::registration<T>, "options", name, "fields", {extra...});
+    detail::registration<T>.create = []() -> void* { return new T(); };
+    detail::registration<T>.destroy_options = detail::destroy<T>;
+    return RecordBuilder<T, true>(entry);
   }
 
   /// Registers a class. One that derives from NDArray or Array becomes a subclass of the array type

@@ -5,6 +5,7 @@
 // what `from` gives is valid only as long as the value.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <tuple>
@@ -13,9 +14,6 @@
 #include "type.hpp"
 
 namespace ferrule::detail {
-
-template <typename T>
-using Plain = std::remove_cv_t<std::remove_reference_t<T>>;
 
 template <typename>
 constexpr bool kNever = false;
@@ -27,6 +25,9 @@ template <template <typename> class Test, template <typename...> class Container
 struct Within<Test, Container<T...>>
     : std::bool_constant<Test<Container<T...>>::value ||
                          (kIsStandard<Container<T...>> && (Within<Test, T>::value || ...))> {};
+
+template <template <typename> class Test, typename T, std::size_t N>
+struct Within<Test, std::array<T, N>> : Within<Test, T> {};
 
 /// std::unique_ptr and std::shared_ptr, without their header.
 template <typename T, typename = void>
@@ -51,8 +52,7 @@ template <typename... T>
 constexpr const TypeInfo* const* kInfos = kTypeList<&Converter<Plain<T>>::kInfo...>;
 
 constexpr TypeInfo array_info(DLDataType dtype, int rank, int flags) {
-  return {
-      TypeInfo::kArray, nullptr, nullptr, nullptr, dtype, rank, static_cast<std::uint8_t>(flags)};
+  return {TypeInfo::kArray, nullptr, nullptr, nullptr, dtype, rank, flags};
 }
 
 /// Retains the object of a checked value.
@@ -73,7 +73,9 @@ struct Items {
 };
 
 inline bool holds_instance(const ferrule_value& value) {
-  if (value.tag < FERRULE_FIRST_OBJECT) return false;
+  if (value.tag < FERRULE_FIRST_OBJECT || ferrule_list_block(value.as.object, nullptr, nullptr)) {
+    return false;
+  }
   for (const ferrule_value& item : Items(value)) {
     if (holds_instance(item)) return true;
   }
@@ -109,7 +111,8 @@ class Collector {
   const ferrule_value* data() const { return items_; }
 
   Value finish(std::int32_t tag, std::uint32_t extra = 0) const {
-    const auto create = tag == FERRULE_MAP ? ferrule_map_create : ferrule_list_create;
+    const auto create =
+        tag == FERRULE_MAP || tag == FERRULE_OPTIONS ? ferrule_map_create : ferrule_list_create;
     ferrule_value made = checked(create, items_, size_).release();
     made.tag = tag;
     made.extra = extra;
@@ -191,19 +194,6 @@ struct Converter<std::string> : Converter<std::string_view> {
   static std::string from(const ferrule_value& value) { return std::string(contents(value)); }
 };
 
-template <>
-struct Converter<const char*> : Converter<std::string_view> {
-  template <typename V>
-  static const char* from(const V& /*value*/) {
-    static_assert(kNever<V>, "Ferrule: take text as std::string or std::string_view");
-    return nullptr;
-  }
-  static Value to(const char* text) {
-    if (!text) raise(FERRULE_KIND_VALUE, {"a null pointer is no string"});
-    return Converter<std::string_view>::to(text);
-  }
-};
-
 /// Valid UTF-8 as the UTF-16 of a Windows path.
 template <typename Wide>
 Wide widen(std::string_view text) {
@@ -228,6 +218,8 @@ template <typename Path>
 struct Converter<Path, std::void_t<decltype(Path::preferred_separator),
                                    decltype(std::declval<Path>().u8string())>>
     : Converter<std::string> {
+  static constexpr TypeInfo kInfo{TypeInfo::kSimple, R"("string")", nullptr, nullptr, {}, -1,
+                                  TypeInfo::kPath};
   static Path from(const ferrule_value& value) {
     const std::string text(contents(value));
     if constexpr (sizeof(typename Path::value_type) == 1) {
@@ -294,6 +286,21 @@ struct Converter<StringArray<Rank>> : Converter<NDArray> {
   }
 };
 
+/// Shares a view's memory as an array that must not outlive it.
+template <typename T, int Rank>
+NDArray borrow_array(const View<T, Rank>& view) {
+  std::int64_t shape[Rank + 1];
+  std::int64_t strides[Rank + 1];
+  for (int axis = 0; axis < Rank; ++axis) {
+    shape[axis] = view.shape(axis);
+    strides[axis] = view.stride(axis);
+  }
+  void* data = const_cast<std::remove_const_t<T>*>(view.data());
+  const DLTensor tensor{data, {kDLCPU, 0}, Rank, dtype_of<T>, shape, strides, 0};
+  return NDArray(
+      checked(ferrule_array_wrap, &tensor, FERRULE_ARRAY_BORROWED, nullptr, nullptr, nullptr));
+}
+
 // ---- Containers ----
 
 template <typename T>
@@ -310,24 +317,57 @@ struct Converter<std::optional<T>> {
   }
 };
 
-template <typename T, typename Allocator>
-struct Converter<std::vector<T, Allocator>> {
+/// The numbers of a checked list if they lie in one block, as its own or in a caller's array.
+inline const void* block_of(const ferrule_value& list, std::size_t& count) {
+  if (list.tag != FERRULE_ARRAY_VIEW) return ferrule_list_block(list.as.object, nullptr, &count);
+  count = static_cast<std::size_t>(list.as.tensor->shape[0]);
+  return count ? list.as.tensor->data : &list;
+}
+
+/// What all the containers that travel as lists share.
+template <typename List, int Flags = 0, typename T = typename List::value_type>
+struct ListConverter {
   static constexpr bool kBorrows = Converter<T>::kBorrows;
-  static constexpr TypeInfo kInfo{TypeInfo::kList, nullptr, kInfos<T>};
-  static std::vector<T, Allocator> from(const ferrule_value& value) {
-    const Items items(value);
-    std::vector<T, Allocator> list;
-    list.reserve(items.size);
-    for (const ferrule_value& item : items) list.push_back(Converter<T>::from(item));
-    return list;
-  }
+  static constexpr bool kPacks = kIsInteger<T> || kIsFloat<T>;
+  static constexpr TypeInfo kInfo{TypeInfo::kList, nullptr, kInfos<T>, nullptr, {}, -1, Flags};
+
   template <typename Source>
   static Value to(Source&& list) {
-    Collector items(list.size());
-    for (auto&& item : list) items.add(part_to<T, Source>(item));
-    return items.finish(FERRULE_LIST);
+    constexpr int kTag = Flags ? FERRULE_SET : FERRULE_LIST;
+    if constexpr (kPacks) {
+      ferrule_value made = checked(ferrule_list_pack, dtype_of<T>, nullptr, list.size()).release();
+      T* next = static_cast<T*>(ferrule_list_block(made.as.object, nullptr, nullptr));
+      for (const T number : list) *next++ = number;
+      made.tag = kTag;
+      return Value::adopt(made);
+    } else {
+      Collector items(list.size());
+      for (auto&& item : list) items.add(part_to<T, Source>(item));
+      return items.finish(kTag);
+    }
+  }
+
+  static List from(const ferrule_value& value) {
+    if constexpr (kPacks) {
+      std::size_t count = 0;
+      if (const T* block = static_cast<const T*>(block_of(value, count))) {
+        return List(block, block + count);
+      }
+    }
+    const Items items(value);
+    List list;
+    if constexpr (std::is_same_v<List, std::vector<T, typename List::allocator_type>>) {
+      list.reserve(items.size);
+      for (const ferrule_value& item : items) list.push_back(Converter<T>::from(item));
+    } else {
+      for (const ferrule_value& item : items) list.insert(list.end(), Converter<T>::from(item));
+    }
+    return list;
   }
 };
+
+template <typename T, typename Allocator>
+struct Converter<std::vector<T, Allocator>> : ListConverter<std::vector<T, Allocator>> {};
 
 /// std::map, and std::unordered_map without its header.
 template <typename Map>
@@ -391,7 +431,9 @@ struct Converter<std::pair<A, B>>
 namespace ferrule {
 
 inline Value Value::operator[](std::string_view key) const {
-  if (tag() != FERRULE_MAP) detail::raise(FERRULE_KIND_TYPE, {"only a map has items by name"});
+  if (tag() != FERRULE_MAP && tag() != FERRULE_OPTIONS) {
+    detail::raise(FERRULE_KIND_TYPE, {"only a map has items by name"});
+  }
   const detail::Items items(raw_);
   for (const ferrule_value* pair = items.begin(); pair != items.end(); pair += 2) {
     if (pair->tag == FERRULE_STRING && detail::contents(*pair) == key) return retain(pair[1]);

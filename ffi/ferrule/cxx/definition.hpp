@@ -42,9 +42,11 @@ struct KeptViews {
     const KeptViews& function = *static_cast<KeptViews*>(self);
     auto* lent = new (std::nothrow) ferrule_value[count];
     if (!lent) return ferrule_fail(FERRULE_KIND_MEMORY, "out of memory", nullptr, result);
-    for (std::size_t i = 0; i < count; ++i) {
+    const TypeInfo* const* param = function.params;
+    for (std::size_t i = 0; i < count; ++i, ++param) {
+      if ((*param)->kind == TypeInfo::kStopToken) ++param;
       lent[i] = args[i];
-      if (args[i].tag != FERRULE_ARRAY || !(function.params[i]->flags & TypeInfo::kView)) continue;
+      if (args[i].tag != FERRULE_ARRAY || !((*param)->flags & TypeInfo::kView)) continue;
       lent[i].tag = FERRULE_ARRAY_VIEW;
       lent[i].as.tensor = ferrule_array_tensor(args[i].as.object);
     }
@@ -111,7 +113,7 @@ class Definition {
     for (const Option& option : options) {
       entry.heading.member("doc", option.doc);
       if (option.key) key = option.key;
-      if (option.is_thread_safe) entry.heading << R"(,"thread_safe":true)";
+      if (option.flag) entry.heading << ",\"" << option.flag << "\":true";
     }
     entry.heading.member("key", key.c_str());
     // What an earlier, failed attempt to load the module left behind.
@@ -130,14 +132,14 @@ class Definition {
     constexpr const char* kLibrary = "msvc";
 #endif
     (entry.heading << R"(,"layout":")" << kLibrary << " size ")
-        .literal(integer(static_cast<std::int64_t>(size)));
-    (entry.heading << " align ").literal(integer(static_cast<std::int64_t>(alignment))) << "\"";
+        .number(static_cast<std::int64_t>(size));
+    (entry.heading << " align ").number(static_cast<std::int64_t>(alignment)) << "\"";
   }
 
   FERRULE_COLD_ static void add_value(TypeEntry& entry, const char* name, std::int64_t value,
                                       const char* doc) {
     (entry.members.comma() << "{").member("name", name).member("doc", doc) << R"(,"value":)";
-    entry.members.literal(integer(value)) << "}";
+    entry.members.number(value) << "}";
   }
 
   FERRULE_COLD_ static void add_field(TypeEntry& entry, const char* name, Field* field,
@@ -145,15 +147,16 @@ class Definition {
     Field** end = &entry.registration.fields;
     while (*end) end = &(*end)->next;
     *end = field;
-    (entry.members.comma() << "{").member("name", name).member("doc", doc) << R"(,"type":)";
-    entry.members.type(type);
-    entry.members << "}";
+    field->name = name;
+    field->doc = doc ? doc : "";
+    field->type = &type;
   }
 
   FERRULE_COLD_ Value finish() {
     Json json;
     (json << R"({"format":1)").member("name", name_).member("doc", doc_.c_str()) << R"(,"types":[)";
-    for (const TypeEntry* entry = types_; entry; entry = entry->next) {
+    for (TypeEntry* entry = types_; entry; entry = entry->next) {
+      write_fields(*entry);
       json.comma() << entry->heading;
       if (entry->registration.base) (json << R"(,"base":)").key(*entry->registration.base);
       if (entry->members_key)
@@ -187,6 +190,22 @@ class Definition {
     Code* next;
   };
 
+  /// It waits for all the types, which the defaults of options may be of.
+  FERRULE_COLD_ static void write_fields(TypeEntry& entry) {
+    const Registration& type = entry.registration;
+    void* defaults = type.destroy_options ? type.create() : nullptr;
+    const Value owner = checked(ferrule_instance_create, 0U, defaults, type.destroy_options);
+    for (const Field* field = type.fields; field; field = field->next) {
+      Json& json = entry.members.comma() << "{";
+      json.member("name", field->name.c_str()).member("doc", field->doc.c_str());
+      (json << R"(,"type":)").type(*field->type);
+      if (defaults && is_literal(*field, defaults)) {
+        (json << R"(,"default":)").literal(field->get(defaults).raw());
+      }
+      json << "}";
+    }
+  }
+
   FERRULE_COLD_ void write_function(const char* name, Role role, const TypeInfo* const* types,
                                     Options options) {
     Json& json = functions_;
@@ -194,31 +213,49 @@ class Definition {
     if (role.owner) (json << R"(,"owner":)").key(role.owner->registration);
     for (const Option& option : options) {
       json.member("doc", option.doc);
-      if (option.is_quick) json << R"(,"quick":true)";
+      if (option.flag) json << ",\"" << option.flag << "\":true";
       if (option.lifetime) role.lifetime = option.lifetime;
     }
     json.member("dispatch", role.dispatch).member("lifetime", role.lifetime);
-    (json << R"(,"result":)").type(*types[0]);
+    TypeOptions result;
+    result.dropped =
+        TypeInfo::kView | TypeInfo::kContiguous | TypeInfo::kColumnMajor | TypeInfo::kPadded;
+    (json << R"(,"result":)").type(*types[0], result);
+    json.stoppable(types + 1);
     json << R"(,"params":[)";
-    const TypeInfo* const* next = types + 1;
-    if (role.has_self) write_parameter(arg("self"), **next++, role);
-    for (const Option& option : options) {
-      if (option.parameter) write_parameter(*option.parameter, **next++, role);
-    }
-    for (; *next; ++next) {
-      Json name;
-      (name << "arg").literal(integer(next - types - 1));
-      write_parameter(arg(name.finish().c_str()), **next, role);
+    const bool streams = has(*types[0], TypeInfo::kStream, 0);
+    const Option* option = options.begin();
+    std::int64_t position = 0;
+    for (const TypeInfo* const* next = types + 1; *next; ++next) {
+      if ((*next)->kind == TypeInfo::kStopToken) continue;
+      const bool is_self = role.has_self && position == 0;
+      const std::string unnamed = (Json() << "arg").number(position++).finish();
+      const arg fallback(is_self ? "self" : unnamed.c_str());
+      while (option != options.end() && !option->parameter) ++option;
+      const bool is_named = !is_self && option != options.end();
+      write_parameter(is_named ? *option++->parameter : fallback, **next, role, streams);
     }
     json << "]}";
   }
 
-  /// Whether a constructor of `owner` could store a reference to what it gets as this type.
-  FERRULE_COLD_ static bool could_be_stored(const TypeInfo& type, const Registration& owner) {
-    if (type.kind == TypeInfo::kArray) return type.flags & TypeInfo::kView;
+  /// Whether a type, or one in its containers, is of this kind and has these flags.
+  FERRULE_COLD_ static bool has(const TypeInfo& type, TypeInfo::Kind kind, int flags) {
+    if (type.kind == kind && (type.flags & flags) == flags) return true;
+    for (const TypeInfo* const* item = type.items; item && *item; ++item) {
+      if (type.kind != TypeInfo::kFunction && has(**item, kind, flags)) return true;
+    }
+    return false;
+  }
+
+  /// Whether C++ could store a reference to what it gets as this type. A constructor of `owner` is
+  /// taken to copy another of its own class.
+  FERRULE_COLD_ static bool could_be_stored(const TypeInfo& type, const Registration* owner) {
+    if (type.kind == TypeInfo::kArray) {
+      return type.flags & TypeInfo::kView && !(type.flags & TypeInfo::kCopy);
+    }
     if (type.kind == TypeInfo::kNamed) {
       return type.flags & TypeInfo::kReference &&
-             (type.registration != &owner || type.flags & TypeInfo::kPointer);
+             (type.registration != owner || type.flags & TypeInfo::kPointer);
     }
     for (const TypeInfo* const* item = type.items; item && *item; ++item) {
       if (type.kind != TypeInfo::kFunction && could_be_stored(**item, owner)) return true;
@@ -226,7 +263,8 @@ class Definition {
     return false;
   }
 
-  FERRULE_COLD_ void write_parameter(const arg& parameter, const TypeInfo& declared, Role role) {
+  FERRULE_COLD_ void write_parameter(const arg& parameter, const TypeInfo& declared, Role role,
+                                     bool streams) {
     if (parameter.nullable_ && !(declared.flags & TypeInfo::kPointer)) {
       raise(FERRULE_KIND_RUNTIME, {"'", parameter.name_, "' is nullable, but is no pointer"});
     }
@@ -234,18 +272,28 @@ class Definition {
     const TypeInfo optional{TypeInfo::kOptional, nullptr, items};
     const TypeInfo& type = parameter.nullable_ ? optional : declared;
     Json& json = functions_;
-    ArrayOptions array = parameter.array_;
+    TypeOptions options = parameter.type_;
     const bool constructs = role.name && std::string_view(role.name) == "constructor";
-    array.kept = parameter.kept_ || (constructs && !parameter.copied_ &&
-                                     could_be_stored(type, role.owner->registration));
-    keeps_view_ |= array.kept && type.flags & TypeInfo::kView;
+    const bool kept = parameter.kept_ || (constructs && !parameter.copied_ &&
+                                          could_be_stored(type, &role.owner->registration));
+    const bool streamed = streams && !parameter.copied_ && could_be_stored(type, nullptr);
+    options.kept = kept || streamed;
+    options.is_argument = true;
+    keeps_view_ |= options.kept && type.flags & TypeInfo::kView;
     (json.comma() << "{").member("name", parameter.name_).member("doc", parameter.doc_);
-    if (!(json << R"(,"type":)").type(type, array) &&
-        (array.shape || array.flags || array.device || array.dtype.bits)) {
+    const int kinds = (json << R"(,"type":)").type(type, options);
+    const bool for_array = options.shape || options.flags || options.device || options.dtype.bits;
+    if (for_array && !(kinds & 1 << TypeInfo::kArray)) {
       raise(FERRULE_KIND_RUNTIME,
             {"'", parameter.name_, "' has options for an array, but is none"});
     }
-    if (array.kept) json << R"(,"kept":true)";
+    if (options.callback && !(kinds & 1 << TypeInfo::kFunction)) {
+      raise(FERRULE_KIND_RUNTIME,
+            {"'", parameter.name_, "' names a callback, but is no std::function"});
+    }
+    if (kept) json << R"(,"kept":true)";
+    if (streamed) json << R"(,"streamed":true)";
+    if (has(type, TypeInfo::kSimple, TypeInfo::kPath)) json << R"(,"path":true)";
     if (parameter.has_default_) (json << R"(,"default":)").literal(parameter.default_.raw());
     json << "}";
   }

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "options.hpp"
+#include "stream.hpp"
 
 namespace ferrule {
 namespace detail {
@@ -39,20 +40,45 @@ struct Callable {
   const char* lifetime;
 };
 
-/// Hands a value to a slot, field by field as Value does.
-inline void store(Value&& value, ferrule_value& slot) noexcept {
-  const ferrule_value raw = value.release();
-  slot.tag = raw.tag;
-  slot.extra = raw.extra;
-  slot.as.integer = raw.as.integer;
-}
+/// An argument that a stream may refer to, and that therefore outlasts its call.
+template <std::size_t I, typename A>
+struct HeldArgument {
+  static_assert(std::is_nothrow_destructible_v<Parameter<A>>,
+                "Ferrule: a function that gives a stream cannot take this parameter");
+
+  explicit HeldArgument(const ferrule_value& value)
+      : owned(Converter<Plain<A>>::kBorrows && value.tag != FERRULE_ARRAY_VIEW
+                  ? Value::retain(value)
+                  : Value()),
+        parameter(owned.handle() ? owned.raw() : value) {}
+
+  Value owned;
+  Parameter<A> parameter;
+};
 
 template <typename F, unsigned Policy, typename Indices, typename R, typename... A>
 struct Thunk;
 
 template <typename F, unsigned Policy, std::size_t... I, typename R, typename... A>
 struct Thunk<F, Policy, std::index_sequence<I...>, R, A...> {
-  static R invoke(F& function, A... args) {
+  /// The position of the StopToken, which has no argument, or else one past the last.
+  static constexpr std::size_t kToken =
+      sizeof...(A) - (0 + ... + (kIsStopToken<A> ? sizeof...(A) - I : 0));
+
+  static const ferrule_value& argument(const ferrule_value* args, std::size_t parameter,
+                                       int& stage) {
+    static constexpr ferrule_value kNone{};
+    stage = static_cast<int>(parameter - (parameter > kToken));
+    return parameter == kToken ? kNone : args[stage];
+  }
+
+  struct Held : HeldArgument<I, A>... {
+    Held([[maybe_unused]] const ferrule_value* args, [[maybe_unused]] int& stage)
+        : HeldArgument<I, A>(argument(args, I, stage))... {}
+  };
+
+  static R invoke(F& function, int& stage, A... args) {
+    stage = kRunning;
     if constexpr (std::is_member_pointer_v<F>) {
       return std::invoke(function, std::forward<A>(args)...);
     } else {
@@ -60,18 +86,32 @@ struct Thunk<F, Policy, std::index_sequence<I...>, R, A...> {
     }
   }
 
+  template <typename Source>
+  static Value give(Source&& result, int& stage) {
+    stage = kReturning;
+    return Outgoing<R, Policy>::to(std::forward<Source>(result));
+  }
+
   static ferrule_status call(void* context, [[maybe_unused]] const ferrule_value* args,
-                             std::size_t /*count*/, [[maybe_unused]] ferrule_value* result) {
+                             std::size_t /*count*/, ferrule_value* result) {
     F& function = *static_cast<F*>(context);
+    int stage = kRunning;
     try {
       if constexpr (std::is_void_v<R>) {
-        invoke(function, Parameter<A>(args[I]).get()...);
+        invoke(function, stage, Parameter<A>(argument(args, I, stage)).get()...);
+      } else if constexpr (kIsStream<R>) {
+        auto* held = new Held(args, stage);
+        Value owner = checked(ferrule_instance_create, 0U, held, destroy<Held>);
+        R stream =
+            invoke(function, stage, static_cast<HeldArgument<I, A>*>(held)->parameter.get()...);
+        store(Converter<R>::to(std::move(stream), std::move(owner)), *result);
       } else {
-        store(Outgoing<R, Policy>::to(invoke(function, Parameter<A>(args[I]).get()...)), *result);
+        store(give(invoke(function, stage, Parameter<A>(argument(args, I, stage)).get()...), stage),
+              *result);
       }
       return FERRULE_OK;
     } catch (...) {
-      return report_exception(result);
+      return report_exception(result, stage);
     }
   }
 };
@@ -81,7 +121,8 @@ struct Binder;
 
 template <typename R, typename... A>
 struct Binder<R(A...)> {
-  static constexpr std::size_t kArity = sizeof...(A);
+  static constexpr std::size_t kArity = (0 + ... + !kIsStopToken<A>);
+  static_assert(kArity + 1 >= sizeof...(A), "Ferrule: a function takes one StopToken at most");
 
   template <unsigned Policy = 0, typename F>
   static Callable bind(F function) {
@@ -89,9 +130,9 @@ struct Binder<R(A...)> {
     return {kTypeList<Result::info(), Parameter<A>::kInfo...>,
             Thunk<F, Policy, std::index_sequence_for<A...>, R, A...>::call,
             new F(std::move(function)), destroy<F>,
-            !Result::kRefers  ? nullptr
-            : Policy& kStable ? "stable"
-                              : "borrowed"};
+            (Policy & kStable) != 0 && (Result::kRefers || kIsStream<R>) ? "stable"
+            : Result::kRefers                                            ? "borrowed"
+                                                                         : nullptr};
   }
 };
 
@@ -129,12 +170,23 @@ constexpr bool keywords_come_last() {
   return true;
 }
 
+/// The token among a call's arguments, or else this thread's.
+template <typename... A>
+StopToken token_among(const A&... args) {
+  StopToken token = StopToken::current();
+  const auto take = [&]([[maybe_unused]] const auto& argument) {
+    if constexpr (kIsStopToken<decltype(argument)>) token = argument;
+  };
+  (take(args), ...);
+  return token;
+}
+
 template <typename A>
 void add_argument(Collector& values, Collector& names, A&& argument) {
   if constexpr (kIsKeyword<A>) {
     names.add(Keyword::name(argument));
     values.add(Keyword::value(argument));
-  } else {
+  } else if constexpr (!kIsStopToken<A>) {
     values.add(Value::of(std::forward<A>(argument)));
   }
 }
@@ -155,7 +207,8 @@ class PackedFunc {
     return PackedFunc(detail::create_function(detail::BinderOf<F>::bind(std::move(function))));
   }
 
-  /// Calls it. The last arguments may go by name, as `fr::arg("factor") = 3`. Throws Error.
+  /// Calls it. The last arguments may go by name, as `fr::arg("factor") = 3`. A StopToken before
+  /// those is no argument, and stops the call. Throws Error.
   template <typename... A>
   Value operator()(A&&... args) const {
     constexpr std::size_t kNamed = (0 + ... + detail::kIsKeyword<A>);
@@ -167,9 +220,10 @@ class PackedFunc {
       static_assert(detail::keywords_come_last<A...>(), "Ferrule: arguments by name come last");
       detail::Collector values(sizeof...(A));
       detail::Collector names(kNamed);
+      const StopScope scope(detail::token_among(args...));
       (detail::add_argument(values, names, std::forward<A>(args)), ...);
-      return detail::checked(ferrule_function_call_named, handle(), values.data(), sizeof...(A),
-                             names.data(), kNamed);
+      return detail::checked(ferrule_function_call_named, handle(), values.data(),
+                             (0U + ... + !detail::kIsStopToken<A>), names.data(), kNamed);
     }
   }
 
@@ -272,7 +326,7 @@ struct Converter<std::function<R(A...)>> : Owning {
       static_assert(!std::is_reference_v<R> && !Converter<Plain<R>>::kBorrows,
                     "Ferrule: a callback's result must own its contents");
       static_assert(
-          ((!std::is_same_v<A, Plain<A>&> || kIsInstanceClass<Plain<A>>) && ...),
+          ((!std::is_same_v<A, Plain<A>&> || kIsInstanceClass<Plain<A>> || kIsStopToken<A>) && ...),
           "Ferrule: a callback gets a copy of this parameter, so it cannot be a mutable reference");
       return call_with(function.handle(), read_guarded<Plain<R>>,
                        Loan<A, 0>(std::forward<A>(args))...);

@@ -29,27 +29,27 @@ class arg {
 
   /// Fixes or names an array's extents, as in "n, 3, _". Extents of one name must be equal.
   arg& shape(const char* extents) noexcept {
-    array_.shape = extents;
+    type_.shape = extents;
     return *this;
   }
   /// Asks for a dense, row-major array. A strided one is copied if read-only, else refused.
   arg& contiguous() noexcept {
-    array_.flags |= detail::TypeInfo::kContiguous;
+    type_.flags |= detail::TypeInfo::kContiguous;
     return *this;
   }
   /// Asks for an array on this kind of device, such as kDLCUDA.
   arg& device(DLDeviceType type) noexcept {
-    array_.device = type;
+    type_.device = type;
     return *this;
   }
   /// Asks for an NDArray of this dtype.
   arg& dtype(DLDataType type) noexcept {
-    array_.dtype = type;
+    type_.dtype = type;
     return *this;
   }
   /// Asks for an NDArray that may be written.
   arg& writable() noexcept {
-    array_.flags |= detail::TypeInfo::kWritable;
+    type_.flags |= detail::TypeInfo::kWritable;
     return *this;
   }
 
@@ -59,9 +59,17 @@ class arg {
     kept_ = true;
     return *this;
   }
-  /// Says that a constructor does not store this reference, pointer or View.
+  /// Says that a constructor, or the stream that a function gives, does not store this reference,
+  /// pointer or View.
   arg& copied() noexcept {
     copied_ = true;
+    return *this;
+  }
+  /// Names a std::function's type and its parameters, as in ("StepListener", "step, loss"). Each
+  /// language then has an interface, delegate or protocol of that name.
+  arg& callback(const char* name, const char* params) noexcept {
+    type_.callback = name;
+    type_.callback_params = params;
     return *this;
   }
   /// Lets a pointer be null.
@@ -76,7 +84,7 @@ class arg {
 
   const char* name_;
   const char* doc_;
-  detail::ArrayOptions array_;
+  detail::TypeOptions type_;
   Value default_;
   bool has_default_ = false;
   bool kept_ = false;
@@ -86,6 +94,12 @@ class arg {
 
 /// Marks a function as short and never blocking, so that Python keeps the GIL during its calls.
 struct quick {};
+
+/// Gives a function or a method an async form too, which runs it on a worker of the host's.
+struct async {};
+
+/// Marks an enum's values as bits, which callers may combine.
+struct flags {};
 
 /// Says that the caller owns the raw pointer that a function returns.
 struct owned {};
@@ -136,8 +150,10 @@ struct Option {
   Option(const char* doc) noexcept : doc(doc) {}
   Option(const std::string& doc) noexcept : doc(doc.c_str()) {}
   Option(const arg& parameter) noexcept : parameter(&parameter) {}
-  Option(quick /*marker*/) noexcept : is_quick(true) {}
-  Option(thread_safe /*marker*/) noexcept : is_thread_safe(true) {}
+  Option(quick /*marker*/) noexcept : flag("quick") {}
+  Option(async /*marker*/) noexcept : flag("async") {}
+  Option(flags /*marker*/) noexcept : flag("flags") {}
+  Option(thread_safe /*marker*/) noexcept : flag("thread_safe") {}
   Option(const ferrule::key& key) noexcept : key(key.text_) {}
   Option(keeps_self /*marker*/) noexcept : lifetime("keeps_self") {}
   // These decide the function's type.
@@ -149,8 +165,8 @@ struct Option {
   const char* key = nullptr;
   const char* lifetime = nullptr;
   const arg* parameter = nullptr;
-  bool is_quick = false;
-  bool is_thread_safe = false;
+  /// A key of the signature that is to be true.
+  const char* flag = nullptr;
 };
 
 using Options = std::initializer_list<Option>;
@@ -169,6 +185,7 @@ constexpr void check_options() {
   static_assert(kNamed == Arity || kNamed == 0, "Ferrule: give one fr::arg for each parameter");
   static_assert(((!std::is_same_v<Extra, thread_safe> && !std::is_same_v<Extra, key>) && ...),
                 "Ferrule: fr::thread_safe and fr::key belong on a type, not on a function");
+  static_assert(!kHas<flags, Extra...>, "Ferrule: fr::flags belongs on an enum");
 }
 
 }  // namespace detail

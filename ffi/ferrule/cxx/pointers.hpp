@@ -9,8 +9,8 @@ namespace ferrule::detail {
 
 template <typename T>
 constexpr TypeInfo pointer_info(int flags) {
-  return named_info<std::remove_const_t<T>>(static_cast<std::uint8_t>(
-      flags | TypeInfo::kPointer | (std::is_const_v<T> ? 0 : TypeInfo::kWritable)));
+  return named_info<std::remove_const_t<T>>(flags | TypeInfo::kPointer |
+                                            (std::is_const_v<T> ? 0 : TypeInfo::kWritable));
 }
 
 /// The object of a checked instance.
@@ -171,7 +171,7 @@ struct Outgoing {
   static_assert(!(Policy & kOwned) || IsPointer<T>::value,
                 "Ferrule: fr::owned() is for a result that is a raw pointer");
   static_assert(!(Policy & kNullable) || IsPointer<T>::value || kIsUniquePointer<T> ||
-                    kIsSharedPointer<T>,
+                    kIsSharedPointer<T> || std::is_same_v<T, const char*>,
                 "Ferrule: fr::nullable() is for a result that is a pointer");
 
   static constexpr const TypeInfo* plain_info() {
@@ -219,7 +219,7 @@ struct Outgoing {
 };
 
 /// One argument that C++ gives to a function of any language. What it refers to is only lent.
-template <typename A, unsigned Policy, typename T = Plain<A>>
+template <typename A, unsigned Policy, typename T = Plain<A>, typename = void>
 class Loan {
  public:
   using Convert = Outgoing<A, Policy | kHasOwner>;
@@ -248,19 +248,9 @@ class Loan<A, Policy, View<T, Rank>> {
  public:
   static constexpr const TypeInfo* kInfo = &Converter<Array<T, Rank>>::kInfo;
 
-  explicit Loan(const View<T, Rank>& view) {
-    std::int64_t shape[Rank + 1];
-    std::int64_t strides[Rank + 1];
-    for (int axis = 0; axis < Rank; ++axis) {
-      shape[axis] = view.shape(axis);
-      strides[axis] = view.stride(axis);
-    }
-    void* data = const_cast<std::remove_const_t<T>*>(view.data());
-    const DLTensor tensor{data, {kDLCPU, 0}, Rank, dtype_of<T>, shape, strides, 0};
-    original_ = NDArray(
-        checked(ferrule_array_wrap, &tensor, FERRULE_ARRAY_BORROWED, nullptr, nullptr, nullptr));
-    copy_ = std::is_const_v<T> ? original_.copy().read_only() : original_.copy();
-  }
+  explicit Loan(const View<T, Rank>& view)
+      : original_(borrow_array(view)),
+        copy_(std::is_const_v<T> ? original_.copy().read_only() : original_.copy()) {}
 
   ferrule_value raw() const {
     ferrule_value value{FERRULE_ARRAY, 0, {}};
@@ -276,11 +266,36 @@ class Loan<A, Policy, View<T, Rank>> {
   NDArray copy_;
 };
 
+template <typename T>
+using ConvertedTo = Plain<decltype(Convert<T>::to(std::declval<const T&>()))>;
+
+/// So is whatever converts to a View.
+template <typename A, unsigned Policy, typename T>
+class Loan<A, Policy, T, std::enable_if_t<kIsView<ConvertedTo<T>>>>
+    : public Loan<ConvertedTo<T>, Policy> {
+ public:
+  explicit Loan(const T& argument) : Loan<ConvertedTo<T>, Policy>(Convert<T>::to(argument)) {}
+};
+
+/// A StopToken is no argument, but the thread's token during the call.
+template <typename A, unsigned Policy>
+class Loan<A, Policy, StopToken> : public StopScope {
+ public:
+  static constexpr const TypeInfo* kInfo = &Converter<StopToken>::kInfo;
+
+  using StopScope::StopScope;
+  static ferrule_value raw() { return {}; }
+  void finish() const {}
+};
+
 /// Calls a function, and gives what `read` makes of its result while the loans last.
 template <typename Read, typename... Loans>
 auto call_with(ferrule_object* function, const Read& read, const Loans&... loans) {
-  const ferrule_value args[] = {loans.raw()..., {}};
-  Value result = checked(ferrule_function_call, function, +args, sizeof...(Loans));
+  ferrule_value args[sizeof...(Loans) + 1];
+  std::size_t count = 0;
+  ((args[count] = loans.raw(), count += !std::is_base_of_v<StopScope, Loans>), ...);
+  args[count] = {};
+  Value result = checked(ferrule_function_call, function, +args, count);
   (loans.finish(), ...);
   return read(std::move(result));
 }

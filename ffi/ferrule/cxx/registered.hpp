@@ -1,21 +1,41 @@
 // Conversions of the enums, records and classes that a module registers. Nothing here is public.
 #pragma once
 
-#include "convert.hpp"
+#include "standard.hpp"
+#include "stop.hpp"
 
 namespace ferrule::detail {
 
 template <typename T>
-constexpr TypeInfo named_info(std::uint8_t flags = 0) {
+constexpr TypeInfo named_info(int flags = 0) {
   return {TypeInfo::kNamed, nullptr, nullptr, &registration<T>, {}, -1, flags};
 }
 
+/// Whether a signature could show a field's value. It cannot show an instance or a function.
+FERRULE_COLD_ inline bool is_literal(const Field& field, const void* record) {
+  try {
+    Json().literal(field.get(record).raw());
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 /// Before the module exists, as in a default, a type has no id and its values have no label.
+/// Options then leave out what a signature cannot show, which so keeps the value that it has in new
+/// ones.
 inline Value record_to(const Registration& type, const void* record) {
   std::size_t count = 0;
   for (const Field* field = type.fields; field; field = field->next) ++count;
-  Collector items(count);
-  for (const Field* field = type.fields; field; field = field->next) items.add(field->get(record));
+  Collector items(2 * count);
+  for (const Field* field = type.fields; field; field = field->next) {
+    if (type.destroy_options) {
+      if (!type.id && !is_literal(*field, record)) continue;
+      items.add(Converter<std::string>::to(field->name));
+    }
+    items.add(field->get(record));
+  }
+  if (type.destroy_options) return items.finish(type.id ? FERRULE_OPTIONS : FERRULE_MAP, type.id);
   return items.finish(type.id ? FERRULE_RECORD : FERRULE_LIST, type.id);
 }
 
@@ -43,8 +63,14 @@ class Lent {
     }
     object_ = type.create();
     destroy_ = destroy;
-    const ferrule_value* item = Items(value).first;
-    for (const Field* field = type.fields; field; field = field->next) field->set(object_, *item++);
+    const Items items(value);
+    const ferrule_value* item = items.begin();
+    for (const Field* field = type.fields; field && item != items.end(); field = field->next) {
+      // Options come in order, each after its name, but one that has no default may be absent.
+      if (type.destroy_options && contents(*item) != field->name) continue;
+      if (type.destroy_options) ++item;
+      field->set(object_, *item++);
+    }
   }
   Lent(const Lent&) = delete;
   Lent& operator=(const Lent&) = delete;
@@ -205,7 +231,9 @@ struct EnumConverter : Owning {
 /// Has all that a converter has, so that the assertion is the only error.
 template <typename T>
 struct Unsupported : Owning {
-  static_assert(kNever<T>, "Ferrule: this C++ type cannot be a parameter or a result");
+  static_assert(
+      kNever<T>,
+      "Ferrule: this C++ type cannot be a parameter or a result; specialise fr::Convert for it");
   static constexpr TypeInfo kInfo{TypeInfo::kSimple};
   static T from(const ferrule_value& value);
   template <typename Source>
@@ -218,8 +246,10 @@ constexpr bool kIsUserClass = std::is_class_v<T> && !kIsStandard<T> &&
 
 template <typename T, typename>
 struct Converter
-    : std::conditional_t<std::is_enum_v<T>, EnumConverter<T>,
-                         std::conditional_t<kIsUserClass<T>, ClassConverter<T>, Unsupported<T>>> {};
+    : std::conditional_t<kHasConvert<T>, CustomConverter<T>,
+                         std::conditional_t<std::is_enum_v<T>, EnumConverter<T>,
+                                            std::conditional_t<kIsUserClass<T>, ClassConverter<T>,
+                                                               Unsupported<T>>>> {};
 
 /// A new object of a registered class, or of its trampoline: what a constructor makes.
 template <typename T, typename Made = T>
@@ -244,21 +274,41 @@ struct Converter<Created<T, Made>> : Owning {
 template <typename T>
 constexpr bool kIsRegisteredClass = std::is_base_of_v<ClassConverter<T>, Converter<T>>;
 
+/// Whether a parameter of type T& could be changed without the change being lost.
+template <typename T>
+constexpr bool is_shared_with_caller() {
+  constexpr TypeInfo kInfo = Converter<T>::kInfo;
+  return kInfo.kind == TypeInfo::kStream || kInfo.kind == TypeInfo::kStopToken ||
+         (kInfo.flags & TypeInfo::kConverted && kInfo.flags & TypeInfo::kWritable);
+}
+
+/// A converted argument, and what it refers to.
+template <typename T, bool = Converter<T>::kBorrows && Within<HasTemporaries, T>::value>
+struct Argument {
+  explicit Argument(const ferrule_value& value) : converted(Converter<T>::from(value)) {}
+  T converted;
+};
+template <typename T>
+struct Argument<T, true> {
+  explicit Argument(const ferrule_value& value)
+      : converted((Temporaries::Scope(temporaries), Converter<T>::from(value))) {}
+  Temporaries temporaries;
+  T converted;
+};
+
 /// How a parameter declared as P gets its argument.
 template <typename P, typename T = Plain<P>,
           bool ByReference = std::is_lvalue_reference_v<P> && kIsRegisteredClass<T>>
-struct Parameter {
+struct Parameter : Argument<T> {
   static_assert(
-      !std::is_same_v<P, T&>,
+      !std::is_same_v<P, T&> || is_shared_with_caller<T>(),
       "Ferrule: a change to this parameter would be lost; take it by value or by const reference");
   static constexpr const TypeInfo* kInfo = &Converter<T>::kInfo;
 
-  explicit Parameter(const ferrule_value& value) : converted(Converter<T>::from(value)) {}
+  using Argument<T>::Argument;
   std::conditional_t<std::is_same_v<P, T&>, T&, T&&> get() {
-    return static_cast<std::conditional_t<std::is_same_v<P, T&>, T&, T&&>>(converted);
+    return static_cast<std::conditional_t<std::is_same_v<P, T&>, T&, T&&>>(this->converted);
   }
-
-  T converted;
 };
 
 /// A View that is no item of a container always arrives as a view.

@@ -6,12 +6,17 @@
 
 namespace ferrule::detail {
 
-/// A record's field, with the conversions of its type.
+struct TypeInfo;
+
+/// A field of a record or of options, with the conversions of its type.
 struct Field {
   virtual ~Field() = default;
   virtual Value get(const void* record) const = 0;
   virtual void set(void* record, const ferrule_value& value) const = 0;
 
+  std::string name;
+  std::string doc;
+  const TypeInfo* type = nullptr;
   Field* next = nullptr;
 };
 
@@ -22,9 +27,11 @@ struct Registration {
   const char* (*spelling)();
   const std::string* key = nullptr;
   ferrule_type id = 0;
-  /// Set for a record only.
+  /// Set for a record or options only.
   void* (*create)() = nullptr;
   Field* fields = nullptr;
+  /// Set for options only, whose fields cross by name.
+  ferrule_deleter destroy_options = nullptr;
   /// Set for a class or an exception only.
   const Registration* base = nullptr;
   ferrule_class methods{};
@@ -60,21 +67,32 @@ struct TypeInfo {
     kList,
     kMap,
     kTuple,
+    kVariant,
+    kStream,
     kFunction,
     kNamed,
-    kArray
+    kArray,
+    /// A parameter that the signature does not show.
+    kStopToken
   };
-  enum Flag : std::uint8_t {
+  enum Flag : std::uint16_t {
     kWritable = 1,
     kView = 2,
     kContiguous = 4,
     kAnyDevice = 8,
     kShared = 16,
+    /// A std::unique_ptr, or a list that is a set.
     kUnique = 32,
     /// A pointer of any sort, which may be declared nullable.
     kPointer = 64,
     /// The callee gets the instance itself, and no copy.
     kReference = 128,
+    kColumnMajor = 256,
+    kPadded = 512,
+    /// An array of a Convert, and one of those that does not refer to what it was made from.
+    kConverted = 1024,
+    kCopy = 2048,
+    kPath = 4096,
   };
 
   Kind kind;
@@ -87,20 +105,29 @@ struct TypeInfo {
   DLDataType dtype{};
   /// -1 is any rank.
   int rank = -1;
-  std::uint8_t flags = 0;
+  int flags = 0;
+  /// An array's extents or a list's size, where -1 is any; or null.
+  const std::int64_t* extents = nullptr;
 };
 
 template <const TypeInfo*... Items>
 inline constexpr const TypeInfo* kTypeList[] = {Items..., nullptr};
 
-/// What fr::arg adds to the arrays of a parameter.
-struct ArrayOptions {
+/// What fr::arg, and the place where it stands, add to a type.
+struct TypeOptions {
   const char* shape = nullptr;
   DLDataType dtype{};
   std::int32_t device = 0;
-  std::uint8_t flags = 0;
+  int flags = 0;
   /// A View is kept, and so needs an owned array.
   bool kept = false;
+  /// It is a parameter itself, so that a list of numbers can be read from the caller's array.
+  bool is_argument = false;
+  /// The flags that a Convert's array does not have here.
+  int dropped = 0;
+  /// A std::function's name, and those of its parameters.
+  const char* callback = nullptr;
+  const char* callback_params = nullptr;
 };
 
 /// Calls one of the runtime's own functions.
@@ -134,6 +161,8 @@ class Json {
     return *this << contents(call_runtime("ferrule.literal", {value}).raw());
   }
 
+  FERRULE_COLD_ Json& number(std::int64_t value) { return literal(integer(value)); }
+
   FERRULE_COLD_ Json& quoted(std::string_view text) {
     return literal(checked(ferrule_string_create, text.data(), text.size()).raw());
   }
@@ -143,32 +172,46 @@ class Json {
     return text ? (comma() << "\"" << key << "\":").quoted(text) : *this;
   }
 
-  /// Writes a type, and returns whether it has an array for `options` to apply to.
-  FERRULE_COLD_ bool type(const TypeInfo& info, const ArrayOptions& options = {}) {
-    bool has_array = false;
+  /// Writes a type, and returns a bit for each kind in it that `options` apply to.
+  FERRULE_COLD_ int type(const TypeInfo& info, TypeOptions options = {}) {
+    int kinds = 1 << info.kind;
+    TypeOptions inner;
+    inner.kept = options.kept;
+    inner.dropped = options.dropped;
+    const bool is_argument = std::exchange(options.is_argument, false);
     switch (info.kind) {
+      case TypeInfo::kStopToken:
       case TypeInfo::kSimple:
         *this << info.json;
-        return false;
+        return 0;
       case TypeInfo::kNumber:
         dtype(info.dtype);
-        return false;
+        return 0;
       case TypeInfo::kOptional:
+        options.is_argument = is_argument;
+        kinds = (*this << R"({"kind":"optional","item":)").type(*info.items[0], options);
+        break;
+      case TypeInfo::kStream:
+        options.kept = false;
+        kinds = (*this << R"({"kind":"stream","item":)").type(*info.items[0], options);
+        break;
       case TypeInfo::kList:
-        *this << R"({"kind":")" << (info.kind == TypeInfo::kList ? "list" : "optional")
-              << R"(","item":)";
-        has_array = type(*info.items[0], options);
+        kinds = (*this << R"({"kind":"list","item":)").type(*info.items[0], options);
+        if (info.flags & TypeInfo::kUnique) *this << R"(,"unique":true)";
+        if (info.extents && *info.extents >= 0) (*this << R"(,"size":)").number(*info.extents);
+        if (is_argument && info.items[0]->kind == TypeInfo::kNumber) *this << R"(,"view":true)";
         break;
       case TypeInfo::kMap:
         (*this << R"({"kind":"map","key":)").type(*info.items[0]);
-        has_array = (*this << R"(,"value":)").type(*info.items[1], options);
+        kinds = (*this << R"(,"value":)").type(*info.items[1], options);
         break;
       case TypeInfo::kTuple:
-        (*this << R"({"kind":"tuple","items":)").types(info.items, options.kept);
+      case TypeInfo::kVariant:
+        *this << R"({"kind":")" << (info.kind == TypeInfo::kTuple ? "tuple" : "variant");
+        (*this << R"(","items":)").types(info.items, inner);
         break;
       case TypeInfo::kFunction:
-        (*this << R"({"kind":"function","result":)").type(*info.items[0]);
-        (*this << R"(,"params":)").types(info.items + 1);
+        function(info, options);
         break;
       case TypeInfo::kNamed:
         *this << (info.flags & TypeInfo::kWritable ? R"({"mutable":true,)" : "{");
@@ -179,11 +222,16 @@ class Json {
         break;
       case TypeInfo::kArray:
         array(info, options);
-        has_array = true;
         break;
     }
     *this << "}";
-    return has_array;
+    return kinds;
+  }
+
+  /// Says so if one of these parameters is a StopToken.
+  FERRULE_COLD_ void stoppable(const TypeInfo* const* params) {
+    while (*params && (*params)->kind != TypeInfo::kStopToken) ++params;
+    if (*params) *this << R"(,"stoppable":true)";
   }
 
   /// A type may be used before it is registered, so its key is written as a mark and the address
@@ -209,8 +257,15 @@ class Json {
 
   FERRULE_COLD_ static const std::string& key_of(const Registration& type) {
     if (!type.key) {
-      raise(FERRULE_KIND_RUNTIME, {"the C++ type ", spelled_name(type.spelling()),
-                                   " is not registered; use m.enum_, m.record or m.class_"});
+      const std::string_view name = spelled_name(type.spelling());
+      raise(FERRULE_KIND_RUNTIME,
+            {"the C++ type ", name,
+             " is not registered; use m.enum_, m.record, m.options or m.class_, or specialise "
+             "fr::Convert for it",
+             name.rfind("Eigen::", 0) == 0
+                 ? ", as <ferrule/eigen.hpp> does for Matrix, Array, Ref and Map"
+             : name.rfind("cv::", 0) == 0 ? ", as <ferrule/opencv.hpp> does for Mat"
+                                          : ""});
     }
     return *type.key;
   }
@@ -218,8 +273,32 @@ class Json {
  private:
   static constexpr char kMark = '\x01';
 
-  FERRULE_COLD_ void types(const TypeInfo* const* items, bool kept = false) {
-    for (*this << "["; *items; ++items) comma().type(**items, {nullptr, {}, 0, 0, kept});
+  FERRULE_COLD_ void types(const TypeInfo* const* items, const TypeOptions& options) {
+    for (*this << "["; *items; ++items) {
+      if ((*items)->kind != TypeInfo::kStopToken) comma().type(**items, options);
+    }
+    *this << "]";
+  }
+
+  /// Takes the first word off a list such as "a, b". It is empty at the end.
+  FERRULE_COLD_ static std::string_view next_word(const char*& list) {
+    while (*list == ',' || *list == ' ') ++list;
+    const char* start = list;
+    while (*list && *list != ',' && *list != ' ') ++list;
+    return {start, static_cast<std::size_t>(list - start)};
+  }
+
+  FERRULE_COLD_ void function(const TypeInfo& info, const TypeOptions& options) {
+    TypeOptions inner;
+    // A host's function may keep the arrays that it gets.
+    inner.dropped = TypeInfo::kView;
+    (*this << R"({"kind":"function","result":)").type(*info.items[0], inner);
+    (*this << R"(,"params":)").types(info.items + 1, inner);
+    stoppable(info.items + 1);
+    if (!options.callback) return;
+    member("name", options.callback) << R"(,"names":[)";
+    const char* names = options.callback_params;
+    for (std::string_view name; !(name = next_word(names)).empty();) comma().quoted(name);
     *this << "]";
   }
 
@@ -229,14 +308,20 @@ class Json {
                 .raw());
   }
 
-  FERRULE_COLD_ void array(const TypeInfo& info, const ArrayOptions& options) {
+  FERRULE_COLD_ void array(const TypeInfo& info, const TypeOptions& options) {
     if (info.dtype.bits && (options.dtype.bits || options.flags & TypeInfo::kWritable)) {
       raise(FERRULE_KIND_RUNTIME, {"dtype() and writable() are for NDArray parameters only"});
     }
-    const int flags = info.flags | options.flags;
+    int flags = info.flags;
+    if (flags & TypeInfo::kConverted) flags &= ~options.dropped;
+    // A dense array has no gaps.
+    if (options.flags & TypeInfo::kContiguous) flags &= ~TypeInfo::kPadded;
+    flags |= options.flags;
     *this << R"({"kind":"array")";
     if (flags & TypeInfo::kWritable) *this << R"(,"writable":true)";
     if (flags & TypeInfo::kContiguous) *this << R"(,"contiguous":true)";
+    if (flags & TypeInfo::kColumnMajor) *this << R"(,"column_major":true)";
+    if (flags & TypeInfo::kPadded) *this << R"(,"padded":true)";
     if (flags & TypeInfo::kView && !options.kept) *this << R"(,"view":true)";
     if (info.dtype.bits || options.dtype.bits) {
       (*this << R"(,"dtype":)").dtype(info.dtype.bits ? info.dtype : options.dtype);
@@ -249,25 +334,20 @@ class Json {
     }
     if (info.rank < 0 && !options.shape) return;
     *this << R"(,"shape":[)";
-    if (!options.shape) {
-      for (int axis = 0; axis < info.rank; ++axis) comma() << "null";
-    } else if (extents(options.shape) != info.rank && info.rank >= 0) {
+    if (extents(info, options.shape) != info.rank && info.rank >= 0) {
       raise(FERRULE_KIND_RUNTIME, {"the shape '", options.shape, "' is not of its array's rank"});
     }
     *this << "]";
   }
 
-  /// Writes the extents of "m, 3, _" and counts them.
-  FERRULE_COLD_ int extents(const char* shape) {
-    int rank = 0;
-    for (const char* end = shape; *end;) {
-      const char* start = end;
-      while (*end && *end != ',' && *end != ' ') ++end;
-      const std::string_view extent(start, static_cast<std::size_t>(end - start));
-      if (*end) ++end;
-      if (extent.empty()) continue;
-      ++rank;
-      if (extent == "_") {
+  /// Writes the extents of a type, with those of "m, 3, _" where it fixes none, and counts them.
+  FERRULE_COLD_ int extents(const TypeInfo& info, const char* shape) {
+    for (int axis = 0;; ++axis) {
+      const std::string_view extent = shape ? next_word(shape) : axis < info.rank ? "_" : "";
+      if (extent.empty()) return axis;
+      if (info.extents && axis < info.rank && info.extents[axis] >= 0) {
+        comma().number(info.extents[axis]);
+      } else if (extent == "_") {
         comma() << "null";
       } else if (extent.find_first_not_of("-0123456789") == std::string_view::npos) {
         comma() << extent;
@@ -275,7 +355,6 @@ class Json {
         comma().quoted(extent);
       }
     }
-    return rank;
   }
 
   std::string text_;

@@ -29,6 +29,9 @@ namespace detail {
 template <typename T, typename = void>
 struct Converter;
 
+template <typename T>
+using Plain = std::remove_cv_t<std::remove_reference_t<T>>;
+
 /// Whether T, or an item of a standard container, passes a test.
 template <template <typename> class Test, typename T>
 struct Within : Test<T> {};
@@ -206,6 +209,23 @@ FERRULE_COLD_ inline ferrule_status report_exception(ferrule_value* result) noex
     return ferrule_fail(FERRULE_KIND_RUNTIME, "C++ threw something that is no std::exception",
                         nullptr, result);
   }
+}
+
+/// What a call was doing when it failed, if not converting the argument at that position.
+enum Stage : int { kRunning = -2, kReturning = -1 };
+
+/// report_exception, and for a conversion that failed, has the runtime say whose it was.
+FERRULE_COLD_ inline ferrule_status report_exception(ferrule_value* result, int stage) noexcept {
+  ferrule_value_release(result);
+  report_exception(result);
+  ferrule_value blame;
+  if (stage == kRunning) return FERRULE_FAILED;
+  const ferrule_status found = ferrule_function_lookup("ferrule.blame", &blame);
+  const Value function = Value::adopt(blame);
+  if (found != FERRULE_OK) return FERRULE_FAILED;
+  const Value error = Value::adopt(*result);
+  const ferrule_value args[] = {error.raw(), {FERRULE_INT, 0, {stage}}};
+  return ferrule_function_call(function.handle(), args, 2, result);
 }
 
 /// The contents of a string, bytes or a view of either.
