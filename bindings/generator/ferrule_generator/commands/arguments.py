@@ -99,7 +99,7 @@ class _Reader:
         match type_:
             case d.OptionalType(item):
                 return self._fitted(value, item)
-            case d.ListType(item) if isinstance(value, list | tuple):
+            case d.ListType(item) | d.StreamType(item) if isinstance(value, list | tuple):
                 return tuple(self._fitted(each, item) for each in value)
             case d.TupleType(items):
                 return self._in_order(value, items)
@@ -109,7 +109,9 @@ class _Reader:
                 return self._fields(value, fields)
             case d.NamedType(key):
                 return self._declared(value, self._module.declared(key))
-            case d.SimpleType() | d.ListType() | d.FunctionType() | d.ArrayType():
+            case d.SimpleType() | d.ListType() | d.StreamType() | d.VariantType():
+                return value
+            case d.FunctionType() | d.ArrayType():
                 return value
 
     def _map(self, value: object, type_: d.MapType) -> object:
@@ -130,7 +132,7 @@ class _Reader:
             case d.Enum(name, values=values) if isinstance(value, str):
                 is_bare = any(each.name == value for each in values)
                 return value if is_bare else value.removeprefix(f"{name}.")
-            case d.Record(fields=fields):
+            case d.Record(fields=fields) | d.Options(fields=fields):
                 return self._fields(value, fields)
             case d.Enum() | d.Class():
                 return value

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ..loading import probe
 from ..signature import description as d
-from ..signature.display import array_text, function_text, printable, type_text
+from ..signature.display import array_text, default_text, function_text, printable, type_text
 
 _MARKS: dict[d.Role, str] = {
     "constant": "constant ",
@@ -57,13 +57,18 @@ def _entry(head: str, doc: str, depth: int) -> Iterator[str]:
 def _declared(module: d.Module, declared: d.Declared) -> Iterator[str]:
     match declared:
         case d.Enum():
-            yield from _entry(f"enum {declared.name}", declared.doc, 0)
+            yield from _entry(
+                f"{'flags' if declared.flags else 'enum'} {declared.name}", declared.doc, 0
+            )
             for value in declared.values:
                 yield from _entry(f"{value.name} = {value.value}", value.doc, 1)
-        case d.Record():
-            yield from _entry(f"record {declared.name}", declared.doc, 0)
+        case d.Record() | d.Options():
+            kind = "record" if isinstance(declared, d.Record) else "options"
+            yield from _entry(f"{kind} {declared.name}", declared.doc, 0)
             for field in declared.fields:
-                yield from _entry(f"{field.name}: {type_text(module, field.type)}", field.doc, 1)
+                default = f" = {default_text(module, field)}" if field.has_default else ""
+                text = f"{field.name}: {type_text(module, field.type)}{default}"
+                yield from _entry(text, field.doc, 1)
         case d.Class():
             marks = "external " * declared.external + "thread-safe " * declared.thread_safe
             marks += "abstract " * declared.abstract + "subclassable " * declared.subclassable
@@ -77,6 +82,7 @@ def _declared(module: d.Module, declared: d.Declared) -> Iterator[str]:
 
 def _function(module: d.Module, function: d.Function, depth: int) -> Iterator[str]:
     mark = f"{function.dispatch} " if function.dispatch else _MARKS.get(function.role, "")
+    mark += "stoppable " * function.stoppable + "async " * function.is_async
     yield from _entry(mark + function_text(module, function), function.doc, depth)
     for param in function.params:
         if param.doc:

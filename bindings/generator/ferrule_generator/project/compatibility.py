@@ -2,13 +2,15 @@
 
 A change breaks source if a caller no longer compiles or means the same, and binaries if a compiled
 caller or an earlier wrapper no longer loads. A wrapper asks for each function by its prototype,
-so every change to one breaks binaries. What a prototype leaves out, such as extents, is checked
-on each call: there a parameter may come to accept more, and a result to promise more.
+so every change to one breaks binaries, but for new last parameters with defaults. What a
+prototype leaves out, such as extents, is checked on each call: there a parameter may come to accept
+more, and a result to promise more.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 from ..languages import LANGUAGES, name_packages
 from ..signature import description as d
@@ -16,8 +18,10 @@ from ..signature.display import default_text, function_text, type_text
 from ..support.console import listing
 from ..support.errors import UserError
 from ..wrapping.package import Package
-from .changes import BINARIES, BY_NAME, CALLS, EVERYONE, SOURCE, Change
+from .changes import BINARIES, BY_NAME, CALLS, EVERYONE, SOURCE, SUBCLASSES, Change
 from .object_changes import ObjectChanges
+
+_Entry = TypeVar("_Entry", d.Parameter, d.Field)
 
 
 def compare(old: d.Module, new: d.Module) -> list[Change]:
@@ -68,9 +72,24 @@ class _Comparison:
             case d.Record():
                 assert isinstance(new, d.Record)
                 yield from self._entries(old.name, "field", old.fields, new.fields)
+            case d.Options():
+                assert isinstance(new, d.Options)
+                yield from self._options(old, new)
             case d.Class():
                 assert isinstance(new, d.Class)
                 yield from self._class(old, new)
+
+    def _options(self, old: d.Options, new: d.Options) -> Iterator[Change]:
+        added = {each.name: each for each in new.fields}
+        for before in old.fields:
+            subject = f"{old.name}: the option '{before.name}'"
+            if (after := added.pop(before.name, None)) is None:
+                yield Change(f"{subject} was removed", EVERYONE)
+                continue
+            yield from self._type(subject, "field", before.type, after.type)
+            yield from self._default(subject, before, after)
+        for name in added:
+            yield Change(f"{old.name}: the option '{name}' was added")
 
     def _class(self, old: d.Class, new: d.Class) -> Iterator[Change]:
         if old.array and new.array:
@@ -100,6 +119,12 @@ class _Comparison:
         fixed, params = bool(old.dispatch), (old.explicit_params, new.explicit_params)
         yield from self._entries(where, "parameter", *params, fixed=fixed)
         yield from self._objects.of_function(where, old, new)
+        if old.is_async != new.is_async:
+            text = f"{where} {'gained' if new.is_async else 'lost'} its async form"
+            yield Change(text, EVERYONE * old.is_async)
+        if old.stoppable != new.stoppable:
+            text = f"{where} can {'now' if new.stoppable else 'no longer'} be stopped"
+            yield Change(text, "the callers that stop it, in every language" * old.stoppable)
         if isinstance(old.result, d.ResultsType) and isinstance(new.result, d.ResultsType):
             yield from self._entries(where, "result", old.result.fields, new.result.fields)
         else:
@@ -141,12 +166,15 @@ class _Comparison:
             yield from self._type(subject, noun, before.type, after.type, fixed=fixed)
             if isinstance(before, d.Parameter) and isinstance(after, d.Parameter):
                 yield from self._default(subject, before, after)
+                if before.path and not after.path:
+                    yield Change(f"{subject} is no longer a path", "the callers that pass one")
         if order != sorted(order):
             yield Change(f"{where}: the order of the {noun}s changed", EVERYONE)
         for after in added.values():
             optional = isinstance(after, d.Parameter) and after.has_default
             last = positions[after.name] > max(order, default=-1)
-            breaks = BINARIES if optional and last else EVERYONE
+            grown = f"{SUBCLASSES}, and binaries" if fixed else ""
+            breaks = grown if optional and last else EVERYONE
             yield Change(f"{where}: the {noun} '{after.name}' was added", breaks)
 
     def _type(
@@ -167,14 +195,14 @@ class _Comparison:
         lost = (both or noun == "result") and _demands(old) - _demands(new)
         yield Change(text, CALLS if gained or lost else "")
 
-    def _default(self, subject: str, old: d.Parameter, new: d.Parameter) -> Iterator[Change]:
+    def _default(self, subject: str, old: _Entry, new: _Entry) -> Iterator[Change]:
         before, after = default_text(self._old, old), default_text(self._new, new)
         if not old.has_default:
             if new.has_default:
                 yield Change(f"{subject} gained the default {after}")
         elif not new.has_default:
             yield Change(f"{subject} lost its default", EVERYONE)
-        elif old.default != new.default:
+        elif before != after:
             yield Change(f"{subject} has the default {after}, not {before}", SOURCE)
 
 
@@ -228,9 +256,11 @@ def _identifiers(module: d.Module) -> dict[tuple[str, d.Role], set[str]]:
 def _kind(declared: d.Declared) -> str:
     match declared:
         case d.Enum():
-            return "enum"
+            return "flags" if declared.flags else "enum"
         case d.Record():
             return "record"
+        case d.Options():
+            return "options"
         case d.Class():
             return "external " * declared.external + "array " * bool(declared.array) + "class"
 
@@ -279,7 +309,11 @@ def _head(type_: d.Type) -> object:
             return d.ResultsType, tuple(field.name for field in fields)
         case d.FunctionType(None):
             return d.FunctionType
-        case d.OptionalType() | d.ListType() | d.MapType() | d.TupleType() | d.FunctionType():
+        case d.FunctionType(params, _, name):
+            return d.FunctionType, len(params or ()), name
+        case d.ListType(_, size, unique):
+            return d.ListType, size, unique
+        case d.OptionalType() | d.StreamType() | d.VariantType() | d.MapType() | d.TupleType():
             return type(type_), len(d.children(type_))
 
 
@@ -295,7 +329,9 @@ def _demands(type_: d.Type) -> set[tuple[object, ...]]:
         demands.update((place, axis, size) for axis, size in extents if isinstance(size, int))
         # A read-only array is copied to make it contiguous.
         if array.contiguous and array.writable:
-            demands.add((place, "contiguous"))
+            demands.add((place, "columns" if array.column_major else "rows"))
+            if not array.padded:
+                demands.add((place, "dense"))
         if array.device:
             demands.add((place, array.device))
     return demands

@@ -16,7 +16,10 @@ from typing import Literal, TypeAlias, get_args
 
 INTEGERS = frozenset(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
 FLOATS = frozenset({"float32", "float64"})
-SIMPLE_TYPES = INTEGERS | FLOATS | {"none", "bool", "string", "bytes", "module", "any"}
+COMPLEXES = frozenset({"complex64", "complex128"})
+SIMPLE_TYPES = (
+    INTEGERS | FLOATS | COMPLEXES | {"none", "bool", "duration", "string", "bytes", "module", "any"}
+)
 
 Role: TypeAlias = Literal[
     "function",
@@ -54,9 +57,25 @@ class OptionalType:
 
 @dataclass(frozen=True)
 class ListType:
-    """Any number of items of one type."""
+    """Items of one type: any number, or else `size`. If `unique`, it is a set."""
 
     item: Type
+    size: int | None = None
+    unique: bool = False
+
+
+@dataclass(frozen=True)
+class StreamType:
+    """Items that are pulled one at a time."""
+
+    item: Type
+
+
+@dataclass(frozen=True)
+class VariantType:
+    """A value of one of several types. `Module.variant` has its names."""
+
+    items: tuple[Type, ...]
 
 
 @dataclass(frozen=True)
@@ -84,10 +103,15 @@ class ResultsType:
 
 @dataclass(frozen=True)
 class FunctionType:
-    """A function as a value. `params` is None for any PackedFunc."""
+    """A function as a value. `params` is None for any PackedFunc.
+
+    If it has a `name`, its parameters have `names`, and `Module.callback` has their identifiers.
+    """
 
     params: tuple[Type, ...] | None
     result: Type
+    name: str = ""
+    names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -109,12 +133,17 @@ class ArrayType:
     contiguous: bool = False
     device: str | None = "cpu"
     view: bool = False
+    #: These two change what `contiguous` means.
+    column_major: bool = False
+    padded: bool = False
 
 
 Type: TypeAlias = (
     SimpleType
     | OptionalType
     | ListType
+    | StreamType
+    | VariantType
     | MapType
     | TupleType
     | ResultsType
@@ -126,12 +155,14 @@ Type: TypeAlias = (
 
 @dataclass(frozen=True)
 class Field:
-    """A field of a record, or one named result."""
+    """A field of a record or of options, or one named result. Only an option has a default."""
 
     name: str
     type: Type
     doc: str = ""
     identifier: str = ""
+    has_default: bool = False
+    default: Json = None
 
 
 @dataclass(frozen=True)
@@ -145,6 +176,10 @@ class Parameter:
     default: Json = None
     identifier: str = ""
     kept: bool = False
+    #: The resulting stream refers to it.
+    streamed: bool = False
+    #: Its strings are paths.
+    path: bool = False
 
     @property
     def passing(self) -> Passing | None:
@@ -173,15 +208,15 @@ class Function:
     protocol: str = ""
     #: The language's own name for that protocol, unless another member has it.
     protocol_identifier: str = ""
+    stoppable: bool = False
+    #: Whether it has an async form too, and that form's name.
+    is_async: bool = False
+    async_identifier: str = ""
 
     @property
     def item(self) -> Type | None:
-        """The type of each item, if the result is an iterator."""
-        result = self.result
-        if self.lifetime != "borrowed" or not isinstance(result, FunctionType):
-            return None
-        step = result.result
-        return step.item if result.params == () and isinstance(step, ListType) else None
+        """The type of each item, if the result is a stream."""
+        return self.result.item if isinstance(self.result, StreamType) else None
 
     @property
     def has_self(self) -> bool:
@@ -217,18 +252,30 @@ class EnumValue:
 
 @dataclass(frozen=True)
 class Enum:
-    """A declared enum."""
+    """A declared enum. The values of `flags` are bits, which may be combined."""
 
     name: str
     key: str
     doc: str = ""
     values: tuple[EnumValue, ...] = ()
     identifier: str = ""
+    flags: bool = False
 
 
 @dataclass(frozen=True)
 class Record:
     """A declared record."""
+
+    name: str
+    key: str
+    doc: str = ""
+    fields: tuple[Field, ...] = ()
+    identifier: str = ""
+
+
+@dataclass(frozen=True)
+class Options:
+    """Declared options: fields that cross by name, and that a caller may each leave out."""
 
     name: str
     key: str
@@ -267,7 +314,25 @@ class ExceptionClass:
     identifier: str = ""
 
 
-Declared: TypeAlias = Enum | Record | Class
+Declared: TypeAlias = Enum | Record | Options | Class
+
+
+@dataclass(frozen=True)
+class Variant:
+    """The names of a variant's class, and of one class inside it for each alternative."""
+
+    type: VariantType
+    identifier: str
+    alternatives: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Callback:
+    """The names of a function type that has a name, and of its parameters."""
+
+    type: FunctionType
+    identifier: str
+    params: tuple[Parameter, ...]
 
 
 @dataclass(frozen=True)
@@ -290,6 +355,8 @@ class Module:
     exceptions: tuple[ExceptionClass, ...] = ()
     #: The other modules whose signatures are at hand, for their classes that are external here.
     requires: tuple[Module, ...] = ()
+    #: What `naming` makes up for types that have no declaration. Several may share one entry.
+    names: tuple[tuple[Type, Variant | Callback], ...] = ()
 
     @cached_property
     def definitions(self) -> Mapping[str, Declared | ExceptionClass]:
@@ -317,13 +384,43 @@ class Module:
         return tuple(each for each in self.types if isinstance(each, Record))
 
     @property
+    def options(self) -> tuple[Options, ...]:
+        """The declared options."""
+        return tuple(each for each in self.types if isinstance(each, Options))
+
+    @property
+    def variants(self) -> tuple[Variant, ...]:
+        """The variants that need a class, each once."""
+        return tuple(dict.fromkeys(each for _, each in self.names if isinstance(each, Variant)))
+
+    @property
+    def callbacks(self) -> tuple[Callback, ...]:
+        """The function types that have a name, each once."""
+        return tuple(dict.fromkeys(each for _, each in self.names if isinstance(each, Callback)))
+
+    @cached_property
+    def _names(self) -> Mapping[Type, Variant | Callback]:
+        return {type_: each for module in (*self.requires, self) for type_, each in module.names}
+
+    def variant(self, type_: VariantType) -> Variant:
+        """A variant's names."""
+        found = self._names[type_]
+        assert isinstance(found, Variant)
+        return found
+
+    def callback(self, type_: FunctionType) -> Callback | None:
+        """A function type's names, if it has any."""
+        found = self._names.get(type_)
+        return found if isinstance(found, Callback) else None
+
+    @property
     def classes(self) -> tuple[Class, ...]:
         """The declared classes and array classes, external ones included."""
         return tuple(each for each in self.types if isinstance(each, Class))
 
     @property
     def own_types(self) -> tuple[Declared, ...]:
-        """The types that a wrapper defines: enums, records, and then classes not external."""
+        """The types that a wrapper defines: enums, records, options, and then its own classes."""
         own = (each for each in self.types if not (isinstance(each, Class) and each.external))
         return tuple(sorted(own, key=lambda each: get_args(Declared).index(type(each))))
 
@@ -365,7 +462,7 @@ class Module:
         """Every type that a record or function mentions, at any depth, with repeats."""
         for declared in self.types:
             match declared:
-                case Record():
+                case Record() | Options():
                     for field in declared.fields:
                         yield from walk(field.type)
                 case Enum() | Class():
@@ -379,11 +476,11 @@ class Module:
 def children(type_: Type) -> tuple[Type, ...]:
     """The types directly inside a type. A declared type's fields are not followed."""
     match type_:
-        case OptionalType(item) | ListType(item):
+        case OptionalType(item) | ListType(item) | StreamType(item):
             return (item,)
         case MapType(key, value):
             return (key, value)
-        case TupleType(items):
+        case TupleType(items) | VariantType(items):
             return items
         case ResultsType(fields):
             return tuple(field.type for field in fields)
@@ -396,7 +493,7 @@ def children(type_: Type) -> tuple[Type, ...]:
 def _passing(type_: Type) -> Passing | None:
     if isinstance(type_, NamedType):
         return type_.passing
-    inner = () if isinstance(type_, FunctionType) else children(type_)
+    inner = () if isinstance(type_, FunctionType | StreamType) else children(type_)
     return next(filter(None, map(_passing, inner)), None)
 
 

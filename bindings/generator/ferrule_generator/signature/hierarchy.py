@@ -102,8 +102,10 @@ def bare(type_: d.Type) -> object:
         case d.ArrayType(dtype, shape):
             return dtype, None if shape is None else len(shape), type_.writable, type_.device
         case d.FunctionType(params):
-            return d.FunctionType, params is None, inner
-        case d.OptionalType() | d.ListType() | d.MapType() | d.TupleType():
+            return d.FunctionType, params is None, type_.name, inner
+        case d.ListType(_, size, unique):
+            return d.ListType, size, unique, inner
+        case d.OptionalType() | d.StreamType() | d.VariantType() | d.MapType() | d.TupleType():
             return type(type_), inner
 
 

@@ -116,7 +116,13 @@ def _declared(node: _Node, module: str) -> d.Declared | d.ExceptionClass:
     name, kind = node["name"].text(), node["kind"].text()
     head = (name, node.get("key", f"{module}.{name}").text(), _doc(node))
     if kind == "enum":
-        return d.Enum(*head, tuple(_enum_value(each) for each in node["values"]))
+        return d.Enum(*head, tuple(map(_enum_value, node["values"])), flags=node.flag("flags"))
+    if kind == "options":
+        fields = zip(_fields(node, 0), map(_parameter, node["fields"]), strict=True)
+        return d.Options(
+            *head,
+            tuple(replace(f, has_default=p.has_default, default=p.default) for f, p in fields),
+        )
     if kind == "record":
         return d.Record(*head, _fields(node, 0))
     base = node.get("base", None).optional_text()
@@ -174,7 +180,7 @@ def _with_twins(functions: Sequence[d.Function]) -> tuple[d.Function, ...]:
     def with_twin(method: d.Function) -> d.Function:
         for twin in twins.get(method.name, []):
             if same_parameters(method, twin):
-                return replace(method, base=twin)
+                return replace(method, base=replace(twin, is_async=False))
         raise UserError(
             f"{method.name!r} in the signature has a 'dispatch', but no twin for `super`"
         )
@@ -209,7 +215,11 @@ def _function(node: _Node) -> d.Function:
         node.get("prototype", "").text(),
         lifetime=node.choice("lifetime", d.Lifetime),
         dispatch=node.choice("dispatch", d.Dispatch),
+        stoppable=node.flag("stoppable"),
+        is_async=node.flag("async"),
     )
+    if function.is_async and function.role not in ("function", "method", "static", "base"):
+        node.fail("is 'async', which only a function or a method can be")
     if function.role != "constant" and (function.role == "function") != (function.owner is None):
         node.fail("must have an 'owner' if it is a member, and only then")
     if function.has_self and not function.params:
@@ -231,6 +241,8 @@ def _parameter(node: _Node) -> d.Parameter:
         "default" in node.value,
         _literal(node.get("default", None), 0),
         kept=node.flag("kept"),
+        streamed=node.flag("streamed"),
+        path=node.flag("path"),
     )
 
 
@@ -261,7 +273,15 @@ def _type(node: _Node, depth: int) -> d.Type:
         case "optional":
             return d.OptionalType(_type(node["item"], depth))
         case "list":
-            return d.ListType(_type(node["item"], depth))
+            size = node.get("size", None)
+            count = None if size.value is None else size.typed(int)
+            return d.ListType(_type(node["item"], depth), count, node.flag("unique"))
+        case "stream":
+            return d.StreamType(_type(node["item"], depth))
+        case "variant":
+            if not node["items"].typed(list):
+                node.fail("has no alternatives")
+            return d.VariantType(tuple(_type(each, depth) for each in node["items"]))
         case "map":
             return d.MapType(_type(node["key"], depth), _type(node["value"], depth))
         case "tuple":
@@ -272,9 +292,15 @@ def _type(node: _Node, depth: int) -> d.Type:
             params = node.get("params", None)
             if params.value is None:
                 return d.FunctionType(None, _type(node.get("result", "any"), depth))
+            name = node.get("name", "").text()
+            names = tuple(each.text() for each in node.get("names", []))
+            if len(names) != (len(params.typed(list)) if name else 0):
+                node.fail("must have a 'name' and one of 'names' for each parameter, or neither")
             return d.FunctionType(
                 tuple(_type(each, depth) for each in params),
                 _type(node.get("result", "none"), depth),
+                name,
+                names,
             )
         case "named":
             passing = node.choice("pass", d.Passing)
@@ -294,6 +320,8 @@ def _array(node: _Node) -> d.ArrayType:
         node.flag("contiguous"),
         node.get("device", "cpu").optional_text(),
         node.flag("view"),
+        node.flag("column_major"),
+        node.flag("padded"),
     )
 
 

@@ -93,6 +93,8 @@ class Convention:
     reserved_array_members: frozenset[str]
     #: What a record may not be called, besides `reserved_types`.
     reserved_records: frozenset[str] = frozenset()
+    #: What a field of options may not be called, besides `reserved_fields`.
+    reserved_options: frozenset[str] = frozenset()
     #: The member names that protocols take, by their keys in `protocols.PROTOCOLS`.
     protocols: Mapping[str, str] = dataclasses.field(default_factory=dict)
 

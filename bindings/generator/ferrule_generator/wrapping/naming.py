@@ -5,15 +5,16 @@ No identifier starts with an underscore or holds a `$`, which leaves those to ge
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from ..signature import description as d
-from ..signature.hierarchy import Hierarchy
+from ..signature.hierarchy import Hierarchy, bare
 from ..support.errors import UserError
 from .conventions import Convention, type_case
 from .members import by_member, may_share, member_of
+from .variants import alternative_names, variant_name
 
 _Entry = TypeVar("_Entry", d.Field, d.Parameter, d.EnumValue)
 
@@ -44,7 +45,7 @@ class _Scope:
         case: Callable[[str], str],
         reserved: frozenset[str],
         stand_in: str,
-        avoided: Collection[str] = (),
+        avoided: Container[str] = (),
     ) -> str:
         """Gives `name` its identifier. `stand_in` goes before one that has no leading letter."""
         stem = case(name)
@@ -70,6 +71,9 @@ class _Scope:
             )
         self._owners[key] = owner
         return identifier
+
+    def __contains__(self, identifier: object) -> bool:
+        return self._key(str(identifier)) in self._owners
 
     def _key(self, identifier: str) -> str:
         return identifier.casefold() if self._fold else identifier
@@ -113,12 +117,41 @@ class _Namer:
             named = self._class_members(owner, group) if owner else self._free(group)
             for place, function in zip(own, named, strict=True):
                 functions[place] = function
-        return replace(module, types=types, functions=tuple(functions), exceptions=exceptions)
+        named_module = replace(
+            module, types=types, functions=tuple(functions), exceptions=exceptions
+        )
+        return replace(named_module, names=tuple(self._undeclared()))
+
+    def _undeclared(self) -> Iterator[tuple[d.Type, d.Variant | d.Callback]]:
+        module, rules = self._module, self._rules
+        callbacks: dict[str, d.Callback] = {}
+        variants: dict[object, d.Variant] = {}
+        used = dict.fromkeys(module.used_types())
+        for type_ in used:
+            if not (isinstance(type_, d.FunctionType) and type_.name):
+                continue
+            if not (first := callbacks.get(type_.name)):
+                identifier = self._types.claim(type_.name, type_case, rules.reserved_types, "type")
+                params = list(map(d.Parameter, type_.names, type_.params or ()))
+                reserved = rules.reserved_parameters
+                named = self._entries(params, repr(type_.name), rules.parameter, reserved, "arg")
+                first = callbacks[type_.name] = d.Callback(type_, identifier, named)
+            if (bare(first.type), first.type.names) != (bare(type_), type_.names):
+                raise UserError(f"two different callbacks are named {type_.name!r}")
+            yield type_, first
+        for type_ in (each for each in used if isinstance(each, d.VariantType)):
+            if bare(type_) not in variants:
+                name = variant_name(module, type_)
+                identifier = self._types.claim(name, str, rules.reserved_types, "type", self._types)
+                variants[bare(type_)] = d.Variant(
+                    type_, identifier, alternative_names(module, type_)
+                )
+            yield type_, variants[bare(type_)]
 
     def _declare(self, declared: d.Declared) -> d.Declared:
         rules, where = self._rules, repr(declared.name)
         reserved = rules.reserved_types
-        if isinstance(declared, d.Record):
+        if isinstance(declared, d.Record | d.Options):
             reserved |= rules.reserved_records
         name = self._types.claim(declared.name, type_case, reserved, "type")
         match declared:
@@ -127,8 +160,10 @@ class _Namer:
                     declared.values, where, rules.enum_value, rules.reserved_enum_values, "value"
                 )
                 return replace(declared, identifier=name, values=values)
-            case d.Record():
+            case d.Record() | d.Options():
                 reserved = rules.reserved_fields | self._own(name)
+                if isinstance(declared, d.Options):
+                    reserved |= rules.reserved_options
                 fields = self._entries(declared.fields, where, rules.field, reserved, "field")
                 return replace(declared, identifier=name, fields=fields)
             case d.Class():
@@ -180,7 +215,28 @@ class _Namer:
             slot: self._claim(self._functions, each, reserved)
             for slot, each in {self._slot(each): each for each in functions}.items()
         }
-        return [replace(each, identifier=names[self._slot(each)]) for each in functions]
+        named = [replace(each, identifier=names[self._slot(each)]) for each in functions]
+        return self._with_async(self._functions, named, reserved, ())
+
+    def _with_async(
+        self,
+        scope: _Scope,
+        functions: Sequence[d.Function],
+        reserved: frozenset[str],
+        inherited: Sequence[d.Function],
+    ) -> list[d.Function]:
+        """An async form shares an inherited one's name where its plain form does."""
+        names = {each.identifier: each.async_identifier for each in inherited if each.is_async}
+        taken = {name for each in inherited for name in (each.identifier, each.async_identifier)}
+        for each in functions:
+            if each.is_async and each.identifier not in names:
+                name = f"{each.short_name.strip('_')}_async"
+                case = self._rules.function
+                names[each.identifier] = scope.claim(name, case, reserved, "call", taken)
+        return [
+            replace(each, async_identifier=names[each.identifier]) if each.is_async else each
+            for each in functions
+        ]
 
     def _class_members(self, owner: d.Class, members: Sequence[d.Function]) -> list[d.Function]:
         """A member takes the inherited name that it overrides or overloads, and no other."""
@@ -190,7 +246,11 @@ class _Namer:
             unusable |= rules.reserved_array_members
         bases = self._hierarchy.bases(owner)
         inherited = [each for base in bases for each in self._members.get(base.key, [])]
-        taken = {name for each in inherited for name in (each.identifier, each.protocol_identifier)}
+        taken = {
+            name
+            for each in inherited
+            for name in (each.identifier, each.protocol_identifier, each.async_identifier)
+        }
         mine, theirs = by_member(members), by_member(inherited)
         slots = {self._slot(each): each for each in members if each.role != "constructor"}
         names: dict[tuple[str, d.Role], str] = {}
@@ -209,6 +269,7 @@ class _Namer:
         ]
         visible = [*named, *inherited]
         named = [self._with_protocol(each, visible, unusable) for each in named]
+        named = self._with_async(scope, named, rules.reserved_members | unusable, inherited)
         own = [each for each in named if each.role != "constructor"]
         self._members.setdefault(owner.key, []).extend(own)
         return named

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from ..signature import description as d
 from ..signature.display import function_text
+from ..signature.hierarchy import bare
 from ..support.errors import UserError
 
 #: Says why a call could not choose between two overloads, if it could not.
@@ -88,7 +89,9 @@ def _erased(type_: d.Type) -> object:
             return (d.NamedType, key)
         case d.ArrayType(dtype):
             return (d.ArrayType, dtype)
-        case d.MapType() | d.ResultsType() | d.FunctionType():
+        case d.VariantType(items):
+            return (d.VariantType, frozenset(map(_erased, items)))
+        case d.MapType() | d.ResultsType() | d.FunctionType() | d.StreamType():
             return type(type_)
 
 
@@ -108,7 +111,7 @@ def _static_form(function: d.Function) -> object:
         (_static(param.type), param.has_default, param.default)
         for param in function.explicit_params
     )
-    return params, _static(function.result)
+    return params, _static(function.result), function.stoppable, function.is_async
 
 
 def _static(type_: d.Type) -> object:
@@ -124,6 +127,10 @@ def _static(type_: d.Type) -> object:
         case d.ResultsType(fields, identifier):
             return identifier, tuple((each.name, each.doc) for each in fields), inner
         case d.FunctionType(params):
-            return d.FunctionType, params is None, inner
-        case d.OptionalType() | d.ListType() | d.MapType() | d.TupleType():
+            return d.FunctionType, params is None, type_.name, inner
+        case d.ListType():
+            return d.ListType, type_.unique, inner
+        case d.VariantType():
+            return bare(type_)
+        case d.OptionalType() | d.StreamType() | d.MapType() | d.TupleType():
             return type(type_), inner
