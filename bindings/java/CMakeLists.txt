@@ -24,7 +24,7 @@ add_custom_command(
   COMMAND ${run_swig} -package unbound -o "${swig}/native.cpp" "${main}/native/ferrule.i"
   COMMAND ${run_swig} -package dev.ferrule.internal.jni -o "${swig}/unused.cpp"
           "${main}/native/ferrule.i"
-  DEPENDS "${main}/native/ferrule.i" "${ffi}/ferrule/ferrule.h"
+  DEPENDS "${main}/native/ferrule.i" "${ffi}/ferrule/ferrule.h" "${ffi}/ferrule/stop.h"
   COMMENT "Generating the JNI layer"
   VERBATIM)
 add_custom_target(ferrule_java ALL DEPENDS ${swig_java} "${swig}/native.cpp")
@@ -42,6 +42,5 @@ foreach(artifact ndarray runtime)
 endforeach()
 
 install(FILES ${swig_java} DESTINATION ${share}/runtime/dev/ferrule/internal/jni)
-install(FILES "${swig}/native.cpp" "${main}/native/jni.cpp" "${main}/native/recipe.cmake"
-              "${main}/native/binding.cpp" "${main}/native/binding.h" "${main}/native/CMakeLists.txt"
-        DESTINATION ${share}/jni)
+install(FILES "${swig}/native.cpp" DESTINATION ${share}/jni)
+install(DIRECTORY "${main}/native/" DESTINATION ${share}/jni PATTERN *.i EXCLUDE)

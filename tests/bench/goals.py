@@ -20,6 +20,8 @@ GOALS = [
     ("python", "import", "tvm-ffi", 1 / 10),
     ("java", "add", "hand-written JNI", 2),
     ("java", "three arrays", "hand-written JNI", 4),
+    ("java", "callback", "hand-written JNI", 2.5),
+    ("java_traffic", "a million doubles for a vector", "array copy", 3),
     ("java", "method", "our free function", 3),
     ("java", "const method, two threads", "one thread", 2),
     ("csharp", "C#, add", "P/Invoke", 1.6),
@@ -51,7 +53,9 @@ def measured(tables):
         for case in cases:
             sides = tables[table][case]
             ratio = statistics.median(ratios(sides["ferrule"], sides[peer]))
-            language = {"python": "Python, ", "java": "Java, "}.get(table, "")
+            language = {"python": "Python, ", "java": "Java, ", "java_traffic": "Java, "}.get(
+                table, ""
+            )
             yield language + case, peer, ratio, goal
 
 

@@ -21,6 +21,7 @@ TABLES = {
     "java": "java/run.py",
     "csharp": "csharp/run.py",
     "java_arrays": "java/arrays.py",
+    "java_traffic": "java/traffic.py",
     "compile": "compile/run.py",
     "models": "models/run.py",
 }

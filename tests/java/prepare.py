@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import hierarchies
@@ -69,6 +70,10 @@ def main(wrappers, models):
     models.mkdir(parents=True)
     for make in (affine, pets, custom, heavy):
         onnx.save(make(), models / f"{make.__name__}.onnx")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The onnxtxt format is experimental")
+        endless = onnx.load(Path(__file__).parents[1] / "fixture" / "endless.onnxtxt")
+    onnx.save(endless, models / "endless.onnx")
     onnx.save(
         affine(),
         models / "external.onnx",
@@ -81,7 +86,8 @@ def main(wrappers, models):
     shutil.rmtree(wrappers, ignore_errors=True)
     fixture = fixtures / "libfixture.so"
     peer = [fixtures / "libfixture_peer.so", "--requires", fixture]
-    for module in ([fixture], peer, [models / "affine.onnx"], [models / "pets.onnx"]):
+    typed = ([models / f"{name}.onnx"] for name in ("affine", "pets", "endless"))
+    for module in ([fixture], peer, *typed):
         command = [sys.executable, "-m", "ferrule_generator", "gen", *module, "--lang", "java"]
         subprocess.run([*command, "-o", wrappers], check=True, stdout=subprocess.DEVNULL)
     for name, text in hierarchies.sources().items():

@@ -26,6 +26,7 @@ _EXCEPTIONS = {
     "overflow": "java.lang.ArithmeticException",
     "index": "java.lang.IndexOutOfBoundsException",
     "closed": "java.lang.IllegalStateException",
+    "cancelled": "java.util.concurrent.CancellationException",
     "memory": "java.lang.OutOfMemoryError",
     "not_found": "java.io.UncheckedIOException",
 }
@@ -42,6 +43,8 @@ class Virtual:
     classes: tuple[str, ...]
     #: The body of a Callback that calls the Java method.
     statements: tuple[str, ...]
+    #: Whether that needs its variants' positions.
+    is_exact: bool
 
 
 @dataclass(frozen=True)
@@ -257,6 +260,7 @@ class Classes:
             method.name,
             tuple(f"{each}.class" for each in method.signature[1:]),
             tuple(statements),
+            types.has_variant(*(each.type for each in function.params)),
         )
 
 

@@ -30,6 +30,7 @@ CONVENTION = Convention(
     # A variable of one of these names would hide the package in a qualified name.
     reserved_parameters=name_set("dev java"),
     reserved_fields=_OBJECT | name_set("dev java"),
+    reserved_options=name_set("builder toBuilder"),
     reserved_enum_values=name_set(""),
     reserved_members=_OBJECT | name_set("close isClosed retain"),
     protocols={

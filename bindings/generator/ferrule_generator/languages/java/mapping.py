@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from ...signature import description as d
 from ...wrapping.package import Package
@@ -12,7 +13,6 @@ from .source import use
 
 CODEC = use("dev.ferrule.spi.Codec")
 INSTANCE = use("dev.ferrule.Instance")
-ITERATOR = use("java.util.Iterator")
 NDARRAY = use("dev.ferrule.NDArray")
 NONE = d.SimpleType("none")
 _UINT64 = d.SimpleType("uint64")
@@ -34,6 +34,9 @@ _PRIMITIVES = {
 
 _CLASSES = {
     "none": use("java.lang.Void"),
+    "complex64": use("dev.ferrule.Complex"),
+    "complex128": use("dev.ferrule.Complex"),
+    "duration": use("java.time.Duration"),
     "string": use("java.lang.String"),
     "bytes": "byte[]",
     "module": use("dev.ferrule.FerruleModule"),
@@ -68,6 +71,20 @@ class FunctionCodec:
     wrap: str
 
 
+@dataclass(frozen=True)
+class VariantCodec:
+    """The constant that converts one sealed interface."""
+
+    name: str
+    type: str
+    #: A lambda from a plain value to each of its records.
+    alternatives: tuple[str, ...]
+
+
+#: The types that are a generic class of their children.
+_Generic: TypeAlias = d.OptionalType | d.ListType | d.StreamType | d.MapType | d.TupleType
+
+
 def primitive(type_: d.Type) -> str | None:
     """The primitive type that holds a value, if there is one."""
     return _PRIMITIVES.get(type_.name) if isinstance(type_, d.SimpleType) else None
@@ -83,7 +100,9 @@ def count_codecs(module: d.Module) -> int:
     functions = {each for each in module.used_types() if isinstance(each, d.FunctionType)}
     virtuals = sum(each.dispatch is not None for each in module.functions)
     tables = sum(bool(each.base or each.abstract or each.subclassable) for each in module.classes)
-    return len(module.classes) + len(module.exceptions) + len(functions) + 2 * virtuals + tables
+    alternatives = sum(len(each.alternatives) for each in module.variants)
+    declared = len(module.classes) + len(module.exceptions)
+    return declared + len(functions) + 2 * virtuals + tables + alternatives
 
 
 def erased(java_type: str) -> str:
@@ -125,6 +144,8 @@ class Mapping:
         self._taken = {
             *(each.identifier.casefold() for each in (*self._module.types, *results)),
             *(each.identifier.casefold() for each in self._module.exceptions),
+            *(each.identifier.casefold() for each in self._module.variants),
+            *(each.identifier.casefold() for each in self._module.callbacks),
             package.class_name.casefold(),
         }
         #: The parameters and components. In an expression, each hides a class of its name.
@@ -143,6 +164,7 @@ class Mapping:
         #: The arity of each functional interface, and whether it has a result, by its name.
         self.interfaces: dict[str, tuple[int, bool]] = {}
         self.function_codecs: dict[d.FunctionType, FunctionCodec] = {}
+        self.variant_codecs: dict[d.Variant, VariantCodec] = {}
 
     def helper_name(self, name: str) -> str:
         """A name for a package-private class, which nothing has or hides."""
@@ -155,7 +177,24 @@ class Mapping:
 
     def argument(self, param: d.Parameter) -> str:
         """A parameter as an expression that the runtime can send."""
-        return self.pack(required(param.type), param.identifier)
+        type_ = required(param.type)
+        if isinstance(type_, d.StreamType):
+            return f"{self.codec(type_.item)}.packEach({param.identifier})"
+        return self.pack(type_, param.identifier)
+
+    def has_variant(self, *types: d.Type) -> bool:
+        """Whether values of these types must arrive with their variants' positions."""
+        pending, seen = list(types), set()
+        while pending:
+            for each in d.walk(pending.pop()):
+                if isinstance(each, d.VariantType):
+                    return True
+                if isinstance(each, d.NamedType) and each.key not in seen:
+                    seen.add(each.key)
+                    declared = self._module.declared(each.key)
+                    if isinstance(declared, d.Record | d.Options):
+                        pending += (field.type for field in declared.fields)
+        return False
 
     def is_open(self, key: str) -> bool:
         """Whether a type is part of a hierarchy, by its own module. Other classes are final."""
@@ -168,8 +207,6 @@ class Mapping:
 
     def returned(self, function: d.Function) -> str:
         """The type that a method returns."""
-        if function.item is not None:
-            return generic(ITERATOR, [self.boxed(function.item)])
         return "void" if function.result == NONE else self.result(function.result)
 
     def result(self, type_: d.Type) -> str:
@@ -179,6 +216,8 @@ class Mapping:
     def parameter(self, type_: d.Type) -> str:
         """The type of a parameter. An optional is a reference that may be null."""
         item = required(type_)
+        if isinstance(item, d.StreamType):
+            return f"{use('java.lang.Iterable')}<? extends {self.boxed(item.item)}>"
         return primitive(type_) or (self._accepted(item) if _is_plain(item) else self.boxed(item))
 
     def boxed(self, type_: d.Type) -> str:
@@ -186,18 +225,22 @@ class Mapping:
         match type_:
             case d.SimpleType(name):
                 return _CLASSES[name]
-            case d.OptionalType() | d.ListType() | d.MapType() | d.TupleType():
+            case d.OptionalType() | d.ListType() | d.StreamType() | d.MapType() | d.TupleType():
                 return generic(
                     self._holder(type_), [self.boxed(each) for each in d.children(type_)]
                 )
+            case d.VariantType():
+                return self._prefix + self._module.variant(type_).identifier
             case d.ResultsType(identifier=identifier):
                 return self._prefix + identifier if identifier else self.boxed(_unnamed(type_))
-            case d.FunctionType(params, result):
-                if params is None:
-                    return use("dev.ferrule.PackedFunc")
-                return self._interface(params, result)[0]
+            case d.FunctionType(params):
+                return (
+                    use("dev.ferrule.PackedFunc") if params is None else self._interface(type_)[0]
+                )
             case d.NamedType(key):
                 declared = self._module.declared(key)
+                if flags := self._flags(type_):
+                    return generic(use("java.util.EnumSet"), [flags])
                 if not isinstance(declared, d.Class):
                     return self._prefix + declared.identifier
                 if home := self._package.home(key):
@@ -231,18 +274,19 @@ class Mapping:
         match type_:
             case d.SimpleType(name):
                 return f"{CODEC}.{'UNSIGNED_' * (type_ == _UINT64)}{_PRIMITIVES[name].upper()}"
-            case d.OptionalType() | d.ListType() | d.MapType() | d.TupleType():
-                factories = {d.OptionalType: "optional", d.ListType: "list", d.MapType: "map"}
+            case d.OptionalType() | d.ListType() | d.StreamType() | d.MapType() | d.TupleType():
                 factory = (
                     f"{self._holder(type_)}.codec"
                     if isinstance(type_, d.TupleType)
-                    else f"{CODEC}.{factories[type(type_)]}"
+                    else f"{CODEC}.{_kind(type_).lower()}"
                 )
                 return f"{factory}({', '.join(self.codec(each) for each in d.children(type_))})"
             case d.ResultsType(identifier=""):
                 return self.codec(_unnamed(type_))
             case d.FunctionType():
                 return f"{self.bindings}.{self._function_codec(type_).name}"
+            case d.VariantType():
+                return f"{self.bindings}.{self._variant_codec(self._module.variant(type_)).name}"
             case d.NamedType(key) if isinstance(declared := self._module.declared(key), d.Class):
                 name = class_codec(declared)
                 if self._package.home(key):
@@ -250,12 +294,22 @@ class Mapping:
                     name = self.foreign.setdefault(self.boxed(type_), name)
                 return f"{self.bindings}.{name}"
             case d.NamedType() | d.ResultsType():
-                name = self.boxed(type_)
-                if name in self.variables:
-                    return f"{self.bindings}.{self.hidden.setdefault(name, f'_codecOf{name}')}()"
-                return f"{name}._CODEC"
+                if flags := self._flags(type_):
+                    return f"{CODEC}.flags({flags}.class, {self._own_codec(flags)})"
+                return self._own_codec(self.boxed(type_))
             case d.ArrayType():
                 return self._plain_codec(type_)
+
+    def _own_codec(self, name: str) -> str:
+        if name in self.variables:
+            return f"{self.bindings}.{self.hidden.setdefault(name, f'_codecOf{name}')}()"
+        return f"{name}._CODEC"
+
+    def _flags(self, type_: d.Type) -> str | None:
+        """The enum, if the type is flags."""
+        declared = self._module.declared(type_.key) if isinstance(type_, d.NamedType) else None
+        is_flags = isinstance(declared, d.Enum) and declared.flags
+        return self._prefix + declared.identifier if declared and is_flags else None
 
     def _plain_codec(self, type_: d.Type) -> str:
         return f"{CODEC}.plain({self.boxed(type_)}.class)"
@@ -272,7 +326,15 @@ class Mapping:
                 return is_external and not self._package.home(key)
             case d.ArrayType():
                 return True
-            case d.OptionalType() | d.ListType() | d.MapType() | d.TupleType() | d.ResultsType():
+            case (
+                d.OptionalType()
+                | d.ListType()
+                | d.StreamType()
+                | d.VariantType()
+                | d.MapType()
+                | d.TupleType()
+                | d.ResultsType()
+            ):
                 return False
 
     def _accepted(self, type_: d.Type) -> str:
@@ -287,8 +349,12 @@ class Mapping:
                 return generic(
                     self._holder(type_), [self._bound(each) for each in d.children(type_)]
                 )
+            case d.NamedType() if flags := self._flags(type_):
+                return generic(use("java.util.Set"), [flags])
             case (
                 d.SimpleType()
+                | d.StreamType()
+                | d.VariantType()
                 | d.TupleType()
                 | d.ResultsType()
                 | d.FunctionType()
@@ -305,18 +371,24 @@ class Mapping:
             isinstance(type_, d.NamedType)
             and not self._arrives_exact(type_)
             and not self.is_open(type_.key)
+            and not self._flags(type_)
         )
         return self.boxed(type_) if is_final else f"? extends {self._accepted(type_)}"
 
-    def _holder(self, type_: d.OptionalType | d.ListType | d.MapType | d.TupleType) -> str:
+    def _holder(self, type_: _Generic) -> str:
         if isinstance(type_, d.TupleType):
             name = self._free_name(f"Tuple{len(type_.items)}")
             self.tuples[name] = len(type_.items)
             return self._prefix + name
-        return use(f"java.util.{type(type_).__name__.removesuffix('Type')}")
+        if isinstance(type_, d.StreamType):
+            return use("dev.ferrule.FerruleStream")
+        return use(f"java.util.{_kind(type_)}")
 
-    def _interface(self, params: Sequence[d.Type], result: d.Type) -> tuple[str, str]:
+    def _interface(self, type_: d.FunctionType) -> tuple[str, str]:
         """A functional interface and its method: java.util.function's, where that has one."""
+        if named := self._module.callback(type_):
+            return self._prefix + named.identifier, "call"
+        params, result = type_.params or (), type_.result
         boxed = [self.boxed(each) for each in params]
         if len(params) > 2:
             has_result = result != NONE
@@ -355,24 +427,37 @@ class Mapping:
     def _function_codec(self, type_: d.FunctionType) -> FunctionCodec:
         if type_ not in self.function_codecs:
             params, result = type_.params or (), type_.result
-            interface, method = self._interface(params, result)
+            interface, method = self._interface(type_)
             given = ", ".join(self.unpacked(each, f"_in[{i}]") for i, each in enumerate(params))
             names = [f"_{i}" for i in range(len(params))]
             sent = ", ".join(map(self.pack, params, names))
             run = f"_java.{method}({given})"
-            call = f"_native.call(new {_CLASSES['any']}[] {{{sent}}})"
+            caller = f"{CODEC}.callExact(_native, " if self.has_variant(result) else "_native.call("
+            call = f"{caller}new {_CLASSES['any']}[] {{{sent}}})"
             if result == NONE:
                 run = f"{{ {run}; return null; }}"
             else:
                 run, call = self.pack(result, run), self.unpacked(result, call)
+            code = f"{CODEC}.exact(_in -> {run})" if self.has_variant(*params) else f"_in -> {run}"
             # Numbered only now, after the codecs that it refers to.
             self.function_codecs[type_] = FunctionCodec(
                 f"function{len(self.function_codecs) + 1}",
                 interface,
-                f"_java -> _in -> {run}",
+                f"_java -> {code}",
                 f"_native -> ({', '.join(names)}) -> {call}",
             )
         return self.function_codecs[type_]
+
+    def _variant_codec(self, variant: d.Variant) -> VariantCodec:
+        if variant not in self.variant_codecs:
+            name = variant.identifier
+            makers = tuple(
+                f"_in -> new {name}.{record}({'' if item == NONE else self.unpacked(item, '_in')})"
+                for record, item in zip(variant.alternatives, variant.type.items, strict=True)
+            )
+            number = len(self.variant_codecs) + 1
+            self.variant_codecs[variant] = VariantCodec(f"variant{number}", name, makers)
+        return self.variant_codecs[variant]
 
     def _free_name(self, name: str) -> str:
         return self._free_name(f"{name}_") if name.casefold() in self._taken else name
@@ -381,6 +466,11 @@ class Mapping:
 def class_codec(declared: d.Class) -> str:
     """The name of a class's Codec among the bindings."""
     return f"class{declared.identifier}"
+
+
+def _kind(type_: _Generic) -> str:
+    is_set = isinstance(type_, d.ListType) and type_.unique
+    return "Set" if is_set else type(type_).__name__.removesuffix("Type")
 
 
 def _specialisation(type_: d.Type) -> str:
@@ -394,12 +484,14 @@ def _unnamed(results: d.ResultsType) -> d.TupleType:
 
 
 def _is_plain(type_: d.Type) -> bool:
-    """Whether the runtime can send a value as it is. Records and enums know their own codecs."""
+    """Whether the runtime can send a value as it is. Most generated types pack themselves."""
     match type_:
         case d.SimpleType():
             return type_ != _UINT64
-        case d.TupleType() | d.ResultsType():
+        case d.TupleType() | d.ResultsType() | d.StreamType():
             return False
+        case d.VariantType():
+            return True
         case d.FunctionType(params, result):
             return params is None and _is_plain(result)
         case d.OptionalType() | d.ListType() | d.MapType() | d.NamedType() | d.ArrayType():

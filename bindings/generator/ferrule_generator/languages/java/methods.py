@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...signature import description as d
 from ...signature import display
 from ...support.errors import UserError
 from ...wrapping.overloads import static_groups
+from ...wrapping.package import Package
 from . import mapping
-from .bindings import Bindings, forms
+from .bindings import Bindings
+from .forms import Form, Forms, Substitute, usual
 from .limits import check_limit, check_slots
 from .mapping import NONE, Mapping
-from .source import Doc, code, html, paragraphs
+from .source import Doc, code, html, paragraphs, use
 
 # A class has at most 65,535 constants, and a method takes about six.
 _MOST_METHODS = 10_000
@@ -34,6 +36,8 @@ class Method:
     arguments: tuple[str, ...]
     modifiers: str = "public"
     overrides: bool = False
+    #: As `Form.is_whole`.
+    is_whole: bool = True
     #: What makes the call instead on an object of a user's subclass, and its arguments.
     host_target: str = ""
     host_arguments: tuple[str, ...] = ()
@@ -49,11 +53,6 @@ class Method:
         return tuple(each.rpartition(" ")[2] for each in self.params)
 
     @property
-    def is_whole(self) -> bool:
-        """Whether it leaves no parameter to its default."""
-        return len(self.params) == len(self.function.explicit_params)
-
-    @property
     def signature(self) -> tuple[str, ...]:
         """What tells it from the other methods of a class."""
         name = "<init>" if self.function.role == "constructor" else self.name
@@ -63,18 +62,20 @@ class Method:
 class Methods:
     """Makes methods, and adds the entries that they call to the bindings."""
 
-    def __init__(self, module: d.Module, types: Mapping, bindings: Bindings) -> None:
-        self._module = module
+    def __init__(self, package: Package, types: Mapping, bindings: Bindings) -> None:
+        self._module = package.module
         self._types = types
         self._bindings = bindings
+        self._forms = Forms(package)
 
     def of(self, sets: Iterable[Sequence[d.Function]], owner: str) -> list[Method]:
         """A method for each form of each overload."""
         methods: dict[tuple[str, ...], Method] = {}
         for group in (group for overloads in sets for group in static_groups(overloads)):
-            target = self.link(group)
-            for params in forms(group[0]):
-                method = self._method(group, target, params)
+            forms = self._forms.of(group)
+            entry = self._bindings.add(group, forms)
+            for form, call in zip(forms, entry.calls, strict=True):
+                method = self._method(group, f"{entry.owner}.{call.name}", form)
                 other = methods.setdefault(method.signature, method)
                 if other is not method:
                     raise UserError(
@@ -85,52 +86,66 @@ class Methods:
         return list(methods.values())
 
     def link(self, group: Sequence[d.Function]) -> str:
-        """The static method that calls a group of overloads."""
-        entry = self._bindings.add(group)
-        return f"{entry.owner}.{entry.method}"
+        """The static method that calls a group of overloads with all their arguments."""
+        entry = self._bindings.add(group, usual(group[0])[:1])
+        return f"{entry.owner}.{entry.calls[0].name}"
 
-    def _method(
-        self, group: Sequence[d.Function], target: str, params: Sequence[d.Parameter]
-    ) -> Method:
+    def awaited(self, method: Method) -> Method:
+        """The async form of a model's `run`."""
+        form = next(
+            each for each in usual(method.function) if len(each.params) == len(method.params)
+        )
+        return self._method(method.group, "", replace(form, is_async=True))
+
+    def _method(self, group: Sequence[d.Function], target: str, form: Form) -> Method:
         function, types = group[0], self._types
-        check_slots(function.name, [types.parameter(each.type) for each in params])
-        names = tuple(each.identifier for each in params)
+        check_slots(function.name, form.types(types))
+        names = tuple(each.identifier for each in form.params)
         is_static = not (function.has_self or function.role == "constructor")
         return Method(
-            self._doc(group, len(params)),
+            self._doc(group, form),
             group,
-            function.identifier,
-            types.returned(function),
-            types.declarations(params),
+            function.async_identifier if form.is_async else function.identifier,
+            form.returned(types),
+            form.declarations(types),
             target,
-            tuple(map(types.argument, params))
+            tuple(map(types.argument, form.params))
             if self._module.is_model
             else ("this",) * function.has_self + names,
             "public static" if is_static else "public",
+            is_whole=form.is_whole,
         )
 
-    def _doc(self, group: Sequence[d.Function], count: int) -> Doc:
+    def _doc(self, group: Sequence[d.Function], form: Form) -> Doc:
         first = group[0]
         written = dict.fromkeys(text for each in group for text in paragraphs(each.doc))
         native = (code(display.function_text(self._module, each)) for each in group)
         texts = list(written) or [f"In the module: {' or '.join(native)}."]
-        if left_out := first.explicit_params[count:]:
-            defaults = (code(f"{each.identifier} = {self._default(each)}") for each in left_out)
+        if left_out := first.explicit_params[len(form.params) :]:
+            defaults = (code(f"{each.identifier} = {self.default(each)}") for each in left_out)
             texts.append(f"This form uses {', '.join(defaults)}.")
-        elif first.dispatch:
+        elif first.dispatch and form.is_whole:
             texts.append("Native code calls an override of this, perhaps on another thread.")
+        if form.is_async:
+            ends = "stops it" if first.stoppable else "drops it, or else its result if it has begun"
+            texts.append(f"The call runs on a worker. Cancelling the future {ends}.")
+
         tags = []
-        for i, param in enumerate(first.explicit_params[:count]):
+        for i, (param, own) in enumerate(form.pairs()):
             about = self.about(param.doc, *(each.explicit_params[i].type for each in group))
             nullable = ", or null" * isinstance(param.type, d.OptionalType)
-            tags.append(f"@param {param.identifier} {about}{nullable}")
-        if first.item is not None:
-            tags.append(f"@return {self.about('The items', first.item)}")
+            tags.append(f"@param {param.identifier} {about}{nullable}{_copy_note(own)}")
+        result = self.about("", *(each.result for each in group))
+        if form.is_async:
+            tags.append(f"@return {'its end' if first.result == NONE else f'a future {result}'}")
         elif first.result != NONE and first.role not in ("constructor", "constant"):
-            tags.append(f"@return {self.about('', *(each.result for each in group))}")
+            tags.append(f"@return {result}")
+        if first.stoppable and not form.is_async:
+            cancelled = use("java.util.concurrent.CancellationException")
+            tags.append(f"@throws {cancelled} on an interrupt, whose status stays set")
         return Doc(tuple(texts), tuple(tags))
 
-    def _default(self, param: d.Parameter) -> str:
+    def default(self, param: d.Parameter | d.Field) -> str:
         """A default as Java writes it, unless it is a container."""
         type_ = mapping.required(param.type)
         if param.default is None:
@@ -150,3 +165,10 @@ class Methods:
         if any(d.SimpleType("uint64") in d.walk(each) for each in types):
             text += ", with a uint64 as the bits of a long"
         return f"{words.removesuffix('.')}: {text}" if (words := html(doc)) else text
+
+
+def _copy_note(own: Substitute | None) -> str:
+    if not (own and own.dtype):
+        return ""
+    bits = ", as unsigned bits" * own.dtype.startswith("uint")
+    return f". It is copied in{bits}{', and back when the call ends' * own.writable}."

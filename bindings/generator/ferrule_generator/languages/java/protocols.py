@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...signature import description as d
-from .mapping import ITERATOR, Mapping
+from .mapping import Mapping
 from .methods import Method
 from .source import Doc, use
 
@@ -34,9 +34,9 @@ def forms(
             exact = f"{use('java.lang.Math')}.toIntExact"
             return [replace(alias, result="int", target=exact, arguments=(f"{method.name}()",))], []
         case "__iter__" if is_first:
-            item = types.boxed(function.item or d.children(function.result)[0])
-            target = method.name if function.item else f"{method.name}().iterator"
-            alias = replace(alias, result=f"{ITERATOR}<{item}>", target=target, overrides=True)
+            item = types.boxed(d.children(function.result)[0])
+            iterator, target = f"{use('java.util.Iterator')}<{item}>", f"{method.name}().iterator"
+            alias = replace(alias, result=iterator, target=target, overrides=True)
             return [alias], [f"{use('java.lang.Iterable')}<{item}>"]
         case "__lt__" if is_first and _takes_its_class(function):
             (other,), less = method.names, method.name

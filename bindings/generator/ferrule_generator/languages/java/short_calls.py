@@ -28,7 +28,8 @@ def kinds(module: d.Module, function: d.Function) -> str | None:
     """A letter for each parameter, or None if the function is not short."""
     letters = "".join(_kind(module, each.type) for each in function.params)
     has_short_result = function.result == NONE or primitive(function.result)
-    return letters if has_short_result and len(letters) == len(function.params) <= _PLACES else None
+    fits = has_short_result and len(letters) == len(function.params) <= _PLACES
+    return letters if fits and not function.stoppable else None
 
 
 def statement(function: d.Function, entry: str) -> Statement:
@@ -68,6 +69,8 @@ def _kind(module: d.Module, type_: d.Type) -> str:
         case (
             d.OptionalType()
             | d.ListType()
+            | d.StreamType()
+            | d.VariantType()
             | d.MapType()
             | d.TupleType()
             | d.ResultsType()

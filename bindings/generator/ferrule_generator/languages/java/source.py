@@ -69,6 +69,11 @@ def paragraphs(text: str) -> tuple[str, ...]:
     return tuple(each for each in re.split(r"\n{2,}", html(text)) if each.strip())
 
 
+def doc_of(written: str, otherwise: str) -> Doc:
+    """An author's doc or, if there is none, one paragraph of HTML."""
+    return Doc(paragraphs(written) or (otherwise,))
+
+
 def javadoc(doc: Doc, indent: int = 0) -> str:
     """A doc comment's lines."""
     margin = " " * indent
@@ -86,6 +91,7 @@ def javadoc(doc: Doc, indent: int = 0) -> str:
 
 
 def _fill(text: str, width: int, hang: str) -> list[str]:
+    width += len(text) - len(_USE.sub(r"\2", text))
     return [
         line
         for i, given in enumerate(text.splitlines())

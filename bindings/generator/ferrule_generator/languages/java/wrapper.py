@@ -9,11 +9,15 @@ from ...wrapping.templates import environment
 from . import source
 from .view import View
 
+#: `dev.ferrule.spi.Library.VERSION`.
+_SPI_VERSION = 2
+
 _TEMPLATES = environment(
     Path(__file__).parent / "templates",
     use=source.use,
     literal=source.literal,
     long_literal="{}L".format,
+    called="{}()".format,
     javadoc=source.javadoc,
     listed=source.listed,
     chained=source.chained,
@@ -29,7 +33,11 @@ def generate(package: Package) -> dict[str, str]:
     return {
         f"{folder}/{file.name}.java": source.finish(
             _TEMPLATES.get_template(f"{file.template}.jinja").render(
-                package=package, bindings=view.bindings, name=file.name, **file.values
+                package=package,
+                bindings=view.bindings,
+                version=_SPI_VERSION,
+                name=file.name,
+                **file.values,
             ),
             own_names,
         )

@@ -6,6 +6,7 @@
 
 %{
 #include <ferrule/ferrule.h>
+#include <ferrule/stop.h>
 
 #include <cstring>
 
@@ -92,6 +93,7 @@ typedef struct DLDataType DLDataType;
 %include "enumsimple.swg"
 %javaconst(1);
 %javaconst(0) FERRULE_FUNCTION_QUICK;
+%javaconst(0) FERRULE_FUNCTION_STOPPABLE;
 %javaconst(0) FERRULE_ARRAY_READ_ONLY;
 %javaconst(0) FERRULE_ARRAY_BORROWED;
 %javaconst(0) FERRULE_ARRAY_UNINITIALIZED;
@@ -102,5 +104,10 @@ typedef struct DLDataType DLDataType;
 /* Structs are read and written in a Frame's memory. */
 %rename("$ignore", %$isclass) "";
 %ignore ferrule_module_entry;
+/* A virtual thread may change carriers between two native calls, so only stop.cpp may use these. */
+%ignore ferrule_stop_swap;
+%ignore ferrule_stop_current;
+%ignore ferrule_stop_listen;
 
 %include <ferrule/ferrule.h>
+%include <ferrule/stop.h>

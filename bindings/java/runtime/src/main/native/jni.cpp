@@ -1,25 +1,21 @@
-// What JNI adds to the C header: references to Java objects, callbacks, raw memory and shutdown.
+// What JNI adds to the C header: references to Java objects, short calls, callbacks and raw memory.
 #include <ferrule/ferrule.h>
 #include <jni.h>
 
 #include <atomic>
-#include <chrono>
 #include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <optional>
-#include <thread>
-#include <utility>
 
 #include "binding.h"
+#include "jvm.h"
+
+using namespace ferrule::java;
 
 namespace {
 
-constexpr jint kJniVersion = JNI_VERSION_1_8;
-
 // Set once, on load. The global references also keep the class loader, and so this code, alive.
-JavaVM* vm;
 jclass callbacks_class;
 jclass errors_class;
 jmethodID dispatch_method;
@@ -27,108 +23,7 @@ jmethodID describe_method;
 jmethodID raise_method;
 jmethodID run_method;
 
-std::atomic<bool> shut_down{false};
-std::atomic<int> visitors{0};
-std::atomic<int> late_calls{0};
-thread_local bool in_late_call = false;
-
-/** Says, while this lives, whether the thread runs a call that began during the JVM's shutdown. */
-class LateCall {
- public:
-  explicit LateCall(bool running = true) : outer_(set(running)) {}
-  LateCall(const LateCall&) = delete;
-  LateCall& operator=(const LateCall&) = delete;
-  ~LateCall() { set(outer_); }
-
- private:
-  static bool set(bool running) {
-    late_calls.fetch_add(int{running} - int{in_late_call});
-    return std::exchange(in_late_call, running);
-  }
-
-  bool outer_;
-};
-
 struct EarlyCall {};
-
-// Windows ends the other threads before it destroys a library's static objects.
-void wait_at_exit([[maybe_unused]] std::chrono::milliseconds patience) {
-#ifndef _WIN32
-  static const std::chrono::milliseconds limit = patience;
-  // Registered after the modules' destructors, and so run before them.
-  std::atexit([] {
-    const auto deadline = std::chrono::steady_clock::now() + limit;
-    while (late_calls.load() != 0 && std::chrono::steady_clock::now() < deadline) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    }
-  });
-#endif
-}
-
-// A native thread is attached on its first visit and stays so, since attaching takes microseconds.
-enum class Attachment { none, lasting, ended };
-thread_local Attachment attachment = Attachment::none;
-
-/** Lets the current thread run Java code while this lives, unless the JVM is going away. */
-class Visit {
- public:
-  Visit() {
-    // A thread that the stopped JVM holds for good is not worth waiting for.
-    if (shut_down.load()) paused_.emplace(false);
-    const bool attached = vm->GetEnv(reinterpret_cast<void**>(&env_), kJniVersion) == JNI_OK;
-    if (attached && attachment != Attachment::lasting) return;
-
-    // Counted before the check, so that the shutdown either waits for this visit or is seen by it.
-    counted_ = true;
-    visitors.fetch_add(1);
-    if (shut_down.load() || !(attached || attach())) env_ = nullptr;
-  }
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
-  ~Visit() {
-    if (detach_) vm->DetachCurrentThread();
-    if (counted_) visitors.fetch_sub(1);
-  }
-
-  /** Null if Java is out of reach. */
-  JNIEnv* env() const { return env_; }
-
- private:
-  struct Detacher {
-    ~Detacher() {
-      Visit last;
-      last.detach_ = last.env_ != nullptr;
-      attachment = Attachment::ended;
-    }
-  };
-
-  bool attach() {
-    char name[] = "ferrule-native";
-    JavaVMAttachArgs arguments{kJniVersion, name, nullptr};
-    if (vm->AttachCurrentThreadAsDaemon(reinterpret_cast<void**>(&env_), &arguments) != JNI_OK) {
-      return false;
-    }
-    if (attachment == Attachment::ended) {
-      detach_ = true;  // Another thread-local's destructor is calling, after the Detacher's.
-    } else {
-      attachment = Attachment::lasting;
-      thread_local Detacher detacher;
-    }
-    return true;
-  }
-
-  std::optional<LateCall> paused_;
-  JNIEnv* env_ = nullptr;
-  bool counted_ = false;
-  bool detach_ = false;
-};
-
-template <typename T>
-jlong to_address(T* pointer) {
-  return static_cast<jlong>(reinterpret_cast<intptr_t>(pointer));
-}
-
-void* to_pointer(jlong address) { return reinterpret_cast<void*>(static_cast<intptr_t>(address)); }
 
 void drop(void* context) {
   const Visit visit;
@@ -185,6 +80,27 @@ ferrule_status fail_with_exception(JNIEnv* env, ferrule_value* result) {
   return FERRULE_FAILED;
 }
 
+// Fills in the `form`, `first` and `second` of Callbacks.dispatch.
+void describe_arguments(const ferrule_value* args, size_t count, jvalue* out) {
+  const ferrule_value first = count > 0 ? args[0] : ferrule_value{};
+  const ferrule_value second = count > 1 ? args[1] : ferrule_value{};
+  const bool simple = count <= 2 && first.tag <= FERRULE_FLOAT && second.tag <= FERRULE_FLOAT;
+  const auto number = static_cast<jint>(count);
+  out[0].i = simple ? ~(number | first.tag << 8 | second.tag << 16) : number;
+  out[1].j = simple ? first.as.integer : to_address(args);
+  out[2].j = second.as.integer;
+}
+
+// Callbacks.MARK describes an answer.
+void store_answer(jlong answer, ferrule_value* result) {
+  const auto bits = static_cast<uint64_t>(answer);
+  if (bits >> 48 != 0xFFFF) {
+    *result = {FERRULE_FLOAT, 0, {answer}};
+  } else if (const auto tag = static_cast<int32_t>(bits & 0xF)) {
+    *result = {tag, 0, {static_cast<int64_t>(bits << 16) >> 20}};
+  }
+}
+
 ferrule_status call_java(void* context, const ferrule_value* args, size_t count,
                          ferrule_value* result) {
   const Visit visit;
@@ -196,17 +112,14 @@ ferrule_status call_java(void* context, const ferrule_value* args, size_t count,
                                            "thread, whose stack may be too small",
                         nullptr, result);
   }
-  jvalue arguments[4];
+  jvalue arguments[5];
   arguments[0].l = static_cast<jobject>(context);
-  arguments[1].j = to_address(args);
-  arguments[2].i = static_cast<jint>(count);
-  arguments[3].j = to_address(result);
-  env->CallStaticVoidMethodA(callbacks_class, dispatch_method, arguments);
-  return env->ExceptionCheck() ? fail_with_exception(env, result) : FERRULE_OK;
-}
-
-void throw_new(JNIEnv* env, const char* class_name, const char* message) {
-  if (jclass type = env->FindClass(class_name)) env->ThrowNew(type, message);
+  describe_arguments(args, count, &arguments[1]);
+  arguments[4].j = to_address(result);
+  const jlong answer = env->CallStaticLongMethodA(callbacks_class, dispatch_method, arguments);
+  if (env->ExceptionCheck()) return fail_with_exception(env, result);
+  store_answer(answer, result);
+  return FERRULE_OK;
 }
 
 /** What stays the same from one short call of a function to the next. */
@@ -255,8 +168,21 @@ jlong call_short(jlong address, Payload... payloads) {
   return result.tag < FERRULE_FIRST_OBJECT ? result.as.integer : throw_result(status, result);
 }
 
+template <typename Array, typename Element>
+void transfer(JNIEnv* env, jarray array, jlong address, bool back,
+              void (JNIEnv::*get)(Array, jsize, jsize, Element*),
+              void (JNIEnv::*set)(Array, jsize, jsize, const Element*)) {
+  auto* elements = static_cast<Element*>(to_pointer(address));
+  const jsize length = env->GetArrayLength(array);
+  if (back) {
+    (env->*set)(static_cast<Array>(array), 0, length, elements);
+  } else {
+    (env->*get)(static_cast<Array>(array), 0, length, elements);
+  }
+}
+
 jclass find_class(JNIEnv* env, const char* name) {
-  jclass found = env->FindClass(ferrule::java::rooted(name).data());
+  jclass found = env->FindClass(rooted(name).data());
   return found ? static_cast<jclass>(env->NewGlobalRef(found)) : nullptr;
 }
 
@@ -266,8 +192,8 @@ bool find_methods(JNIEnv* env) {
   callbacks_class = run_method ? find_class(env, "%s/internal/marshal/Callbacks") : nullptr;
   errors_class = callbacks_class ? find_class(env, "%s/internal/call/Errors") : nullptr;
   if (!errors_class) return false;
-  dispatch_method = env->GetStaticMethodID(callbacks_class, "dispatch",
-                                           ferrule::java::rooted("(L%s/Callback;JIJ)V").data());
+  dispatch_method =
+      env->GetStaticMethodID(callbacks_class, "dispatch", "(Ljava/lang/Object;IJJJ)J");
   if (!dispatch_method) return false;
   describe_method = env->GetStaticMethodID(errors_class, "describe", "(Ljava/lang/Throwable;)[B");
   if (!describe_method) return false;
@@ -289,16 +215,14 @@ bool check_core(JNIEnv* env) {
 
 }  // namespace
 
-// Loader.bind finds these by name.
-#define JAVA_METHOD(result, owner, name) JNIEXPORT result JNICALL Java_unbound_##owner##_##name
-
 extern "C" {
 
 JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM* loader, void*) {
   vm = loader;
   JNIEnv* env = nullptr;
   const bool ready = vm->GetEnv(reinterpret_cast<void**>(&env), kJniVersion) == JNI_OK &&
-                     check_core(env) && ferrule::java::connect_loader(env) && find_methods(env);
+                     check_core(env) && connect_loader(env) && find_methods(env) &&
+                     poll_interrupts(env);
   return ready ? kJniVersion : JNI_ERR;
 }
 
@@ -333,6 +257,19 @@ JAVA_METHOD(jlong, Jni, reference)(JNIEnv* env, jclass, jobject object) {
     throw_new(env, "java/lang/OutOfMemoryError", "no room for a JNI global reference");
   }
   return to_address(kept);
+}
+
+JAVA_METHOD(jint, Jni, function)(JNIEnv* env, jclass, jobject callback, jlong deleter,
+                                 jlong signature, jlong scope, jlong result) {
+  auto* slot = static_cast<ferrule_value*>(to_pointer(result));
+  jobject kept = env->NewGlobalRef(callback);
+  if (!kept) {
+    return ferrule_fail(FERRULE_KIND_MEMORY, "no room for a JNI global reference", nullptr, slot);
+  }
+  return ferrule_function_create(call_java, kept,
+                                 reinterpret_cast<ferrule_deleter>(to_pointer(deleter)),
+                                 static_cast<const char*>(to_pointer(signature)),
+                                 static_cast<const ferrule_object*>(to_pointer(scope)), slot);
 }
 
 JAVA_METHOD(jlong, Jni, weakReference)(JNIEnv* env, jclass, jobject object) {
@@ -384,43 +321,31 @@ JAVA_METHOD(void, Jni, copy)(JNIEnv*, jclass, jlong source, jlong target, jlong 
   if (size > 0) std::memmove(to_pointer(target), to_pointer(source), static_cast<size_t>(size));
 }
 
-// These take no critical region, during which the JVM would ignore a request to collect.
-JAVA_METHOD(void, Jni, readBytes)(JNIEnv* env, jclass, jlong source, jbyteArray target) {
-  const auto* bytes = static_cast<const jbyte*>(to_pointer(source));
-  env->SetByteArrayRegion(target, 0, env->GetArrayLength(target), bytes);
+// It takes no critical region, during which the JVM would ignore a request to collect.
+JAVA_METHOD(void, Jni, transfer)(JNIEnv* env, jclass, jarray array, jchar element, jlong address,
+                                 jboolean back) {
+  const auto copy = [&](auto get, auto set) { transfer(env, array, address, back, get, set); };
+  switch (element) {
+    case 'Z':
+      return copy(&JNIEnv::GetBooleanArrayRegion, &JNIEnv::SetBooleanArrayRegion);
+    case 'B':
+      return copy(&JNIEnv::GetByteArrayRegion, &JNIEnv::SetByteArrayRegion);
+    case 'S':
+      return copy(&JNIEnv::GetShortArrayRegion, &JNIEnv::SetShortArrayRegion);
+    case 'I':
+      return copy(&JNIEnv::GetIntArrayRegion, &JNIEnv::SetIntArrayRegion);
+    case 'J':
+      return copy(&JNIEnv::GetLongArrayRegion, &JNIEnv::SetLongArrayRegion);
+    case 'F':
+      return copy(&JNIEnv::GetFloatArrayRegion, &JNIEnv::SetFloatArrayRegion);
+    default:
+      return copy(&JNIEnv::GetDoubleArrayRegion, &JNIEnv::SetDoubleArrayRegion);
+  }
 }
-
-JAVA_METHOD(void, Jni, readLongs)(JNIEnv* env, jclass, jlong source, jlongArray target) {
-  const auto* longs = static_cast<const jlong*>(to_pointer(source));
-  env->SetLongArrayRegion(target, 0, env->GetArrayLength(target), longs);
-}
-
-JAVA_METHOD(void, Shutdown, begin)(JNIEnv*, jclass, jlong patience) {
-  shut_down.store(true);
-  wait_at_exit(std::chrono::milliseconds(patience));
-}
-
-JAVA_METHOD(jboolean, Shutdown, hasVisitors)(JNIEnv*, jclass) { return visitors.load() != 0; }
 
 JAVA_METHOD(jlong, Shutdown, callShort)(JNIEnv*, jclass, jlong plan, jlong a, jlong b, jlong c,
                                         jlong d) {
   return call_short<LateCall>(plan, a, b, c, d);
-}
-
-JAVA_METHOD(jint, Shutdown, call)(JNIEnv*, jclass, jlong function, jlong values, jint count,
-                                  jlong names, jint named, jlong result) {
-  const LateCall running;
-  auto* callee = static_cast<ferrule_object*>(to_pointer(function));
-  const auto* args = static_cast<const ferrule_value*>(to_pointer(values));
-  auto* slot = static_cast<ferrule_value*>(to_pointer(result));
-  if (named == 0) return ferrule_function_call(callee, args, count, slot);
-  return ferrule_function_call_named(
-      callee, args, count, static_cast<const ferrule_value*>(to_pointer(names)), named, slot);
-}
-
-JAVA_METHOD(void, Shutdown, release)(JNIEnv*, jclass, jlong object) {
-  const LateCall running;
-  ferrule_object_release(static_cast<ferrule_object*>(to_pointer(object)));
 }
 
 JAVA_METHOD(jlong, Jni, dropDeleter)(JNIEnv*, jclass) { return to_address(drop); }
@@ -430,7 +355,5 @@ JAVA_METHOD(jlong, Jni, weakDeleter)(JNIEnv*, jclass) { return to_address(drop_w
 JAVA_METHOD(jlong, Jni, holder)(JNIEnv*, jclass) { return to_address(hold_host); }
 
 JAVA_METHOD(jlong, Jni, runDeleter)(JNIEnv*, jclass) { return to_address(run_and_drop); }
-
-JAVA_METHOD(jlong, Jni, callback)(JNIEnv*, jclass) { return to_address(call_java); }
 
 }  // extern "C"

@@ -3,7 +3,7 @@ package dev.ferrule;
 import java.io.Serializable;
 
 /**
- * An element of a {@link TComplex64} or a {@link TComplex128}.
+ * A complex number, and so an element of a {@link TComplex64} or a {@link TComplex128}.
  *
  * @param real the real part
  * @param imaginary the imaginary part

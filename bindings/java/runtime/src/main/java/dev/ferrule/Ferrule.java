@@ -2,14 +2,18 @@ package dev.ferrule;
 
 import dev.ferrule.internal.call.Frame;
 import dev.ferrule.internal.call.Frames;
+import dev.ferrule.internal.call.Workers;
 import dev.ferrule.internal.jni.Native;
 import dev.ferrule.internal.jni.Utf8;
 import dev.ferrule.internal.lifetime.HazardList;
 import dev.ferrule.internal.marshal.Builtins;
 import dev.ferrule.internal.marshal.Wrappers;
 import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 
-/** What belongs to the whole process: live objects, serialisation and named functions. */
+/** What belongs to the whole process: live objects, workers, serialisation and named functions. */
 public final class Ferrule {
   /**
    * What is alive in the native runtime, apart from loaded libraries' modules and functions.
@@ -31,6 +35,23 @@ public final class Ferrule {
     HazardList.runDeferred();
     List<?> counts = (List<?>) Builtins.call("ferrule.live");
     return new Live((Long) counts.get(0), (Long) counts.get(1));
+  }
+
+  /**
+   * Chooses where async calls run. Otherwise they share daemon threads, four more than there are
+   * processors, and wait their turn for those.
+   *
+   * <pre>{@code
+   * CompletableFuture<Result> result = Ferrule.withExecutor(pool, () -> solver.solveAsync(problem));
+   * }</pre>
+   *
+   * @param <T> what {@code code} gives
+   * @param executor runs each async call that {@code code} begins on this thread
+   * @param code runs at once
+   * @return what {@code code} gives
+   */
+  public static <T> T withExecutor(Executor executor, Supplier<T> code) {
+    return Workers.with(Objects.requireNonNull(executor, "executor"), code);
   }
 
   /**

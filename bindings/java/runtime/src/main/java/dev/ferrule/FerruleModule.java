@@ -14,6 +14,7 @@ import java.io.Serializable;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * A set of native functions and types, from a shared library or a model. It is thread-safe. What it
@@ -113,6 +114,19 @@ public final class FerruleModule implements AutoCloseable, Serializable {
   public Object call(String name, Object... arguments) {
     try (PackedFunc function = function(name)) {
       return function.call(arguments);
+    }
+  }
+
+  /**
+   * Finds a function, and calls it on a worker.
+   *
+   * @param name as for {@link #function(String)}
+   * @param arguments as for {@link PackedFunc#call}
+   * @return the result, as {@link PackedFunc#callAsync} gives it
+   */
+  public CompletableFuture<Object> callAsync(String name, Object... arguments) {
+    try (PackedFunc function = function(name)) {
+      return function.callAsync(arguments);
     }
   }
 

@@ -2,6 +2,7 @@ package dev.ferrule;
 
 import dev.ferrule.internal.jni.Utf8;
 import dev.ferrule.internal.loading.OwnPlugin;
+import dev.ferrule.internal.marshal.AsyncCall;
 import dev.ferrule.internal.marshal.Builtins;
 import dev.ferrule.internal.modules.Plugins;
 import java.io.Serial;
@@ -13,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * An ONNX model, which any number of threads may run at once. Loading one needs {@code
@@ -178,7 +180,7 @@ public final class OnnxModel implements AutoCloseable, Serializable {
   }
 
   /**
-   * Runs the model.
+   * Runs the model. {@link Thread#interrupt} stops it.
    *
    * @param inputs values by name, as for {@link PackedFunc}
    * @return the outputs by name, in order, which the caller owns
@@ -209,6 +211,16 @@ public final class OnnxModel implements AutoCloseable, Serializable {
   public List<Timing> profile(Map<String, ?> inputs, int repeat) {
     List<?> timings = (List<?>) plugin.call("profile", module, inputs, repeat);
     return timings.stream().map(timing -> timing((Map<?, ?>) timing)).toList();
+  }
+
+  /**
+   * Runs the model on a worker.
+   *
+   * @param inputs values by name, as for {@link PackedFunc}
+   * @return the outputs, as {@link #run} gives them. Cancelling this future stops the run.
+   */
+  public CompletableFuture<Map<String, Object>> runAsync(Map<String, ?> inputs) {
+    return AsyncCall.start(run.handle, List.of(), inputs, OnnxModel::byName);
   }
 
   /** {@return a new runner, which keeps the model alive} */

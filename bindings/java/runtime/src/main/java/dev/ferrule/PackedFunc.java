@@ -3,8 +3,10 @@ package dev.ferrule;
 import static dev.ferrule.internal.jni.AbiConstants.FERRULE_FUNCTION;
 
 import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.call.Traits;
 import dev.ferrule.internal.lifetime.Handle;
 import dev.ferrule.internal.loading.OwnPlugin;
+import dev.ferrule.internal.marshal.AsyncCall;
 import dev.ferrule.internal.marshal.Callbacks;
 import dev.ferrule.internal.marshal.Json;
 import dev.ferrule.internal.marshal.ValueReader;
@@ -13,9 +15,11 @@ import java.io.InvalidObjectException;
 import java.io.ObjectInputStream;
 import java.io.Serial;
 import java.io.Serializable;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * A native function, or Java code wrapped as one. Any number of threads may call it at once. Only a
@@ -29,21 +33,28 @@ import java.util.Objects;
  *   <tr><td>integers<td>{@code Byte} to {@code Long}, {@code BigInteger}
  *       <td>{@code Long}; {@code BigInteger} from 2<sup>63</sup>
  *   <tr><td>floats<td>{@code Float}, {@code Double}<td>{@code Double}
+ *   <tr><td>complex, duration<td>{@link Complex}, {@code Duration}<td>the same
+ *   <tr><td>path<td>{@code Path}, {@code String}<td>{@code String}
  *   <tr><td>string, bytes<td>{@code String}, {@code byte[]}<td>the same
  *   <tr><td>array<td>{@link NDArray}; to be copied, a heap array or nested lists<td>{@link NDArray}
  *   <tr><td>list, tuple<td>a {@code Collection} or Java array<td>{@code List}
+ *   <tr><td>set<td>a {@code Collection} or Java array<td>{@code Set}
  *   <tr><td>map<td>{@code Map}<td>{@code Map}, in order
  *   <tr><td>enum<td>its name, value or generated constant<td>its name
+ *   <tr><td>flags<td>a {@code Collection} of those, or their bits<td>a {@code Set} of names
+ *   <tr><td>variant<td>any alternative, or its generated record<td>the alternative
+ *   <tr><td>options<td>a {@code Map} of some, or generated options<td>{@code Map}, in order
  *   <tr><td>record<td>a {@code Map}, {@code List} or generated record<td>{@code Map}, in order
  *   <tr><td>class<td>{@link Instance}<td>{@link Instance}
  *   <tr><td>function<td>{@code PackedFunc}, {@link Callback}<td>{@code PackedFunc}
+ *   <tr><td>stream<td>{@code Iterable}, {@code Iterator}, {@code Stream}<td>{@link FerruleStream}
  * </table>
  */
 public final class PackedFunc implements AutoCloseable, Serializable {
   @Serial private static final long serialVersionUID = 1L;
 
   final transient Handle handle;
-  private final transient long viewPositions;
+  private final transient Traits traits;
 
   /** That of its module. */
   final transient OwnPlugin plugin;
@@ -51,7 +62,7 @@ public final class PackedFunc implements AutoCloseable, Serializable {
   /** Takes over a reference to a function. */
   PackedFunc(long function, OwnPlugin plugin) {
     this.plugin = plugin;
-    viewPositions = Frame.viewPositionsOf(function);
+    traits = Traits.of(function);
     handle = new Handle(FERRULE_FUNCTION, function);
   }
 
@@ -70,7 +81,8 @@ public final class PackedFunc implements AutoCloseable, Serializable {
   }
 
   /**
-   * Calls the function.
+   * Calls the function. If it can be stopped, or is waiting for an object, {@link Thread#interrupt}
+   * ends the call with a {@link java.util.concurrent.CancellationException}.
    *
    * @param arguments the arguments, in order; those with defaults may be left off the end
    * @return the result, which the caller owns
@@ -78,7 +90,7 @@ public final class PackedFunc implements AutoCloseable, Serializable {
   public Object call(Object... arguments) {
     try (Frame frame = Frame.open()) {
       long function = frame.protect(handle);
-      frame.allowViews(viewPositions);
+      frame.prepare(traits);
       if (arguments == null) {
         ValueWriter.push(frame, null); // What the compiler makes of call(null).
       } else {
@@ -108,17 +120,24 @@ public final class PackedFunc implements AutoCloseable, Serializable {
    * @return the result, which the caller owns
    */
   public Object callNamed(List<?> leading, Map<String, ?> named) {
-    Object[] positional = leading.toArray();
-    List<Map.Entry<String, ?>> entries = List.copyOf(named.entrySet());
     try (Frame frame = Frame.open()) {
       long function = frame.protect(handle);
-      for (Object argument : positional) {
-        ValueWriter.push(frame, argument);
-      }
-      entries.forEach(entry -> ValueWriter.push(frame, entry.getValue()));
-      entries.forEach(entry -> ValueWriter.push(frame, entry.getKey()));
-      return ValueReader.result(frame, frame.callNamed(function, entries.size()));
+      frame.prepare(new Traits(0, traits.stoppable()));
+      int names = ValueWriter.pushNamed(frame, leading, named);
+      return ValueReader.result(frame, frame.callNamed(function, names));
     }
+  }
+
+  /**
+   * Calls the function on a worker, as {@link Ferrule#withExecutor} describes.
+   *
+   * @param arguments as for {@link #call}; the call has its own references to them from now on
+   * @return the result, which the caller owns. Cancelling this future, or completing it as {@code
+   *     orTimeout} does, stops the call.
+   */
+  public CompletableFuture<Object> callAsync(Object... arguments) {
+    List<?> leading = Arrays.asList(arguments == null ? new Object[1] : arguments);
+    return AsyncCall.start(handle, leading, Map.of(), result -> result);
   }
 
   /** {@return the function's overloads as JSON, an empty list if it has no signature} */

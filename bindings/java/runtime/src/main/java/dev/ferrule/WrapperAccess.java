@@ -4,6 +4,7 @@ import dev.ferrule.internal.array.ArrayView;
 import dev.ferrule.internal.jni.Utf8;
 import dev.ferrule.internal.lifetime.Handle;
 import dev.ferrule.internal.loading.OwnPlugin;
+import dev.ferrule.internal.marshal.Items;
 import dev.ferrule.internal.marshal.Wrappers;
 import java.nio.file.Path;
 import java.util.Map;
@@ -29,6 +30,11 @@ final class WrapperAccess extends Wrappers {
   @Override
   public Object instance(long object) {
     return Instance.adopt(object);
+  }
+
+  @Override
+  public Object stream(Items<Object> items) {
+    return FerruleStream.of(() -> items);
   }
 
   @Override
@@ -64,6 +70,17 @@ final class WrapperAccess extends Wrappers {
   @Override
   public int typeOf(Object value) {
     return value instanceof Instance instance ? instance.type : 0;
+  }
+
+  @Override
+  public Runnable closerOf(Object value) {
+    if (value instanceof NDArray array) {
+      return array::close;
+    } else if (value instanceof FerruleStream<?> stream) {
+      return stream::close;
+    }
+    Handle handle = isHost(value) ? null : handleOf(value);
+    return handle == null ? null : handle::close;
   }
 
   @Override

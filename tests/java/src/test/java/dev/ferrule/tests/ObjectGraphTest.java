@@ -142,7 +142,7 @@ class ObjectGraphTest {
         case 21 -> cursors.put(random, tables.get(random).cursor());
         case 22 -> assertEquals(0, cursors.get(random).sum() % 3);
         case 23 -> scene.setTable(tables.get(random));
-        case 24 -> scene.layers().forEachRemaining(it -> assertEquals(0, it.level() % 7));
+        case 24 -> scene.layers().forEach(it -> assertEquals(0, it.level() % 7));
         default -> shapes.put(random, shape.retain());
       }
     }

@@ -13,7 +13,6 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.ferrule.Ferrule;
 import dev.ferrule.FerruleException;
 import dev.ferrule.Instance;
-import dev.ferrule.PackedFunc;
 import fixture.Circle;
 import fixture.Cursor;
 import fixture.DeviceFault;
@@ -102,18 +101,18 @@ class ProtocolTest {
   void changedWhileIterating() {
     Series series = series(1L, 2L);
     Iterator<Long> items = series.iterator();
-    PackedFunc pull = (PackedFunc) call("Series.__iter__", series);
+    Iterator<?> dynamic = ((Iterable<?>) call("Series.__iter__", series)).iterator();
     assertEquals(1, items.next());
-    assertEquals(List.of(1L), pull.call());
+    assertEquals(1L, dynamic.next());
     series.append(3);
     error(FerruleException.class, items::hasNext, "changed");
-    error(FerruleException.class, pull::call, "changed");
+    error(FerruleException.class, dynamic::hasNext, "changed");
 
     Iterator<Style> layers;
     try (Scene scene = new Scene()) {
       scene.addLayer().setLevel(1);
       scene.addLayer().setLevel(2);
-      layers = scene.layers();
+      layers = scene.layers().iterator();
     }
     assertEquals(1, layers.next().level());
     assertEquals(2, layers.next().level());

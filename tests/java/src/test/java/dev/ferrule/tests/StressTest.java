@@ -9,21 +9,28 @@ import dev.ferrule.TFloat32;
 import dev.ferrule.TString;
 import dev.ferrule.ndarray.Indices;
 import fixture.FixtureModule;
+import fixture.Gate;
 import fixture.Tracker;
+import fixture.Worker;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
@@ -68,6 +75,7 @@ class StressTest {
     private static final String TEXT = "é".repeat(1 << 18);
     private static final AtomicReferenceArray<TFloat32> ARRAYS = new AtomicReferenceArray<>(8);
     private static final AtomicReference<Tracker> TRACKER = new AtomicReference<>(new Tracker());
+    private static final AtomicReference<Worker> WORKER = new AtomicReference<>(new Worker());
     private static final AtomicLong STEPS = new AtomicLong();
 
     public static void main(String[] args) throws Exception {
@@ -98,6 +106,7 @@ class StressTest {
         ARRAYS.set(i, null);
       }
       TRACKER.set(null);
+      WORKER.set(null);
       NoLeaks.check();
     }
 
@@ -128,6 +137,48 @@ class StressTest {
       }
     }
 
+    /** Begins a long call, and ends it in one way or another after a random time. */
+    private static void cancel(Random random) {
+      Gate gate = new Gate();
+      Worker worker = WORKER.get();
+      int kind = random.nextInt(5);
+      Future<?> future =
+          switch (kind) {
+            case 0 -> worker.workAsync(gate);
+            case 1 -> FixtureModule.spinOnThreadAsync(gate).orTimeout(1, TimeUnit.MILLISECONDS);
+            case 2 -> FixtureModule.doubledAfterAsync(gate, new double[100]);
+            case 3 -> onNewThread(() -> FixtureModule.waitForStop(gate));
+            default ->
+                onNewThread(() -> FixtureModule.stall(gate, 9).forEach(item -> worker.count()));
+          };
+      LockSupport.parkNanos(random.nextInt(300_000));
+      gate.open();
+      if (random.nextInt(10) == 0) {
+        WORKER.getAndSet(new Worker()).close();
+      }
+      future.cancel(true);
+      try {
+        future.get();
+        assertEquals(2, kind);
+      } catch (ExecutionException e) {
+        Throwable cause = e.getCause();
+        assertTrue(
+            cause instanceof TimeoutException || cause.getMessage().contains("closed"),
+            e::toString);
+      } catch (CancellationException expected) {
+        // Once the call has let go of this too, nothing is left of it.
+        gate.close();
+      } catch (InterruptedException e) {
+        throw new AssertionError(e);
+      }
+    }
+
+    private static Future<?> onNewThread(Runnable code) {
+      FutureTask<Void> task = new FutureTask<>(code, null);
+      new Thread(task).start();
+      return task;
+    }
+
     private static void rarely(Random random, TFloat32 array) {
       int choice = random.nextInt(2000);
       if (choice == 0) {
@@ -146,7 +197,9 @@ class StressTest {
       } else if (choice < 140) {
         FixtureModule.fill(TFloat32.ofShape(1 << 18), 1);
         FixtureModule.echoTrackers(List.of(new Tracker(), new Tracker()));
-      } else if (choice < 160) {
+      } else if (choice < 260) {
+        cancel(random);
+      } else if (choice < 280) {
         Executor newThread = task -> new Thread(task).start();
         assertEquals(
             LENGTH,

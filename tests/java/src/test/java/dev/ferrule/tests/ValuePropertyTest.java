@@ -4,18 +4,26 @@ import static dev.ferrule.tests.Fixtures.call;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.ferrule.Callback;
+import dev.ferrule.Complex;
 import fixture.FixtureModule;
+import fixture.Limits;
+import fixture.NoneOrBoolOrInt64OrFloat64OrStringOrFloat64ListOrPeak;
 import fixture.Tuple3;
 import java.math.BigInteger;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
+import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.constraints.IntRange;
 
 class ValuePropertyTest {
   @Property(seed = "1", tries = 300)
@@ -32,6 +40,56 @@ class ValuePropertyTest {
     assertEquals(value, FixtureModule.echoNested(value));
   }
 
+  @Property(seed = "3", tries = 200)
+  void everydayValues(
+      @ForAll("settings")
+          Map<String, NoneOrBoolOrInt64OrFloat64OrStringOrFloat64ListOrPeak> settings,
+      @ForAll Set<Integer> set,
+      @ForAll long[] longs,
+      @ForAll @IntRange(max = 7) int modes,
+      @ForAll int milliseconds) {
+    assertEquals(settings, FixtureModule.echoSettings(settings));
+    assertEquals(set, FixtureModule.echoSet(set));
+    assertEquals(Arrays.stream(longs).boxed().toList(), FixtureModule.echoLongs(longs));
+    int bits = modes & 3 | (modes & 4) << 1;
+    assertEquals(bits, FixtureModule.modeBits(FixtureModule.modeOf(bits)));
+    Limits limits = Limits.builder().timeout(Duration.ofMillis(milliseconds)).build();
+    assertEquals(limits, FixtureModule.echoLimits(limits));
+  }
+
+  /** Each is at an edge of what a callback's result can be without a frame. */
+  @Example
+  void callbackResults() {
+    for (int shift = 0; shift < Long.SIZE; shift++) {
+      long bit = 1L << shift;
+      for (long bits : new long[] {bit, bit - 1, -bit, -bit - 1, -bit + 1}) {
+        assertEquals(bits, FixtureModule.apply(x -> x, bits));
+        Object real = call("apply_packed", (Callback) in -> in[0], Double.longBitsToDouble(bits));
+        assertEquals(bits, Double.doubleToRawLongBits((Double) real));
+      }
+    }
+  }
+
+  @Provide
+  Arbitrary<Map<String, NoneOrBoolOrInt64OrFloat64OrStringOrFloat64ListOrPeak>> settings() {
+    return Arbitraries.maps(
+            strings(),
+            Arbitraries.<NoneOrBoolOrInt64OrFloat64OrStringOrFloat64ListOrPeak>oneOf(
+                Arbitraries.just(
+                    new NoneOrBoolOrInt64OrFloat64OrStringOrFloat64ListOrPeak.OfNone()),
+                Arbitraries.of(true, false)
+                    .map(NoneOrBoolOrInt64OrFloat64OrStringOrFloat64ListOrPeak.OfBool::new),
+                Arbitraries.longs()
+                    .map(NoneOrBoolOrInt64OrFloat64OrStringOrFloat64ListOrPeak.OfInt64::new),
+                doubles().map(NoneOrBoolOrInt64OrFloat64OrStringOrFloat64ListOrPeak.OfFloat64::new),
+                strings().map(NoneOrBoolOrInt64OrFloat64OrStringOrFloat64ListOrPeak.OfString::new),
+                doubles()
+                    .list()
+                    .ofMaxSize(40)
+                    .map(NoneOrBoolOrInt64OrFloat64OrStringOrFloat64ListOrPeak.OfFloat64List::new)))
+        .ofMaxSize(5);
+  }
+
   @Provide
   Arbitrary<Object> anything() {
     Arbitrary<Object> leaves =
@@ -40,6 +98,10 @@ class ValuePropertyTest {
             Arbitraries.longs(),
             Arbitraries.longs().map(bits -> BigInteger.valueOf(bits & Long.MAX_VALUE).setBit(63)),
             doubles(),
+            doubles().list().ofMaxSize(40),
+            Arbitraries.longs().list().ofMaxSize(40),
+            Combinators.combine(doubles(), doubles()).as(Complex::new),
+            Arbitraries.integers().map(micros -> Duration.ofNanos(1000L * micros)),
             strings());
     return Arbitraries.recursive(
         () -> leaves.injectNull(0.1),

@@ -2,16 +2,27 @@ package dev.ferrule.spi;
 
 import dev.ferrule.Callback;
 import dev.ferrule.FerruleException;
+import dev.ferrule.FerruleStream;
 import dev.ferrule.PackedFunc;
+import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.call.Traits;
+import dev.ferrule.internal.marshal.Callbacks;
+import dev.ferrule.internal.marshal.Choice;
 import dev.ferrule.internal.marshal.GeneratedTypes;
-import java.math.BigInteger;
+import dev.ferrule.internal.marshal.Items;
+import dev.ferrule.internal.marshal.ValueReader;
+import dev.ferrule.internal.marshal.ValueWriter;
+import dev.ferrule.internal.marshal.Wrappers;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.EnumSet;
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -37,9 +48,7 @@ public final class Codec<T> {
 
   /** A uint64, as the bits of a long. */
   public static final Codec<Long> UNSIGNED_LONG =
-      of(
-          bits -> bits >= 0 ? (Object) bits : BigInteger.valueOf(bits & Long.MAX_VALUE).setBit(63),
-          value -> ((Number) value).longValue());
+      of(ValueReader::unsigned, value -> ((Number) value).longValue());
 
   /** A float32. */
   public static final Codec<Float> FLOAT = number(Number::floatValue);
@@ -81,16 +90,6 @@ public final class Codec<T> {
    */
   public T unpack(Object value) {
     return unpack.apply(value);
-  }
-
-  /**
-   * Converts from a plain function that gives a list of the next items, or an empty one at the end.
-   *
-   * @param function the function, which is closed at the end
-   * @return its items, each of this codec's type
-   */
-  public Iterator<T> iterate(Object function) {
-    return new NativeIterator<>((PackedFunc) function, this);
   }
 
   /**
@@ -159,6 +158,120 @@ public final class Codec<T> {
    */
   public static <T> Codec<List<T>> list(Codec<T> item) {
     return of(list -> convert(list, item::pack), list -> convert((List<?>) list, item::unpack));
+  }
+
+  /**
+   * Makes the codec of a set, which keeps its order.
+   *
+   * @param <T> the items' type
+   * @param item the items' codec
+   * @return the codec
+   */
+  public static <T> Codec<Set<T>> set(Codec<T> item) {
+    return of(
+        set -> convert(set, item::pack),
+        set -> new LinkedHashSet<>(convert((Collection<?>) set, item::unpack)));
+  }
+
+  /**
+   * Makes the codec of flags.
+   *
+   * @param <T> their enum
+   * @param type its class
+   * @param flag its codec
+   * @return the codec
+   */
+  public static <T extends Enum<T>> Codec<EnumSet<T>> flags(Class<T> type, Codec<T> flag) {
+    return of(
+        flags -> flags,
+        names -> {
+          EnumSet<T> flags = EnumSet.noneOf(type);
+          flags.addAll(convert((Collection<?>) names, flag::unpack));
+          return flags;
+        });
+  }
+
+  /**
+   * Makes the codec of a stream.
+   *
+   * @param <T> the items' type
+   * @param item the items' codec
+   * @return the codec
+   */
+  public static <T> Codec<FerruleStream<T>> stream(Codec<T> item) {
+    return of(
+        item::packEach,
+        stream -> FerruleStream.of(() -> Items.of((Iterable<?>) stream, item::unpack)));
+  }
+
+  /**
+   * Converts to a plain stream. A collection is copied now, and anything else as it is pulled.
+   *
+   * @param items values of this codec's type; null is none
+   * @return the plain value
+   */
+  public Object packEach(Iterable<? extends T> items) {
+    if (items instanceof Collection<? extends T> all) {
+      return convert(all, this::pack);
+    }
+    return items == null ? null : Items.of(items, this::pack);
+  }
+
+  /**
+   * Makes the codec of a variant, for a call or a callback that is {@linkplain #exact exact}.
+   *
+   * @param <T> the sealed interface
+   * @param alternatives each makes one of its records from a plain value, in order
+   * @return the codec
+   */
+  public static <T> Codec<T> variant(List<Function<Object, T>> alternatives) {
+    return of(
+        value -> value,
+        value -> {
+          Choice choice = (Choice) value;
+          return alternatives.get(choice.position()).apply(choice.item());
+        });
+  }
+
+  /**
+   * Lets calls take one of a variant's records.
+   *
+   * @param <T> the record
+   * @param type its class
+   * @param position its place among the alternatives
+   * @param pack gives its plain value
+   */
+  public static <T extends Record> void alternative(
+      Class<T> type, int position, Function<T, Object> pack) {
+    GeneratedTypes.add(type, value -> new Choice(position, pack.apply(type.cast(value))));
+  }
+
+  /**
+   * Has a callback get its variants as {@link #variant} takes them, and not just their items.
+   *
+   * @param callback the code
+   * @return what to pass in its place
+   */
+  public static Callback exact(Callback callback) {
+    return new Callbacks.Exact(callback);
+  }
+
+  /**
+   * Calls a function, whose result has its variants as {@link #variant} takes them.
+   *
+   * @param function the function
+   * @param arguments plain values
+   * @return the result
+   */
+  public static Object callExact(PackedFunc function, Object[] arguments) {
+    try (Frame frame = Frame.open()) {
+      long callee = frame.protect(Wrappers.get().handleOf(function));
+      frame.prepare(Traits.of(callee));
+      for (Object argument : arguments) {
+        ValueWriter.push(frame, argument);
+      }
+      return ValueReader.result(frame, frame.call(callee), true);
+    }
   }
 
   /**
@@ -254,7 +367,7 @@ public final class Codec<T> {
     return of(value -> value, value -> narrow.apply((Number) value));
   }
 
-  private static <A, B> List<B> convert(List<? extends A> list, Function<A, B> item) {
+  private static <A, B> List<B> convert(Collection<? extends A> list, Function<A, B> item) {
     List<B> converted = new ArrayList<>(list.size());
     list.forEach(each -> converted.add(item.apply(each)));
     return converted;

@@ -9,6 +9,9 @@ public interface Entry {
   /** {@return a new call, which the caller must close} */
   Call begin();
 
+  /** {@return a new call whose arguments can outlast it, which the caller must close} */
+  Call beginAsync();
+
   /**
    * Gives the faster way to call a function of few parameters.
    *

@@ -95,6 +95,15 @@ public interface Library {
   <T> T constant(Supplier<T> read);
 
   /**
+   * Gives an option's default, as the loaded module has it.
+   *
+   * @param key the key of the declared options
+   * @param name the option's name
+   * @return a plain value, which the caller owns, or null if there is none
+   */
+  Object defaultOf(String key, String name);
+
+  /**
    * Gives an instance as a generated class, which its Java class need not extend.
    *
    * @param <T> the generated class

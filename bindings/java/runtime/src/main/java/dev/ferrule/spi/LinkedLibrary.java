@@ -4,10 +4,12 @@ import dev.ferrule.FerruleException;
 import dev.ferrule.FerruleModule;
 import dev.ferrule.Instance;
 import dev.ferrule.internal.call.Frame;
+import dev.ferrule.internal.call.Traits;
 import dev.ferrule.internal.jni.AbiConstants;
 import dev.ferrule.internal.jni.Native;
 import dev.ferrule.internal.jni.Utf8;
 import dev.ferrule.internal.lifetime.Handle;
+import dev.ferrule.internal.marshal.Defaults;
 import dev.ferrule.internal.marshal.Types;
 import dev.ferrule.internal.marshal.Wrappers;
 import dev.ferrule.internal.modules.Modules;
@@ -26,6 +28,8 @@ final class LinkedLibrary implements Library {
 
   /** What makes each of this wrapper's classes, by its ferrule_type. */
   private final Map<Integer, UnaryOperator<Object>> faces = new ConcurrentHashMap<>();
+
+  private final Map<String, Defaults> defaults = new ConcurrentHashMap<>();
 
   private Handle module;
 
@@ -51,12 +55,12 @@ final class LinkedLibrary implements Library {
         }
         long function =
             Modules.function(module, name, prototypes.length == 1 ? prototypes[0] : null);
-        return new LinkedEntry(this, function, Frame.viewPositionsOf(function));
+        return new LinkedEntry(this, function, Traits.of(function));
       } catch (FerruleException e) {
         failure = e;
       }
     }
-    return new LinkedEntry(this, 0, 0);
+    return new LinkedEntry(this, 0, Traits.PLAIN);
   }
 
   @Override
@@ -91,6 +95,12 @@ final class LinkedLibrary implements Library {
   }
 
   @Override
+  public Object defaultOf(String key, String name) {
+    check();
+    return defaults.computeIfAbsent(key, unused -> new Defaults(module, key)).get(name);
+  }
+
+  @Override
   public <T> T cast(String key, Codec<T> codec, Instance instance) {
     check();
     int type = Wrappers.get().typeOf(Objects.requireNonNull(instance, "instance"));
@@ -122,11 +132,17 @@ final class LinkedLibrary implements Library {
   }
 
   /** A record, since the JIT compiler takes the fields of a constant record as constants. */
-  record LinkedEntry(LinkedLibrary library, long function, long viewPositions) implements Entry {
+  record LinkedEntry(LinkedLibrary library, long function, Traits traits) implements Entry {
     @Override
     public Call begin() {
       library.check();
-      return DirectCall.begin(function, viewPositions);
+      return DirectCall.begin(function, traits);
+    }
+
+    @Override
+    public Call beginAsync() {
+      library.check();
+      return DirectCall.begin(function, Traits.PLAIN);
     }
 
     @Override

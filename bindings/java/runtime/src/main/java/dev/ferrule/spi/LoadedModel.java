@@ -2,9 +2,13 @@ package dev.ferrule.spi;
 
 import dev.ferrule.OnnxModel;
 import dev.ferrule.PackedFunc;
+import dev.ferrule.internal.marshal.AsyncCall;
+import dev.ferrule.internal.marshal.Wrappers;
 import java.io.Serial;
 import java.io.Serializable;
+import java.util.Arrays;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 
 /** What a generated model class holds: a model whose {@code run} has been checked against it. */
 public final class LoadedModel implements AutoCloseable, Serializable {
@@ -58,6 +62,19 @@ public final class LoadedModel implements AutoCloseable, Serializable {
    */
   public Object run(Object[] inputs) {
     return run.call(inputs);
+  }
+
+  /**
+   * Runs the model on a worker.
+   *
+   * @param <T> the results' type
+   * @param inputs plain values, in order
+   * @param results their codec
+   * @return the results, as {@link PackedFunc#callAsync} gives them
+   */
+  public <T> CompletableFuture<T> runAsync(Object[] inputs, Codec<T> results) {
+    return AsyncCall.start(
+        Wrappers.get().handleOf(run), Arrays.asList(inputs), Map.of(), results::unpack);
   }
 
   /** {@return the model, which ends with this} */

@@ -195,7 +195,7 @@ record ShortCall(LinkedEntry entry, long plan, int count, int objects, int tags,
   private long callOnStack(
       Object objectA, Object objectB, Object objectC, Object objectD, long b, long c, long d) {
     try (Frame frame = Frame.open()) {
-      frame.allowViews(entry.viewPositions());
+      frame.prepare(entry.traits());
       for (int i = 0; i < count; i++) {
         if (isObject(tags, i)) {
           int place = at(places, i);

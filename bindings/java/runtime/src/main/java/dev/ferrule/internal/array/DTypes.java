@@ -11,7 +11,7 @@ public final class DTypes {
     return dtype.code() | dtype.bits() << 8 | dtype.lanes() << 16;
   }
 
-  static DType unpack(int packed) {
+  public static DType unpack(int packed) {
     return new DType(packed & 0xFF, packed >>> 8 & 0xFF, packed >>> 16);
   }
 

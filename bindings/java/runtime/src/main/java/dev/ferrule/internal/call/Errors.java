@@ -1,5 +1,6 @@
 package dev.ferrule.internal.call;
 
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_KIND_CANCELLED;
 import static dev.ferrule.internal.jni.AbiConstants.FERRULE_KIND_CLOSED;
 import static dev.ferrule.internal.jni.AbiConstants.FERRULE_KIND_INDEX;
 import static dev.ferrule.internal.jni.AbiConstants.FERRULE_KIND_MEMORY;
@@ -15,6 +16,7 @@ import dev.ferrule.internal.jni.Jni;
 import dev.ferrule.internal.jni.Native;
 import java.io.UncheckedIOException;
 import java.nio.file.NoSuchFileException;
+import java.util.concurrent.CancellationException;
 
 /** Turns native errors into exceptions, and back. */
 public final class Errors {
@@ -62,6 +64,7 @@ public final class Errors {
       case FERRULE_KIND_OVERFLOW -> new ArithmeticException(message).initCause(cause);
       case FERRULE_KIND_INDEX -> new IndexOutOfBoundsException(message).initCause(cause);
       case FERRULE_KIND_CLOSED -> new IllegalStateException(message, cause);
+      case FERRULE_KIND_CANCELLED -> new CancellationException(message).initCause(cause);
       case FERRULE_KIND_MEMORY -> new OutOfMemoryError(message).initCause(cause);
       case FERRULE_KIND_NOT_FOUND ->
           new UncheckedIOException(message, new NoSuchFileException(null, null, message));
@@ -83,6 +86,8 @@ public final class Errors {
       return FERRULE_KIND_OVERFLOW;
     } else if (exception instanceof IndexOutOfBoundsException) {
       return FERRULE_KIND_INDEX;
+    } else if (exception instanceof CancellationException) {
+      return FERRULE_KIND_CANCELLED;
     }
     return exception instanceof OutOfMemoryError ? FERRULE_KIND_MEMORY : FERRULE_KIND_RUNTIME;
   }

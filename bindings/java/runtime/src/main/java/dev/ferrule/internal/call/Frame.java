@@ -34,16 +34,12 @@ public final class Frame implements AutoCloseable {
   private static final int EXTRA = 4;
   private static final int PAYLOAD = 8;
 
-  // The start of a ferrule_function_info.
-  private static final int INFO_SIZE = 16;
-  private static final int VIEW_ARGUMENTS = 8;
-
   private static final int DLTENSOR_SIZE = 48;
   private static final int DEVICE_CPU = 1;
 
-  // The layout of a frame's fixed memory: the result slot, the out-parameter, scratch space.
+  // The layout of a frame's fixed memory: the result slot, two out-parameters, scratch space.
   private static final int OUT = VALUE_SIZE;
-  private static final int SCRATCH = OUT + Long.BYTES;
+  private static final int SCRATCH = OUT + 2 * Long.BYTES;
   private static final int MEMORY_SIZE = 4096;
 
   private static final int USUAL_VALUES = 64;
@@ -79,6 +75,8 @@ public final class Frame implements AutoCloseable {
   /** Bit i is set if the value at position i may be an array view. */
   private long viewPositions;
 
+  private boolean stoppable;
+
   Frame(boolean borrowed) {
     lent = borrowed ? new AtomicBoolean(true) : null;
     NativeMemory.weigh(memory, memory.capacity() + usualStack.capacity());
@@ -94,16 +92,6 @@ public final class Frame implements AutoCloseable {
       long object = frame.protect(handle);
       Native.ferrule_object_retain(object);
       return object;
-    }
-  }
-
-  /** The positions at which a function takes array views, for {@link #allowViews}. */
-  public static long viewPositionsOf(long function) {
-    try (Frame frame = open()) {
-      long info = frame.scratch(INFO_SIZE);
-      frame.putInt(info, INFO_SIZE);
-      boolean described = Native.ferrule_function_describe(function, info) != 0;
-      return described ? frame.getLong(info + VIEW_ARGUMENTS) : 0;
     }
   }
 
@@ -135,6 +123,7 @@ public final class Frame implements AutoCloseable {
     size = 0;
     used = SCRATCH;
     viewPositions = 0;
+    stoppable = false;
     hazards.clear();
     if (busy) {
       busy = false;
@@ -150,7 +139,9 @@ public final class Frame implements AutoCloseable {
   }
 
   private void tidy() {
-    Native.ferrule_value_release(base);
+    if (resultTag() >= FERRULE_FIRST_OBJECT) {
+      Native.ferrule_value_release(base);
+    }
     while (temporaryCount > 0) {
       Calls.release(temporaries[temporaryCount - 1]);
       temporaryCount--;
@@ -205,6 +196,11 @@ public final class Frame implements AutoCloseable {
   /** The address of eight bytes, for an out-parameter that is read at once. */
   public long out() {
     return base + OUT;
+  }
+
+  /** As {@link #out}, for a function that has two. */
+  public long secondOut() {
+    return out() + Long.BYTES;
   }
 
   boolean hasScratch(int bytes) {
@@ -322,17 +318,33 @@ public final class Frame implements AutoCloseable {
 
   /** Calls a function with the whole stack, and gives its status. */
   public int call(long function) {
-    return Calls.call(function, stackBase, size, 0, 0, base);
+    return stoppable
+        ? Stop.callInterruptibly(this, function, 0)
+        : Calls.call(function, stackBase, size, 0, 0, base);
   }
 
   /** As {@link #call}, where the stack ends with the names of the last {@code named} arguments. */
   public int callNamed(long function, int named) {
-    return Calls.call(function, stackBase, size - named, address(size - named), named, base);
+    return stoppable
+        ? Stop.callInterruptibly(this, function, named)
+        : Calls.call(function, stackBase, size - named, address(size - named), named, base);
   }
 
-  /** Says which positions may hold array views, as ferrule_function_info does. */
-  public void allowViews(long positions) {
-    viewPositions = positions;
+  int callWithToken(long token, long function, int named) {
+    int count = size - named;
+    return Jni.callStoppable(token, function, stackBase, count, address(count), named, base);
+  }
+
+  /** Says, before any argument is pushed, what kind of function they are for. */
+  public void prepare(Traits callee) {
+    viewPositions = callee.viewPositions();
+    stoppable = callee.stoppable();
+  }
+
+  /** Moves the result to the stack, under another tag that its object may have. */
+  public void moveResult(int tag, int extra) {
+    memory.putInt(0, tag).putInt(EXTRA, extra);
+    moveResult();
   }
 
   /** Moves the result to the stack, and gives its position. Its object is released on close. */

@@ -22,9 +22,6 @@ public final class Jni {
   /** The deleter of a {@link #reference} to a Runnable, which it runs first. */
   public static final long RUN_AND_DROP = runDeleter();
 
-  /** The packed function whose context is a {@link #reference} to a {@link Callback}. */
-  public static final long CALLBACK = callback();
-
   static {
     Shutdown.install();
   }
@@ -37,6 +34,25 @@ public final class Jni {
    * @param tags a byte for the tag of each of up to four arguments
    */
   public static native long plan(long function, int count, int tags);
+
+  /**
+   * As ferrule_function_create, for a function that calls a {@link dev.ferrule.Callback}.
+   *
+   * @param deleter {@link #DROP} or {@link #RUN_AND_DROP}
+   * @param signature the address of a C string, or 0
+   */
+  public static native int function(
+      Object callback, long deleter, long signature, long scope, long result);
+
+  /** A new stop token, which the caller owns. */
+  public static native long stopToken();
+
+  /**
+   * As ferrule_function_call_named, with a token as the thread's own. When the process exits, such
+   * a call is stopped and waited for.
+   */
+  public static native int callStoppable(
+      long token, long function, long values, int count, long names, int named, long result);
 
   /** Makes a context that keeps {@code object} alive until its deleter runs. */
   public static native long reference(Object object);
@@ -65,10 +81,21 @@ public final class Jni {
   public static native void copy(long source, long target, long size);
 
   /** Fills an array from native memory. */
-  public static native void readBytes(long source, byte[] target);
+  public static void readBytes(long source, byte[] target) {
+    transfer(target, 'B', source, true);
+  }
 
   /** Fills an array from native memory. */
-  public static native void readLongs(long source, long[] target);
+  public static void readLongs(long source, long[] target) {
+    transfer(target, 'J', source, true);
+  }
+
+  /**
+   * Copies a whole primitive array to native memory, or back.
+   *
+   * @param element the letter that the JVM has for the type of its elements
+   */
+  public static native void transfer(Object array, char element, long address, boolean back);
 
   private static native long dropDeleter();
 
@@ -77,6 +104,4 @@ public final class Jni {
   private static native long holder();
 
   private static native long runDeleter();
-
-  private static native long callback();
 }

@@ -9,7 +9,8 @@ import java.util.concurrent.locks.LockSupport;
  *
  * <p>Counting every call would slow it. So a shutdown hook waits for the calls that began before it
  * did. Later ones, which other hooks may need, are counted, and the JNI library waits for those
- * when the JVM has stopped and can begin no more.
+ * when the JVM has stopped and can begin no more. Calls with a token are always counted, and are
+ * stopped then.
  */
 final class Shutdown {
   static {

@@ -88,6 +88,7 @@ public final class Handle {
           case AbiConstants.FERRULE_ARRAY -> "array";
           case AbiConstants.FERRULE_FUNCTION -> "function";
           case AbiConstants.FERRULE_MODULE -> "module";
+          case AbiConstants.FERRULE_STREAM -> "stream";
           default -> "object";
         };
     return new IllegalStateException("the " + what + " is closed");

@@ -4,7 +4,10 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.UnaryOperator;
 
-/** Packs the generated records and enums that reach a call whose types are not known statically. */
+/**
+ * Packs the generated records, options and enums that reach a call whose types are not known
+ * statically.
+ */
 public final class GeneratedTypes {
   private static final ClassValue<AtomicReference<UnaryOperator<Object>>> PACKERS =
       new ClassValue<>() {
@@ -21,7 +24,7 @@ public final class GeneratedTypes {
     PACKERS.get(type).compareAndSet(null, pack);
   }
 
-  /** The plain value of a record or an enum constant, or nothing if its type was not added. */
+  /** The plain value of an object of one, or nothing if its type was not added. */
   public static Optional<Object> pack(Object value) {
     return Optional.ofNullable(PACKERS.get(value.getClass()).get()).map(pack -> pack.apply(value));
   }

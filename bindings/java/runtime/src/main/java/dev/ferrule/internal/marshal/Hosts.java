@@ -26,7 +26,12 @@ public final class Hosts {
   /** Makes a subclass from overrides by their names or prototypes. Each takes the object first. */
   public static Handle subclass(int type, Map<String, Callback> overrides) {
     Map<String, Callback> checked = new HashMap<>();
-    overrides.forEach((method, code) -> checked.put(method, in -> code.call(requireHost(in))));
+    overrides.forEach(
+        (method, code) -> {
+          Callback onHost = in -> code.call(requireHost(in));
+          checked.put(
+              method, code instanceof Callbacks.Exact ? new Callbacks.Exact(onHost) : onHost);
+        });
     try (Frame frame = Frame.open()) {
       ValueWriter.push(frame, Integer.toUnsignedLong(type));
       frame.check(Native.ferrule_function_create(Jni.HOLD, 0, 0, null, 0, frame.result()));

@@ -21,6 +21,7 @@ public final class Types {
    * @param base the type of its base class, or 0
    * @param fields the names of a record's fields
    * @param values the names of an enum's values
+   * @param flags whether those may be combined
    */
   public record Declaration(
       int type,
@@ -29,7 +30,8 @@ public final class Types {
       long module,
       int base,
       List<String> fields,
-      Map<Long, String> values) {
+      Map<Long, String> values,
+      boolean flags) {
     /** Its base class, or null. */
     public Declaration parent() {
       return declarationOrNull(base);
@@ -115,7 +117,14 @@ public final class Types {
     int base = entry.get("base") instanceof String parent ? typeOf(module, parent) : 0;
     Declaration made =
         new Declaration(
-            typeOf(module, key), key, (String) entry.get("name"), module, base, fields, values);
+            typeOf(module, key),
+            key,
+            (String) entry.get("name"),
+            module,
+            base,
+            fields,
+            values,
+            Boolean.TRUE.equals(entry.get("flags")));
     // The module that defines an external class may yet be loaded.
     if (!Boolean.TRUE.equals(entry.get("external"))) {
       DECLARATIONS.put(type, made);

@@ -2,23 +2,36 @@ package dev.ferrule.internal.marshal;
 
 import static dev.ferrule.internal.jni.AbiConstants.FERRULE_ARRAY;
 import static dev.ferrule.internal.jni.AbiConstants.FERRULE_BOOL;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_COMPLEX;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_DURATION;
 import static dev.ferrule.internal.jni.AbiConstants.FERRULE_FLOAT;
 import static dev.ferrule.internal.jni.AbiConstants.FERRULE_INT;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_LIST;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_MAP;
 import static dev.ferrule.internal.jni.AbiConstants.FERRULE_MAX_NESTING;
 import static dev.ferrule.internal.jni.AbiConstants.FERRULE_NONE;
 import static dev.ferrule.internal.jni.AbiConstants.FERRULE_UINT;
+import static dev.ferrule.internal.jni.AbiConstants.FERRULE_VARIANT;
 
 import dev.ferrule.Callback;
+import dev.ferrule.Complex;
+import dev.ferrule.DType;
 import dev.ferrule.internal.array.ArrayImports;
 import dev.ferrule.internal.array.ArrayView;
 import dev.ferrule.internal.call.Blobs;
 import dev.ferrule.internal.call.Frame;
 import dev.ferrule.internal.jni.Native;
+import dev.ferrule.internal.jni.Utf8;
 import dev.ferrule.internal.lifetime.Handle;
 import dev.ferrule.ndarray.TypedArray;
 import java.lang.reflect.Array;
 import java.math.BigInteger;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -34,6 +47,18 @@ public final class ValueWriter {
     } else {
       push(frame, value, 0);
     }
+  }
+
+  /** Pushes arguments in order, those by name, and then the names, whose number it gives. */
+  public static int pushNamed(Frame frame, List<?> leading, Map<String, ?> named) {
+    Object[] positional = leading.toArray();
+    List<Map.Entry<String, ?>> entries = List.copyOf(named.entrySet());
+    for (Object argument : positional) {
+      push(frame, argument);
+    }
+    entries.forEach(entry -> push(frame, entry.getValue()));
+    entries.forEach(entry -> push(frame, entry.getKey()));
+    return entries.size();
   }
 
   private static void push(Frame frame, Object value, int depth) {
@@ -65,17 +90,13 @@ public final class ValueWriter {
     } else if (handle != null) {
       // Every release reads every hazard, so a list's items must not each have one.
       frame.push(handle.tag, 0, frame.temporary(Frame.retain(handle)));
-    } else if (value instanceof TypedArray<?, ?> array) {
-      frame.push(FERRULE_ARRAY, 0, frame.temporary(ArrayImports.copyOf(array)));
     } else if (value instanceof Callback callback) {
       Callbacks.create(frame, callback);
       frame.moveResult();
-    } else if (value instanceof Optional<?> optional) {
-      push(frame, optional.orElse(null), depth);
-    } else if (value instanceof Enum<?> || value instanceof Record) {
-      push(frame, GeneratedTypes.pack(value).orElseThrow(() -> unsupported(value)), depth);
+    } else if (value instanceof TypedArray<?, ?> array) {
+      frame.push(FERRULE_ARRAY, 0, frame.temporary(ArrayImports.copyOf(array)));
     } else {
-      pushContainer(frame, value, depth + 1);
+      pushOther(frame, value, depth);
     }
   }
 
@@ -98,38 +119,73 @@ public final class ValueWriter {
     }
   }
 
-  private static void pushContainer(Frame frame, Object container, int depth) {
-    if (depth > FERRULE_MAX_NESTING) {
+  /** Pushes a value that is no wrapper and no scalar. */
+  private static void pushOther(Frame frame, Object value, int depth) {
+    if (value instanceof Map<?, ?> map) {
+      List<Object> pairs = new ArrayList<>(2 * map.size());
+      map.forEach(
+          (key, item) -> {
+            pairs.add(key);
+            pairs.add(item);
+          });
+      pushItems(frame, FERRULE_MAP, 0, pairs.toArray(), depth);
+    } else if (value instanceof Collection<?> items) {
+      pushArray(frame, Blocks.unboxed(items.toArray()), depth);
+    } else if (value.getClass().isArray()) {
+      pushArray(frame, value, depth);
+    } else if (value instanceof Optional<?> optional) {
+      push(frame, optional.orElse(null), depth);
+    } else if (value instanceof Choice choice) {
+      pushItems(frame, FERRULE_VARIANT, choice.position(), new Object[] {choice.item()}, depth);
+    } else if (value instanceof Complex complex) {
+      Object[] parts = {complex.real(), complex.imaginary()};
+      pushItems(frame, FERRULE_COMPLEX, 0, parts, depth);
+    } else if (value instanceof Duration duration) {
+      double seconds = duration.getSeconds() + duration.getNano() / 1e9;
+      frame.push(FERRULE_DURATION, 0, Double.doubleToRawLongBits(seconds));
+    } else if (value instanceof Path path) {
+      Blobs.pushString(frame, Utf8.text(path));
+    } else {
+      Optional<Object> plain = GeneratedTypes.pack(value);
+      if (plain.isPresent()) {
+        push(frame, plain.get(), depth);
+      } else {
+        HostItems.of(value).orElseThrow(() -> unsupported(value)).push(frame);
+      }
+    }
+  }
+
+  private static void pushArray(Frame frame, Object array, int depth) {
+    DType dtype = Blocks.dtypeOf(array);
+    if (dtype != null) {
+      Blocks.pushList(frame, array, dtype);
+    } else if (array instanceof Object[] items) {
+      pushItems(frame, FERRULE_LIST, 0, items, depth);
+    } else {
+      Object[] boxed = new Object[Array.getLength(array)];
+      Arrays.setAll(boxed, i -> Array.get(array, i));
+      pushItems(frame, FERRULE_LIST, 0, boxed, depth);
+    }
+  }
+
+  /** Pushes a map object for the tag of a map, and else a list object. */
+  private static void pushItems(Frame frame, int tag, int extra, Object[] items, int depth) {
+    if (depth >= FERRULE_MAX_NESTING) {
       throw new IllegalArgumentException(
           "lists and maps are nested more than "
               + FERRULE_MAX_NESTING
               + " deep, or one contains itself");
     }
     int start = frame.size();
-    if (container instanceof Map<?, ?> map) {
-      for (Map.Entry<?, ?> entry : map.entrySet()) {
-        push(frame, entry.getKey(), depth);
-        push(frame, entry.getValue(), depth);
-      }
-    } else if (container instanceof Collection<?> items) {
-      for (Object item : items) {
-        push(frame, item, depth);
-      }
-    } else if (container.getClass().isArray()) {
-      for (int i = 0, length = Array.getLength(container); i < length; i++) {
-        push(frame, Array.get(container, i), depth);
-      }
-    } else {
-      throw unsupported(container);
+    for (Object item : items) {
+      push(frame, item, depth + 1);
     }
-    long items = frame.address(start);
-    int count = frame.size() - start;
     frame.check(
-        container instanceof Map
-            ? Native.ferrule_map_create(items, count, frame.result())
-            : Native.ferrule_list_create(items, count, frame.result()));
+        tag == FERRULE_MAP
+            ? Native.ferrule_map_create(frame.address(start), items.length, frame.result())
+            : Native.ferrule_list_create(frame.address(start), items.length, frame.result()));
     frame.truncate(start);
-    frame.moveResult();
+    frame.moveResult(tag, extra);
   }
 
   private static IllegalArgumentException unsupported(Object value) {

@@ -51,6 +51,9 @@ public abstract class Wrappers {
 
   public abstract Object instance(long object);
 
+  /** The API's face of a stream's items. */
+  public abstract Object stream(Items<Object> items);
+
   /** Loads a model from a file, with its package's own plug-in or, for null, the shared one. */
   public abstract Object model(OwnPlugin plugin, Path file, Map<String, ?> options);
 
@@ -68,6 +71,9 @@ public abstract class Wrappers {
 
   /** The ferrule_type of an instance, or 0 for any other value. */
   public abstract int typeOf(Object value);
+
+  /** What closes a wrapper, or null for a host's object and any other value. */
+  public abstract Runnable closerOf(Object value);
 
   /** What a tensor is, or null for any other value. */
   public abstract ArrayView viewOf(Object value);
