@@ -31,7 +31,8 @@ JOBS = {
         "onnx": "pytest -q tests/onnx",
         "csharp": "python tests/csharp/run.py",
         "python": "pytest -q tests/python",
-        "native": "ctest --test-dir build/native --output-on-failure && pytest -q tests/cpp",
+        "native": "ctest --test-dir build/native --output-on-failure"
+        " && pytest -q tests/cpp tests/examples/test_eigen.py",
         "compatibility": "pytest -q tests/compatibility",
         "manual": "pytest -q tests/manual tests/test_cases.py",
     },

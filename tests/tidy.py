@@ -42,7 +42,7 @@ def main():
     listing = ["git", "ls-files", "*.c", "*.cpp", ":!tests/compatibility/releases"]
     names = sys.argv[1:] or subprocess.check_output(listing, cwd=ROOT, text=True).splitlines()
     known = built_flags()
-    if any(name.startswith("examples/") for name in names):
+    if any("examples/" in name for name in names):
         os.environ.update(from_debian.library_environment())
 
     def check(name):

@@ -75,7 +75,7 @@ Value blame(Args args) {
   blaming->message = error->message;
   blaming->cause = error->cause;
   blaming->blamed = static_cast<int32_t>(args[1].as.integer);
-  throw Failure(std::move(blaming));
+  return blaming;
 }
 
 Value subclass(Args args) {

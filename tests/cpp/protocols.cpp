@@ -4,11 +4,11 @@ using Items = std::vector<std::int64_t>;
 
 TEST_F(Suite, protocols) {
   const fr::Value series = call("Series", Items{1, 2});
-  const auto next = call<std::function<Items()>>("Series.__iter__", series);
-  EXPECT_EQ(next(), Items{1});
-  EXPECT_EQ(next(), Items{2});
-  EXPECT_EQ(next(), Items{});
-  EXPECT_EQ(next(), Items{});
+  auto items = call<fr::Stream<std::int64_t>>("Series.__iter__", series);
+  EXPECT_EQ(items.next(), 1);
+  EXPECT_EQ(items.next(), 2);
+  EXPECT_EQ(items.next(), std::nullopt);
+  EXPECT_EQ(items.next(), std::nullopt);
   EXPECT_EQ(call<int>("Series.__len__", call("Series.__add__", series, series)), 4);
 }
 
@@ -16,13 +16,13 @@ TEST_F(Suite, changed_while_iterating) {
   const fr::Value scene = call("Scene");
   call("Scene.add_layer", scene);
   call("Scene.add_layer", scene);
-  const auto next = call<fr::PackedFunc>("Scene.layers", scene);
-  const fr::Value first = next()[0];
+  auto layers = call<fr::Stream<fr::Value>>("Scene.layers", scene);
+  const fr::Value first = layers.next().value();
   call("Style.level", first, 1);
-  call("Style.level", next()[0], 2);
+  call("Style.level", layers.next().value(), 2);
   EXPECT_EQ(call<int>("Style.level", first), 1);
   call("Scene.add_layer", scene);
-  EXPECT_FAILS(next(), "runtime", "has changed since");
+  EXPECT_FAILS(layers.next(), "runtime", "has changed since");
   EXPECT_FAILS(call("Style.level", first), "runtime", "has changed since");
 }
 

@@ -20,7 +20,7 @@ def output(*command, **options):
     ("definition", "message"),
     [
         ("[](float*) {}", "cannot be a parameter or a result"),
-        ("[](std::set<int>) {}", "cannot be a parameter or a result"),
+        ("[](std::multiset<int>) {}", "specialise fr::Convert for it"),
         ("[] { return 1.0L; }", "cannot be a parameter or a result"),
         ("[](fr::View<char, 1>) {}", "an array's elements must be"),
         ("[](fr::View<float, 1> x) { return x; }", "a View owns no memory"),
@@ -32,6 +32,8 @@ def output(*command, **options):
         ("[](Thing* thing) { return fr::Value::of(thing); }", "would outlive this pointer"),
         ("[](std::function<std::string_view()>) {}", "must own its contents"),
         ("[](std::vector<int>&) {}", "would be lost"),
+        ("[](fr::StopToken, fr::StopToken) {}", "one StopToken at most"),
+        ("[] { return fr::Stream<Thing*>(); }", "nothing says who owns"),
         ('[](fr::PackedFunc f) { f(fr::arg("a") = 1, 2); }', "arguments by name come last"),
         ('[](int, int) {}, fr::arg("a")', "one fr::arg for each parameter"),
     ],

@@ -10,7 +10,7 @@ from pathlib import Path
 
 # Debian 12's hnswlib has no filters, and conda-forge's has no headers.
 LIBRARY_SUITE = "trixie"
-LIBRARIES = ["libhnswlib-dev", "libutf8proc-dev", "libutf8proc3"]
+LIBRARIES = ["libeigen3-dev", "libhnswlib-dev", "libutf8proc-dev", "libutf8proc3"]
 
 
 def _run(*command, **options):
@@ -61,17 +61,18 @@ def _unpack_libraries(folder):
 
 
 def library_environment():
-    """The variables with which a compiler finds hnswlib and utf8proc, which are not installed.
+    """The variables with which a compiler finds Eigen, hnswlib and utf8proc, which are not installed.
 
-    On another system than Debian there are none, and the two must be installed.
+    On another system than Debian there are none, and the three must be installed.
     """
     if not _archive():
-        print("apt knows no Debian mirror: install hnswlib 0.8 and utf8proc", file=sys.stderr)
+        print("apt knows no Debian mirror: install Eigen 3.4, hnswlib 0.8 and utf8proc", file=sys.stderr)
         return {}
     prefix = _cached("-".join([LIBRARY_SUITE, *LIBRARIES]), _unpack_libraries)
     # GCC prefers an installed library to the second folder, but not to its parent.
     libraries = f"{prefix / 'lib'}:{next(prefix.glob('lib/*/libutf8proc.so')).parent}"
-    return {"CPLUS_INCLUDE_PATH": str(prefix / "include"), "LIBRARY_PATH": libraries}
+    headers = f"{prefix / 'include'}:{prefix / 'include/eigen3'}"
+    return {"CPLUS_INCLUDE_PATH": headers, "LIBRARY_PATH": libraries}
 
 
 def extract_root(destination, packages):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import onnx
 import pytest
+from examples import from_debian
 
 ROOT = Path(__file__).parents[2]
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
@@ -52,7 +53,7 @@ def samples(text):
 
 def run(folder, *command):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    env = {**os.environ, "PATH": path}
+    env = {**os.environ, **from_debian.library_environment(), "PATH": path}
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

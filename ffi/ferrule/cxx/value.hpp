@@ -225,7 +225,8 @@ FERRULE_COLD_ inline ferrule_status report_exception(ferrule_value* result, int 
   if (found != FERRULE_OK) return FERRULE_FAILED;
   const Value error = Value::adopt(*result);
   const ferrule_value args[] = {error.raw(), {FERRULE_INT, 0, {stage}}};
-  return ferrule_function_call(function.handle(), args, 2, result);
+  ferrule_function_call(function.handle(), args, 2, result);
+  return FERRULE_FAILED;
 }
 
 /// The contents of a string, bytes or a view of either.
