@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from . import _libraries, _native
+from ._dtype import Dtype
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,7 +11,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _functions: dict[str, _native.PackedFunc] = {}
-_dtype_names: dict[_native.Dtype, str] = {}
+_dtype_names: dict[_native.Dtype, Dtype] = {}
 #: Each drops native objects that are only cached, and that `live` should not count.
 cache_clearers: list[Callable[[], None]] = []
 
@@ -40,10 +41,10 @@ def parse_dtype(dtype: object) -> _native.Dtype:
     return result
 
 
-def dtype_name(dtype: _native.Dtype) -> str:
+def dtype_name(dtype: _native.Dtype) -> Dtype:
     """The name of a dtype in DLPack's form."""
     if dtype not in _dtype_names:
-        _dtype_names[dtype] = call("dtype_name", *dtype)
+        _dtype_names[dtype] = Dtype(call("dtype_name", *dtype))
     return _dtype_names[dtype]
 
 

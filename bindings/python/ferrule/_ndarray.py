@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from . import _builtins, _indexing, _native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Callable, Iterator, Sequence
     from typing import Any, SupportsIndex, TypeVar
 
     from numpy.typing import NDArray as NumpyArray
+
+    from ._dtype import Dtype
 
     _Class = TypeVar("_Class", bound=type)
 
 _CPU = (1, 0)
 #: `repr` shows this many entries at each end of a long axis, and about this many in all.
 _EDGE, _SHOWN = 3, 1000
+#: The methods that are NumPy's.
+OPERATORS = {"__contains__"}
 
 
 def _merged_into_base(cls: _Class) -> _Class:
@@ -30,12 +35,34 @@ def _merged_into_base(cls: _Class) -> _Class:
     return merged
 
 
+def _operator(kind: str, name: str) -> Callable[..., Any]:
+    """A method that calls `kind` in `_operators`, which is slow to import."""
+
+    def method(self: NDArray, /, *operands: object) -> Any:
+        from . import _operators
+
+        return getattr(_operators, kind)(f"__{name}__", self, *operands)
+
+    method.__name__ = method.__qualname__ = f"__{name}__"
+    OPERATORS.add(method.__name__)
+    return method
+
+
+def _arithmetic(name: str) -> tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]:
+    """An operator, its reflection, and its form in place."""
+    forms = _operator("binary", name), _operator("binary", f"r{name}")
+    return *forms, _operator("in_place", f"i{name}")
+
+
 @_merged_into_base
 class NDArray(_native.Array):
     """An n-dimensional array that native code, NumPy and any DLPack consumer can share.
 
     Indexing, `reshape`, `transpose` and `read_only` give views, which share its memory and are
     closed with it. A dtype is given by its name, or as a NumPy dtype.
+
+    Operators, comparisons and ufuncs need NumPy, and give its arrays. The truth of `a == b` for two
+    NDArrays that have axes is `a is b`, so that lists and dicts can find them: use `(a == b).all()`.
     """
 
     def __init__(self, *args: object, **kwargs: object) -> None:
@@ -81,8 +108,8 @@ class NDArray(_native.Array):
         return count
 
     @property
-    def dtype(self) -> str:
-        """The elements' type, such as `"float32"`, `"bfloat16"` or `"string"`."""
+    def dtype(self) -> Dtype:
+        """The elements' type: a name such as `"float32"` or `"string"`, equal to NumPy's dtype."""
         return _builtins.dtype_name(_native.describe(self)[2])
 
     @property
@@ -170,8 +197,13 @@ class NDArray(_native.Array):
         return float(self.item())
 
     def __getitem__(self, key: object) -> Any:
-        """Returns a view by NumPy's basic indexing, or an element for a position on each axis."""
+        """Returns a view by NumPy's basic indexing, or an element for a position on each axis.
+
+        With a mask or another array in the key, it returns NumPy's copy.
+        """
         key = key if isinstance(key, tuple) else (key,)
+        if any(map(_is_array, key)):
+            return self.numpy()[key]
         shape = self.shape
         if not _indexing.selects_element(key, len(shape)):
             return _select(self, key)
@@ -182,10 +214,45 @@ class NDArray(_native.Array):
         """Writes an element, a list or an array of this dtype, repeated to fill the selection."""
         from ._adapt import asarray
 
-        target = _select(self, key if isinstance(key, tuple) else (key,))
+        key = key if isinstance(key, tuple) else (key,)
+        if any(map(_is_array, key)):
+            self.__array__(copy=False)[key] = asarray(value, self.dtype).numpy()
+            return
+        target = _select(self, key)
         source = asarray(value, self.dtype)
         strides = _indexing.broadcast(source.shape, source.strides, target.shape)
         _native.assign(target, _native.view(source, target.shape, strides, 0, _native.READ_ONLY))
+
+    __add__, __radd__, __iadd__ = _arithmetic("add")
+    __sub__, __rsub__, __isub__ = _arithmetic("sub")
+    __mul__, __rmul__, __imul__ = _arithmetic("mul")
+    __matmul__, __rmatmul__, __imatmul__ = _arithmetic("matmul")
+    __truediv__, __rtruediv__, __itruediv__ = _arithmetic("truediv")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _arithmetic("floordiv")
+    __mod__, __rmod__, __imod__ = _arithmetic("mod")
+    __pow__, __rpow__, __ipow__ = _arithmetic("pow")
+    __lshift__, __rlshift__, __ilshift__ = _arithmetic("lshift")
+    __rshift__, __rrshift__, __irshift__ = _arithmetic("rshift")
+    __and__, __rand__, __iand__ = _arithmetic("and")
+    __or__, __ror__, __ior__ = _arithmetic("or")
+    __xor__, __rxor__, __ixor__ = _arithmetic("xor")
+    __divmod__, __rdivmod__ = _operator("binary", "divmod"), _operator("binary", "rdivmod")
+    __neg__, __pos__ = _operator("unary", "neg"), _operator("unary", "pos")
+    __abs__, __invert__ = _operator("unary", "abs"), _operator("unary", "invert")
+    __lt__, __le__ = _operator("binary", "lt"), _operator("binary", "le")
+    __gt__, __ge__ = _operator("binary", "gt"), _operator("binary", "ge")
+    __eq__, __ne__ = _operator("equality", "eq"), _operator("equality", "ne")
+    __hash__ = object.__hash__
+
+    def __contains__(self, value: object, /) -> bool:
+        from . import _operators
+
+        return _operators.contains(self, value)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, /, *inputs: object, **options: Any) -> Any:
+        from . import _operators
+
+        return _operators.ufunc(ufunc, method, inputs, options)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NumpyArray[Any]:
         result = self.numpy()
@@ -236,6 +303,11 @@ class NDArray(_native.Array):
 _MEMORYVIEW_DTYPES = {"bool", "float32", "float64"} | {
     f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
 }
+
+
+def _is_array(index: Any) -> bool:
+    numpy_array = getattr(sys.modules.get("numpy"), "ndarray", NDArray)
+    return isinstance(index, (NDArray, numpy_array)) and index.ndim > 0
 
 
 def _select(array: NDArray, key: tuple[object, ...]) -> NDArray:

@@ -12,7 +12,7 @@ from . import _members, _native
 from ._errors import standard_exception
 from ._instance import Instance
 from ._module import Module, describe
-from ._ndarray import NDArray
+from ._ndarray import OPERATORS, NDArray
 from ._registry import find_definition, find_type, mark, mark_class, own_type
 from ._signature import unknown_kind
 
@@ -168,7 +168,9 @@ def _add_members(cls: type, declared: Declared, module: Module, *, compares: boo
 
 def _spellings(name: str, root: type) -> list[str]:
     """A name that every wrapper has gets an underscore, and a protocol keeps its own as well."""
-    if not hasattr(root, name) and name not in _STATE:
+    # An array class's own arithmetic takes the place of NumPy's.
+    is_taken = hasattr(root, name) and (name not in OPERATORS or hasattr(Instance, name))
+    if not is_taken and name not in _STATE:
         return [name]
     is_protocol = name in _OF_TYPE or (name in _OF_OBJECT and root is Instance)
     return [f"{name}_", name] if is_protocol else [f"{name}_"]
