@@ -1,11 +1,15 @@
 """The fixture module, called dynamically and through its generated wrapper."""
 
+import contextlib
+import dataclasses
 import gc
 import importlib
 import os
+import signal
 import subprocess
 import sys
 import textwrap
+import threading
 from pathlib import Path
 
 import ferrule
@@ -86,7 +90,7 @@ def model_path(tmp_path_factory, onnx_bytes):
 def generate(tmp_path_factory):
     """Writes the wrapper for a library or a model, and returns its source root."""
 
-    def write(payload, edit=lambda text: text, name=None, requires=None):
+    def write(payload, edit=lambda text: text, name=None, requires=None, chosen=None):
         root = tmp_path_factory.mktemp("wrapper")
         described = reader.parse(ferrule.load(payload).signature)
         required = (
@@ -94,6 +98,7 @@ def generate(tmp_path_factory):
         )
         names = {"--name": name} if name else {}
         package = name_packages(described, names, required=required)["python"]
+        package = dataclasses.replace(package, chosen=chosen or {})
         (root / package.namespace).mkdir()
         for path, text in LANGUAGES["python"].generate(package).items():
             (root / path).write_text(edit(text), encoding="utf-8")
@@ -122,6 +127,9 @@ def run_program():
     """Runs a program that has `ferrule` and `fx`. It must succeed with nothing on stderr."""
 
     def run(program, *paths, prelude=PRELUDE, status=0, timeout=60, cwd=None):
+        if "asyncio" in program:
+            # In development mode it warns of each step that a busy machine makes slow.
+            prelude += 'import logging; logging.getLogger("asyncio").setLevel("ERROR")\n'
         search = [*map(str, paths), *filter(None, [os.environ.get("PYTHONPATH")])]
         done = subprocess.run(
             [sys.executable, "-X", "dev", "-c", prelude + textwrap.dedent(program)],
@@ -135,6 +143,25 @@ def run_program():
         return done.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def interrupt():
+    """A scope in which another thread sends Ctrl-C, once `wait` has returned."""
+
+    @contextlib.contextmanager
+    def scope(wait):
+        sender = threading.Thread(target=lambda: (wait(), os.kill(os.getpid(), signal.SIGINT)))
+        sender.start()
+        try:
+            yield
+        finally:
+            sender.join()
+
+    # A shell starts a job in the background with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield scope
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture(autouse=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import ferrule
 import numpy as np
+import onnx
 import pytest
 from onnx import helper
 
@@ -54,6 +55,52 @@ def test_run(model):
         model.run(X.astype(np.float64), X)
     with pytest.raises(TypeError, match=r"input\.1"):
         model.run({"x": X})
+
+
+@pytest.fixture(scope="module")
+def endless(tmp_path_factory):
+    text = (Path(__file__).parents[1] / "fixture" / "endless.onnxtxt").read_text()
+    path = tmp_path_factory.mktemp("models") / "endless.onnx"
+    onnx.save(onnx.parser.parse_model(text), path)
+    return path
+
+
+def test_stopped_model(run_program, generate, endless):
+    program = f"""
+        import asyncio, signal, endless
+        typed, untyped = endless.Model(), ferrule.load({str(endless)!r})
+        runner = untyped.runner()
+        runner.set_input(0, [2**62])
+
+        # A run outlasts handlers that return, and ends with what one raises.
+        def handler(*_):
+            if next(turns) == 2:
+                raise KeyboardInterrupt
+            signal.setitimer(signal.ITIMER_REAL, 0.01)
+
+        signal.signal(signal.SIGALRM, handler)
+        for run in (lambda: typed.run([2**62]), lambda: untyped.run([2**62]), runner.run):
+            turns = iter(range(3))
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 0.01)
+                run()
+            except KeyboardInterrupt:
+                print("stopped")
+
+        async def main():
+            for model in (typed, untyped):
+                try:
+                    await asyncio.wait_for(model.run_async(turns=[2**62]), 0.01)
+                except asyncio.TimeoutError:
+                    print("stopped")
+            calls = typed.run_async([7]), untyped.run_async({{"turns": [7]}})
+            typed.close(), untyped.close()
+            first, second = await asyncio.gather(*calls)
+            assert first.total.tolist() == second["total"].tolist() == [7]
+
+        asyncio.run(main())
+        """
+    assert run_program(program, generate(endless)) == "stopped\n" * 5
 
 
 def test_run_on_many_threads(model):

@@ -13,8 +13,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
-ARITHMETIC = "add sub mul truediv floordiv mod pow lshift rshift and or xor".split()
-COMPARISONS = "eq ne lt le gt ge".split()
+ARITHMETIC = [
+    "add",
+    "sub",
+    "mul",
+    "truediv",
+    "floordiv",
+    "mod",
+    "pow",
+    "lshift",
+    "rshift",
+    "and",
+    "or",
+    "xor",
+]
+COMPARISONS = ["eq", "ne", "lt", "le", "gt", "ge"]
 
 
 def native(values, dtype="float32"):
@@ -75,7 +88,7 @@ def test_containers_find_an_array_by_identity():
         assert items.index(array) == 5 + i and items.count(array) == 1
         assert dict.fromkeys(arrays, i)[array] == weak[array] == i
         assert (array == None) is False and (array != None) is True  # noqa: E711
-        assert array == array and not array != array
+        assert (bool(array == array), bool(array != array)) == (True, False)
     assert native([1, 2]) not in items
 
 
@@ -134,7 +147,7 @@ def test_masks():
 
 
 def test_dtype_equals_numpys():
-    names = "bool int8 uint16 int64 float16 float32 float64 complex64".split()
+    names = ["bool", "int8", "uint16", "int64", "float16", "float32", "float64", "complex64"]
     for name in names:
         dtype = ferrule.NDArray.zeros(1, name).dtype
         assert np.zeros(1, dtype).dtype == name and dtype.itemsize == np.dtype(name).itemsize
@@ -143,7 +156,7 @@ def test_dtype_equals_numpys():
                 assert (dtype == form, form == dtype) == (name == other,) * 2
                 assert (dtype != form, form != dtype) == (name != other,) * 2
     assert ferrule.NDArray.zeros(1, "bfloat16").dtype == ml_dtypes.bfloat16
-    assert native([1], "float64").dtype == float  # noqa: E721
+    assert native([1], "float64").dtype == float
     assert native([1]).dtype not in (np.dtype(">f4"), None, np.floating, dict)
 
 

@@ -6,6 +6,7 @@ import enum
 import math
 import struct
 import types
+from datetime import timedelta
 
 import ferrule
 import numpy as np
@@ -116,7 +117,7 @@ def test_wrong_type(fx):
     for value in ("2", 2.0, None, True, [2]):
         with pytest.raises(TypeError, match="add: argument 'b': expected int64"):
             fx.add(1, value)
-    with pytest.raises(TypeError, match=r"add: argument 'b': .*type set"):
+    with pytest.raises(TypeError, match=r"add: argument 'b': .*set"):
         fx.add(1, {2})
     with pytest.raises(TypeError, match=r"add: argument 'a': .*type object"):
         fx.add(b=1, a=object())
@@ -197,8 +198,13 @@ def test_records(fx):
 INT64 = st.integers(-(2**63), 2**63 - 1)
 TYPED = st.dictionaries(st.text(), st.lists(st.none() | st.tuples(INT64, st.floats(), st.text())))
 KEYS = st.none() | st.booleans() | st.integers(-(2**63), 2**64 - 1) | st.text() | st.binary()
+#: A double holds every microsecond of these.
+DURATIONS = st.timedeltas(timedelta(days=-36500), timedelta(days=36500))
+SETTINGS = st.dictionaries(
+    st.text(), st.none() | st.booleans() | INT64 | st.floats() | st.text() | st.lists(st.floats())
+)
 UNTYPED = st.recursive(
-    KEYS | st.floats(),
+    KEYS | st.floats() | st.complex_numbers() | DURATIONS | st.lists(INT64, min_size=8),
     lambda item: st.lists(item) | st.lists(item).map(tuple) | st.dictionaries(KEYS, item),
     max_leaves=15,
 )
@@ -210,6 +216,22 @@ def test_nested_values(fx, typed, untyped):
     assert repr(sorted(fx.echo_nested(typed).items())) == repr(sorted(typed.items()))
     assert repr(fx.echo_any(untyped)) == repr(untyped)
     assert repr(fx.apply_packed(lambda value: value, untyped)) == repr(untyped)
+
+
+@given(SETTINGS, st.sets(st.text()), DURATIONS, st.lists(st.floats()), st.lists(INT64), st.data())
+def test_everyday_values(fx, settings, words, duration, floats, integers, data):
+    assert repr(sorted(fx.echo_settings(settings).items())) == repr(sorted(settings.items()))
+    assert fx.echo_words(words) == fx.echo_any(words) == words
+    assert fx.echo_seconds(duration) == duration
+    assert repr(fx.echo_doubles(floats)) == repr(floats)
+    assert fx.echo_longs(integers) == integers
+    number = data.draw(st.complex_numbers())
+    assert repr(fx.echo_complex(number)) == repr(number)
+    mode = fx.Mode(data.draw(st.integers(0, 15)) & 11)
+    config = fx.Config(mode=mode, seed=data.draw(st.none() | INT64), name=data.draw(st.text()))
+    assert dataclasses.replace(fx.echo_config(config), scale=..., gravity=None) == (
+        dataclasses.replace(config, gravity=None)
+    )
 
 
 def test_recursive_record(fx):

@@ -11,7 +11,7 @@ from ._builtins import Live, live, lookup_function, register_function
 from ._errors import Error, UnknownNameError
 from ._instance import Instance
 from ._module import Module, OnnxModel, load, load_bytes
-from ._native import PackedFunc
+from ._native import PackedFunc, Stream
 from ._ndarray import NDArray
 from ._registry import register_class
 from ._serialization import deserialize, serialize
@@ -38,6 +38,7 @@ __all__ = [
     "NDArray",
     "OnnxModel",
     "PackedFunc",
+    "Stream",
     "UnknownNameError",
     "asarray",
     "deserialize",
@@ -60,9 +61,13 @@ _native.connect(
     blame_argument=_errors.blame_argument,
     reduce=_serialization.reduce,
     find_subclass=_registry.find_subclass,
+    duration_type=_adapt.Seconds,
+    make_duration=_adapt.make_duration,
+    to_numpy=_adapt.to_numpy,
+    next_async=_adapt.next_async,
 )
 
 # Tracebacks, help and pickles then show the public names.
 for _name in __all__:
-    if _name != "PackedFunc":
+    if _name not in ("PackedFunc", "Stream"):
         globals()[_name].__module__ = __name__

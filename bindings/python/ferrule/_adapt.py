@@ -1,7 +1,8 @@
-"""Turns the Python objects that the native layer does not know into ones that it does."""
+"""Turns the Python objects that the native layer does not know into ones that it does, and back."""
 
 from __future__ import annotations
 
+import os
 import sys
 
 from . import _builtins, _native
@@ -9,11 +10,18 @@ from ._ndarray import NDArray
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from datetime import timedelta
     from typing import Any
 
 _DLPACK_VERSION = (1, 3)
 #: Their arrays are immutable, but their DLPack tensors do not say so.
 _IMMUTABLE_PRODUCERS = ("jax", "jaxlib", "pyarrow", "tensorflow")
+
+
+class Seconds(float):
+    """What the native layer marshals as a duration."""
+
+    __slots__ = ()
 
 
 def from_dlpack(source: object, /, *, copy: bool | None = None) -> NDArray:
@@ -56,18 +64,20 @@ def asarray(source: object, /, dtype: object = None) -> NDArray:
 
 
 def adapt(value: Any) -> object:
-    """An equal of `value` that marshals natively, or NotImplemented."""
+    """An equal of `value` that marshals natively, a callable, an iterator, or NotImplemented."""
     if numpy := sys.modules.get("numpy"):
         if isinstance(value, numpy.ndarray):
             return _from_numpy(value, numpy)
         if isinstance(value, numpy.generic):
             # The item of a time may be an int, in a unit that it does not name.
-            item = None if value.dtype.kind in "mM" else value.item()
+            item = value.item()
+            if value.dtype.kind in "mM":
+                return item if hasattr(item, "total_seconds") else numpy.asarray(value)
             return item if type(item) in (bool, int, float) else numpy.asarray(value)
     if isinstance(value, complex):
-        return _from_complex(value).read_only()
+        return complex(value.real, value.imag)
     if isinstance(value, type):
-        return _native.PackedFunc(value)
+        return value
     if hasattr(value, "__dlpack__"):
         return _from_producer(value)
     try:
@@ -77,19 +87,56 @@ def adapt(value: Any) -> object:
     return _native.from_buffer(buffer)
 
 
+def make_duration(seconds: float) -> timedelta:
+    """Python's form of a duration, to the nearest microsecond."""
+    from datetime import timedelta
+
+    if not abs(seconds) < timedelta.max.total_seconds():
+        raise OverflowError(f"a duration of {seconds} seconds is out of range for a timedelta")
+    return timedelta(seconds=seconds)
+
+
+def to_numpy(array: NDArray) -> object:
+    """NumPy's form of an array, unless it is on a device or its dtype is not NumPy's own."""
+    if array.dtype == "string":
+        copy = array.numpy()
+        copy.flags.writeable = False
+        return copy
+    if array.__dlpack_device__()[0] not in _native.HOST_DEVICES:
+        return array
+    try:
+        memoryview(array).release()
+    except BufferError:
+        return array
+    return array.numpy()
+
+
+def next_async(stream: _native.Stream[object]) -> object:
+    """See `_async`, which is slow to import."""
+    from . import _async
+
+    return _async.next_item(stream)
+
+
 def _adapt_protocol(value: Any) -> object:
     from collections import UserString
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Iterable, Mapping, Sequence, Set
 
+    if (datetime := sys.modules.get("datetime")) and isinstance(value, datetime.timedelta):
+        return Seconds(value.total_seconds())
     if (array := _convert(value)) is not None:
         return array
     if hasattr(value, "__index__"):
         return value.__index__()
     if isinstance(value, Mapping):
         return dict(value)
-    if isinstance(value, Sequence):
+    if isinstance(value, Sequence | Set):
         return str(value) if isinstance(value, UserString) else list(value)
-    return _native.PackedFunc(value) if callable(value) else NotImplemented
+    if callable(value):
+        return value
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    return iter(value) if isinstance(value, Iterable) else NotImplemented
 
 
 def _convert(value: Any) -> NDArray | None:
@@ -189,7 +236,7 @@ def _from_lists(lists: object, dtype: str | None) -> NDArray:
 
 
 def _from_complex(value: object) -> NDArray:
-    """A number or nested lists as complex128. No native value is a complex number."""
+    """A number or nested lists as complex128."""
 
     def split(item: Any, depth: int) -> object:
         if isinstance(item, list | tuple) and depth < _native.MAX_RANK:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from . import _libraries, _native
-from ._dtype import Dtype
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
+
+    from ._dtype import Dtype
 
 _functions: dict[str, _native.PackedFunc] = {}
 _dtype_names: dict[_native.Dtype, Dtype] = {}
@@ -44,6 +45,8 @@ def parse_dtype(dtype: object) -> _native.Dtype:
 def dtype_name(dtype: _native.Dtype) -> Dtype:
     """The name of a dtype in DLPack's form."""
     if dtype not in _dtype_names:
+        from ._dtype import Dtype
+
         _dtype_names[dtype] = Dtype(call("dtype_name", *dtype))
     return _dtype_names[dtype]
 

@@ -9,7 +9,7 @@ from ._instance import Instance
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable, Iterable
     from typing import Any, TypeAlias
 
     _Function: TypeAlias = Callable[..., Any]
@@ -59,16 +59,18 @@ def virtual_name(member: object) -> str | None:
     return getattr(member, "_ferrule_virtual", None)
 
 
-def iterating(member: Any) -> Any:
-    """A method or property that gives an iterator, where the native one gives a function."""
-    if isinstance(member, property):
-        return member.getter(iterating(member.fget))
+def asynchronous(function: _Function, name: str, style: int) -> _Function:
+    """The async form of a function or a method, under the qualified name `name`."""
 
-    def method(*args: object, **kwargs: object) -> object:
-        result = member(*args, **kwargs)
-        return _pull(result) if isinstance(result, _native.PackedFunc) else result
+    def start(*args: object, **kwargs: object) -> object:
+        from . import _async
 
-    return _like(member, method)
+        return _async.start(function, args, kwargs, style)
+
+    _like(function, start)
+    vars(start)["_ferrule_virtual"] = None
+    start.__name__, start.__qualname__ = name.rpartition(".")[2], name
+    return start
 
 
 def settle(cls: type, names: Iterable[str], extending: Iterable[str]) -> None:
@@ -96,11 +98,6 @@ def disinherit(cls: type) -> None:
     for name, none in ("__init__", Instance.__init__), ("__copy__", None), ("__deepcopy__", None):
         if name not in vars(cls):
             type.__setattr__(cls, name, none)
-
-
-def _pull(step: _native.PackedFunc) -> Iterator[object]:
-    while items := step():
-        yield from items
 
 
 def _copy(wrapper: _native.Handle, copy: _Function, memo: dict[int, object] | None) -> object:

@@ -8,7 +8,7 @@ from . import _builtins, _native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Callable, Coroutine, Iterator, Mapping
     from typing import Any
 
     from ._signature import Signature
@@ -64,6 +64,8 @@ class Module(_native.Handle):
         signature = describe(self)
         if name in signature.keys:
             return find_class(find_type(self, signature.keys[name]))
+        if name in signature.async_forms:
+            return _async_form(self[signature.async_forms[name]])
         if name not in signature.functions:
             raise AttributeError(
                 f"the module {self.name!r} has no function or type {name!r}", name=name, obj=self
@@ -73,7 +75,8 @@ class Module(_native.Handle):
         return _keep(self, name, self[name])
 
     def __dir__(self) -> list[str]:
-        names = () if self.closed else (*describe(self).functions, *describe(self).keys)
+        known = None if self.closed else describe(self)
+        names = (*known.functions, *known.async_forms, *known.keys) if known else ()
         return sorted({*filter(str.isidentifier, names), *super().__dir__()})
 
     def __repr__(self) -> str:
@@ -91,6 +94,15 @@ class OnnxModel(Module):
 
     else:
         run = _native.run_method
+
+    def run_async(self, /, *args: object, **kwargs: object) -> Coroutine[Any, Any, dict[str, Any]]:
+        """As `run`, on the loop's default executor. Cancelling it stops the run."""
+        from . import _async
+
+        match args:
+            case (dict(inputs),) if not kwargs:
+                args, kwargs = (), inputs
+        return _async.start(self._run, args, kwargs, 0)
 
     @property
     def inputs(self) -> list[Port]:
@@ -186,9 +198,18 @@ def wrap_module(handle: _native.Handle) -> Module:
     module = Module.__new__(Module)
     _native.share(handle, module)
     # Most libraries' signatures are never parsed.
-    if '"model"' in module.signature and module.metadata.get("kind") == "model":
+    metadata = module.metadata if '"model"' in module.signature else {}
+    if metadata.get("kind") == "model":
         module.__class__ = OnnxModel
+    if metadata.get("format") == "onnx" and metadata.get("kind") in ("model", "plugin"):
+        _native.add_style(module, _native.POLLS_SIGNALS)
     return module
+
+
+def _async_form(function: _native.PackedFunc) -> Callable[..., object]:
+    from . import _async
+
+    return lambda *args, **kwargs: _async.start(function, args, kwargs, 0)
 
 
 def _keep(module: Module, name: str, function: _native.PackedFunc) -> _native.PackedFunc:

@@ -1,12 +1,15 @@
 """The private native layer: the C interface, with wrappers and exceptions."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, final
+from collections.abc import Callable, Coroutine, Sequence
+from typing import Any, Generic, TypeAlias, TypeVar, final
 
 from typing_extensions import Self, disjoint_base
 
 from ._module import Module
 from ._ndarray import NDArray
+
+_T = TypeVar("_T")
+_Item_co = TypeVar("_Item_co", covariant=True)
 
 #: DLPack's code, bits and lanes.
 Dtype: TypeAlias = tuple[int, int, int]
@@ -14,6 +17,9 @@ Dtype: TypeAlias = tuple[int, int, int]
 READ_ONLY: int
 CONTIGUOUS: int
 MAX_RANK: int
+#: The bits of a style. style.hpp explains them.
+NUMPY_ARRAYS: int
+POLLS_SIGNALS: int
 #: DLPack's types of device whose memory the CPU can read.
 HOST_DEVICES: tuple[int, ...]
 
@@ -59,6 +65,15 @@ class PackedFunc(Handle):
     def signature(self) -> str:
         """The list of its overloads, as JSON."""
 
+@final
+class Stream(Handle, Generic[_Item_co]):
+    """Items that C++ makes one at a time, for `for` and `async for`."""
+
+    def __iter__(self) -> Self: ...
+    def __next__(self) -> _Item_co: ...
+    def __aiter__(self) -> Self: ...
+    def __anext__(self) -> Coroutine[Any, Any, _Item_co]: ...
+
 def connect(**hooks: object) -> None:
     """Supplies what the native layer needs of the Python one."""
 
@@ -72,6 +87,15 @@ def declaration(type_: int, /) -> Any:
 def share(source: Handle, target: Handle, /) -> None:
     """Makes the uninitialised `target` another owner of what `source` holds."""
 
+def add_style(owner: Handle, style: int, /) -> None:
+    """Adds to the style of a wrapper that no other thread has yet."""
+
+def hold(argument: object, style: int, /) -> object:
+    """Marshals an argument now, and gives what stands for it in a later call."""
+
+def create_token() -> Handle: ...
+def request_stop(token: Handle, /) -> None: ...
+def call_with_token(token: Handle, function: Callable[[], _T], /) -> _T: ...
 def lookup(name: str, /) -> PackedFunc: ...
 def register(name: str, function: Callable[..., object] | None, /) -> None: ...
 def cfunction(
@@ -93,8 +117,8 @@ def cfunction(
 def method(cfunction: Callable[..., object], /) -> Callable[..., Any]:
     """Makes a C function bind to instances, as a Python function does."""
 
-def subclass(type_: int, overrides: dict[str, str], /) -> Handle:
-    """Calls `ferrule.subclass`, with the attribute that overrides each declared name."""
+def subclass(type_: int, overrides: dict[str, tuple[str, int]], /) -> Handle:
+    """Calls `ferrule.subclass`, with the overriding attribute and style for each declared name."""
 
 def describe(
     array: Array, /

@@ -62,7 +62,7 @@ class NDArray(_native.Array):
     closed with it. A dtype is given by its name, or as a NumPy dtype.
 
     Operators, comparisons and ufuncs need NumPy, and give its arrays. The truth of `a == b` for two
-    NDArrays that have axes is `a is b`, so that lists and dicts can find them: use `(a == b).all()`.
+    NDArrays that have axes is `a is b`, so that lists and dicts can find them: use `.all()`.
     """
 
     def __init__(self, *args: object, **kwargs: object) -> None:

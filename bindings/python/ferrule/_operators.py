@@ -6,18 +6,18 @@ The first use of one imports this module. NumPy may be missing: `==` has to work
 from __future__ import annotations
 
 import operator
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from ._ndarray import NDArray
 
 try:
     import numpy
 except ImportError:
-    _NUMPY_TYPES: tuple[type, ...] = ()
+    _NUMPY_TYPES: tuple[Any, ...] = ()
 else:
     _NUMPY_TYPES = (numpy.ndarray, numpy.generic)
 
-    class _Verdicts(numpy.ndarray if not TYPE_CHECKING else numpy.ndarray[Any, Any]):
+    class _Verdicts(numpy.ndarray):
         """What `==` gives where its truth is not its elements'. What is made from it is plain."""
 
         truth: bool | None = None

@@ -14,7 +14,7 @@ from ._instance import Instance
 from ._module import Module, describe
 from ._ndarray import OPERATORS, NDArray
 from ._registry import find_definition, find_type, mark, mark_class, own_type
-from ._signature import unknown_kind
+from ._signature import async_name, member_values, unknown_kind
 
 if TYPE_CHECKING:
     from ._signature import Declared, Entry, Functions
@@ -33,7 +33,7 @@ def is_class(declared: Declared) -> bool:
     match kind := declared["kind"]:
         case "class" | "array_class":
             return True
-        case "enum" | "record" | "exception":
+        case "enum" | "record" | "options" | "exception":
             return False
         case _:
             unknown_kind(kind)
@@ -46,10 +46,17 @@ def create(type_: int, declared: Declared, module: Module, base: type | None) ->
     match kind:
         case "enum":
             names = _identifiers(declared["values"])
-            values = zip(names, (each["value"] for each in declared["values"]), strict=True)
-            make_enum: Any = enum.IntEnum
+            values = zip(names, member_values(declared).values(), strict=True)
+            make_enum: Any = enum.IntFlag if declared.get("flags") else enum.IntEnum
             cls = make_enum(name, list(values))
             mark(cls, type_)
+        case "options":
+            from . import _options
+
+            fields = _identifiers(declared["fields"])
+            cls = type(name, (), {"__annotations__": dict.fromkeys(fields, "typing.Any")})
+            spelt = zip(fields, (each["name"] for each in declared["fields"]), strict=True)
+            _options.define(cls, type_, dict(spelt), 0)
         case "record":
             fields = _identifiers(declared["fields"])
             cls = dataclasses.make_dataclass(name, fields, frozen=True)
@@ -87,7 +94,7 @@ def complete(cls: type, declared: Declared, module: Module) -> None:
             members = zip(_identifiers(declared["fields"]), map(_alias, fields), strict=False)
         case "class" | "array_class":
             return _complete_class(cls, declared, module)
-        case "exception":
+        case "options" | "exception":
             return None
         case _:
             unknown_kind(kind)
@@ -116,9 +123,10 @@ def _alias(field: str) -> property:
 def _enum_members(cls: Any, declared: Declared) -> _Members:
     by_value = {member.value: member for member in cls.__members__.values()}
     taken = {*cls.__members__, "name", "value"}
-    for name, entry in zip(_identifiers(declared["values"]), declared["values"], strict=True):
-        if entry["value"] in by_value and name not in taken:
-            yield name, by_value[entry["value"]]
+    values = member_values(declared).values()
+    for name, value in zip(_identifiers(declared["values"]), values, strict=True):
+        if value in by_value and name not in taken:
+            yield name, by_value[value]
 
 
 def _root(declared: Declared) -> type:
@@ -163,6 +171,11 @@ def _add_members(cls: type, declared: Declared, module: Module, *, compares: boo
                 added.append(each)
                 if hasattr(above[0], each) and _extends(declared, module, name):
                     extending.append(each)
+        form = async_name(overloads[0]["name"])
+        if form in describe(module).async_forms and async_name(name) not in present:
+            start = _members.asynchronous(_cfunction(module, name, overloads), form, 0)
+            member = staticmethod(start) if role == "static" else start
+            type.__setattr__(cls, async_name(name), member)
     _members.settle(cls, added, extending)
 
 
@@ -204,7 +217,6 @@ def _extends(declared: Declared, module: Module, name: str) -> bool:
 
 def _member(module: Module, name: str, overloads: list[Entry]) -> object:
     role, doc = overloads[0]["role"], overloads[0]["doc"]
-    member: object
     if role in ("constant", "static_getter", "static_setter"):
         statics = {each["role"]: _cfunction(module, name, [each]) for each in overloads}
         get = statics.get("constant") or statics.get("static_getter")
@@ -213,18 +225,8 @@ def _member(module: Module, name: str, overloads: list[Entry]) -> object:
         return staticmethod(_cfunction(module, name, overloads))
     if role in ("getter", "setter"):
         by_role = {f["role"]: _native.method(_cfunction(module, name, [f])) for f in overloads}
-        member = property(by_role.get("getter"), by_role.get("setter"), doc=doc)
-    else:
-        member = _native.method(_cfunction(module, name, overloads))
-    return _members.iterating(member) if any(map(_gives_iterator, overloads)) else member
-
-
-def _gives_iterator(function: Entry) -> bool:
-    match function:
-        case {"lifetime": "borrowed", "result": {"params": [], "result": {"kind": "list"}}}:
-            return True
-        case _:
-            return False
+        return property(by_role.get("getter"), by_role.get("setter"), doc=doc)
+    return _native.method(_cfunction(module, name, overloads))
 
 
 def _cfunction(module: Module, name: str, overloads: list[Entry]) -> Callable[..., Any]:

@@ -64,8 +64,9 @@ def link_bases() -> None:
             cls.__bases__ = (base,)
 
 
-def mark_class(cls: type, type_: int) -> None:
-    """Tells a generated or dynamic class from its users' subclasses."""
+def mark_class(cls: type, type_: int, style: int = 0) -> None:
+    """Tells a generated or dynamic class from its users' subclasses. Overrides get its style."""
+    type.__setattr__(cls, "_ferrule_style", style)
     type.__setattr__(cls, "_ferrule_class", type_)
 
 
@@ -83,7 +84,7 @@ def find_subclass(cls: type) -> _native.Handle | None:
 
 
 def mark(cls: type, type_: int, fields: Sequence[str] | None = None) -> None:
-    """Tells the native layer what to marshal an enum's or a record's instances as."""
+    """Tells the native layer what to marshal the instances of an enum, a record or options as."""
     if fields is not None:
         type.__setattr__(cls, "_ferrule_fields", tuple(fields))
     type.__setattr__(cls, _libraries.TYPE_MARK, type_)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     class Declared(TypedDict, total=False):
         """A type that a module declares."""
 
-        kind: Literal["enum", "record", "class", "array_class", "exception"]
+        kind: Literal["enum", "record", "options", "class", "array_class", "exception"]
         name: str
         key: str
         doc: str
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         base: str
         subclassable: bool
         error: str
+        flags: bool
         values: list[Entry]
         fields: list[Entry]
 
@@ -48,6 +49,24 @@ class Signature:
             overloads.append(function)
             if owner := function.get("owner"):
                 self.members.setdefault(owner, {})[function["name"]] = overloads
+        #: The function behind each async form, by the form's name.
+        self.async_forms: dict[str, str] = {
+            form: each["name"]
+            for each in parsed["functions"]
+            if each.get("async") and (form := async_name(each["name"])) not in self.functions
+        }
+
+
+def async_name(name: str) -> str:
+    """The name of a function's async form. That of `__call__` is `call_async`."""
+    owner, dot, member = name.rpartition(".")
+    return f"{owner}{dot}{member.strip('_') if member.startswith('__') else member}_async"
+
+
+def member_values(declared: Declared) -> dict[str, int]:
+    """An enum's values by name. The top bit of a flag is no sign."""
+    mask = 2**64 - 1 if declared.get("flags") else -1
+    return {each["name"]: each["value"] & mask for each in declared["values"]}
 
 
 def unknown_kind(kind: NoReturn) -> NoReturn:

@@ -33,10 +33,10 @@ def find_subclass(cls: type) -> _native.Handle | None:
     return subclass
 
 
-def _find_overrides(cls: type, natives: list[type]) -> dict[str, str]:
-    """The attribute that overrides each virtual method, by the method's declared name."""
+def _find_overrides(cls: type, natives: list[type]) -> dict[str, tuple[str, int]]:
+    """The attribute that overrides each virtual method, and its style, by its declared name."""
     return {
-        declared: name
+        declared: (name, vars(native)["_ferrule_style"])
         for native in natives
         for name, member in vars(native).copy().items()
         if (declared := virtual_name(member))

@@ -9,12 +9,13 @@ from ._members import StaticProperties
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Coroutine, Sequence
     from typing import Any, ClassVar, TypeVar
 
     from typing_extensions import Self
 
     _Class = TypeVar("_Class", bound=type)
+    _T = TypeVar("_T")
 
 __all__ = [
     "VERSION",
@@ -42,10 +43,13 @@ def require(version: int, package: str, /) -> None:
         )
 
 
-def load(package: str, wrapper: str, payload: str, /) -> Binder:
-    """Loads the library `payload`, which lies beside the file `wrapper` of `package`."""
+def load(package: str, wrapper: str, payload: str, /, *, numpy: bool = False) -> Binder:
+    """Loads the library `payload`, which lies beside the file `wrapper` of `package`.
+
+    With `numpy`, the package's arrays arrive as NumPy's.
+    """
     library = _serialization.packages[package] = _module.load(_libraries.beside(wrapper, payload))
-    return Binder(package, library)
+    return Binder(package, library, numpy=numpy)
 
 
 def restore(package: str, data: bytes, /) -> Any:
@@ -76,9 +80,11 @@ class Binder:
     static function's name starts with that of its class, which is how pickle finds it.
     """
 
-    def __init__(self, package: str, module: _module.Module, /) -> None:
+    def __init__(self, package: str, module: _module.Module, /, *, numpy: bool = False) -> None:
         self._package = package
         self._module = module
+        self._style = _style(numpy)
+        _native.add_style(module, self._style)
 
     def function(
         self,
@@ -120,9 +126,9 @@ class Binder:
             raise self._stale(f"{name!r} is not virtual") from None
         return _native.method(self._cfunction(name, header, prototypes, doc, keywords, base))
 
-    def iterating(self, member: object, /) -> Any:
-        """Returns a method or property whose result is an iterator."""
-        return _members.iterating(member)
+    def asynchronous(self, function: Any, name: str, /) -> Any:
+        """Returns the async form of a function or a method, whose qualified name is `name`."""
+        return _members.asynchronous(function, name, self._style)
 
     def constant(self, name: str, prototype: str, /) -> Any:
         """Returns the value of a module's constant."""
@@ -144,14 +150,17 @@ class Binder:
         return property(get, set_, doc=_dedent(doc))
 
     def enum(self, key: str, /, *names: str) -> Callable[[_Class], _Class]:
-        """Registers an IntEnum, whose members were declared as `names`.
+        """Registers an IntEnum or an IntFlag, whose members were declared as `names`.
 
         Members go by name: if the module numbers them otherwise, the enum is made anew.
         """
+        from enum import Flag
+
+        from ._signature import member_values
 
         def register(cls: Any) -> Any:
             type_ = self._type(key)
-            values = {each["name"]: each["value"] for each in _native.declaration(type_)["values"]}
+            values = member_values(_native.declaration(type_))
             if gone := [name for name in names if name not in values]:
                 raise self._stale(f"{key!r} has no value {gone[0]!r}")
             members = dict(zip(cls.__members__, map(values.get, names), strict=True))
@@ -164,7 +173,9 @@ class Binder:
                 if new := [name for name in values if values[name] == value]:
                     raise ValueError(*self._stale(f"{key!r} has a new value {new[0]!r}").args)
 
-            cls._missing_, cls.__reduce_ex__ = staticmethod(missing), _reduce_by_name
+            if not issubclass(cls, Flag):
+                cls._missing_ = staticmethod(missing)
+            cls.__reduce_ex__ = _reduce_by_name
             _registry.mark(cls, type_)
             return self._register(key, cls)
 
@@ -182,6 +193,21 @@ class Binder:
 
         return register
 
+    def options(self, key: str, /, *names: str) -> Callable[[_Class], _Class]:
+        """Makes options of a class whose annotations were declared as `names`, and registers it."""
+        from . import _options
+
+        def register(cls: _Class) -> _Class:
+            type_ = self._type(key)
+            known = {each["name"] for each in _native.declaration(type_)["fields"]}
+            if gone := [name for name in names if name not in known]:
+                raise self._stale(f"{key!r} has no option {gone[0]!r}")
+            spelt = dict(zip(cls.__annotations__, names, strict=True))
+            _options.define(cls, type_, spelt, self._style)
+            return self._register(key, cls)
+
+        return register
+
     def exception(self, key: str, /) -> Callable[[_Class], _Class]:
         """Registers a class of exceptions."""
         return lambda cls: self._register(key, cls)
@@ -194,7 +220,7 @@ class Binder:
 
         def register(cls: _Class) -> _Class:
             type_ = self._type(key)
-            _registry.mark_class(cls, type_)
+            _registry.mark_class(cls, type_, self._style)
             _members.settle(
                 cls, [name for name in vars(cls) if callable(vars(cls)[name])], extending
             )
@@ -244,10 +270,21 @@ class Binder:
 class ModelSource:
     """The model `payload` beside the file `wrapper`, and the `prototype` of its `run`.
 
-    `plugin` is the package's own plug-in, or None for the installed one.
+    `plugin` is the package's own plug-in, or None for the installed one. With `numpy`, outputs
+    arrive as NumPy's arrays.
     """
 
-    def __init__(self, wrapper: str, payload: str, plugin: str | None, prototype: str, /) -> None:
+    def __init__(
+        self,
+        wrapper: str,
+        payload: str,
+        plugin: str | None,
+        prototype: str,
+        /,
+        *,
+        numpy: bool = False,
+    ) -> None:
+        self._style = _style(numpy)
         self._path = _libraries.beside(wrapper, payload)
         self._plugin_path = plugin and _libraries.beside(wrapper, plugin)
         self._prototype = prototype
@@ -280,6 +317,13 @@ class PackedModel:
     def _adopt(self, model: _module.OnnxModel) -> None:
         self._model = model
         self._run = _checked(model, "run", self._source._prototype)
+        _native.add_style(self._run, self._source._style)
+
+    def _run_async(self, results: Callable[..., _T], /, *args: object) -> Coroutine[Any, Any, _T]:
+        from . import _async
+
+        run = self._run.retain()
+        return _async.start(lambda *held: results(*run(*held).values()), args, {}, 0)
 
     @property
     def untyped(self) -> _module.OnnxModel:
@@ -303,6 +347,14 @@ class PackedModel:
         self.close()
 
 
+def _style(numpy: bool) -> int:
+    if not numpy:
+        return 0
+    import numpy as _  # noqa: F401 (the native layer only looks for it)
+
+    return _native.NUMPY_ARRAYS
+
+
 def _dedent(doc: str) -> str:
     """A doc without the indentation that its closing quotes have."""
     text, _, margin = doc.rpartition("\n")
@@ -310,7 +362,16 @@ def _dedent(doc: str) -> str:
 
 
 def _reduce_by_name(member: Any, _protocol: object) -> tuple[object, ...]:
-    return getattr, (type(member), member._name_)
+    cls = type(member)
+    if member._name_ in cls.__members__:
+        return getattr, (cls, member._name_)
+    from functools import reduce
+    from operator import or_
+
+    parts = [each for each in cls.__members__.values() if each and each in member]
+    if parts and reduce(or_, parts) == member:
+        return reduce, (or_, parts)
+    return cls, (int(member),)
 
 
 def _checked(module: _module.Module, name: str, prototype: str) -> _native.PackedFunc:

@@ -2,13 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from array import array
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
 
 if TYPE_CHECKING:
+    import numpy
     from typing_extensions import Self
 
-__all__ = ["ArrayLike", "OnnxRunner", "Port", "SharedArray", "Timing"]
+__all__ = [
+    "ArrayLike",
+    "ArrayLikeOf",
+    "OnnxRunner",
+    "Port",
+    "SharedArray",
+    "SharedArrayOf",
+    "Timing",
+]
+
+_Scalar = TypeVar("_Scalar", bound="numpy.generic")
+_Scalar_co = TypeVar("_Scalar_co", bound="numpy.generic", covariant=True)
+_Element = TypeVar("_Element")
+_Element_co = TypeVar("_Element_co", covariant=True)
 
 
 class _DLPackProducer(Protocol):
@@ -27,6 +42,29 @@ class _Described(Protocol):
     @property
     def __array_interface__(self) -> Any: ...
 
+
+class _Typed(Protocol[_Scalar_co]):
+    def __array__(self) -> numpy.ndarray[Any, numpy.dtype[_Scalar_co]]: ...
+
+
+class _Nested(Protocol[_Element_co]):
+    """Sequences of sequences. A `str` is none, since it contains only strings."""
+
+    def __iter__(self) -> Iterator[_Element_co | _Nested[_Element_co]]: ...
+    def __contains__(self, item: object, /) -> bool: ...
+    def index(self, item: Any, /) -> int: ...
+
+
+if TYPE_CHECKING:
+    _Buffer: TypeAlias = memoryview | bytearray | array[Any]
+else:
+    _Buffer = memoryview | bytearray | array
+
+#: As SharedArray, for a NumPy scalar type. A checker can tell the dtype only of NumPy's own arrays.
+SharedArrayOf: TypeAlias = _Typed[_Scalar] | _Buffer
+
+#: As ArrayLike, for a NumPy scalar type and Python's type of its elements.
+ArrayLikeOf: TypeAlias = _Typed[_Scalar] | _Nested[_Element] | _Buffer
 
 #: What a writable array parameter takes: memory that can be shared.
 SharedArray: TypeAlias = _DLPackProducer | _BufferProducer

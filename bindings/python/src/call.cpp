@@ -5,6 +5,7 @@
 #include "callback.hpp"
 #include "function.hpp"
 #include "numpy.hpp"
+#include "signals.hpp"
 
 namespace ferrule::python {
 namespace {
@@ -33,10 +34,11 @@ class SimpleValues {
     }
   }
 
-  bool set(std::size_t i, PyObject* object, bool takes_view) {
-    if (is_exact_numpy_array(object)) return takes_view && lend_numpy(object, lender_, values_[i]);
+  bool set(std::size_t i, PyObject* object, const Target& target) {
+    if (is_exact_numpy_array(object))
+      return target.takes_view(i) && lend_numpy(object, lender_, values_[i]);
     if (!PyFunction_Check(object)) return marshal_scalar(object, values_[i]);
-    values_[i] = create_callback(object);
+    values_[i] = create_callback(object, target.style);
     owned_ |= 1U << i;
     return true;
   }
@@ -51,7 +53,7 @@ class SimpleValues {
 
 }  // namespace
 
-void detach_in_waits() {
+void take_part_in_waits() {
   // Not on import, which the first use of a built-in would slow. Telling it twice does no harm.
   static std::atomic<bool> told{false};
   if (told.load()) return;
@@ -61,7 +63,31 @@ void detach_in_waits() {
     return value;
   };
   call_builtin("ferrule.on_wait", {address(Detached::pause), address(Detached::resume)});
+  call_builtin("ferrule.poll_waits", {address(poll_signals)});
   told = true;
+}
+
+ferrule_status enter_stoppable(const Target& target, const ferrule_value* values, std::size_t count,
+                               std::size_t name_count, ferrule_value& result) {
+  const auto run = [&] {
+    const Detached detached;
+    return enter(target, values, count, name_count, result);
+  };
+  // A call from a callback shares the token of the call around it.
+  if (!is_main_thread() || ferrule_stop_current() != nullptr) return run();
+
+  const Owned token(checked(ferrule_stop_create));
+  ferrule_status status = FERRULE_OK;
+  {
+    const InterruptWatch watch(token.get().as.object);
+    const TokenScope scope(token.get().as.object);
+    // A signal from before the watch went unheard.
+    if (PyErr_CheckSignals() != 0) throw Raised{};
+    status = run();
+  }
+  if (status == FERRULE_OK || PyErr_CheckSignals() == 0) return status;
+  release(result);
+  throw Raised{};
 }
 
 Py_NO_INLINE bool call_general(const Target& target, const Call& call, ferrule_value& result) {
@@ -71,7 +97,7 @@ Py_NO_INLINE bool call_general(const Target& target, const Call& call, ferrule_v
   Lender lender(target.is_quick() && std::none_of(call.args, call.args + total, is_callable));
   const std::uint64_t views = target.info.view_arguments;
 
-  Values values(total + keyword_count);
+  Values values(total + keyword_count, target.style);
   try {
     for (std::size_t i = 0; i < call.count; ++i) {
       values.push(call.args[i], target.takes_view(i) ? &lender : nullptr);
@@ -85,28 +111,20 @@ Py_NO_INLINE bool call_general(const Target& target, const Call& call, ferrule_v
     blame(target, call, values.size());
     return false;
   }
-  if (keyword_count == 0) {
-    return run_native(target, result, [&] {
-      return ferrule_function_call(target.function, values.data(), total, &result);
-    });
-  }
   for (std::size_t i = 0; i < keyword_count; ++i) values.push(PyTuple_GET_ITEM(call.keywords, i));
-  return run_native(target, result, [&] {
-    return ferrule_function_call_named(target.function, values.data(), total, values.data() + total,
-                                       keyword_count, &result);
-  });
+  return run_ready(target, values.data(), total, result, keyword_count);
 }
 
 PyObject* call_with_objects(const Target& target, const Call& call) {
   if (call.keywords == nullptr && call.count <= SimpleValues::kCapacity) {
     SimpleValues values;
     std::size_t i = 0;
-    while (i < call.count && values.set(i, call.args[i], target.takes_view(i))) ++i;
+    while (i < call.count && values.set(i, call.args[i], target)) ++i;
     if (i == call.count) return call_ready(target, values.data(), i);
   }
   if (PyObject* returned = nullptr; try_call_method(target, call, returned)) return returned;
   ferrule_value result;
-  return call_general(target, call, result) ? take(result).release() : nullptr;
+  return call_general(target, call, result) ? take(result, target.style).release() : nullptr;
 }
 
 }  // namespace ferrule::python

@@ -3,30 +3,35 @@
 #pragma once
 
 #include <ferrule/objects.h>
+#include <ferrule/stop.h>
 
 #include "errors.hpp"
 #include "values.hpp"
 
 namespace ferrule::python {
 
-/// Has the runtime give up the GIL while it waits for a guard.
-void detach_in_waits();
+/// Has the runtime give up the GIL, and heed signals, while it waits for a guard.
+void take_part_in_waits();
 
 /// A borrowed function, and how to call it.
 struct Target {
   ferrule_object* function;
   ferrule_function_info info;
+  Style style;
 
-  static Target of(ferrule_object* function) {
-    Target target{function, {sizeof(ferrule_function_info)}};
-    ferrule_function_describe(function, &target.info);
-    if (target.is_quick_if_free()) detach_in_waits();
+  static Target of(const Use& function) {
+    Target target{function.object(), {sizeof(ferrule_function_info)}, function.handle()->style};
+    ferrule_function_describe(target.function, &target.info);
+    if (!target.is_quick()) take_part_in_waits();
     return target;
   }
 
   bool takes_view(std::size_t i) const { return i < 64 && (info.view_arguments >> i & 1U) != 0; }
   bool is_quick() const { return (info.flags & FERRULE_FUNCTION_QUICK) != 0; }
   bool is_quick_if_free() const { return (info.flags & FERRULE_FUNCTION_QUICK_IF_FREE) != 0; }
+  bool needs_watch() const {
+    return (info.flags & FERRULE_FUNCTION_STOPPABLE) != 0 && (style & kPollsSignals) == 0;
+  }
 };
 
 /// Python's vectorcall arguments: `count` positional ones, then one for each of `keywords`.
@@ -38,32 +43,40 @@ struct Call {
   std::size_t keyword_count() const { return keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0; }
 };
 
-/// Runs native code, without the GIL unless it is quick. False if it raised.
-template <class Run>
-FERRULE_INLINE bool run_native(const Target& target, const ferrule_value& result, const Run& run) {
+/// Calls with marshalled arguments. `name_count` names follow them, for the last ones.
+FERRULE_INLINE ferrule_status enter(const Target& target, const ferrule_value* values,
+                                    std::size_t count, std::size_t name_count,
+                                    ferrule_value& result) {
+  if (name_count == 0) return target.info.call(target.info.context, values, count, &result);
+  return ferrule_function_call_named(target.function, values, count, values + count, name_count,
+                                     &result);
+}
+
+/// As enter, without the GIL, and with a token for Ctrl-C if this thread needs one. It may raise.
+ferrule_status enter_stoppable(const Target& target, const ferrule_value* values, std::size_t count,
+                               std::size_t name_count, ferrule_value& result);
+
+/// As enter, without the GIL unless it is quick. It leaves an owned `result`. False if it raised.
+FERRULE_INLINE bool run_ready(const Target& target, const ferrule_value* values, std::size_t count,
+                              ferrule_value& result, std::size_t name_count = 0) {
   ferrule_status status = FERRULE_OK;
   if (target.is_quick()) {
-    status = run();
+    status = enter(target, values, count, name_count, result);
+  } else if (target.needs_watch()) {
+    status = enter_stoppable(target, values, count, name_count, result);
   } else {
     const Detached detached;
-    status = run();
+    status = enter(target, values, count, name_count, result);
   }
   if (status != FERRULE_OK) set_exception(result);
   return status == FERRULE_OK;
-}
-
-/// Calls with marshalled arguments, and leaves an owned `result`. False if it raised.
-FERRULE_INLINE bool run_ready(const Target& target, const ferrule_value* values, std::size_t count,
-                              ferrule_value& result) {
-  const auto run = [&] { return target.info.call(target.info.context, values, count, &result); };
-  return run_native(target, result, run);
 }
 
 /// As run_ready, but it gives the result in Python's form, or null.
 FERRULE_INLINE PyObject* call_ready(const Target& target, const ferrule_value* values,
                                     std::size_t count) {
   ferrule_value result;
-  return run_ready(target, values, count, result) ? take(result).release() : nullptr;
+  return run_ready(target, values, count, result) ? take(result, target.style).release() : nullptr;
 }
 
 /// Marshals the arguments if they are a few scalars, given by position.
@@ -95,7 +108,7 @@ FERRULE_INLINE bool try_call_method(const Target& target, const Call& call, PyOb
   }
   ferrule_value result;
   if (target.info.call(target.info.context, values, call.count, &result) == FERRULE_OK) {
-    returned = take(result).release();
+    returned = take(result, target.style).release();
   } else {
     set_exception(result);
     returned = nullptr;

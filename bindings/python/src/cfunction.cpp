@@ -88,7 +88,7 @@ Ref create_run_method() {
 Ref create_cfunction(const Use& function, const CFunctionOptions& options) {
   const Ref module = invoke(reinterpret_cast<PyObject*>(holder_type), options.module_name);
   const bool renames = PyDict_Size(options.keywords) > 0;
-  auto* bound = new Bound{Target::of(function.object()),
+  auto* bound = new Bound{Target::of(function),
                           Owned(checked(ferrule_value_retain, &function.value())),
                           renames ? own(PyDict_Copy(options.keywords)) : nullptr,
                           options.name,
@@ -102,7 +102,7 @@ Ref create_cfunction(const Use& function, const CFunctionOptions& options) {
   if (options.base != Py_None) {
     const Use base(options.base);
     bound->base_function.emplace(checked(ferrule_value_retain, &base.value()));
-    bound->base = Target::of(base.object());
+    bound->base = Target::of(base);
     code = call_virtual;
   }
   bound->definition = {bound->name.c_str(), as_method(code), METH_FASTCALL | METH_KEYWORDS,

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "signals.hpp"
 #include "values.hpp"
 
 namespace ferrule::python {
@@ -53,7 +54,8 @@ void set_exception(const ferrule_value& error) {
     PyErr_SetString(PyExc_SystemExit, ferrule_error_message(error.as.object));
     return;
   }
-  restore_exception(exception_for(error.as.object));
+  Ref interruption = take_interruption();
+  restore_exception(interruption ? std::move(interruption) : exception_for(error.as.object));
 }
 
 Ref take_exception() {

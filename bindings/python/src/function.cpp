@@ -18,7 +18,7 @@ PyObject* call_packed(PyObject* self, PyObject* const* args, std::size_t count,
                       PyObject* keywords) {
   return catching<PyObject*>(nullptr, [&] {
     const Use function(reinterpret_cast<Handle*>(self));
-    return call_function(Target::of(function.object()),
+    return call_function(Target::of(function),
                          {args, static_cast<std::size_t>(PyVectorcall_NARGS(count)), keywords});
   });
 }
@@ -45,9 +45,45 @@ PyObject* get_signature(PyObject* self, void* /*closure*/) {
   return catching([&] { return take(checked(ferrule_object_signature, Use(self).object())); });
 }
 
+PyObject* next_item(PyObject* self) {
+  return catching([&]() -> Ref {
+    const Use stream(reinterpret_cast<Handle*>(self));
+    const Target target = Target::of(stream);
+    ferrule_value result;
+    if (!run_ready(target, nullptr, 0, result)) return nullptr;
+    const Owned batch(result);
+    std::size_t count = 0;
+    const ferrule_value* items = ferrule_object_items(result.as.object, &count);
+    return count > 0 ? to_python(*items, target.style) : nullptr;
+  });
+}
+
+PyObject* next_async(PyObject* self) {
+  return catching([&] { return invoke(hooks.next_async, self); });
+}
+
+void create_stream_type() {
+  static PyMethodDef methods[] = {
+      {"__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS, nullptr}, {}};
+  const char* doc = "Items that C++ makes one at a time, for `for` and `async for`.";
+  PyType_Slot slots[] = {{Py_tp_doc, const_cast<char*>(doc)},
+                         {Py_am_aiter, reinterpret_cast<void*>(PyObject_SelfIter)},
+                         {Py_am_anext, reinterpret_cast<void*>(next_async)},
+                         {Py_tp_methods, methods},
+                         {Py_tp_dealloc, reinterpret_cast<void*>(handle_type->tp_dealloc)},
+                         {Py_tp_iter, reinterpret_cast<void*>(PyObject_SelfIter)},
+                         {Py_tp_iternext, reinterpret_cast<void*>(next_item)},
+                         {}};
+  PyType_Spec spec{
+      "ferrule.Stream", sizeof(Handle), 0,
+      Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+  stream_type = create_handle_subtype(spec);
+}
+
 }  // namespace
 
-void create_function_type() {
+void create_function_types() {
+  create_stream_type();
   static PyMemberDef members[] = {
       {"__vectorcalloffset__", T_PYSSIZET, offsetof(Function, vectorcall), READONLY, nullptr}, {}};
   static PyGetSetDef properties[] = {
@@ -69,7 +105,7 @@ void create_function_type() {
   function_type = create_handle_subtype(spec);
 }
 
-ferrule_value function_from_callable(PyObject* callable) {
+ferrule_value function_from_callable(PyObject* callable, Style style) {
   if (Py_IS_TYPE(callable, function_type)) return from_python(callable);
   if (const ferrule_value* function = function_of_cfunction(callable)) {
     return checked(ferrule_value_retain, function);
@@ -77,7 +113,7 @@ ferrule_value function_from_callable(PyObject* callable) {
   if (PyCallable_Check(callable) == 0) {
     fail(PyExc_TypeError, "expected a callable, got %s", Py_TYPE(callable)->tp_name);
   }
-  return create_callback(callable);
+  return create_callback(callable, style);
 }
 
 ferrule_value call_builtin(const char* name, std::initializer_list<ferrule_value> arguments) {

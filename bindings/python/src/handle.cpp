@@ -121,7 +121,7 @@ PyObject* retain_method(PyObject* self, PyObject* /*arguments*/) {
       fail(PyExc_TypeError, "this %s overrides a native class, so it is its only wrapper",
            Py_TYPE(self)->tp_name);
     }
-    return wrap(Py_TYPE(self), checked(ferrule_value_retain, &use.value()));
+    return wrap(Py_TYPE(self), checked(ferrule_value_retain, &use.value()), use.handle()->style);
   });
 }
 
@@ -185,11 +185,12 @@ Handle* as_handle(PyObject* object) {
   return reinterpret_cast<Handle*>(object);
 }
 
-Ref wrap(PyTypeObject* type, const ferrule_value& value) {
+Ref wrap(PyTypeObject* type, const ferrule_value& value, Style style) {
   Owned owned(value);
   Ref wrapper = own(type->tp_alloc(type, 0));
   auto* handle = reinterpret_cast<Handle*>(wrapper.get());
   handle->value = owned.take();
+  handle->style = style;
   handle->state.store(Handle::kAdopted + Handle::kOpen, std::memory_order_relaxed);
   return wrapper;
 }
@@ -204,6 +205,7 @@ Ref wrap_array(ferrule_object* array, bool inert) {
   handle->state.store(Handle::kAdopted + Handle::kOpen, std::memory_order_relaxed);
   handle->inert = inert;
   handle->is_host = false;
+  handle->style = 0;
   handle->value = {FERRULE_ARRAY, 0, {}};
   handle->value.as.object = array;
   handle->weak_references = nullptr;
@@ -251,11 +253,13 @@ bool may_block(const ferrule_value& value) {
     case FERRULE_UINT:
     case FERRULE_FLOAT:
     case FERRULE_ENUM:
+    case FERRULE_DURATION:
     case FERRULE_STRING_VIEW:
     case FERRULE_BYTES_VIEW:
     case FERRULE_ARRAY_VIEW:
     case FERRULE_STRING:
     case FERRULE_BYTES:
+    case FERRULE_COMPLEX:
       return false;
     case FERRULE_ARRAY: {
       ferrule_array_info info;
@@ -266,12 +270,17 @@ bool may_block(const ferrule_value& value) {
     case FERRULE_LIST:
     case FERRULE_TUPLE:
     case FERRULE_RECORD:
-    case FERRULE_MAP: {
+    case FERRULE_MAP:
+    case FERRULE_VARIANT:
+    case FERRULE_SET:
+    case FERRULE_OPTIONS: {
+      if (ferrule_list_block(value.as.object, nullptr, nullptr) != nullptr) return false;
       std::size_t count = 0;
       const ferrule_value* items = ferrule_object_items(value.as.object, &count);
       return std::any_of(items, items + count, may_block);
     }
     case FERRULE_FUNCTION:
+    case FERRULE_STREAM:
     case FERRULE_MODULE:
       return python_owner(value.as.object) == nullptr;
     case FERRULE_INSTANCE:

@@ -33,6 +33,8 @@ struct Handle {
   std::atomic<bool> kept;
   /// It is an object of a Python subclass, and its instance refers back to it.
   bool is_host;
+  /// That of a module, a function or a stream.
+  Style style;
   ferrule_value value;
   PyObject* weak_references;
 
@@ -71,7 +73,7 @@ inline bool is_handle(PyObject* object) {
 Handle* as_handle(PyObject* object);
 
 /// Makes a wrapper of `type`, a subclass of handle_type, which takes over an owned value.
-Ref wrap(PyTypeObject* type, const ferrule_value& value);
+Ref wrap(PyTypeObject* type, const ferrule_value& value, Style style = 0);
 
 /// As wrap, for an NDArray of no class. `inert` says that dropping the array cannot block.
 Ref wrap_array(ferrule_object* array, bool inert);

@@ -16,6 +16,7 @@
 #include "function.hpp"
 #include "instance.hpp"
 #include "method.hpp"
+#include "signals.hpp"
 #include "subclass.hpp"
 #include "values.hpp"
 
@@ -59,9 +60,10 @@ py::object derive_view(py::handle array, Function function, Arguments... argumen
 
 void connect(const py::kwargs& given) {
   const auto keep = [&](const char* name) { return Py_NewRef(py::object(given[name]).ptr()); };
-  hooks = {keep("classes"), keep("find_class"),     keep("wrap_module"),
-           keep("adapt"),   keep("make_exception"), keep("blame_argument"),
-           keep("reduce"),  keep("find_subclass")};
+  hooks = {keep("classes"),       keep("find_class"),     keep("wrap_module"),
+           keep("adapt"),         keep("make_exception"), keep("blame_argument"),
+           keep("reduce"),        keep("find_subclass"),  keep("duration_type"),
+           keep("make_duration"), keep("to_numpy"),       keep("next_async")};
 }
 
 void define_modules(py::module_& module) {
@@ -75,9 +77,11 @@ void define_modules(py::module_& module) {
   define(
       module, "module_function",
       [](py::handle owner, const std::string& name, const std::optional<std::string>& prototype) {
+        const Use use(owner.ptr());
         return steal(wrap(function_type,
-                          checked(ferrule_module_function, Use(owner.ptr()).object(),
-                                  c_string(name), prototype ? c_string(*prototype) : nullptr)));
+                          checked(ferrule_module_function, use.object(), c_string(name),
+                                  prototype ? c_string(*prototype) : nullptr),
+                          use.handle()->style));
       });
   define(module, "module_type", [](py::handle owner, const std::string& key) {
     return ferrule_module_type(Use(owner.ptr()).object(), c_string(key));
@@ -91,6 +95,29 @@ void define_modules(py::module_& module) {
   define(module, "share", [](py::handle source, py::handle target) {
     Handle* empty = as_handle(target.ptr());
     adopt(empty, checked(ferrule_value_retain, &Use(source.ptr()).value()));
+  });
+  define(module, "add_style", [](py::handle owner, std::int64_t style) {
+    as_handle(owner.ptr())->style |= static_cast<Style>(style);
+  });
+}
+
+void define_calls(py::module_& module) {
+  define(module, "hold", [](py::handle argument, std::int64_t style) {
+    const ferrule_value value = from_python(argument.ptr(), static_cast<Style>(style));
+    if (value.tag >= FERRULE_FIRST_OBJECT) return steal(wrap(handle_type, value));
+    return steal(value.tag <= FERRULE_FLOAT ? to_python(value) : share(argument.ptr()));
+  });
+  define(module, "create_token",
+         [] { return steal(wrap(handle_type, checked(ferrule_stop_create))); });
+  define(module, "request_stop", [](py::handle token) {
+    const Use use(token.ptr());
+    const Detached detached;
+    ferrule_stop_request(use.object());
+  });
+  define(module, "call_with_token", [](py::handle token, py::handle callable) {
+    const Use use(token.ptr());
+    const TokenScope scope(use.object());
+    return steal(own(PyObject_CallNoArgs(callable.ptr())));
   });
 }
 
@@ -115,8 +142,9 @@ void define_functions(py::module_& module) {
          [](py::handle cfunction) { return steal(create_method(cfunction.ptr())); });
   define(module, "subclass", [](std::int64_t type, const py::dict& methods) {
     const py::dict overrides;
-    for (const auto& [declared, name] : methods) {
-      overrides[declared] = steal(wrap(function_type, create_override(name.ptr())));
+    for (const auto& [declared, method] : methods) {
+      const auto [name, style] = method.cast<std::pair<py::handle, Style>>();
+      overrides[declared] = steal(wrap(function_type, create_override(name.ptr(), style)));
     }
     const Owned hold(create_hold());
     const Owned map(from_python(overrides.ptr()));
@@ -247,32 +275,45 @@ void initialize(py::module_& module) {
   // A standalone package's copy is PACKAGE.ferrule._native. See TYPE_MARK in _libraries.py.
   const std::string own_name = module.attr("__name__").cast<std::string>();
   const std::string type_mark = "_" + own_name.substr(0, own_name.rfind('.')) + "_type";
-  names = {
-      intern(type_mark.c_str()), intern("_ferrule_fields"),  intern("__dlpack_c_exchange_api__"),
-      intern("requires_grad"),   intern("is_neg"),           intern("is_conj"),
-      intern("storage_offset"),  intern("untyped_storage"),  intern("_run"),
-      intern("__init__"),        intern("_ferrule_subclass")};
+  names = {intern(type_mark.c_str()),
+           intern("_ferrule_fields"),
+           intern("__dlpack_c_exchange_api__"),
+           intern("requires_grad"),
+           intern("is_neg"),
+           intern("is_conj"),
+           intern("storage_offset"),
+           intern("untyped_storage"),
+           intern("_run"),
+           intern("__init__"),
+           intern("_ferrule_subclass"),
+           intern("_ferrule_given"),
+           intern("_ferrule_receive")};
   watch_for_exit();
+  watch_for_signals();
 
   // pybind11's own classes keep a table of their instances, which would double the cost of
   // returning an array.
   create_handle_type();
-  create_function_type();
+  create_function_types();
   create_holder_type();
   create_array_type();
   module.attr("Handle") = handle_of(handle_type);
   module.attr("PackedFunc") = handle_of(function_type);
+  module.attr("Stream") = handle_of(stream_type);
   module.attr("Array") = handle_of(array_type);
   module.attr("Object") = handle_of(create_instance_type());
   module.attr("run_method") = steal(create_run_method());
 
   module.attr("READ_ONLY") = FERRULE_ARRAY_READ_ONLY;
   module.attr("CONTIGUOUS") = FERRULE_ARRAY_CONTIGUOUS;
+  module.attr("NUMPY_ARRAYS") = int{kNumpyArrays};
+  module.attr("POLLS_SIGNALS") = int{kPollsSignals};
   module.attr("MAX_RANK") = FERRULE_MAX_RANK;
   module.attr("HOST_DEVICES") = py::tuple(py::cast(kHostDevices));
   module.def("connect", connect);
   define_modules(module);
   define_functions(module);
+  define_calls(module);
   define_arrays(module);
   define_exchange(module);
 }

@@ -95,4 +95,7 @@ inline bool lend_numpy(PyObject* object, Lender& lender, ferrule_value& value) {
 /// Gives a view if it can, else an owned array. False if DLPack cannot describe the array.
 bool import_numpy(PyObject* object, Lender* lender, ferrule_value& value);
 
+/// Takes over an array of no class, and gives it as NumPy's, unless NumPy cannot hold it.
+Ref export_numpy(ferrule_object* array, const ferrule_array_info& info);
+
 }  // namespace ferrule::python

@@ -12,6 +12,7 @@
 #include <type_traits>
 
 #include "gil.hpp"
+#include "style.hpp"
 
 #ifndef Py_NO_INLINE
 #define Py_NO_INLINE _Py_NO_INLINE
@@ -121,6 +122,10 @@ struct Hooks {
   PyObject* blame_argument;  ///< (exception, signature, position or name) -> None
   PyObject* reduce;          ///< (Handle) -> what __reduce__ returns
   PyObject* find_subclass;   ///< (class) -> what ferrule.subclass gave for it, or None
+  PyObject* duration_type;   ///< The subclass of float that `adapt` gives for a duration.
+  PyObject* make_duration;   ///< (seconds) -> timedelta
+  PyObject* to_numpy;        ///< (NDArray) -> its NumPy form, or itself
+  PyObject* next_async;      ///< (Stream) -> what __anext__ returns
 };
 inline Hooks hooks;
 
@@ -137,6 +142,8 @@ struct Names {
   PyObject* run;
   PyObject* init;
   PyObject* subclass;
+  PyObject* given;
+  PyObject* receive;
 };
 inline Names names;
 

@@ -42,8 +42,8 @@ inline bool marshal_scalar(PyObject* object, ferrule_value& value) {
 class Values {
  public:
   /// `depth` is the number of containers around these values.
-  explicit Values(std::size_t capacity, int depth = 0)
-      : values_(capacity), holds_(capacity), depth_(depth) {}
+  Values(std::size_t capacity, Style style, int depth = 0)
+      : values_(capacity), holds_(capacity), depth_(depth), style_(style) {}
   ~Values() {
     if (hold_count_ != 0) drop_holds();
   }
@@ -75,6 +75,7 @@ class Values {
   bool marshal_plain(PyObject* object, ferrule_value& value);
   bool marshal_declared(PyObject* object, ferrule_value& value);
   bool marshal_adapted(PyObject* object, ferrule_value& value);
+  void marshal_container(PyObject* container, Tag tag, ferrule_value& value);
   void marshal_items(PyObject* tuple, Tag tag, ferrule_value& value);
   void hold(ferrule_value& slot, const ferrule_value& value);
   void drop_holds();
@@ -85,31 +86,32 @@ class Values {
   std::size_t size_ = 0;
   std::size_t hold_count_ = 0;
   int depth_;
+  Style style_;
 };
 
 /// The class of a declared type.
 Ref class_of(ferrule_type type);
 
 /// Gives an owned value for a Python object, or raises.
-ferrule_value from_python(PyObject* object);
+ferrule_value from_python(PyObject* object, Style style = 0);
 
 /// The slow half of to_python.
-Ref composite_to_python(const ferrule_value& value);
+Ref composite_to_python(const ferrule_value& value, Style style);
 
 /// Gives the Python object for a borrowed value.
-inline Ref to_python(const ferrule_value& value) {
+inline Ref to_python(const ferrule_value& value, Style style = 0) {
   if (value.tag == FERRULE_INT) return own(PyLong_FromLongLong(value.as.integer));
   if (value.tag == FERRULE_FLOAT) return own(PyFloat_FromDouble(value.as.real));
   if (value.tag == FERRULE_NONE) return share(Py_None);
-  return composite_to_python(value);
+  return composite_to_python(value, style);
 }
 
 /// The slow half of take.
-Ref take_object(const ferrule_value& value);
+Ref take_object(const ferrule_value& value, Style style);
 
 /// Gives the Python object for an owned value, which it takes over.
-inline Ref take(const ferrule_value& value) {
-  return value.tag < FERRULE_FIRST_OBJECT ? to_python(value) : take_object(value);
+inline Ref take(const ferrule_value& value, Style style = 0) {
+  return value.tag < FERRULE_FIRST_OBJECT ? to_python(value) : take_object(value, style);
 }
 
 }  // namespace ferrule::python

@@ -1,6 +1,7 @@
 """Times calls from Python through Ferrule's generated wrapper, nanobind, pybind11 and tvm-ffi.
 
-It prints one JSON object a line. Every side keeps the GIL, and its results are checked first.
+It prints one JSON object a line. Every side keeps the GIL, but for long calls, and its results
+are checked first.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import ferrule
+import long_calls
 import numpy as np
 from ferrule_generator.languages import LANGUAGES, name_packages
 from ferrule_generator.signature import reader
@@ -145,6 +147,13 @@ class Bench:
         measures["one thread"] = partial(on_threads, 1, work, counters["ferrule"])
         self.report("two threads, one const method", "ns", measures)
 
+    def containers(self, sides):
+        doubles = [float(i) for i in range(100_000)]
+        counts = {f"word {i:04}": i for i in range(1000)}
+        self.calls("100,000 doubles in", sides, "last_double", (doubles,), doubles[-1].__eq__)
+        self.calls("100,000 doubles out", sides, "make_doubles", (100_000,), doubles.__eq__)
+        self.calls("a map of 1,000 strings in", sides, "last_count", (counts,), (999).__eq__)
+
     def shared_array(self, sides):
         """Two threads pass one array. They take turns with the GIL, so this shows contention."""
         x = np.zeros(8, np.float32)
@@ -204,7 +213,10 @@ def main():
     for case, count in (("callback", CALLBACKS), ("pass a callback and call it once", 1)):
         total = sum(range(1, count + 1))
         bench.calls(case, sides, "sum_calls", (lambda i: i + 1, count), total.__eq__, count)
-    bench.classes({name: sides[name] for name in ("ferrule", "nanobind")})
+    pair = {name: sides[name] for name in ("ferrule", "nanobind")}
+    bench.containers(pair)
+    bench.classes(pair)
+    long_calls.report(bench, sides["ferrule"])
     bench.shared_array(sides)
     bench.imports()
 

@@ -2,12 +2,16 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/function.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 #include <nanobind/trampoline.h>
 
 #include <cstdint>
 #include <stdexcept>
 
 #include "classes.hpp"
+#include "containers.hpp"
 
 namespace nb = nanobind;
 
@@ -50,6 +54,9 @@ NB_MODULE(with_nanobind, m) {  // NOLINT(performance-unnecessary-value-param)
   m.def("add_first", add_first);
   m.def("ramp", ramp);
   m.def("sum_calls", sum_calls);
+  m.def("last_double", last_double);
+  m.def("make_doubles", make_doubles);
+  m.def("last_count", last_count);
   nb::class_<Counter>(m, "Counter")
       .def(nb::init<std::int64_t>())
       .def("plus", &Counter::plus)

@@ -55,4 +55,4 @@ def _package(
     required = requirements.read(options.requires, module)
     packages = name_packages(module, options.names, str(options.metadata.version), required)
     package = resources.added_to(packages[language.name], files)
-    return replace(package, load_options=options.load_options)
+    return replace(package, load_options=options.load_options, chosen=options.chosen)

@@ -34,6 +34,8 @@ class Option:
     kind: Literal["text", "words", "paths"] = "text"
     #: Whether it changes the wrapper, so that `gen` takes it too.
     for_gen: bool = False
+    #: The only texts that it takes, if there is such a list.
+    choices: tuple[str, ...] = ()
 
 
 class Language(Protocol):

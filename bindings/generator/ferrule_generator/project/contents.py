@@ -86,7 +86,8 @@ class Contents:
             return files
 
         def described(package: Package) -> Package:
-            package = replace(resources.added_to(package, data), load_options=options.load_options)
+            package = resources.added_to(package, data)
+            package = replace(package, load_options=options.load_options, chosen=options.chosen)
             own = replace(package, plugin=f"lib{name}_onnx.so", shared_plugins=())
             return own if has_own_plugin else package
 

@@ -106,7 +106,7 @@ def resolve(arguments: Mapping[str, Any], config: Path | None = None) -> Setting
         tuple(dict.fromkeys(values.get("requires", []))),
         values.get("minimal", False),
         {option: values[key] for key, option in _NAME_KEYS.items() if key in values},
-        {option: values[key] for key, option in _keys(own_options()).items() if key in values},
+        _chosen(values),
         _metadata(values),
         BuildOptions(**{key: tuple(values.get(key, [])) for key in _BUILD_KEYS}),
         values.get("standalone", False),
@@ -118,6 +118,14 @@ def resolve(arguments: Mapping[str, Any], config: Path | None = None) -> Setting
 def one_line(text: str) -> str:
     """Text that is safe in a metadata header or in XML."""
     return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", text).split())
+
+
+def _chosen(values: Mapping[str, Any]) -> dict[str, Any]:
+    chosen = {option: values[key] for key, option in _keys(own_options()).items() if key in values}
+    for option, value in chosen.items():
+        if (choices := own_options()[option].choices) and value not in choices:
+            raise UserError(f"{option} takes {' or '.join(choices)}, not {value!r}")
+    return chosen
 
 
 def _metadata(values: Mapping[str, Any]) -> Metadata:

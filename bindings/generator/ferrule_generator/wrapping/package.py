@@ -48,6 +48,8 @@ class Package:
     requires: tuple[Package, ...] = ()
     #: What a model is loaded with, unless its constructor is told otherwise.
     load_options: Mapping[str, bool | int | list[str]] = field(default_factory=dict)
+    #: The values of the languages' own options that were given.
+    chosen: Mapping[str, object] = field(default_factory=dict)
 
     @cached_property
     def hierarchy(self) -> Hierarchy:

@@ -24,6 +24,12 @@ _OPTIONS = {
     "--python-headers": Option(
         "DIR", "has each Python in TARGET/VERSION; none is fetched", "paths"
     ),
+    "--python-arrays": Option(
+        "ferrule|numpy",
+        "whose arrays results and callbacks' arguments are; default: ferrule",
+        for_gen=True,
+        choices=("ferrule", "numpy"),
+    ),
 }
 
 
@@ -59,7 +65,7 @@ class Python(Language):
 
     def usage(self, package: Package, function: str) -> Usage:
         return Usage(
-            "`pip install --no-index --find-links dist/python`",
+            "`pip install --no-index --find-links dist/python`, after NumPy",
             package.distribution,
             f"{package.namespace}.{function}",
         )

@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from ...signature import description as d
+from ...wrapping.conventions import name_set
 from ...wrapping.package import Package
 from .text import literal
 
-_STANDARD = ("abc", "builtins", "collections.abc", "dataclasses", "enum", "typing")
+_STANDARD = name_set("abc builtins collections.abc dataclasses datetime enum os types typing")
 _BUILTINS = {"bool": "bool", "string": "str", "bytes": "bytes"}
+_BUILTINS |= dict.fromkeys(d.INTEGERS, "int") | dict.fromkeys(d.FLOATS, "float")
+_BUILTINS |= dict.fromkeys(d.COMPLEXES, "complex")
+_NUMBERS = d.INTEGERS | d.FLOATS | d.COMPLEXES
+#: The dtypes that NumPy has, each with its scalar type and Python's type of an element.
+_NUMPY = {name: (name, _BUILTINS[name]) for name in _NUMBERS}
+_NUMPY |= {"bool": ("bool_", "bool"), "float16": ("float16", "float"), "string": ("object_", "str")}
 _EXCEPTIONS = {
     "type": "TypeError",
     "value": "ValueError",
@@ -19,6 +28,11 @@ _EXCEPTIONS = {
 }
 
 
+def uses_numpy(package: Package) -> bool:
+    """Whether a package's arrays arrive as NumPy's."""
+    return package.chosen.get("--python-arrays") == "numpy"
+
+
 class Annotations:
     """Spells the types of one file, and remembers what it has to import."""
 
@@ -26,18 +40,22 @@ class Annotations:
         self._package = package
         self._module = module = package.module
         results = [each for each in module.used_types() if isinstance(each, d.ResultsType)]
-        holders: list[d.Record | d.ResultsType] = [*module.records, *results]
+        holders: list[d.Record | d.Options | d.ResultsType]
+        holders = [*module.records, *module.options, *results]
         self._members = {field.identifier for each in holders for field in each.fields}
         self._members |= {value.identifier for each in module.enums for value in each.values}
         self._members |= {
-            each.identifier
+            name
             for home in (module, *module.requires)
             for each in home.functions
+            for name in (each.identifier, each.async_identifier)
             if each.owner and each.role != "constructor"
         }
         self._taken = self._members | {each.identifier for each in module.types}
         self._taken |= {each.identifier for each in module.functions} | {package.class_name}
         self._taken |= {each.identifier for each in module.exceptions}
+        self._taken |= {each.identifier for each in module.callbacks}
+        self._taken |= {each.async_identifier for each in module.functions}
         self._imports: dict[str, set[str]] = {}
         self._aliases: set[str] = set()
 
@@ -79,27 +97,43 @@ class Annotations:
         """Second names for the types that a member hides inside its class."""
         return [f"_{name}_ = {name}" for name in sorted(self._aliases)]
 
-    def given(self, type_: d.Type) -> str:
-        """The type of what Python gives to native code."""
+    def given(self, type_: d.Type, *, path: bool = False) -> str:
+        """The type of what Python gives to native code. With `path`, its strings are paths."""
         match type_:
+            case d.SimpleType("string") if path:
+                text = self.use("str")
+                return f"{text} | {self.use('PathLike', 'os')}[{text}]"
+            case d.SimpleType("duration"):
+                return f"{self._simple('duration')} | {self.use('float')}"
             case d.SimpleType("any"):
                 return self.use("object")
             case d.OptionalType(item):
-                return f"{self.given(item)} | None"
+                return union([self.given(item, path=path), "None"])
+            case d.VariantType(items):
+                return union(self.given(each, path=path) for each in items)
+            case d.StreamType(item):
+                return f"{self.use('Iterable', 'collections.abc')}[{self.given(item, path=path)}]"
             case d.ListType(item):
-                return f"{self.use('Sequence', 'collections.abc')}[{self.given(item)}]"
+                return self._given_list(type_, self.given(item, path=path))
             case d.MapType(key, value):
                 # Mapping is invariant in its key, so that must be what a result has.
                 mapping = self.use("Mapping", "collections.abc")
-                return f"{mapping}[{self._key(key)}, {self.given(value)}]"
+                return f"{mapping}[{self._key(key)}, {self.given(value, path=path)}]"
             case d.TupleType(items):
-                return self._tuple([self.given(item) for item in items])
-            case d.FunctionType(params, result):
-                ignored = params is None or result == d.SimpleType("none")
+                return self._tuple([self.given(item, path=path) for item in items])
+            case d.FunctionType() if named := self._own_callback(type_):
+                return self._unhidden(named.identifier)
+            case d.FunctionType(params):
                 return self._callable(
                     None if params is None else [self.received(each) for each in params],
-                    self.use("object") if ignored else self.given(result),
+                    self.callback_result(type_),
                 )
+            case d.ArrayType(dtype, writable=writable) if self._is_numpy(type_):
+                scalar = self._scalar(None if dtype == "string" else dtype)
+                if writable:
+                    return f"{self.use('SharedArrayOf', 'ferrule.typing')}[{scalar}]"
+                element = self.use(_NUMPY[dtype][1]) if dtype else self._simple("any")
+                return f"{self.use('ArrayLikeOf', 'ferrule.typing')}[{scalar}, {element}]"
             case d.ArrayType(writable=writable):
                 return self.use("SharedArray" if writable else "ArrayLike", "ferrule.typing")
             case d.NamedType(key) if external := self._external(key):
@@ -113,7 +147,13 @@ class Annotations:
             case d.SimpleType(name):
                 return self._simple(name)
             case d.OptionalType(item):
-                return f"{self.received(item)} | None"
+                return union([self.received(item), "None"])
+            case d.VariantType(items):
+                return union(map(self.received, items))
+            case d.StreamType(item):
+                return f"{self.runtime('Stream')}[{self.received(item)}]"
+            case d.ListType(item, unique=True):
+                return f"{self.use('set')}[{self._key(item)}]"
             case d.ListType(item):
                 return f"{self.use('list')}[{self.received(item)}]"
             case d.MapType(key, value):
@@ -129,13 +169,28 @@ class Annotations:
             case d.NamedType(key):
                 # Another package's class, which this one cannot import.
                 return self._simple("any") if self._external(key) else self._declared(key)
+            case d.ArrayType(dtype) if self._is_numpy(type_):
+                return f"{self.use('NDArray', 'numpy.typing')}[{self._scalar(dtype)}]"
             case d.ArrayType():
                 return self.runtime("NDArray")
 
+    def callback_result(self, type_: d.FunctionType) -> str:
+        """The type of what a Python function returns to native code."""
+        ignored = type_.params is None or type_.result == d.SimpleType("none")
+        return self.use("object") if ignored else self.given(type_.result)
+
+    def option(self, field: d.Field, *, given: bool = False) -> str:
+        """The type of an option. One whose default cannot be shown reads as `...`."""
+        text = self.given(field.type) if given else self.received(field.type)
+        return text if field.has_default else union([text, self.use("EllipsisType", "types")])
+
+    def coroutine(self, result: str) -> str:
+        """The type of what an async form returns."""
+        anything = self._simple("any")
+        return f"{self.use('Coroutine', 'collections.abc')}[{anything}, {anything}, {result}]"
+
     def result(self, function: d.Function) -> str:
         """The type of what a function returns."""
-        if function.item and function.has_self:
-            return self.iterator(function.item)
         return "None" if function.role == "constructor" else self.received(function.result)
 
     def iterator(self, item: d.Type) -> str:
@@ -173,6 +228,17 @@ class Annotations:
                 if isinstance(value, str):
                     return f"{self.use('float')}({literal(value)})"
                 return repr(float(value)) if isinstance(value, int) else repr(value)
+            case d.SimpleType("duration") if isinstance(value, int | float):
+                return f"{self._simple('duration')}(seconds={value!r})"
+            case d.SimpleType(name) if name in d.COMPLEXES and items:
+                parts = self._values((d.SimpleType("float64"),) * len(items), items)
+                return f"{self.use('complex')}({parts})"
+            case d.SimpleType(name) if name in {"duration", *d.COMPLEXES}:
+                return self.value(d.SimpleType("float64"), value)
+            case d.VariantType(types) if len(items) == 2 and isinstance(items[0], int):
+                return self.value(types[items[0]], items[1])
+            case d.ListType(item, unique=True) if items:
+                return f"{{{', '.join(self._key_value(item, each) for each in items)}}}"
             case d.ListType(item):
                 return f"[{', '.join(self.value(item, each) for each in items)}]"
             case d.TupleType(types):
@@ -183,7 +249,9 @@ class Annotations:
                 return f"{{{', '.join(entries)}}}"
             case d.NamedType(key):
                 return self._declared_value(self._module.declared(key), value)
-            case d.SimpleType() | d.ResultsType() | d.FunctionType() | d.ArrayType():
+            case d.ArrayType() | d.StreamType() | d.VariantType():
+                return "..."
+            case d.SimpleType() | d.ResultsType() | d.FunctionType():
                 return literal(value) if isinstance(value, str) else ascii(value)
 
     def _simple(self, name: str) -> str:
@@ -193,13 +261,40 @@ class Annotations:
             return self.use("Any", "typing")
         if name == "module":
             return self.runtime("Module")
-        if name in d.INTEGERS | d.FLOATS:
-            return self.use("int" if name in d.INTEGERS else "float")
+        if name == "duration":
+            return self.use("timedelta", "datetime")
         return self.use(_BUILTINS[name])
 
+    def _is_numpy(self, array: d.ArrayType) -> bool:
+        return (
+            uses_numpy(self._package) and array.device == "cpu" and array.dtype in (None, *_NUMPY)
+        )
+
+    def _scalar(self, dtype: str | None) -> str:
+        return f"{self.use('numpy', '')}.{_NUMPY[dtype][0]}" if dtype else self._simple("any")
+
+    def _given_list(self, type_: d.ListType, item: str) -> str:
+        """One of numbers also takes an array, whose dtype need not be theirs."""
+        container = self.use("Collection" if type_.unique else "Sequence", "collections.abc")
+        forms = [f"{container}[{item}]"]
+        element = type_.item
+        while isinstance(element, d.ListType):
+            element = element.item
+        if isinstance(element, d.SimpleType) and element.name in _NUMBERS:
+            forms.append(self.use("SharedArray", "ferrule.typing"))
+        return union(forms)
+
+    def _own_callback(self, type_: d.FunctionType) -> d.Callback | None:
+        named = self._module.callback(type_)
+        return named if named in self._module.callbacks else None
+
     def _key(self, type_: d.Type) -> str:
-        """A key's type, in which a list is a tuple."""
+        """A key's type, in which a list is a tuple and a set is frozen."""
         match type_:
+            case d.ListType(item, unique=True):
+                return f"{self.use('frozenset')}[{self._key(item)}]"
+            case d.VariantType(items):
+                return union(map(self._key, items))
             case d.ListType(item):
                 return self._tuple([self._key(item), "..."])
             case d.TupleType(items):
@@ -207,6 +302,7 @@ class Annotations:
             case (
                 d.SimpleType()
                 | d.OptionalType()
+                | d.StreamType()
                 | d.MapType()
                 | d.ResultsType()
                 | d.FunctionType()
@@ -216,6 +312,8 @@ class Annotations:
                 return self.received(type_)
 
     def _key_value(self, type_: d.Type, value: d.Json) -> str:
+        if isinstance(type_, d.ListType) and type_.unique:
+            return f"{self.use('frozenset')}({self.value(type_, value)})"
         if isinstance(type_, d.ListType) and isinstance(value, tuple):
             type_ = d.TupleType((type_.item,) * len(value))
         return self.value(type_, value)
@@ -239,7 +337,9 @@ class Annotations:
         return f"{self.required(home)}.{name}" if home else name
 
     def _declared(self, key: str) -> str:
-        name = self._qualified(key)
+        return self._unhidden(self._qualified(key))
+
+    def _unhidden(self, name: str) -> str:
         if name not in self._members:
             return name
         self._aliases.add(name)
@@ -248,16 +348,32 @@ class Annotations:
     def _declared_value(self, declared: d.Declared, value: d.Json) -> str:
         name = self._declared(declared.key)
         match declared:
+            case d.Enum(values=values, flags=True):
+                chosen = value if isinstance(value, tuple) else ()
+                members = (f"{name}.{each.identifier}" for each in values if each.name in chosen)
+                return " | ".join(members) or (f"{name}(0)" if value == () else "...")
             case d.Enum(values=values):
                 member = next(each for each in values if value in (each.name, each.value))
                 return f"{name}.{member.identifier}"
             case d.Record(fields=fields) if isinstance(value, tuple):
                 return f"{name}({self._values(tuple(each.type for each in fields), value)})"
-            case d.Record() | d.Class():
+            case d.Record() | d.Options() | d.Class():
                 return "..."
 
     def _values(self, types: tuple[d.Type, ...], values: tuple[d.Json, ...]) -> str:
         return ", ".join(self.value(*pair) for pair in zip(types, values, strict=True))
+
+
+def union(types: Iterable[str]) -> str:
+    """The union of types, with None last and no repeats."""
+    parts: dict[str, None] = {}
+    for text in types:
+        depth, start = 0, 0
+        for position, char in enumerate(f"{text}|"):
+            depth += (char == "[") - (char == "]")
+            if char == "|" and not depth:
+                parts[text[start:position].strip()], start = None, position + 1
+    return " | ".join(sorted(parts, key="None".__eq__))
 
 
 def _standard(declared: d.ExceptionClass) -> str:

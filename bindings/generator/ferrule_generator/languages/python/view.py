@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from ...signature import description as d
 from ...signature.display import array_text, type_text
 from ...wrapping.package import Package
-from .annotations import Annotations
+from .annotations import Annotations, uses_numpy
 from .classes import Classes
 
 _LINE = 100
@@ -37,13 +37,17 @@ class View:
         self.classes = Classes(package)
         #: Whether the module is the ONNX plug-in's operators, and so has no file of its own.
         self.is_operators = ("kind", "operators") in module.metadata
+        #: Whether its arrays arrive as NumPy's.
+        self.uses_numpy = uses_numpy(package)
 
     def exports(self) -> list[str]:
         """The package's public names."""
         module = self._module
         functions = [*(each[0] for each in module.overloads()), *module.constants()]
         names = [each.identifier for each in functions]
+        names += filter(None, map(self.async_name, module.overloads()))
         names += [each.identifier for each in module.exceptions]
+        names += [each.identifier for each in module.callbacks]
         return sorted(names + [each.identifier for each in module.own_types])
 
     def macro(self, declared: d.Declared) -> str:
@@ -53,8 +57,18 @@ class View:
                 return "enum"
             case d.Record():
                 return "record"
+            case d.Options():
+                return "options"
             case d.Class():
                 return "class"
+
+    def member_value(self, enum: d.Enum, member: d.EnumValue) -> int:
+        """An enum member's value. The top bit of a flag is no sign."""
+        return member.value % 2**64 if enum.flags else member.value
+
+    def async_name(self, overloads: Sequence[d.Function]) -> str:
+        """The name of an overload set's async form, if it has one."""
+        return next((each.async_identifier for each in overloads if each.is_async), "")
 
     def name(self, function: d.Function) -> str:
         """A function's name in its scope."""
@@ -97,6 +111,29 @@ class View:
             return [replace(variants[0], result=self.types.iterator(first.result.item))]
         return variants
 
+    def async_variants(self, overloads: Sequence[d.Function]) -> list[Variant]:
+        """The same for the async form."""
+        return list(map(self.awaited, self.variants([each for each in overloads if each.is_async])))
+
+    def awaited(self, variant: Variant) -> Variant:
+        """A form that returns a coroutine. It is no `async def`: it takes its arguments at once."""
+        return replace(variant, result=self.types.coroutine(variant.result))
+
+    def options_variant(self, options: d.Options) -> Variant:
+        """The `__init__` of options, which takes more types than their attributes have."""
+        params = [
+            f"{each.identifier}: {self.types.option(each, given=True)} = {self._option(each)}"
+            for each in options.fields
+        ]
+        return Variant(("self", *["*"] * bool(params), *params), "None", "")
+
+    def callback_variant(self, callback: d.Callback) -> Variant:
+        """A named callback's `__call__`. Arguments go by position, so any names will do."""
+        params = (
+            f"{each.identifier}: {self.types.received(each.type)}" for each in callback.params
+        )
+        return Variant(("self", *params, "/"), self.types.callback_result(callback.type), "")
+
     def model_variant(self, run: d.Function) -> Variant:
         """A model's `run`, as a method that returns its results' class."""
         result = run.result.identifier if isinstance(run.result, d.ResultsType) else "None"
@@ -133,7 +170,7 @@ class View:
         """A declared type's doc."""
         summary = declared.doc
         match declared:
-            case d.Record(fields=fields):
+            case d.Record(fields=fields) | d.Options(fields=fields):
                 return self.fields_doc(summary, fields)
             case d.Class(array=array) if array:
                 return _join(summary, f"An array of {array_text(array)}.")
@@ -143,9 +180,9 @@ class View:
     def _params(self, function: d.Function, *, typed: bool) -> tuple[str, ...]:
         params = ["self"] if function.has_self or function.role == "constructor" else []
         for position, param in enumerate(function.explicit_params):
-            text = (
-                f"{param.identifier}: {self.types.given(param.type)}" if typed else param.identifier
-            )
+            text = param.identifier
+            if typed:
+                text += f": {self.types.given(param.type, path=param.path)}"
             if position >= function.required:
                 text += f" = {self._default(param)}" if typed else f"={self._plain_default(param)}"
             params.append(text)
@@ -153,6 +190,9 @@ class View:
 
     def _default(self, param: d.Parameter) -> str:
         return self.types.value(param.type, param.default)
+
+    def _option(self, field: d.Field) -> str:
+        return self.types.value(field.type, field.default) if field.has_default else "..."
 
     def _plain_default(self, param: d.Parameter) -> str:
         default = self._default(param)
@@ -165,12 +205,18 @@ class View:
                     return breadth(item)
                 case d.SimpleType(name) if name in d.INTEGERS | d.FLOATS:
                     return 1 if name in d.INTEGERS else 2
+                case d.VariantType(items):
+                    return max(map(breadth, items), default=0)
+                case d.SimpleType(name) if name in {"duration", *d.COMPLEXES}:
+                    return 3
                 case d.SimpleType("any"):
-                    return 5
+                    return 6
                 case d.ListType() | d.FunctionType():
                     return 3
                 case d.ArrayType():
                     return 4
+                case d.StreamType():
+                    return 5
                 case d.NamedType(key):
                     return -self.classes.depth(key)
                 case d.SimpleType() | d.MapType() | d.TupleType() | d.ResultsType():

@@ -26,6 +26,7 @@ from ...support.console import Console
 from ...support.files import Files, inside, read_tree, under
 from ...support.versions import Version
 from . import core_metadata, extension, extras, standalone
+from .annotations import uses_numpy
 from .interpreters import OLDEST
 from .runtime import Runtime, installed
 
@@ -112,6 +113,8 @@ def _module_wheel(
         f"{e.distribution}>={core_metadata.spelt(Version.parse(e.version))}"
         for e in package.requires
     )
+    if uses_numpy(package):
+        required.append("numpy>=1.22")
     return _wheel(
         package.distribution,
         job.metadata,

@@ -4,7 +4,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import IntEnum
+from datetime import timedelta
+from enum import IntEnum, IntFlag
+from types import EllipsisType
+from typing import Protocol
 
 import ferrule
 from ferrule import spi
@@ -15,17 +18,23 @@ __all__ = [
     "Blur",
     "Border",
     "Chain",
+    "Channel",
     "Filter",
     "Image",
     "MAX_FRAMES",
     "Peak",
+    "Settings",
+    "StepListener",
     "Tracker",
     "add",
     "count_words",
     "find_peaks",
     "matmul",
     "norm",
+    "restore",
+    "restore_async",
     "scale",
+    "spectra",
     "split",
 ]
 
@@ -52,6 +61,14 @@ class Border(IntEnum):
     MIRROR_ONCE = 7
 
 
+@_binder.enum("sample.Channel", "red", "alpha")
+class Channel(IntFlag):
+    """Parts of a pixel."""
+
+    RED = 1
+    ALPHA = 8
+
+
 @_binder.record("sample.Peak", "row_index", "height")
 @dataclass(frozen=True)
 class Peak:
@@ -63,6 +80,20 @@ class Peak:
 
     row_index: int
     height: float
+
+
+@_binder.options("sample.Settings", "max_steps", "channels", "timeout", "tracker")
+class Settings:
+    """How to restore a film.
+
+    Attributes:
+        max_steps: The most passes.
+    """
+
+    max_steps: int
+    channels: Channel
+    timeout: timedelta
+    tracker: Tracker | EllipsisType | None
 
 
 @_binder.declare("sample.Tracker")
@@ -268,11 +299,10 @@ class Chain(ferrule.Instance, metaclass=spi.StaticProperties):
         "Chain.__iter__",
         "iter(self)",
         [
-            "Chain.__iter__(self: sample.Chain) -> function() -> list<string>",
+            "Chain.__iter__(self: sample.Chain) -> stream<string>",
         ],
         """Going on with the items after this object has changed is an error.""",
     )
-    iter = _binder.iterating(iter)
     __iter__ = iter
 
     eq = _binder.method(
@@ -311,6 +341,10 @@ class Chain(ferrule.Instance, metaclass=spi.StaticProperties):
         "Chain.depth_limit(value: int32) -> none",
         "",
     )
+
+
+class StepListener(Protocol):
+    def __call__(self, step: int, loss: float, /) -> bool: ...
 
 
 MAX_FRAMES = _binder.constant("max_frames", "max_frames() -> int32")
@@ -395,6 +429,25 @@ split = _binder.function(
     "split(data)",
     [
         "split(data: bytes) -> tuple<bytes, int32>",
+    ],
+    "",
+)
+
+restore = _binder.function(
+    "restore",
+    "restore(film, on_step, settings=...)",
+    [
+        "restore(film: string, on_step: function(int32, float64) -> bool, settings: sample.Settings) -> variant<int64, string>",
+    ],
+    """Takes a long time.""",
+)
+restore_async = _binder.asynchronous(restore, "restore_async")
+
+spectra = _binder.function(
+    "spectra",
+    "spectra(samples, bands)",
+    [
+        "spectra(samples: stream<float32>, bands: set<int32>) -> stream<list<complex64, 2>>",
     ],
     "",
 )

@@ -5,10 +5,13 @@
 """A little of everything."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Coroutine, Iterable
 from dataclasses import dataclass
-from enum import IntEnum
-from typing import ClassVar, Final, overload
+from datetime import timedelta
+from enum import IntEnum, IntFlag
+from os import PathLike
+from types import EllipsisType
+from typing import Any, ClassVar, Final, Protocol, overload
 
 import ferrule
 from ferrule.typing import ArrayLike, SharedArray
@@ -19,17 +22,23 @@ __all__ = [
     "Blur",
     "Border",
     "Chain",
+    "Channel",
     "Filter",
     "Image",
     "MAX_FRAMES",
     "Peak",
+    "Settings",
+    "StepListener",
     "Tracker",
     "add",
     "count_words",
     "find_peaks",
     "matmul",
     "norm",
+    "restore",
+    "restore_async",
     "scale",
+    "spectra",
     "split",
 ]
 
@@ -46,6 +55,12 @@ class Border(IntEnum):
     """Zeros."""
     MIRROR_ONCE = 7
 
+class Channel(IntFlag):
+    """Parts of a pixel."""
+
+    RED = 1
+    ALPHA = 8
+
 @dataclass(frozen=True)
 class Peak:
     """A local maximum.
@@ -56,6 +71,28 @@ class Peak:
 
     row_index: int
     height: float
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How to restore a film.
+
+    Attributes:
+        max_steps: The most passes.
+    """
+
+    max_steps: int = ...
+    channels: Channel = ...
+    timeout: timedelta = ...
+    tracker: Tracker | EllipsisType | None = ...
+
+    def __init__(
+        self,
+        *,
+        max_steps: int = 100,
+        channels: Channel = Channel.RED | Channel.ALPHA,
+        timeout: timedelta | float = timedelta(seconds=1.5),
+        tracker: Tracker | EllipsisType | None = ...,
+    ) -> None: ...
 
 class Tracker(ferrule.Instance):
     """Follows peaks over frames."""
@@ -150,10 +187,10 @@ class Chain(ferrule.Instance):
 
     def __getitem__(self, index: int) -> str: ...
 
-    def iter(self) -> Iterator[str]:
+    def iter(self) -> ferrule.Stream[str]:
         """Going on with the items after this object has changed is an error."""
 
-    def __iter__(self) -> Iterator[str]:
+    def __iter__(self) -> ferrule.Stream[str]:
         """Going on with the items after this object has changed is an error."""
 
     def eq(self, other: Chain) -> bool: ...
@@ -169,6 +206,9 @@ class Chain(ferrule.Instance):
     def __copy__(self) -> Chain: ...
 
     depth_limit: ClassVar[int]
+
+class StepListener(Protocol):
+    def __call__(self, step: int, loss: float, /) -> bool: ...
 
 MAX_FRAMES: Final[int]
 """The longest film."""
@@ -213,3 +253,22 @@ def find_peaks(
 def count_words(text: str, keep: Callable[[str], bool]) -> dict[str, int]: ...
 
 def split(data: bytes) -> tuple[bytes, int]: ...
+
+def restore(
+    film: str | PathLike[str],
+    on_step: StepListener,
+    settings: Settings = ...,
+) -> int | str:
+    """Takes a long time."""
+
+def restore_async(
+    film: str | PathLike[str],
+    on_step: StepListener,
+    settings: Settings = ...,
+) -> Coroutine[Any, Any, int | str]:
+    """Takes a long time."""
+
+def spectra(
+    samples: Iterable[float],
+    bands: Collection[int] | SharedArray,
+) -> ferrule.Stream[list[complex]]: ...
