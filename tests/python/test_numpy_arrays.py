@@ -84,11 +84,13 @@ def test_the_stubs_carry_dtypes(root, tmp_path, pytestconfig):
         from typing_extensions import assert_type
 
         ramp = assert_type(fn.ramp(3), npt.NDArray[np.float32])
-        fn.sum(ramp), fn.sum([1, 2.5]), fn.sum(ferrule.asarray(ramp)), fn.scale(ramp)
+        fn.sum(ramp), fn.sum([1, 2.5]), fn.sum(ferrule.asarray(ramp))
+        fn.scale(ramp)
+        words, doubles = ["text"], np.zeros(3, np.float64)
         fn.column_sums([[1.0], [2.0], [3.0]]), fn.echo_longs(np.arange(3)), fn.file_name(Path())
         fn.sum("text")  # type: ignore[arg-type]
-        fn.sum(["text"])  # type: ignore[list-item]
-        fn.sum(np.zeros(3, np.float64))  # type: ignore[arg-type]
+        fn.sum(words)  # type: ignore[arg-type]
+        fn.sum(doubles)  # type: ignore[arg-type]
         fn.scale([1.0])  # type: ignore[arg-type]
         fn.echo_array("text")  # type: ignore[arg-type]
 

@@ -170,7 +170,8 @@ class Annotations:
                 # Another package's class, which this one cannot import.
                 return self._simple("any") if self._external(key) else self._declared(key)
             case d.ArrayType(dtype) if self._is_numpy(type_):
-                return f"{self.use('NDArray', 'numpy.typing')}[{self._scalar(dtype)}]"
+                on_cpu = f"{self.use('NDArray', 'numpy.typing')}[{self._scalar(dtype)}]"
+                return on_cpu if type_.device else f"{on_cpu} | {self.runtime('NDArray')}"
             case d.ArrayType():
                 return self.runtime("NDArray")
 
@@ -266,9 +267,8 @@ class Annotations:
         return self.use(_BUILTINS[name])
 
     def _is_numpy(self, array: d.ArrayType) -> bool:
-        return (
-            uses_numpy(self._package) and array.device == "cpu" and array.dtype in (None, *_NUMPY)
-        )
+        fits = array.device in ("cpu", None) and array.dtype in (None, *_NUMPY)
+        return fits and uses_numpy(self._package)
 
     def _scalar(self, dtype: str | None) -> str:
         return f"{self.use('numpy', '')}.{_NUMPY[dtype][0]}" if dtype else self._simple("any")
