@@ -65,6 +65,7 @@ TEST_F(Suite, complex_numbers) {
   using Numbers = std::vector<std::complex<float>>;
   EXPECT_EQ(call<std::complex<double>>("echo_complex"), std::complex<double>(0, 1));
   EXPECT_EQ(call<std::complex<double>>("echo_complex", 2), std::complex<double>(2, 0));
+  EXPECT_EQ(call<fr::NDArray>("echo_array", std::complex<double>(0, 1)).dtype().bits, 128);
   const Numbers numbers{{1, 2}, {3, 4}};
   EXPECT_EQ(call<Numbers>("echo_complexes", fr::Array<std::complex<float>, 1>::adopt(numbers)),
             numbers);

@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kAlignment = 64;
 
-[[noreturn]] void fail_too_large(int32_t rank, const int64_t* shape) {
+[[noreturn, gnu::cold, gnu::noinline]] void fail_too_large(int32_t rank, const int64_t* shape) {
   fail(FERRULE_KIND_VALUE,
        {"the size of an array of shape ", shape_text(rank, shape), " overflows 64 bits"});
 }

@@ -8,12 +8,14 @@
 
 namespace ferrule::runtime {
 
-void Piece::append_to(std::string& out) const {
-  if (form_ == Form::kText) {
+[[gnu::cold]] void Piece::append_to(std::string& out) const {
+  if (size_ == kEndsInNul) {
     out += text_;
+  } else if (size_ < kUnsigned) {
+    out += std::string_view(text_, size_);
   } else {
-    out += form_ == Form::kSigned ? std::to_string(static_cast<int64_t>(number_))
-                                  : std::to_string(number_);
+    out +=
+        size_ == kSigned ? std::to_string(static_cast<int64_t>(number_)) : std::to_string(number_);
   }
 }
 
@@ -27,13 +29,13 @@ std::string cat(Pieces pieces) {
   return out;
 }
 
-std::string shape_text(int32_t rank, const int64_t* shape) {
+[[gnu::cold]] std::string shape_text(int32_t rank, const int64_t* shape) {
   std::string out = "(";
   for (int32_t axis = 0; axis < rank; ++axis) append(out, {axis ? ", " : "", shape[axis]});
   return out + ")";
 }
 
-std::string real_text(double value, bool single) {
+[[gnu::cold]] std::string real_text(double value, bool single) {
   if (std::isnan(value)) return "nan";
   if (std::isinf(value)) return value < 0 ? "-inf" : "inf";
   std::string out;
@@ -55,7 +57,7 @@ std::string real_text(double value, bool single) {
 }
 
 // strtod expects the locale's decimal point, so the point is folded into the exponent.
-double parse_real(std::string_view text) {
+[[gnu::cold]] double parse_real(std::string_view text) {
   const size_t mark = std::min(text.find_first_of("eE"), text.size());
   int64_t exponent = 0;
   if (mark < text.size()) {
@@ -121,7 +123,7 @@ size_t find_invalid_utf8(std::string_view text) {
   return std::string_view::npos;
 }
 
-std::string repair_utf8(std::string_view text) {
+[[gnu::cold]] std::string repair_utf8(std::string_view text) {
   std::string out;
   for (size_t bad = 0; (bad = find_invalid_utf8(text)) != std::string_view::npos;) {
     append(out, {text.substr(0, bad), "\xEF\xBF\xBD"});

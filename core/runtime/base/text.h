@@ -12,21 +12,25 @@ namespace ferrule::runtime {
 /// One part of a message: text or an integer.
 class Piece {
  public:
-  Piece(std::string_view text) : text_(text) {}
-  Piece(const std::string& text) : text_(text) {}
-  Piece(const char* text) : text_(text) {}
+  Piece(std::string_view text) : size_(text.size()), text_(text.data()) {}
+  Piece(const std::string& text) : Piece(std::string_view(text)) {}
+  Piece(const char* text) : size_(kEndsInNul), text_(text) {}
   template <typename T, typename = std::enable_if_t<std::is_integral_v<T>>>
   Piece(T number)
-      : number_(static_cast<uint64_t>(number)),
-        form_(std::is_signed_v<T> ? Form::kSigned : Form::kUnsigned) {}
+      : size_(std::is_signed_v<T> ? kSigned : kUnsigned), number_(static_cast<uint64_t>(number)) {}
 
   void append_to(std::string& out) const;
 
  private:
-  enum class Form { kText, kSigned, kUnsigned };
-  std::string_view text_;
-  uint64_t number_ = 0;
-  Form form_ = Form::kText;
+  // Two words, since the code that fills them in is a good part of the library.
+  static constexpr size_t kEndsInNul = SIZE_MAX;
+  static constexpr size_t kSigned = SIZE_MAX - 1;
+  static constexpr size_t kUnsigned = SIZE_MAX - 2;
+  size_t size_;
+  union {
+    const char* text_;
+    uint64_t number_;
+  };
 };
 
 using Pieces = std::initializer_list<Piece>;

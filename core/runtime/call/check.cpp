@@ -14,6 +14,14 @@ bool identical(const ferrule_value& a, const ferrule_value& b) {
   return a.tag == b.tag && a.extra == b.extra && a.as.integer == b.as.integer;
 }
 
+/// The commonest items of long lists and maps, which are well formed already.
+bool passes_as_it_is(const ferrule_value& item, const Type& type) {
+  if (type.kind != Kind::kScalar) return type.kind == Kind::kString && item.tag == FERRULE_STRING;
+  const int32_t tag = type.dtype.code == kDLFloat ? FERRULE_FLOAT : FERRULE_INT;
+  return item.tag == tag &&
+         (type.dtype == DLDataType{kDLFloat, 64, 1} || type.dtype == DLDataType{kDLInt, 64, 1});
+}
+
 bool has_fields(const Type& type) { return type.declared || type.kind == Kind::kResults; }
 
 const std::string& field_name(const Type& type, size_t index) {
@@ -22,19 +30,19 @@ const std::string& field_name(const Type& type, size_t index) {
 
 }  // namespace
 
-std::string Place::text() const {
+[[gnu::cold]] std::string Place::text() const {
   std::string out = parent ? cat({parent->text(), ", ", noun}) : noun;
   if (!name.empty()) append(out, {" '", name, "'"});
   if (index >= 0) append(out, {" ", index});
   return out;
 }
 
-std::string Checker::where(const Place& place) const {
+[[gnu::cold]] std::string Checker::where(const Place& place) const {
   return cat({function_, function_.empty() ? "" : ": ", place.text(), ": "});
 }
 
-void Checker::mismatch(const ferrule_value& value, const std::string& expected, const Place& place,
-                       const char* kind) const {
+[[gnu::cold]] void Checker::mismatch(const ferrule_value& value, const std::string& expected,
+                                     const Place& place, const char* kind) const {
   fail(kind, {where(place), "expected ", expected, ", got ", describe(value)});
 }
 
@@ -193,6 +201,7 @@ ferrule_value Checker::sequence(const ferrule_value& value, const Type& type, co
     }
   }
   return convert_items(items, tag, [&](size_t i) {
+    if (is_list && passes_as_it_is(items[i], type.items[0])) return items[i];
     const Place inner = has_fields(type) ? Place{&place, "field", field_name(type, i)}
                                          : Place{&place, "item", {}, static_cast<int64_t>(i)};
     return convert(items[i], *item_type(type, i), inner, false);
@@ -202,6 +211,7 @@ ferrule_value Checker::sequence(const ferrule_value& value, const Type& type, co
 ferrule_value Checker::map(const ferrule_value& value, const Type& type, const Place& place) {
   const Items& items = *as<Items>(value);
   return convert_items(items, FERRULE_MAP, [&](size_t i) {
+    if (passes_as_it_is(items[i], type.items[i % 2])) return items[i];
     const Place inner{&place, i % 2 ? "value" : "key", {}, static_cast<int64_t>(i / 2)};
     return convert(items[i], type.items[i % 2], inner, false);
   });

@@ -84,6 +84,10 @@ Array* Checker::to_array(const ferrule_value& value, const ArraySpec& spec, bool
     }
     return hold(wrap_array(*value.as.tensor, kLent | (value.extra & FERRULE_ARRAY_READ_ONLY), {}));
   }
+  // A complex number is an array of rank 0 wherever one will do, as it is to a host.
+  if (value.tag == FERRULE_COMPLEX && !spec.writable) {
+    return hold(array_from_lists(value, is_exact() ? std::nullopt : spec.dtype));
+  }
   const bool is_list = value.tag == FERRULE_LIST || value.tag == FERRULE_TUPLE;
   if (spec.writable ||
       (is_exact() && !(is_list && spec.dtype && *spec.dtype == natural_dtype(value)))) {

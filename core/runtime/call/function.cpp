@@ -99,7 +99,7 @@ class TypedFunction final : public CheckedFunction {
   const Context* origin_ = nullptr;
 };
 
-bool takes_guard(const Type& type, std::set<const Declared*>& seen) {
+[[gnu::cold]] bool takes_guard(const Type& type, std::set<const Declared*>& seen) {
   // A worklist, since records may refer to each other in a chain of any length.
   for (std::vector<const Type*> pending{&type}; !pending.empty();) {
     const Type& next = *pending.back();
@@ -113,7 +113,7 @@ bool takes_guard(const Type& type, std::set<const Declared*>& seen) {
 }
 
 /// Whether an argument that is itself an array must be an owned one.
-bool may_keep_array(const Type& type) {
+[[gnu::cold]] bool may_keep_array(const Type& type) {
   switch (type.kind) {
     case Kind::kOptional:
       return may_keep_array(type.items[0]);
@@ -140,7 +140,7 @@ bool may_keep_array(const Type& type) {
   return false;
 }
 
-std::string parameter_names(const Prototype& prototype) {
+[[gnu::cold]] std::string parameter_names(const Prototype& prototype) {
   std::string names;
   for (const Parameter& param : prototype.params) {
     append(names, {names.empty() ? "" : ", ", param.name});
@@ -166,7 +166,7 @@ constexpr int32_t kUnbound = -1;
 
 }  // namespace
 
-void prepare(Prototype& prototype) {
+[[gnu::cold]] void prepare(Prototype& prototype) {
   for (Parameter& param : prototype.params) {
     if (!param.default_value) continue;
     const Place place{nullptr, "the default of", param.name};
@@ -194,8 +194,9 @@ void CheckedFunction::attach(std::shared_ptr<const Prototype> prototype, ferrule
   entry = choose_entry();
 }
 
-void CheckedFunction::initialize(std::shared_ptr<const Prototype> prototype, ferrule_packed code,
-                                 Context context, bool is_callback) {
+[[gnu::cold]] void CheckedFunction::initialize(std::shared_ptr<const Prototype> prototype,
+                                               ferrule_packed code, Context context,
+                                               bool is_callback) {
   is_guarded_ = true;
   has_ties_ = has_ties(*prototype);
   attach(std::move(prototype), code, std::move(context), is_callback);
@@ -230,7 +231,7 @@ ferrule_status CheckedFunction::run_stoppable(void* self, const ferrule_value* a
   return report_stop(function.prototype_->label(), status, result);
 }
 
-void CheckedFunction::pin_contents() {
+[[gnu::cold]] void CheckedFunction::pin_contents() {
   for (const Parameter& param : prototype_->params) {
     if (param.default_value && is_object(**param.default_value)) {
       pin((*param.default_value)->as.object);
@@ -447,13 +448,15 @@ Value CheckedFunction::Call::run() {
   return typed;
 }
 
-Ref<CheckedFunction> make_typed(Function& inner, std::shared_ptr<const Prototype> prototype) {
+[[gnu::cold]] Ref<CheckedFunction> make_typed(Function& inner,
+                                              std::shared_ptr<const Prototype> prototype) {
   Ref<TypedFunction> typed = make<TypedFunction>();
   typed->wrap(inner, std::move(prototype), nullptr);
   return Ref<CheckedFunction>::adopt(typed.detach());
 }
 
-Value call_by_name(Function& function, std::vector<ferrule_value> positional, const Items* named) {
+[[gnu::cold]] Value call_by_name(Function& function, std::vector<ferrule_value> positional,
+                                 const Items* named) {
   std::vector<ferrule_value> names;
   for (size_t i = 0; named && i < named->size; i += 2) {
     names.push_back((*named)[i]);

@@ -14,7 +14,7 @@ constexpr uint64_t tag_bits(std::initializer_list<int32_t> tags) {
   return bits;
 }
 
-bool has_extent_rules(const ArraySpec& spec) {
+[[gnu::cold]] bool has_extent_rules(const ArraySpec& spec) {
   return spec.shape &&
          std::any_of(spec.shape->begin(), spec.shape->end(),
                      [](const Extent& extent) { return extent.size >= 0 || !extent.name.empty(); });
@@ -46,7 +46,7 @@ bool has_extent_rules(const ArraySpec& spec) {
 
 }  // namespace
 
-Plan::Plan(const Prototype& prototype, size_t skipped)
+[[gnu::cold]] Plan::Plan(const Prototype& prototype, size_t skipped)
     : count_(prototype.params.size() - skipped), result_class_(prototype.result.declared) {
   if (!has_extent_rules(prototype.result.array)) result_ = make_slot(prototype.result);
   slots_.reserve(count_);
@@ -72,7 +72,9 @@ Plan::Plan(const Prototype& prototype, size_t skipped)
   }
 }
 
-Plan::Form Plan::form() const {
+[[gnu::cold, gnu::noinline]] Plan::~Plan() = default;
+
+[[gnu::cold]] Plan::Form Plan::form() const {
   const auto all = [&](auto test) { return std::all_of(slots_.begin(), slots_.end(), test); };
   const auto is_scalar = [](const Slot& slot) { return slot.scalar_tag == slot.delivered_tag; };
   const auto is_tag = [&](const Slot& slot) { return is_scalar(slot) && slot.span == UINT64_MAX; };
@@ -81,7 +83,7 @@ Plan::Form Plan::form() const {
   return all(is_scalar) ? kScalars : all(is_view) ? kViews : kMixed;
 }
 
-Plan::Slot Plan::make_slot(const Type& type) {
+[[gnu::cold]] Plan::Slot Plan::make_slot(const Type& type) {
   Slot slot;
   switch (type.kind) {
     case Kind::kNone:
@@ -148,7 +150,7 @@ Plan::Slot Plan::make_slot(const Type& type) {
   return slot;
 }
 
-void Plan::add_extent_rules(const Parameter* params) {
+[[gnu::cold]] void Plan::add_extent_rules(const Parameter* params) {
   std::vector<std::pair<std::string_view, Axis>> first_uses;
   for (uint32_t argument = 0; argument < count_; ++argument) {
     const ArraySpec& spec = params[argument].type.array;

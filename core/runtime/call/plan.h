@@ -17,6 +17,7 @@ class Plan {
 
   /// It leaves out the first `skipped` parameters.
   explicit Plan(const Prototype& prototype, size_t skipped = 0);
+  ~Plan();
 
   /// For a method whose call needs nothing but its instance's guard, the plan of the rest; or null.
   const Plan* after_self() const { return after_self_.get(); }

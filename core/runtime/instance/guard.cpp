@@ -23,7 +23,7 @@ struct alignas(128) Seat {
 Seat seats[64];
 
 /// The Lock guards it.
-std::map<const Guard*, std::list<Waiter*>>& queues() {
+[[gnu::cold]] std::map<const Guard*, std::list<Waiter*>>& queues() {
   static auto* const table = new PerProcess<std::map<const Guard*, std::list<Waiter*>>>;
   return table->get();
 }
@@ -78,7 +78,7 @@ void Guard::wake(uint64_t round) const {
   }
 }
 
-Waiter::Waiter(Guard& guard, bool writes, bool nested)
+[[gnu::cold]] Waiter::Waiter(Guard& guard, bool writes, bool nested)
     : guard_(guard),
       writes_(writes),
       nested_(nested),
@@ -88,7 +88,7 @@ Waiter::Waiter(Guard& guard, bool writes, bool nested)
   guard_.waiters = static_cast<int32_t>(queue_->size());
 }
 
-Waiter::~Waiter() {
+[[gnu::cold]] Waiter::~Waiter() {
   const auto next = queue_->erase(place_);
   guard_.waiters = static_cast<int32_t>(queue_->size());
   if (queue_->empty()) {
@@ -106,7 +106,7 @@ Waiter* Waiter::first_writer(const Queue& queue, const Waiter* end) {
   return nullptr;
 }
 
-bool Waiter::take_in_turn() {
+[[gnu::cold]] bool Waiter::take_in_turn() {
   if (writes_) {
     guard_.gather();
     const Waiter* first = *std::find_if(queue_->begin(), queue_->end(),
@@ -121,7 +121,7 @@ bool Waiter::take_in_turn() {
   return true;
 }
 
-bool Waiter::yields_to(const Waiter& reader) {
+[[gnu::cold]] bool Waiter::yields_to(const Waiter& reader) {
   static uint64_t rounds = 0;
   const int32_t holders = guard_.holders.load();
   if (round_ == 0 || holders <= passed_) {
@@ -136,12 +136,12 @@ bool Waiter::yields_to(const Waiter& reader) {
   return holders > 0 && reader.now_ - round_began_ >= patience;
 }
 
-void Waiter::sleep() {
+[[gnu::cold]] void Waiter::sleep() {
   lock_.wait(signal_, kLongestSleep);
   now_ = Clock::now();
 }
 
-bool Waiter::poll(int32_t (*should_stop)()) {
+[[gnu::cold]] bool Waiter::poll(int32_t (*should_stop)()) {
   if (now_ - polled_ < kLongestSleep) return false;
   polled_ = now_;
   bool stop = false;

@@ -32,7 +32,7 @@ Ref<Error> out_of_memory() {
 
 }  // namespace
 
-void fail(std::string_view kind, Pieces message) {
+void fail(const char* kind, Pieces message) {
   throw Failure(make_error(kind, cat(message), nullptr));
 }
 

@@ -30,7 +30,7 @@ struct Failure final : std::exception {
   Ref<Error> error;
 };
 
-[[noreturn, gnu::cold]] void fail(std::string_view kind, Pieces message);
+[[noreturn, gnu::cold]] void fail(const char* kind, Pieces message);
 
 /// Throws `failure` again, with `prefix` before its message.
 [[noreturn, gnu::cold]] void fail_within(Pieces prefix, const Failure& failure);

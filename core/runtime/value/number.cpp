@@ -203,7 +203,7 @@ bool convert_numbers(const char* source, DLDataType from, int64_t stride, int64_
   return true;
 }
 
-void fail_fit(Fit reason, const ferrule_value& value, DLDataType dtype) {
+[[gnu::cold]] void fail_fit(Fit reason, const ferrule_value& value, DLDataType dtype) {
   const char* remark = reason == Fit::kOutOfRange ? ", which is out of range"
                        : reason == Fit::kInexact  ? ", which it cannot hold exactly"
                                                   : "";
