@@ -149,6 +149,37 @@ internal static class ModelTests
         Assert.True(runs >= 2000);
     }
 
+    public static async Task StoppedModel()
+    {
+        using var scope = new Scope();
+        using var typed = new Endless.Model(threads: 1);
+        using OnnxRunner runner = typed.Untyped.CreateRunner();
+        NDArray<long> endless = NDArray.From([1L << 62]);
+        runner.SetInput("turns", endless);
+        Func<CancellationToken, Task>[] runs =
+        [
+            token => Task.Run(() => typed.Run(endless, token), token),
+            token => Task.Run(() => typed.Untyped.Run(endless, token), token),
+            token => Task.Run(() => runner.Run(token), token),
+            token => typed.RunAsync(endless, token),
+            token => typed.Untyped.RunAsync(new Named("turns", endless), token),
+            runner.RunAsync,
+        ];
+        foreach (Func<CancellationToken, Task> run in runs)
+        {
+            // The model has no event to say that it has begun. Either way, only a stop ends the task.
+            using var source = new CancellationTokenSource(TimeSpan.FromMilliseconds(30));
+            await Assert.Cancelled(run(source.Token), source.Token);
+        }
+
+        NDArray<long> seven = NDArray.From([7L]);
+        runner.SetInput("turns", seven);
+        await runner.RunAsync();
+        Assert.Items([7], runner.Output<NDArray<long>>(0));
+        Assert.Equal((7, 7), (typed.Run(seven).Total[0], (await typed.RunAsync(seven)).Total[0]));
+        Assert.Items([7], (NDArray<long>)(await typed.Untyped.RunAsync(seven))["total"]!);
+    }
+
     // The operators stay loaded, so they get a process of their own.
     public static void EagerOperators() => Child.Run(CallOperators);
 

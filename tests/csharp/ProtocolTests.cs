@@ -39,8 +39,7 @@ internal static class ProtocolTests
         Assert.Items(["1", "4 2 3", "9"], unsorted.Order().Select(each => $"{each}"));
         Assert.True(series < unsorted[1] && series > unsorted[2] && series.CompareTo(series.Copy()) == 0);
 
-        using PackedFunc iterator = Files.Dynamic.Call<PackedFunc>("Series.__iter__", series);
-        Assert.Items([4, 2, 3], iterator.Enumerate<int>());
+        Assert.Items([4, 2, 3], Files.Dynamic.Call<Stream<int>>("Series.__iter__", series));
         Assert.Equal(3, Number("Series.__len__", series));
         series.Dispose();
         Assert.Equal("Fixture.Series", series.ToString());
@@ -50,19 +49,18 @@ internal static class ProtocolTests
     {
         using var series = new Series([1, 2]);
         Assert.Throws<FerruleException>(() => series.All(Append), "has changed since");
-        using PackedFunc iterator = Files.Dynamic.Call<PackedFunc>("Series.__iter__", series);
-        Assert.Throws<FerruleException>(() => iterator.Enumerate<long>().All(Append), "has changed since");
+        using Stream<long> iterator = Files.Dynamic.Call<Stream<long>>("Series.__iter__", series);
+        Assert.Throws<FerruleException>(() => iterator.All(Append), "has changed since");
 
         using var scene = new Scene();
         scene.AddLayer();
         scene.AddLayer();
-        IEnumerable<Style> layers = scene.Layers();
-        foreach (Style layer in layers)
+        foreach (Style layer in scene.Layers())
         {
             layer.Level = 3;
         }
 
-        Assert.Items([3, 3], layers.Select(layer => layer.Level));
+        Assert.Items([3, 3], scene.Layers().Select(layer => layer.Level));
 
         bool Append(long item)
         {

@@ -6,6 +6,11 @@ namespace Ferrule.Tests;
 
 internal static class StressTests
 {
+    /// <summary>Enough for a view to get a native array of its own.</summary>
+    private const int StandInUses = 70;
+
+    private static readonly Worker?[] Workers = new Worker?[2];
+
     public static void Stress() =>
         Console.WriteLine($"     {Resident.Run(Race, $"{Program.Seed}", $"{Program.StressSeconds}")}");
 
@@ -34,6 +39,7 @@ internal static class StressTests
             }
         });
         Array.Clear(slots);
+        Array.Clear(Workers);
         Assert.Equal(before, Collected.Live(expected: before));
         Console.Write($"{steps} steps; ");
         Resident.StayedUnder(300);
@@ -44,7 +50,7 @@ internal static class StressTests
     {
         ref NDArray<float>? slot = ref slots[random.Next(slots.Length)];
         NDArray<float>? a = Volatile.Read(ref slot);
-        switch (a is null || a.IsClosed ? 0 : random.Next(16))
+        switch (a is null || a.IsClosed ? 0 : random.Next(18))
         {
             case 0:
                 float[] ones = [.. Enumerable.Repeat(1f, random.Next(1, 2000))];
@@ -95,9 +101,61 @@ internal static class StressTests
                 Threads.Run(2, _ => Assert.Equal(3, Sum(Ramp(3))));
                 KeepOnThreads(x => x, 2);
                 break;
+            case 13 when random.Next(10) == 0:
+                CancelAtSomeMoment(random, a!);
+                break;
+            case 14:
+                Assert.Equal(a!.Size, (long)Enumerable.Range(0, StandInUses).Average(_ => Sum(a)));
+                break;
             default:
                 Assert.Equal((a!.Size, 1f), ((long)Sum(a), a[random.NextInt64(a.Size)]));
                 break;
+        }
+    }
+
+    /// <summary>The calls share a few guarded objects, so that many are stopped as they wait.</summary>
+    private static void CancelAtSomeMoment(Random random, NDArray<float> a)
+    {
+        ref Worker? slot = ref Workers[random.Next(Workers.Length)];
+        Worker worker = Volatile.Read(ref slot) is { IsClosed: false } open ? open : slot = new Worker();
+        using var gate = new Gate();
+        using var source = new CancellationTokenSource();
+        CancellationToken token = source.Token;
+        Task call = random.Next(8) switch
+        {
+            0 => worker.WorkAsync(gate, token),
+            1 => worker.AddAsync(1, token),
+            2 => Threads.Start(() => worker.Work(gate, token)),
+            3 => Threads.Start(() => Runtime.WithCancellation(() => worker.Drain().Sum(), token)),
+            4 => WaitForStopAsync(gate, token),
+            5 => DoubledAfterAsync(gate, a.Cast<double>(), token),
+            6 => CallBackAsync(() => SumTo(1L << 62, token), token),
+            _ => Pull(Stall(gate, random.Next(4)), token),
+        };
+        Thread.SpinWait(random.Next(1 << random.Next(14)));
+        if (random.Next(8) == 0)
+        {
+            worker.Dispose();
+        }
+
+        source.Cancel();
+        gate.Open();
+        try
+        {
+            call.GetAwaiter().GetResult();
+        }
+        catch (OperationCanceledException exception)
+        {
+            Assert.Equal(token, exception.CancellationToken);
+        }
+
+        static async Task Pull(IAsyncEnumerable<long> items, CancellationToken token)
+        {
+            long next = 0;
+            await foreach (long item in items.WithCancellation(token))
+            {
+                Assert.Equal(next++, item);
+            }
         }
     }
 

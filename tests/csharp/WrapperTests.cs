@@ -56,7 +56,7 @@ internal static class WrapperTests
     public static void MembersMayBeDeclaredAgain()
     {
         // Most of this test is that the wrapper compiles, and that its table finds each twin.
-        Assert.Items(["A", "C", "D", "E", "Len"], Abstract(typeof(Lineage.Middle)));
+        Assert.Items(["A", "C", "D", "E", "H", "Len"], Abstract(typeof(Lineage.Middle)));
         Assert.Equal(typeof(Lineage.Twig), typeof(Lineage.Twig).GetMethod("A")!.ReturnType);
         RuntimeHelpers.RunClassConstructor(typeof(Lineage._LineageModule).TypeHandle);
         Assert.True(typeof(Lineage.Bag).IsAssignableTo(typeof(IEnumerable<int>)));
@@ -101,6 +101,8 @@ internal static class WrapperTests
         Assert.Equal((2.0, 1, true), (scene.Total(), scene.Layers().Count(), scene.Pop() is Measured));
         Assert.Equal(("1 2", 3L, 9.0), ($"{new Series([1, 2])}", new Series([1, 2]).Sum(), MakeShape("ring")!.Area()));
         Assert.Throws<ParseError>(() => FailTyped("parse"));
+        Assert.Equal((6, 1), (ScaledSteps(new Config { MaxSteps = 3, Threads = 2 }), WidthIndex(300)));
+        Assert.Equal((5, 3, 2), (Squares([1, 2]).Sum(), SumToAsync(3).Result, EchoSet().Count));
         using var model = new Affine.Model(threads: 1);
         NDArray<float> x = NDArray.From([1f, 2], 1, 2);
         Assert.Equal((5f, 4f), (model.Run(x).Y[0, 1], ((NDArray<float>)Onnx.Ops.Mul(x, x))[0, 1]));

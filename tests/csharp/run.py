@@ -28,6 +28,7 @@ CHECKOUT = HERE.parents[1]
 WORK = CHECKOUT / "build" / "csharp"
 PROGRAM = WORK / "suite"
 PREFIX = Path(os.environ.get("FERRULE_PREFIX") or Path(ferrule.__file__).parent)
+ENDLESS = CHECKOUT / "tests" / "fixture" / "endless.onnxtxt"
 FIXTURES = Path(os.environ["FERRULE_FIXTURES"])
 
 
@@ -71,7 +72,7 @@ def build_manual_module(name, page):
     subprocess.run([*command, "--", "-O0"], check=True, stdout=subprocess.DEVNULL)
 
 
-def build_echo_module(signature):
+def build_echo_module(signature, name=None):
     count = len(signature["functions"])
     source = WORK / "signature.c"
     source.write_text(
@@ -80,7 +81,7 @@ def build_echo_module(signature):
         f"const size_t function_count = {count};\n"
     )
     options = ["-shared", "-fPIC", "-fvisibility=hidden", f"-I{PREFIX / 'include'}", f"-L{PROGRAM}"]
-    library = PROGRAM / f"lib{signature['name']}.so"
+    library = PROGRAM / f"lib{name or signature['name']}.so"
     command = ["cc", *options, HERE / "echo.c", source, "-lferrule", "-o", library]
     subprocess.run(command, check=True)
 
@@ -111,6 +112,8 @@ def save_models():
         "custom", [node("Shift", ["x"], ["y"], domain="test", by=3)], [rows("x")], [rows("y")]
     )
 
+    onnx.save(onnx.parser.parse_model(ENDLESS.read_text()), PROGRAM / "endless.onnx")
+
     heavy = [node("Add", ["x", "table"], ["y"])]
     save_model("heavy", heavy, [rows("x")], [rows("y")], {"table": np.ones((2 << 20, 2))})
 
@@ -134,7 +137,7 @@ def save_models():
 
 def sources():
     modules = ["libimaging.so", "libdrawing.so", "affine.onnx", "pets.onnx"]
-    modules += ["liblarge.so", "libhiding.so", "liblineage.so"]
+    modules += ["liblarge.so", "libhiding.so", "liblineage.so", "endless.onnx"]
     csharp = languages.LANGUAGES["csharp"]
     fixture, peer = (probe.describe(PROGRAM / f"libfixture{each}.so") for each in ("", "_peer"))
     base = languages.name_packages(fixture)
@@ -147,6 +150,10 @@ def sources():
     earlier = signatures.renumbered(ferrule.load(PROGRAM / "libfixture.so").signature)
     names = {"--csharp-namespace": "Renumbered"}
     packages.append(languages.name_packages(reader.parse(json.dumps(earlier)), names)["csharp"])
+    for grown, namespace in ((False, "Before"), (True, "Growing")):
+        signature = probe.describe(PROGRAM / f"lib{'growing' if grown else 'before'}.so")
+        names = {"--csharp-namespace": namespace, "--nuget-id": "Growing"}
+        packages.append(languages.name_packages(signature, names)["csharp"])
     operators = ferrule.load(PREFIX / "lib" / "libferrule_onnx.so").ops()
     signature = reader.parse(operators.signature)
     packages.append(languages.name_operators(signature, csharp, installation.version()))
@@ -169,6 +176,8 @@ def prepare():
     build_echo_module(signatures.large())
     build_echo_module(signatures.hiding())
     build_echo_module(signatures.lineage())
+    build_echo_module(signatures.growing(grown=False), "before")
+    build_echo_module(signatures.growing(grown=True))
     save_models()
     for name, text in sources():
         path = WORK / "generated" / name

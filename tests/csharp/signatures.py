@@ -4,15 +4,18 @@ import json
 
 
 def renumbered(fixture):
-    """The fixture's Border as an earlier build had it: other numbers, `gone`, and no `zero`."""
+    """The fixture's enums as an earlier build had them: other numbers, `gone`, and no `zero`."""
     signature = json.loads(fixture)
-    wanted = {"echo_border", "echo_report", "echo_any", "visit_peak"}
+    wanted = {"echo_border", "echo_report", "echo_any", "visit_peak", "mode_bits", "mode_of"}
     signature["functions"] = [each for each in signature["functions"] if each["name"] in wanted]
-    kept = {"Border", "Peak", "Report"}
+    kept = {"Border", "Peak", "Report", "Mode"}
     signature["types"] = [each for each in signature["types"] if each["name"] in kept]
-    border = next(each for each in signature["types"] if each["name"] == "Border")
-    numbers = {"wrap": 0, "gone": 1, "mirror": -5}
-    border["values"] = [{"name": name, "value": value} for name, value in numbers.items()]
+    for enum, numbers in (
+        ("Border", {"wrap": 0, "gone": 1, "mirror": -5}),
+        ("Mode", {"read_write": 7, "execute": 1, "write": 2, "read": 4, "gone": 8}),
+    ):
+        entry = next(each for each in signature["types"] if each["name"] == enum)
+        entry["values"] = [{"name": name, "value": value} for name, value in numbers.items()]
     return signature
 
 
@@ -39,6 +42,7 @@ def hiding():
 
     enums = ["Shape", "Size", "IsClosed", "GetType", "Rank", "Twice2"]
     classes = ["Retain", "Codecs", "Argument", "Library", "Reference", "Once2", "Items"]
+    classes += ["Task", "Stream", "Span", "Elements", "Option", "Settings", "CancellationToken"]
     records = ["Dispose", "Fields", "NativeEnum", "Func", "ValueTuple", "Equals", "ToString"]
     field = {"name": "data", "type": {"kind": "array"}}
     types = [
@@ -52,9 +56,19 @@ def hiding():
     lone = {"kind": "tuple", "items": [{"kind": "tuple", "items": []}]}
     long = {"kind": "tuple", "items": [{"kind": "optional", "item": lone}] * 9}
     callback = {"kind": "function", "params": [named("Func"), named("Size")], "result": long}
+    choice = {"kind": "variant", "items": [named("Task"), "int8", "int8", "any", lone]}
+    stream = {"kind": "stream", "item": choice}
+    waits = [{"name": "cancellation_token", "type": {"kind": "list", "item": "int8"}}]
+    options = [
+        {"name": "fields", "type": named("Fields")},
+        {"name": "size", "type": named("Size"), "default": "a"},
+        {"name": "time_span", "type": "duration", "default": 1e30},
+    ]
+    types.append({"kind": "options", "name": "Flags", "fields": options})
     functions = [
         method | {"params": [{"name": "self", "type": named("Grid")}, *defaults]},
         {"name": "draw", "params": defaults},
+        {"name": "wait", "params": waits, "result": stream, "stoppable": True, "async": True},
         {"name": "visit", "params": [{"name": "function", "type": callback}]},
         *(
             {"name": name, "params": [{"name": "x", "type": type_}]}
@@ -109,6 +123,10 @@ def lineage():
         method("Root.e", "none", *defaults, dispatch="abstract"),
         method("Root.f", named("Root"), dispatch="virtual"),
         method("Root.g", named("Root")),
+        [
+            each | {"stoppable": True, "async": True}
+            for each in method("Root.h", {"kind": "stream", "item": "int8"}, dispatch="abstract")
+        ],
         method("Root.__len__", "uint64", dispatch="abstract"),
         method("Middle.a", named("Middle"), dispatch="abstract"),
         method("Middle.b", named("Root"), dispatch="virtual"),
@@ -130,3 +148,51 @@ def lineage():
     ]
     functions = [function for each in members for function in each]
     return {"format": 1, "name": "lineage", "types": types, "functions": functions}
+
+
+def growing(grown):
+    """A module before and after each way of growing. Its overloads differ in their results."""
+
+    def param(name, type_, *default):
+        return {"name": name, "type": type_} | ({"default": default[0]} if default else {})
+
+    def function(name, result, *params, more=(), **keys):
+        entry = {"name": name, "result": result, "params": [*params, *(more if grown else ())]}
+        return entry | {key: value for key, value in keys.items() if grown or key != "stoppable"}
+
+    def optional(item):
+        return {"kind": "optional", "item": item}
+
+    def view(dtype):
+        return {"kind": "array", "dtype": dtype, "shape": [None], "view": True}
+
+    box = {"kind": "named", "key": "growing.Box"}
+    config = {"kind": "named", "key": "growing.Config"}
+    numbers = {"kind": "list", "item": "float64"}
+    tag, b, c = param("tag", "int8"), param("b", "int32", 2), param("c", "string", "c")
+    pair = param("pair", {"kind": "tuple", "items": ["int8"] * 2}, [1, 2])
+    target = param("target", optional(numbers), [1])
+    member, awaited = {"owner": "growing.Box"}, {"async": True}
+    fields = [*([param("first", "int32", 7)] if grown else []), param("steps", "int32", 3)]
+    types = [
+        {"kind": "class", "name": "Box"},
+        {"kind": "options", "name": "Config", "fields": fields},
+    ]
+    functions = [
+        function("plain", "int8", tag, b, more=[c, param("d", "bool", True)]),
+        function("hidden", "int8", tag, b, c, pair, more=[target, param("e", "int8", 0)]),
+        function("stopped", "int8", tag, b, stoppable=True),
+        function("awaited", "int8", tag, b, more=[c], stoppable=True, **awaited),
+        function("spanned", "int8", tag, param("x", view("float32")), b, more=[target, c]),
+        function("listed", "int8", tag, param("x", numbers), more=[param("y", numbers, [])]),
+        function("configured", config, param("config", config)),
+        function("Box", box, more=[b], role="constructor", stoppable=True, **member),
+        function("Box.put", "none", param("self", box), b, more=[c], role="method", **member),
+        function("either", "int16", tag, param("x", view("float64"))),
+        function("either", "int32", tag, param("x", numbers)),
+        function("raw", "int16", tag, param("x", view("uint8"))),
+        function("raw", "int32", tag, param("x", "bytes")),
+        function("absent", "int16", tag, param("x", "string"), b),
+        function("absent", "int32", tag, param("x", optional(numbers))),
+    ]
+    return {"format": 1, "name": "growing", "types": types, "functions": functions}

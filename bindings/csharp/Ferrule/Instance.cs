@@ -95,7 +95,7 @@ public unsafe class Instance : NativeObject
     {
         ArgumentNullException.ThrowIfNull(module);
         using PackedFunc constructor = module.Function(className);
-        return new Reference(constructor.InvokeAny(args), null);
+        return constructor.InvokeAny(args, static owned => new Reference(owned, null));
     }
 
     /// <summary>What is equal for all the wrappers of one object, or null once this one is closed.</summary>

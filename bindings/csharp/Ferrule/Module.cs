@@ -55,6 +55,16 @@ public unsafe class Module : NativeObject
         return function.Call<T>(args);
     }
 
+    /// <summary>Calls a function by name, as <see cref="PackedFunc.CallAsync(object[])"/> does.</summary>
+    public Task<object?> CallAsync(string name, params object?[]? args) => CallAsync<object?>(name, args);
+
+    /// <summary>Calls a function by name, as <see cref="PackedFunc.CallAsync{T}(object[])"/> does.</summary>
+    public Task<T> CallAsync<T>(string name, params object?[]? args)
+    {
+        using PackedFunc function = Function(name);
+        return function.CallAsync<T>(args);
+    }
+
     /// <summary>Makes an independent owner of this module.</summary>
     public Module Retain() => Codec<Module>.Take(ToOwned());
 

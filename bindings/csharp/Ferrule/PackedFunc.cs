@@ -32,29 +32,30 @@ public sealed class PackedFunc : NativeObject
         return new PackedFunc(new Reference(Codec<object>.Write(callback, 0), null));
     }
 
-    /// <summary>Calls the function. The last arguments may be <see cref="Named"/>.</summary>
+    /// <summary>
+    /// Calls the function. The last arguments may be <see cref="Named"/>, and the very last a
+    /// <see cref="CancellationToken"/>.
+    /// </summary>
     /// <returns>
-    /// Null, a bool, long, ulong, double, string or byte[]; an object[] for a list or tuple; a
-    /// Dictionary for a map; an <see cref="EnumValue"/>, a <see cref="Record"/> or a
-    /// <see cref="NativeObject"/>.
+    /// Null, a bool, long, ulong, double, Complex, TimeSpan, string or byte[]; an object[] for a list or
+    /// tuple; a HashSet for a set; a Dictionary for a map or options; an <see cref="EnumValue"/>, a
+    /// <see cref="Record"/> or a <see cref="NativeObject"/>. A variant is its alternative's value.
     /// </returns>
     public object? Call(params object?[]? args) => Call<object?>(args);
 
     /// <summary>Calls the function and converts its result, to any type that an argument may have.</summary>
     /// <exception cref="InvalidCastException">The result is not a T.</exception>
-    public T Call<T>(params object?[]? args) => Codec<T>.Take(InvokeAny(args));
+    public T Call<T>(params object?[]? args) => InvokeAny(args, Codec<T>.Take);
 
-    /// <summary>The remaining items of a function that is an iterator, as <c>__iter__</c> gives one.</summary>
-    /// <exception cref="FerruleException">The object that it iterates has changed.</exception>
-    public IEnumerable<T> Enumerate<T>()
+    /// <summary>As <see cref="Call(object[])"/>, on a worker of <see cref="Runtime.Scheduler"/>.</summary>
+    /// <remarks>The arguments stay alive until the call ends, even if they are disposed.</remarks>
+    public Task<object?> CallAsync(params object?[]? args) => CallAsync<object?>(args);
+
+    /// <summary>As <see cref="Call{T}(object[])"/>, on a worker of <see cref="Runtime.Scheduler"/>.</summary>
+    public Task<T> CallAsync<T>(params object?[]? args)
     {
-        while (Codecs.Call<IReadOnlyList<T>>(this, []) is { Count: > 0 } items)
-        {
-            foreach (T item in items)
-            {
-                yield return item;
-            }
-        }
+        (Argument[] values, int names, CancellationToken token) = Parse(args);
+        return InvokeAsync<T>(values, names, token);
     }
 
     /// <summary>Makes an independent owner of this function.</summary>
@@ -70,9 +71,36 @@ public sealed class PackedFunc : NativeObject
         return Codec<string>.Take(Imports.ferrule_object_signature(hazard.Pointer, &result), &result);
     }
 
-    internal Value InvokeAny(object?[]? args)
+    /// <summary>Take converts the owned result. It runs under the token, which a stream keeps.</summary>
+    internal T InvokeAny<T>(object?[]? args, Func<Value, T> take)
+    {
+        (Argument[] values, int names, CancellationToken token) = Parse(args);
+        using Stop? stop = Stop.Begin(token);
+        return take(Invoke(values, names));
+    }
+
+    internal Value Invoke(ReadOnlySpan<Argument> args, int nameCount = 0)
+    {
+        using Hazard hazard = Protect();
+        return Calls.Call(hazard.Pointer, Info.ViewArguments, args, nameCount);
+    }
+
+    internal Task<T> InvokeAsync<T>(ReadOnlySpan<Argument> args, int nameCount, CancellationToken token)
+    {
+        using Value function = ToOwned();
+        return AsyncCall<T>.Start(function, args, nameCount, Codec<T>.Take, token);
+    }
+
+    /// <summary>A dynamic call's arguments, followed by the names of those that have them.</summary>
+    private static (Argument[] Values, int Names, CancellationToken Token) Parse(object?[]? args)
     {
         args = Spread(args);
+        CancellationToken token = default;
+        if (args is [.., CancellationToken last])
+        {
+            (args, token) = (args[..^1], last);
+        }
+
         int names = args.Count(static arg => arg is Named);
         var values = new Argument[args.Length + names];
         for (int i = 0; i < args.Length; i++)
@@ -92,12 +120,6 @@ public sealed class PackedFunc : NativeObject
             values[i] = Argument.Of(value);
         }
 
-        return Invoke(values, names);
-    }
-
-    internal Value Invoke(ReadOnlySpan<Argument> args, int nameCount = 0)
-    {
-        using Hazard hazard = Protect();
-        return Calls.Call(hazard.Pointer, Info.ViewArguments, args, nameCount);
+        return (values, names, token);
     }
 }

@@ -6,6 +6,34 @@ namespace Ferrule;
 /// <summary>What belongs to the whole process.</summary>
 public static unsafe class Runtime
 {
+    private static volatile TaskScheduler s_scheduler = new Workers();
+
+    /// <summary>Where async calls run, each of which blocks its thread. A change affects later calls.</summary>
+    /// <remarks>At first it is Ferrule's own: at most four threads more than there are processors.</remarks>
+    public static TaskScheduler Scheduler
+    {
+        get => s_scheduler;
+        set => s_scheduler = value ?? throw new ArgumentNullException(nameof(value));
+    }
+
+    /// <summary>Lets a token stop the calls that a body makes on this thread.</summary>
+    /// <remarks>It stops any call's wait for a guard, a stoppable function, and a stream between its items.</remarks>
+    /// <exception cref="OperationCanceledException">The token stopped a call, or was cancelled already.</exception>
+    public static T WithCancellation<T>(Func<T> body, CancellationToken cancellationToken)
+    {
+        ArgumentNullException.ThrowIfNull(body);
+        using Stop? stop = Stop.Begin(cancellationToken);
+        return body();
+    }
+
+    /// <inheritdoc cref="WithCancellation{T}(Func{T}, CancellationToken)"/>
+    public static void WithCancellation(Action body, CancellationToken cancellationToken)
+    {
+        ArgumentNullException.ThrowIfNull(body);
+        using Stop? stop = Stop.Begin(cancellationToken);
+        body();
+    }
+
     /// <summary>
     /// The native objects that are alive, and the bytes of their arrays and native sizes. Loaded
     /// libraries' modules and functions do not count.
@@ -14,7 +42,7 @@ public static unsafe class Runtime
     {
         Reclaimer.Reclaim();
         using Value counts = Builtins.Invoke("ferrule.live");
-        return (counts.Items[0].Bits, counts.Items[1].Bits);
+        return (counts.Items[0].Bits - StandIns.Count, counts.Items[1].Bits);
     }
 
     /// <summary>

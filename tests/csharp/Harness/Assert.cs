@@ -51,6 +51,21 @@ internal static class Assert
     public static T Throws<T>(Func<object?> action, params string[] words)
         where T : Exception => Throws<T>(() => { action(); }, words);
 
+    /// <summary>Expects a task that ends as cancelled by that token, and not as faulted.</summary>
+    public static async Task Cancelled(Task task, CancellationToken token)
+    {
+        await Task.WhenAny(task);
+        Equal(TaskStatus.Canceled, task.Status, $"{task.Exception}");
+        try
+        {
+            await task;
+        }
+        catch (OperationCanceledException exception)
+        {
+            Equal(token, exception.CancellationToken);
+        }
+    }
+
     private static bool Same(object? a, object? b) => (a, b) switch
     {
         (double x, double y) => BitConverter.DoubleToInt64Bits(x) == BitConverter.DoubleToInt64Bits(y),

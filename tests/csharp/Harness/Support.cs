@@ -1,5 +1,6 @@
 using System.Diagnostics;
 using System.Reflection;
+using System.Runtime.CompilerServices;
 
 namespace Ferrule.Tests;
 
@@ -34,6 +35,8 @@ internal static class Collected
         int rounds = 0;
         do
         {
+            // The thread that ended an async test may still be on its way out of it.
+            Thread.Sleep(5 * rounds * rounds);
             GC.Collect();
             GC.WaitForPendingFinalizers();
         }
@@ -59,6 +62,13 @@ internal static class Collected
 
 internal static class Threads
 {
+    /// <summary>Runs a body that may block, on a thread of its own.</summary>
+    public static Task Start(Action body) => Task.Factory.StartNew(body, TaskCreationOptions.LongRunning);
+
+    /// <summary>Waits for what has no event of its own.</summary>
+    public static void Until(Func<bool> condition, [CallerArgumentExpression(nameof(condition))] string text = "") =>
+        Assert.True(SpinWait.SpinUntil(condition, TimeSpan.FromSeconds(60)), text);
+
     /// <summary>Runs a body on several threads that start together, and rethrows their failures.</summary>
     public static void Run(int count, Action<int> body)
     {

@@ -52,9 +52,7 @@ public readonly record struct DType(byte Code, byte Bits, ushort Lanes = 1)
     /// <summary>The dtype whose elements are of type T.</summary>
     /// <exception cref="ArgumentException">No array holds that type.</exception>
     public static DType Of<T>() =>
-        TryOf(typeof(T), out DType dtype)
-            ? dtype
-            : throw new ArgumentException($"No array has elements of type {typeof(T)}.");
+        Known<T>.DType ?? throw new ArgumentException($"No array has elements of type {typeof(T)}.");
 
     /// <summary>The dtype with a NumPy-style name, such as <c>float32</c>.</summary>
     public static DType Parse(string name)
@@ -93,6 +91,11 @@ public readonly record struct DType(byte Code, byte Bits, ushort Lanes = 1)
         }
 
         return new NDArray(reference);
+    }
+
+    private static class Known<T>
+    {
+        public static readonly DType? DType = TryOf(typeof(T), out DType dtype) ? dtype : null;
     }
 
     private abstract class Element(Type type, DType dtype)

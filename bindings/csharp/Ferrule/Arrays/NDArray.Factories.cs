@@ -120,6 +120,14 @@ public unsafe partial class NDArray
         }
     }
 
+    /// <summary>An owned array that pins managed memory, which the shape must cover exactly.</summary>
+    internal static Value Pin<T>(ReadOnlyMemory<T> values, long[] shape, ArrayFlags flags)
+    {
+        DType dtype = DType.Of<T>();
+        MemoryHandle pin = values.Pin();
+        return Over(pin.Pointer, dtype, Device.Cpu, shape, null, flags, pin.Dispose);
+    }
+
     private static NDArray Create(DType dtype, ReadOnlySpan<long> shape, ArrayFlags flags)
     {
         Value result;
@@ -142,14 +150,8 @@ public unsafe partial class NDArray
         }
     }
 
-    private static NDArray<T> Pinned<T>(ReadOnlyMemory<T> values, long[] shape, ArrayFlags flags)
-    {
-        DType dtype = DType.Of<T>();
-        shape = ShapeOf(values.Length, shape);
-        MemoryHandle pin = values.Pin();
-        return (NDArray<T>)Objects.Create(
-            Over(pin.Pointer, dtype, Device.Cpu, shape, null, flags, pin.Dispose), Scope.Current);
-    }
+    private static NDArray<T> Pinned<T>(ReadOnlyMemory<T> values, long[] shape, ArrayFlags flags) =>
+        (NDArray<T>)Objects.Create(Pin(values, ShapeOf(values.Length, shape), flags), Scope.Current);
 
     private static NDArray<T> Pinned<T>(Array values)
     {

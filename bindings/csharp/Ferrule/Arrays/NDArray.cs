@@ -16,11 +16,17 @@ namespace Ferrule;
 /// </remarks>
 public unsafe partial class NDArray : NativeObject
 {
+    /// <summary>What a call may take in place of this view, while it is open.</summary>
+    internal volatile NativeObject? StandIn;
+
     // A view has no native object: it is its root's handle and a layout of its own.
     private readonly NDArray? _parent;
     private volatile bool _viewClosed;
     private volatile bool _hasViews;
     private volatile int _openAsOf;
+
+    // Since the last stand-in. Threads may lose each other's counts.
+    private int _uses;
 
     /// <summary>For generated classes: takes over a native array.</summary>
     protected internal NDArray(Reference reference)
@@ -177,11 +183,72 @@ public unsafe partial class NDArray : NativeObject
         ArrayFlags flags = IsReadOnly ? ArrayFlags.ReadOnly : ArrayFlags.None;
         int status = Imports.ferrule_array_view(
             hazard.Pointer, Rank, Layout.Shape, Layout.Strides, Layout.Offset, flags, &result);
-        return Errors.Check(status, &result);
+        Value owned = Errors.Check(status, &result);
+        if (_uses >= StandIns.Uses)
+        {
+            Adopt(owned.Retain());
+        }
+
+        return owned;
     }
 
-    /// <summary>Describes this protected view in stack space. Gives the size, or -1 if that will not do.</summary>
-    internal int Lend(Span<byte> space, Value* value)
+    /// <summary>Passes this protected view. Gives the stack space that it took, or -1 if it must be made.</summary>
+    internal int Lend(bool mayView, Hazards* hazards, Span<byte> space, Value* value)
+    {
+        if (StandIn is { } standIn && standIn.Handle.TryProtect(hazards, hazards->Depth))
+        {
+            *value = standIn.Borrowed;
+            return 0;
+        }
+
+        return ++_uses < StandIns.Uses && mayView ? Describe(space, value) : -1;
+    }
+
+    private protected static void Assign(in Value target, in Value source)
+    {
+        Value result;
+        Errors.Check(Imports.ferrule_array_assign(target.Object, source.Object, &result), &result);
+    }
+
+    private protected virtual NDArray View(Layout layout, bool readOnly) => new(this, layout, readOnly);
+
+    private protected sealed override void Close()
+    {
+        if (IsView)
+        {
+            _viewClosed = true;
+            Interlocked.MemoryBarrier();
+            if (_hasViews)
+            {
+                Handle.NoteClosedView();
+            }
+
+            Handle.CloseStandIns();
+        }
+        else
+        {
+            base.Close();
+        }
+    }
+
+    private void Adopt(Value owned)
+    {
+        _uses = 0;
+        NativeObject standIn = Handle.StandIns.Add(owned);
+
+        // Either a closer finds the stand-in, or this sees the close.
+        Interlocked.MemoryBarrier();
+        if (IsOpen)
+        {
+            StandIn = standIn;
+        }
+        else
+        {
+            Handle.CloseStandIns();
+        }
+    }
+
+    private int Describe(Span<byte> space, Value* value)
     {
         long[] shape = Layout.Shape;
         long[] strides = Layout.Strides;
@@ -208,31 +275,6 @@ public unsafe partial class NDArray : NativeObject
         tensor->ByteOffset = 0;
         *value = new Value(Tag.ArrayView, (long)tensor, (uint)(IsReadOnly ? ArrayFlags.ReadOnly : ArrayFlags.None));
         return size;
-    }
-
-    private protected static void Assign(in Value target, in Value source)
-    {
-        Value result;
-        Errors.Check(Imports.ferrule_array_assign(target.Object, source.Object, &result), &result);
-    }
-
-    private protected virtual NDArray View(Layout layout, bool readOnly) => new(this, layout, readOnly);
-
-    private protected sealed override void Close()
-    {
-        if (IsView)
-        {
-            _viewClosed = true;
-            Interlocked.MemoryBarrier();
-            if (_hasViews)
-            {
-                Handle.NoteClosedView();
-            }
-        }
-        else
-        {
-            base.Close();
-        }
     }
 
     /// <summary>Looks through the ancestors only if a view that has views was closed since the last look.</summary>

@@ -7,6 +7,9 @@ namespace Ferrule.Interop;
 /// <summary>One argument of a generated call. The default is none.</summary>
 public readonly struct Argument
 {
+    /// <summary>From about here on, pinning numbers costs less than copying them.</summary>
+    private const int LongList = 2048;
+
     // Three plain fields, which the JIT keeps in registers and folds where they are constants.
     internal readonly Tag Tag;
     internal readonly long Bits;
@@ -14,12 +17,15 @@ public readonly struct Argument
     // With Tag.Wrapper, a NativeObject or null. With Tag.Pending, a string or a Pending.
     internal readonly object? Source;
 
-    private Argument(Tag tag, long bits, object? source = null)
+    internal Argument(Tag tag, long bits, object? source = null)
     {
         Tag = tag;
         Bits = bits;
         Source = source;
     }
+
+    /// <summary>Stands for the next of a call's <see cref="Elements"/>.</summary>
+    public static Argument Span => new(Tag.ArrayView, 0);
 
     /// <summary>The object to pass, if this is one.</summary>
     internal NativeObject? Wrapper
@@ -47,12 +53,25 @@ public readonly struct Argument
     /// <summary>Passes a float.</summary>
     public static Argument Scalar(double value) => new(Tag.Float, BitConverter.DoubleToInt64Bits(value));
 
+    /// <summary>Passes a duration.</summary>
+    public static Argument Scalar(TimeSpan value) =>
+        new(Tag.Duration, BitConverter.DoubleToInt64Bits(value.TotalSeconds));
+
     /// <summary>Passes a member of an enum that the wrapper has defined.</summary>
     public static Argument Enum<T>(T value)
         where T : struct, Enum => Scalar(Codec<T>.Write(value, 0).Bits);
 
     /// <summary>Passes an array, instance, function or module.</summary>
     public static Argument Handle(NativeObject? value) => new(Tag.Wrapper, 0, value);
+
+    /// <summary>Passes a sequence as a stream, even if it is an array or an instance too.</summary>
+    public static Argument Stream<T>(IEnumerable<T>? items) =>
+        new(items is null ? Tag.None : Tag.Pending, 0, items is null ? null : new Typed<IEnumerable<T>>(items));
+
+    /// <summary>Passes a list that the callee copies before the call returns, which saves a copy here.</summary>
+    public static Argument Numbers<T>(IReadOnlyList<T>? values)
+        where T : unmanaged =>
+        values is T[] { Length: >= LongList } array ? new(Tag.Pending, 0, new Pinned<T>(array)) : Of(values);
 
     /// <summary>Passes a value of any supported type, converting it as T says.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -96,6 +115,12 @@ public readonly struct Argument
     private sealed class Typed<T>(T value) : Pending
     {
         public override Value Write(int depth) => Codec<T>.Write(value, depth);
+    }
+
+    private sealed class Pinned<T>(T[] values) : Pending
+    {
+        public override Value Write(int depth) =>
+            NDArray.Pin<T>(values, [values.Length], ArrayFlags.Borrowed | ArrayFlags.ReadOnly);
     }
 
     private sealed class Box(object value, Untyped codec) : Pending

@@ -46,6 +46,24 @@ public static class Codecs
     /// <summary>Defines <see cref="IReadOnlyList{T}"/>.</summary>
     public static void List<T>() => Codec<IReadOnlyList<T>>.Define(new ListCodec<IReadOnlyList<T>, T>());
 
+    /// <summary>Defines <see cref="IReadOnlySet{T}"/>.</summary>
+    public static void Set<T>() => Codec<IReadOnlySet<T>>.Define(new ListCodec<IReadOnlySet<T>, T>());
+
+    /// <summary>Defines <see cref="Ferrule.Stream{T}"/> and <see cref="IEnumerable{T}"/>.</summary>
+    public static void Stream<T>()
+    {
+        Codec<Stream<T>>.Define(new StreamCodec<Stream<T>, T>());
+        Codec<IEnumerable<T>>.Define(new StreamCodec<IEnumerable<T>, T>());
+    }
+
+    /// <summary>Defines a class of options, by the values that it keeps and the options that it knows.</summary>
+    public static void Options<T>(Func<Settings, T> create, Func<T, Settings> settings, Option[] options) =>
+        Codec<T>.Define(new OptionsCodec<T>(create, settings, options));
+
+    /// <summary>Defines one alternative of a variant, which has a value of TValue.</summary>
+    public static void Alternative<TVariant, T, TValue>(int position, Func<TValue, T> wrap, Func<T, TValue> unwrap)
+        where T : TVariant => VariantCodec<TVariant>.Add(position, wrap, unwrap);
+
     /// <summary>Defines <see cref="IReadOnlyDictionary{TKey, TValue}"/>.</summary>
     public static void Map<TKey, TValue>() =>
 #pragma warning disable CS8714 // A null key fails as it is read, not here.
@@ -60,16 +78,6 @@ public static class Codecs
     /// <summary>Defines a delegate of that many parameters. What wrap makes calls <see cref="Call{T}"/>.</summary>
     public static void Function<T>(int count, Run<T> run, Func<PackedFunc, T> wrap)
         where T : Delegate => Codec<T>.Define(new DelegateCodec<T>(count, run, wrap));
-
-    /// <summary>The items of a method that gives an iterator. Each enumeration calls it anew.</summary>
-    public static IEnumerable<T> Iterate<T>(Func<PackedFunc> begin)
-    {
-        using PackedFunc iterator = begin();
-        foreach (T item in iterator.Enumerate<T>())
-        {
-            yield return item;
-        }
-    }
 
     /// <summary>Calls a function that native code has given. For one without a result, T is object.</summary>
     public static T Call<T>(PackedFunc function, ReadOnlySpan<Argument> args) => Codec<T>.Take(function.Invoke(args));

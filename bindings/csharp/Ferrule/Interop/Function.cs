@@ -80,8 +80,46 @@ public sealed unsafe class Function
     public T Call<T>(Argument a, Argument b, Argument c, Argument d, Argument e, Argument f) =>
         CallInline<T>(6, a, b, c, d, e, f);
 
+    /// <summary>Calls with a token, and with a span for each <see cref="Argument.Span"/> in turn.</summary>
+    public T Call<T>(
+        Span<Argument> args,
+        CancellationToken cancellationToken,
+        Elements a = default,
+        Elements b = default,
+        Elements c = default,
+        Elements d = default,
+        Elements e = default,
+        Elements f = default)
+    {
+        // Around the conversion too, since a stream in the result keeps the token.
+        using Stop? stop = Stop.Begin(cancellationToken);
+        return Codec<T>.Take(Invoke(args, a, b, c, d, e, f));
+    }
+
+    /// <summary>Calls on a worker. The arguments are converted, and so retained, before this returns.</summary>
+    public Task<T> CallAsync<T>(ReadOnlySpan<Argument> args, CancellationToken cancellationToken)
+    {
+        RequireBound();
+        return AsyncCall<T>.Start(new Value(Tag.Function, _pointer), args, 0, Codec<T>.Take, cancellationToken);
+    }
+
     /// <summary>Calls a constructor, for a generated class to pass the result to its base.</summary>
     public Reference Construct(ReadOnlySpan<Argument> args) => new(Invoke(args), Scope.Current);
+
+    /// <summary>Calls a constructor with a token, and with a span for each <see cref="Argument.Span"/>.</summary>
+    public Reference Construct(
+        Span<Argument> args,
+        CancellationToken cancellationToken,
+        Elements a = default,
+        Elements b = default,
+        Elements c = default,
+        Elements d = default,
+        Elements e = default,
+        Elements f = default)
+    {
+        using Stop? stop = Stop.Begin(cancellationToken);
+        return new Reference(Invoke(args, a, b, c, d, e, f), Scope.Current);
+    }
 
     /// <summary>Finds this function in a module, and throws if any of its prototypes is not there.</summary>
     internal PackedFunc Find(Module module)
@@ -102,15 +140,25 @@ public sealed unsafe class Function
         _readyAndQuick = _ready && (_info.Flags & Imports.FunctionQuick) != 0;
     }
 
-    /// <summary>Passes a scalar, or protects and passes a whole object.</summary>
+    /// <summary>Passes a scalar, or protects and passes a whole object or a view's stand-in.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private static bool TryPass(Argument arg, Value* value, Hazards* hazards, nint* slot)
     {
         if (arg.Wrapper is NativeObject wrapper)
         {
+            if (wrapper.IsView)
+            {
+                if (Unsafe.As<NDArray>(wrapper).StandIn is not { } standIn)
+                {
+                    return false;
+                }
+
+                wrapper = standIn;
+            }
+
             *value = wrapper.Borrowed;
             Volatile.Write(ref *slot, wrapper.Borrowed.Object);
-            return !wrapper.IsView && wrapper.Handle.Admits(hazards);
+            return wrapper.Handle.Admits(hazards);
         }
 
         *slot = 0;
@@ -187,14 +235,47 @@ public sealed unsafe class Function
         return Call<T>(args[..count]);
     }
 
-    private Value Invoke(ReadOnlySpan<Argument> args)
+    private void RequireBound()
     {
         if (_pointer == 0)
         {
             _library.Load();
         }
+    }
 
+    private Value Invoke(ReadOnlySpan<Argument> args)
+    {
+        RequireBound();
         return Calls.Call(_pointer, _info.ViewArguments, Renumbered is { } enums ? Renumber(args, enums) : args);
+    }
+
+    private Value Invoke(
+        Span<Argument> args, in Elements a, in Elements b, in Elements c, in Elements d, in Elements e, in Elements f)
+    {
+        Elements.Vector* vectors = stackalloc Elements.Vector[Elements.MostInCall];
+        fixed (byte* pa = a, pb = b, pc = c, pd = d, pe = e, pf = f)
+        {
+            int count = 0;
+            foreach (ref Argument arg in args)
+            {
+                if (arg.Tag == Tag.ArrayView)
+                {
+                    Elements.Vector* room = vectors + count;
+                    arg = count++ switch
+                    {
+                        0 => a.Lend(pa, room),
+                        1 => b.Lend(pb, room),
+                        2 => c.Lend(pc, room),
+                        3 => d.Lend(pd, room),
+                        4 => e.Lend(pe, room),
+                        5 => f.Lend(pf, room),
+                        _ => throw new ArgumentException($"A call takes at most {Elements.MostInCall} spans."),
+                    };
+                }
+            }
+
+            return Invoke(args);
+        }
     }
 
     private static Argument[] Renumber(ReadOnlySpan<Argument> args, Enumeration?[] enums) =>

@@ -115,8 +115,11 @@ public sealed class Library
 
     /// <summary>Defines an enum, by each member's native name and its number in the wrapper.</summary>
     public void Enum<T>(string key, (string Name, long Number)[] members)
-        where T : struct, Enum =>
-        Codec<T>.Define(new EnumCodec<T>(new Enumeration(new Members(key, members), () => FindType(key))));
+        where T : struct, Enum => Define<T>(key, new Members(key, members));
+
+    /// <summary>As <see cref="Enum{T}"/>, for an enum whose values are unions of its members.</summary>
+    public void Flags<T>(string key, (string Name, long Number)[] members)
+        where T : struct, Enum => Define<T>(key, new Members(key, members, flags: true));
 
     internal static void RequireVersion(int version, Assembly assembly)
     {
@@ -159,6 +162,9 @@ public sealed class Library
             }
         }
     }
+
+    private void Define<T>(string key, Members members) =>
+        Codec<T>.Define(new EnumCodec<T>(new Enumeration(members, () => FindType(key))));
 
     private void Add(GeneratedClass generated)
     {

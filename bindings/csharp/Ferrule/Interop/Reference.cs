@@ -28,8 +28,8 @@ public readonly struct Reference
     internal Handle Handle { get; }
 }
 
-/// <summary>Marks a generated record or class with the key of its native type.</summary>
-/// <param name="key">The key in the module's signature.</param>
+/// <summary>Marks a generated type with the key of its native type.</summary>
+/// <param name="key">The key in the module's signature; a variant has none, and gives its kind.</param>
 /// <remarks>
 /// A record's constructor takes its fields in order, and it has a property of the same name for
 /// each. A class has a constructor, which may be private, that takes a <see cref="Reference"/>.
@@ -40,6 +40,6 @@ public sealed class NativeTypeAttribute(string key) : Attribute
     /// <summary>The key in the module's signature.</summary>
     public string Key { get; } = key;
 
-    /// <summary>For a class: the one whose static constructor defines it.</summary>
+    /// <summary>For any but a record: the class whose static constructor defines it.</summary>
     public Type? Table { get; set; }
 }

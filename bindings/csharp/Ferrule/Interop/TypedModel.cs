@@ -49,6 +49,17 @@ public abstract class TypedModel : IDisposable
     /// <summary>Runs the model, and converts its results.</summary>
     protected T Call<T>(ReadOnlySpan<Argument> inputs) => Codec<T>.Take(_run.Invoke(inputs));
 
+    /// <summary>Runs the model until a token stops it.</summary>
+    protected T Call<T>(ReadOnlySpan<Argument> inputs, CancellationToken cancellationToken)
+    {
+        using Stop? stop = Stop.Begin(cancellationToken);
+        return Call<T>(inputs);
+    }
+
+    /// <summary>Runs the model on a worker.</summary>
+    protected Task<T> CallAsync<T>(ReadOnlySpan<Argument> inputs, CancellationToken cancellationToken) =>
+        _run.InvokeAsync<T>(inputs, 0, cancellationToken);
+
     private static ModelFileAttribute FileOf(Type type)
     {
         ModelFileAttribute file = type.GetCustomAttribute<ModelFileAttribute>()

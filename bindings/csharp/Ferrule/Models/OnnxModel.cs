@@ -56,10 +56,17 @@ public sealed class OnnxModel : Module
     public int OutputIndex(string name) => AskPlugin<int>("output_index", name);
 
     /// <summary>Runs the model. Any number of threads may do so at once.</summary>
-    /// <param name="inputs">The inputs in order, the last of which may be <see cref="Named"/>.</param>
+    /// <param name="inputs">
+    /// The inputs in order, the last of which may be <see cref="Named"/>. A <see cref="CancellationToken"/>
+    /// after them stops the run between two nodes.
+    /// </param>
     /// <returns>The outputs by name: arrays, and for the rest what a dynamic call gives.</returns>
     public IReadOnlyDictionary<string, object?> Run(params object?[]? inputs) =>
         Call<IReadOnlyDictionary<string, object?>>("run", inputs);
+
+    /// <summary>As <see cref="Run"/>, on a worker of <see cref="Runtime.Scheduler"/>.</summary>
+    public Task<IReadOnlyDictionary<string, object?>> RunAsync(params object?[]? inputs) =>
+        CallAsync<IReadOnlyDictionary<string, object?>>("run", inputs);
 
     /// <summary>Makes a model that shares this one's weights, and computes only some of its outputs.</summary>
     /// <exception cref="FerruleException">A name is not an output's; the message lists those that are.</exception>

@@ -33,6 +33,12 @@ public sealed class OnnxRunner : IDisposable
     /// <summary>Runs the model. Outputs that have no buffer are allocated, whatever their size.</summary>
     public void Run() => _run.Invoke([Interop.Argument.Handle(_native)]).Dispose();
 
+    /// <summary>Runs the model until a token stops it, between two nodes.</summary>
+    public void Run(CancellationToken cancellationToken) => Runtime.WithCancellation(Run, cancellationToken);
+
+    /// <summary>Runs the model on a worker of <see cref="Runtime.Scheduler"/>.</summary>
+    public Task RunAsync(CancellationToken cancellationToken = default) => _run.CallAsync(_native, cancellationToken);
+
     /// <summary>An output of the last run, by position.</summary>
     public T Output<T>(int index) => _plugin.Call<T>("Runner.output", _native, index);
 

@@ -15,10 +15,7 @@ internal static unsafe class Calls
     /// <summary>Gives the owned result. The last arguments are names, for as many of those before them.</summary>
     public static Value Call(nint function, ulong viewArguments, ReadOnlySpan<Argument> args, int nameCount = 0)
     {
-        if (args.Length - nameCount > Imports.MaxArguments)
-        {
-            RefuseCount(args.Length - nameCount);
-        }
+        RequireCount(args.Length - nameCount);
 
         // The bits are for positions, which an argument that goes by name does not have.
         int positional = args.Length - (2 * nameCount);
@@ -51,8 +48,32 @@ internal static unsafe class Calls
         }
     }
 
-    private static void RefuseCount(int count) =>
-        throw new ArgumentException($"A call takes at most {Imports.MaxArguments} arguments, but got {count}.");
+    /// <summary>As the other overload, for values that the caller owns.</summary>
+    public static Value Call(nint function, ReadOnlySpan<Value> args, int nameCount)
+    {
+        Hazards* hazards = Hazards.Current;
+        int mark = hazards->Depth;
+        *hazards->Push(mark, 1) = 0;
+        fixed (Value* values = args)
+        {
+            Value result;
+            int status = Enter(function, values, args.Length - nameCount, nameCount, &result);
+            hazards->PopTo(mark);
+            return Errors.Check(status, &result);
+        }
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static void RequireCount(int count)
+    {
+        if (count > Imports.MaxArguments)
+        {
+            Refuse(count);
+        }
+
+        static void Refuse(int count) =>
+            throw new ArgumentException($"A call takes at most {Imports.MaxArguments} arguments, but got {count}.");
+    }
 
     /// <summary>Lends each argument or marks its value as pending, and says whether none is.</summary>
     private static bool LendAll(
@@ -85,9 +106,8 @@ internal static unsafe class Calls
         {
             *value = wrapper.Borrowed;
             return !wrapper.Handle.TryProtect(hazards, hazards->Depth) ? -1
-                : !wrapper.IsView ? 0
-                : mayView ? Unsafe.As<NDArray>(wrapper).Lend(space, value)
-                : -1;
+                : wrapper.IsView ? Unsafe.As<NDArray>(wrapper).Lend(mayView, hazards, space, value)
+                : 0;
         }
 
         *value = arg.Immediate;

@@ -2,6 +2,12 @@ using System.Runtime.InteropServices;
 
 namespace Ferrule.Native;
 
+/// <summary>A context that has something to end when native code lets go of it.</summary>
+internal interface IReleased
+{
+    void Release();
+}
+
 /// <summary>Managed objects that native objects own: callbacks, exceptions, pins and subclasses' objects.</summary>
 internal static unsafe class Contexts
 {
@@ -79,6 +85,7 @@ internal static unsafe class Contexts
         try
         {
             (target as Action)?.Invoke();
+            (target as IReleased)?.Release();
         }
         catch (Exception)
         {

@@ -89,6 +89,7 @@ internal static unsafe class Errors
         "closed" => new ObjectDisposedException(message, inner),
         "not_found" => new FileNotFoundException(message, inner),
         "memory" => new OutOfMemoryException(message, inner),
+        "cancelled" => new OperationCanceledException(message, inner, Stop.Cancelled),
         _ => new FerruleException(message, inner) { Kind = kind },
     };
 
@@ -102,6 +103,7 @@ internal static unsafe class Errors
         ObjectDisposedException => "closed",
         FileNotFoundException => "not_found",
         OutOfMemoryException => "memory",
+        OperationCanceledException => "cancelled",
         _ => "runtime",
     };
 }

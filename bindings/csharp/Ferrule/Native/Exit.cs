@@ -11,11 +11,16 @@ internal static class Exit
 
     private const int Poll = 5;
 
+    private static readonly CancellationTokenSource Beginning = new();
+
     // The reclaimer's gate covers both.
     private static Thread? s_exiting;
     private static long s_holdsUntil;
 
     public static bool HasBegun => s_exiting is not null;
+
+    /// <summary>Stops the calls that can be stopped, so that they end within the grace.</summary>
+    public static CancellationToken Token => Beginning.Token;
 
     public static void Begin(object? sender, EventArgs args)
     {
@@ -25,6 +30,12 @@ internal static class Exit
             s_holdsUntil = long.MaxValue;
             Reclaimer.DismissAll();
             Interlocked.MemoryBarrierProcessWide();
+        }
+
+        // On another thread, since a module's listener may block.
+        new Thread(Beginning.Cancel) { IsBackground = true }.UnsafeStart();
+        lock (Reclaimer.Gate)
+        {
             long end = Environment.TickCount64 + Grace;
             while (Reclaimer.OthersAreBusy() && Environment.TickCount64 < end)
             {
@@ -35,6 +46,18 @@ internal static class Exit
         }
 
         Contexts.Retire();
+    }
+
+    /// <summary>Holds back a stopped call's outcome, lest its exception, unhandled, spoil the exit.</summary>
+    public static void Linger()
+    {
+        if (HasBegun)
+        {
+            lock (Reclaimer.Gate)
+            {
+                Admit();
+            }
+        }
     }
 
     /// <summary>Precedes a thread's outermost call, under the gate, which it lets go of while it waits.</summary>

@@ -17,6 +17,7 @@ internal sealed unsafe class Handle : SafeHandle
     private nint _state;
     private int _closedViews;
     private bool _finalized;
+    private StandIns? _standIns;
 
     /// <summary>Takes over an owned reference.</summary>
     public Handle(nint pointer)
@@ -38,6 +39,10 @@ internal sealed unsafe class Handle : SafeHandle
 
     /// <summary>Changes whenever a view of this array is closed that has views of its own.</summary>
     public int ClosedViews => Volatile.Read(ref _closedViews);
+
+    public StandIns StandIns => LazyInitializer.EnsureInitialized(ref _standIns, static () => new StandIns());
+
+    public void CloseStandIns() => Volatile.Read(ref _standIns)?.Clear();
 
     public void NoteClosedView() => Interlocked.Increment(ref _closedViews);
 
@@ -73,6 +78,7 @@ internal sealed unsafe class Handle : SafeHandle
         Hazards* hazards = Hazards.Current;
         bool alone = Interlocked.Exchange(ref _state, Closed) == (nint)hazards;
         Scope?.Forget(this);
+        CloseStandIns();
         if (alone && !hazards->Held.Contains(handle))
         {
             Imports.ferrule_object_release(handle);

@@ -7,7 +7,7 @@ using System.Runtime.InteropServices;
 namespace Ferrule.Native;
 
 /// <summary>
-/// The functions of ferrule.h, which states their contracts. None suppresses the GC transition,
+/// The functions of ferrule.h and stop.h, which state their contracts. None suppresses the GC transition,
 /// since a call or a release may run managed code.
 /// </summary>
 internal static unsafe partial class Imports
@@ -21,6 +21,7 @@ internal static unsafe partial class Imports
     public const int MaxNesting = 64;
     public const uint LoadMapped = 1;
     public const uint FunctionQuick = 1;
+    public const uint FunctionStoppable = 4;
 
     [LibraryImport(Library)]
     public static partial void ferrule_object_retain(nint handle);
@@ -51,6 +52,12 @@ internal static unsafe partial class Imports
 
     [LibraryImport(Library)]
     public static partial int ferrule_list_create(Value* items, nuint count, Value* result);
+
+    [LibraryImport(Library)]
+    public static partial int ferrule_list_pack(DType dtype, void* data, nuint count, Value* result);
+
+    [LibraryImport(Library)]
+    public static partial void* ferrule_list_block(nint list, out DType dtype, out nuint count);
 
     [LibraryImport(Library)]
     public static partial int ferrule_map_create(Value* items, nuint count, Value* result);
@@ -162,4 +169,17 @@ internal static unsafe partial class Imports
 
     [LibraryImport(Library)]
     public static partial int ferrule_array_save(nint array, ReadOnlySpan<byte> path, Value* result);
+
+    [LibraryImport(Library)]
+    public static partial int ferrule_stop_create(Value* result);
+
+    [LibraryImport(Library)]
+    public static partial void ferrule_stop_request(nint token);
+
+    [LibraryImport(Library)]
+    public static partial nint ferrule_stop_swap(nint token);
+
+    [LibraryImport(Library)]
+    public static partial int ferrule_stop_listen(
+        nint token, delegate* unmanaged<nint, void> call, nint context, nint deleter, Value* result);
 }

@@ -17,6 +17,7 @@ internal enum Tag
     UInt = 3,
     Float = 4,
     Enum = 5,
+    Duration = 6,
     StringView = 16,
     BytesView = 17,
     ArrayView = 18,
@@ -31,6 +32,11 @@ internal enum Tag
     Module = 40,
     Instance = 41,
     Error = 42,
+    Variant = 43,
+    Stream = 44,
+    Set = 45,
+    Complex = 46,
+    Options = 47,
 }
 
 /// <summary>ferrule_value. Only its owner disposes it, and only once.</summary>
@@ -46,7 +52,7 @@ internal readonly unsafe struct Value(Tag tag, long bits, uint extra = 0) : IDis
 
     public double Real => BitConverter.Int64BitsToDouble(Bits);
 
-    /// <summary>The items of a list, tuple, record or map, borrowed from this value.</summary>
+    /// <summary>The items of a list or map object, borrowed from this value.</summary>
     public ReadOnlySpan<Value> Items =>
         new(Imports.ferrule_object_items(Object, out nuint count), checked((int)count));
 

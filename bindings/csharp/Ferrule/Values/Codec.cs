@@ -1,3 +1,4 @@
+using System.Numerics;
 using System.Runtime.CompilerServices;
 using Ferrule.Native;
 
@@ -18,6 +19,10 @@ internal abstract unsafe class Codec<T>
     // Not a static initializer, which would wrap the error for an unsupported type.
     public static Codec<T> Current => s_current ?? Choose();
 
+    public static Codec<T>? Defined => s_current;
+
+    protected virtual bool ReadsVariants => false;
+
     public static void Define(Codec<T> codec)
     {
         s_current = codec;
@@ -25,8 +30,11 @@ internal abstract unsafe class Codec<T>
     }
 
     /// <summary>Converts a borrowed value. The arrays in it join the scope.</summary>
+    /// <remarks>To any type but a wrapper's own for it, a variant is the value of its alternative.</remarks>
     public static T Read(in Value value, Scope? scope) =>
-        value.TryToScalar(out T scalar) || IsNull(value.Tag) ? scalar : Current.ReadSome(value, scope);
+        value.TryToScalar(out T scalar) || IsNull(value.Tag) ? scalar
+        : value.Tag == Tag.Variant && !Current.ReadsVariants ? Read(value.Items[0], scope)
+        : Current.ReadSome(value, scope);
 
     /// <summary>Makes an owned value, which lies inside depth lists and maps.</summary>
     public static Value Write(T value, int depth) =>
@@ -69,15 +77,19 @@ internal abstract unsafe class Codec<T>
         {
             _ when type == typeof(object) || type == typeof(Delegate) => new DynamicCodec<T>(),
             _ when type == typeof(string) => new StringCodec(),
+            _ when type == typeof(TimeSpan) => new DurationCodec(),
+            _ when type == typeof(Complex) || type == typeof(Complex64) => new ComplexCodec<T>(),
             _ when type == typeof(byte[]) => new BytesCodec(),
             _ when type == typeof(object[]) => new ListCodec<T, object?>(),
+            _ when type == typeof(HashSet<object>) => new ListCodec<T, object?>(),
+            _ when type == typeof(Stream<object>) => new StreamCodec<T, object?>(),
             _ when type == typeof(Dictionary<object, object>) => new MapCodec<T, object, object?>(),
             _ when type == typeof(EnumValue) => new EnumValueCodec(),
             _ when type == typeof(Record) => new RecordCodec(),
             _ when type == typeof(bool) || (DType.TryOf(type, out DType dtype) && dtype.IsInteger) =>
                 new IntegerCodec<T>(),
             _ when DType.TryOf(type, out DType dtype) && dtype.IsFloat => new FloatCodec<T>(),
-            _ when type.IsAssignableTo(typeof(NativeObject)) => new ObjectCodec<T>(),
+            _ when type.IsAssignableTo(typeof(NativeObject)) && !Streams.Is(type) => new ObjectCodec<T>(),
             _ => Reflected.Create<T>(),
         };
 

@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using Ferrule.Interop;
 using Ferrule.Native;
@@ -33,14 +34,14 @@ internal unsafe ref struct OwnedItems
         }
     }
 
-    /// <summary>Makes an owned list, tuple or map.</summary>
-    public readonly Value Finish(Tag tag)
+    /// <summary>Makes an owned map, or a list object with that tag.</summary>
+    public readonly Value Finish(Tag tag, uint extra = 0)
     {
         Value result;
         int status = tag == Tag.Map
             ? Imports.ferrule_map_create(_values, _count, &result)
             : Imports.ferrule_list_create(_values, _count, &result);
-        return new Value(tag, Errors.Check(status, &result).Bits);
+        return new Value(tag, Errors.Check(status, &result).Bits, extra);
     }
 
     public readonly void Dispose()
@@ -60,30 +61,69 @@ internal unsafe ref struct OwnedItems
     }
 }
 
-internal sealed class ListCodec<TList, T> : Codec<TList>
+/// <summary>A list or a set. Either crosses as a list, which every module takes for both.</summary>
+internal sealed unsafe class ListCodec<TList, T> : Codec<TList>
 {
-    protected override TList ReadSome(in Value value, Scope? scope)
+    /// <summary>The dtype of a block of such items, if they can lie in one.</summary>
+    private static readonly DType? Packed =
+        typeof(T).IsPrimitive && DType.TryOf(typeof(T), out DType dtype) && (dtype.IsInteger || dtype.IsFloat)
+            ? dtype
+            : null;
+
+    public static T[] ReadItems(in Value list, Scope? scope)
     {
-        if (value.Tag is not (Tag.List or Tag.Tuple))
+        if (Block(list) is { IsEmpty: false } block)
         {
-            throw Mismatch(value);
+            T[] numbers = GC.AllocateUninitializedArray<T>(block.Length);
+            block.CopyTo(numbers);
+            return numbers;
         }
 
-        ReadOnlySpan<Value> items = value.Items;
+        ReadOnlySpan<Value> items = list.Items;
         var result = new T[items.Length];
         for (int i = 0; i < items.Length; i++)
         {
             result[i] = Codec<T>.Read(items[i], scope);
         }
 
-        return result is TList array ? array
-            : typeof(TList) == typeof(List<T>) ? (TList)(object)new List<T>(result)
+        return result;
+    }
+
+    /// <summary>The numbers of a list that has them in a block of just this type, or else none.</summary>
+    public static ReadOnlySpan<T> Block(in Value list)
+    {
+        if (Packed is null)
+        {
+            return default;
+        }
+
+        void* data = Imports.ferrule_list_block(list.Object, out DType dtype, out nuint count);
+        return data != null && dtype == Packed ? new ReadOnlySpan<T>(data, checked((int)count)) : default;
+    }
+
+    protected override TList ReadSome(in Value value, Scope? scope)
+    {
+        T[] items = value.Tag is Tag.List or Tag.Tuple or Tag.Set ? ReadItems(value, scope) : throw Mismatch(value);
+        return items is TList array ? array
+            : typeof(TList).IsAssignableFrom(typeof(List<T>)) ? (TList)(object)new List<T>(items)
+            : typeof(TList).IsAssignableFrom(typeof(HashSet<T>)) ? (TList)(object)new HashSet<T>(items)
             : throw Mismatch(value);
     }
 
     protected override Value WriteSome(TList value, int depth)
     {
         var list = (IEnumerable<T>)value!;
+        if (Packed is DType dtype)
+        {
+            ReadOnlySpan<T> numbers =
+                list is List<T> growing ? CollectionsMarshal.AsSpan(growing) : list as T[] ?? [.. list];
+            fixed (byte* data = &Unsafe.As<T, byte>(ref MemoryMarshal.GetReference(numbers)))
+            {
+                Value result;
+                return Errors.Check(Imports.ferrule_list_pack(dtype, data, (nuint)numbers.Length, &result), &result);
+            }
+        }
+
         using var items = new OwnedItems(depth, list.TryGetNonEnumeratedCount(out int count) ? count : 0);
         foreach (T item in list)
         {
@@ -99,7 +139,8 @@ internal sealed class MapCodec<TMap, TKey, TValue> : Codec<TMap>
 {
     protected override TMap ReadSome(in Value value, Scope? scope)
     {
-        if (value.Tag != Tag.Map || !typeof(TMap).IsAssignableFrom(typeof(Dictionary<TKey, TValue>)))
+        if (value.Tag is not (Tag.Map or Tag.Options)
+            || !typeof(TMap).IsAssignableFrom(typeof(Dictionary<TKey, TValue>)))
         {
             throw Mismatch(value);
         }

@@ -21,7 +21,9 @@ internal sealed class DeclaredType
         Name = (string)entry["name"]!;
         FieldNames = [.. Entries(entry, "fields").Select(field => (string)field["name"]!)];
         Values = new Members(
-            Key, [.. Entries(entry, "values").Select(value => ((string)value["name"]!, (long)value["value"]!))]);
+            Key,
+            [.. Entries(entry, "values").Select(value => ((string)value["name"]!, (long)value["value"]!))],
+            entry.GetValueOrDefault("flags") is true);
         uint parent = entry.GetValueOrDefault("base") is string key
             ? Imports.ferrule_module_type(_module, Text.Terminated(key, nameof(key)))
             : 0;

@@ -1,3 +1,4 @@
+using System.Numerics;
 using Ferrule.Native;
 
 namespace Ferrule.Values;
@@ -15,15 +16,19 @@ internal sealed class DynamicCodec<T> : Codec<T>
             Tag.Int => value.Bits,
             Tag.UInt => (ulong)value.Bits,
             Tag.Float => value.Real,
+            Tag.Duration => Codec<TimeSpan>.Read(value, scope),
+            Tag.Complex => Codec<Complex>.Read(value, scope),
             Tag.Enum => Codec<EnumValue>.Read(value, scope),
             Tag.String or Tag.StringView => Codec<string>.Read(value, scope),
             Tag.Bytes or Tag.BytesView => Codec<byte[]>.Read(value, scope),
             Tag.List or Tag.Tuple => Codec<object?[]>.Read(value, scope),
             Tag.Record => Codec<Record>.Read(value, scope),
-            Tag.Map => Codec<Dictionary<object, object?>>.Read(value, scope),
+            Tag.Set => Codec<HashSet<object?>>.Read(value, scope),
+            Tag.Stream => Codec<Stream<object?>>.Read(value, scope),
+            Tag.Map or Tag.Options => Codec<Dictionary<object, object?>>.Read(value, scope),
             Tag.Array or Tag.Function or Tag.Module or Tag.Instance => Objects.Receive(value, scope),
             Tag.Error => Errors.ToException(value.Object),
-            Tag.None or Tag.ArrayView or Tag.Pending or Tag.Wrapper => throw Mismatch(value),
+            Tag.None or Tag.Variant or Tag.ArrayView or Tag.Pending or Tag.Wrapper => throw Mismatch(value),
         });
 #pragma warning restore CS8524
 

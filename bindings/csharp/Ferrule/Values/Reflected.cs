@@ -23,11 +23,14 @@ internal static class Reflected
         var type when type.IsSubclassOf(typeof(MulticastDelegate)) => Function<T>(),
         { IsValueType: true } type when type.IsAssignableTo(typeof(ITuple)) =>
             Fields<T>(ItemTypes(type), values => NewTuple(type, values), (tuple, i) => ((ITuple)tuple)[i]),
-        var type when type.IsDefined(typeof(NativeTypeAttribute)) => Record<T>(),
+        var type when type.GetCustomAttribute<NativeTypeAttribute>() is { } marker =>
+            marker.Table is null ? Record<T>() : Defined<T>(marker.Table),
         var type when Implemented(type, typeof(IReadOnlyDictionary<,>), typeof(IDictionary<,>)) is Type[] types =>
             Make<Codec<T>>(typeof(MapCodec<,,>), [type, .. types]),
         var type when Implemented(type, typeof(IReadOnlyCollection<>), typeof(ICollection<>)) is Type[] types =>
             Make<Codec<T>>(typeof(ListCodec<,>), [type, .. types]),
+        var type when Implemented(type, typeof(IEnumerable<>), typeof(IAsyncEnumerable<>)) is Type[] types =>
+            Make<Codec<T>>(typeof(StreamCodec<,>), [type, .. types]),
         var type => throw Unsupported(type),
     };
 
@@ -124,6 +127,13 @@ internal static class Reflected
         }
 
         return new NumberCodec<T>();
+    }
+
+    /// <summary>Options, a variant or an alternative, which only their wrapper can describe.</summary>
+    private static Codec<T> Defined<T>(Type table)
+    {
+        RuntimeHelpers.RunClassConstructor(table.TypeHandle);
+        return Codec<T>.Defined ?? throw Unsupported(typeof(T));
     }
 
     private static FieldsCodec<T> Fields<T>(

@@ -1,4 +1,5 @@
 using System.Diagnostics;
+using System.Numerics;
 using Ferrule.Native;
 
 namespace Ferrule.Values;
@@ -50,6 +51,45 @@ internal sealed class FloatCodec<T> : Codec<T>
         BFloat16 brain => (float)brain,
         _ => (double)(object)value!,
     };
+}
+
+/// <summary>A duration, rounded to the nearest tick.</summary>
+internal sealed class DurationCodec : Codec<TimeSpan>
+{
+    protected override TimeSpan ReadSome(in Value value, Scope? scope)
+    {
+        double seconds = value.Tag == Tag.Duration ? value.Real : throw Mismatch(value);
+
+        // The whole seconds apart, since their product with the ticks would be rounded.
+        double whole = Math.Truncate(seconds);
+        return Math.Abs(seconds) <= TimeSpan.MaxValue.TotalSeconds
+            ? new TimeSpan(long.CreateSaturating(
+                ((Int128)whole * TimeSpan.TicksPerSecond)
+                + (long)Math.Round((seconds - whole) * TimeSpan.TicksPerSecond)))
+            : throw new OverflowException($"A duration of {seconds} seconds is out of range for {typeof(TimeSpan)}.");
+    }
+
+    protected override Value WriteSome(TimeSpan value, int depth) => Interop.Argument.Scalar(value).Immediate;
+}
+
+/// <summary><see cref="Complex"/> or <see cref="Complex64"/>.</summary>
+internal sealed class ComplexCodec<T> : Codec<T>
+{
+    protected override T ReadSome(in Value value, Scope? scope) =>
+        value.Tag is not (Tag.Complex or Tag.Tuple) || value.Items is not [var real, var imaginary]
+            ? throw Mismatch(value)
+            : typeof(T) == typeof(Complex)
+            ? (T)(object)new Complex(Codec<double>.Read(real, null), Codec<double>.Read(imaginary, null))
+            : (T)(object)new Complex64(Codec<float>.Read(real, null), Codec<float>.Read(imaginary, null));
+
+    protected override Value WriteSome(T value, int depth)
+    {
+        Complex number = value is Complex64 narrow ? new(narrow.Real, narrow.Imaginary) : (Complex)(object)value!;
+        using var parts = new OwnedItems(depth, 2);
+        parts.Add(Value.OfReal(number.Real));
+        parts.Add(Value.OfReal(number.Imaginary));
+        return parts.Finish(Tag.Complex);
+    }
 }
 
 internal sealed class OptionalCodec<T> : Codec<T?>

@@ -4,14 +4,17 @@
 
 using System;
 using System.Collections.Generic;
+using System.ComponentModel;
 using System.Runtime.CompilerServices;
+using System.Threading;
+using System.Threading.Tasks;
 using Ferrule;
 using Ferrule.Interop;
 
 namespace Sample;
 
 /// <summary>A file cannot be read.</summary>
-public class BadFile : ArgumentException
+public partial class BadFile : ArgumentException
 {
     public BadFile(string message, Exception? innerException = null)
         : base(message, innerException)

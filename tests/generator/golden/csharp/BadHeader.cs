@@ -4,13 +4,16 @@
 
 using System;
 using System.Collections.Generic;
+using System.ComponentModel;
 using System.Runtime.CompilerServices;
+using System.Threading;
+using System.Threading.Tasks;
 using Ferrule;
 using Ferrule.Interop;
 
 namespace Sample;
 
-public class BadHeader : BadFile
+public partial class BadHeader : BadFile
 {
     public BadHeader(string message, Exception? innerException = null)
         : base(message, innerException)

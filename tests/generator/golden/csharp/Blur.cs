@@ -4,7 +4,10 @@
 
 using System;
 using System.Collections.Generic;
+using System.ComponentModel;
 using System.Runtime.CompilerServices;
+using System.Threading;
+using System.Threading.Tasks;
 using Ferrule;
 using Ferrule.Interop;
 
@@ -14,7 +17,7 @@ namespace Sample;
 
 /// <summary>A filter that is ready to use.</summary>
 [NativeType("sample.Blur", Table = typeof(_SampleModule))]
-public class Blur : Filter
+public partial class Blur : Filter
 {
     public Blur(int radius)
         : base(_SampleModule.Blur_New.Construct([Argument.Scalar(radius)]))

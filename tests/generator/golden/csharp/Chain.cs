@@ -4,7 +4,10 @@
 
 using System;
 using System.Collections.Generic;
+using System.ComponentModel;
 using System.Runtime.CompilerServices;
+using System.Threading;
+using System.Threading.Tasks;
 using Ferrule;
 using Ferrule.Interop;
 
@@ -12,7 +15,7 @@ namespace Sample;
 
 /// <summary>Filters in order.</summary>
 [NativeType("sample.Chain", Table = typeof(_SampleModule))]
-public class Chain : Instance, IEnumerable<string>
+public partial class Chain : Instance, IEnumerable<string>
 {
     /// <param name="tracker">It is kept as long as this object.</param>
     public Chain(Tracker tracker)
@@ -61,8 +64,8 @@ public class Chain : Instance, IEnumerable<string>
         _SampleModule.Chain_Getitem.Call<string>(Argument.Handle(this), Argument.Scalar(index));
 
     /// <summary>Going on with the items after this object has changed is an error.</summary>
-    public IEnumerable<string> Iter() =>
-        Codecs.Iterate<string>(() => _SampleModule.Chain_Iter.Call<PackedFunc>(Argument.Handle(this)));
+    public Stream<string> Iter() =>
+        _SampleModule.Chain_Iter.Call<Stream<string>>(Argument.Handle(this));
 
     public bool Eq(Chain other) =>
         _SampleModule.Chain_Eq.Call<bool>(Argument.Handle(this), Argument.Handle(other));

@@ -4,7 +4,10 @@
 
 using System;
 using System.Collections.Generic;
+using System.ComponentModel;
 using System.Runtime.CompilerServices;
+using System.Threading;
+using System.Threading.Tasks;
 using Ferrule;
 using Ferrule.Interop;
 
@@ -12,7 +15,7 @@ namespace Sample;
 
 /// <summary>One step of a chain.</summary>
 [NativeType("sample.Filter", Table = typeof(_SampleModule))]
-public abstract class Filter : Instance
+public abstract partial class Filter : Instance
 {
     protected Filter()
         : base(_SampleModule.Filter_New.Construct([]))

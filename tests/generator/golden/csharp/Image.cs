@@ -4,7 +4,10 @@
 
 using System;
 using System.Collections.Generic;
+using System.ComponentModel;
 using System.Runtime.CompilerServices;
+using System.Threading;
+using System.Threading.Tasks;
 using Ferrule;
 using Ferrule.Interop;
 
@@ -13,7 +16,7 @@ namespace Sample;
 /// <summary>Pixels in a colour space.</summary>
 /// <remarks>An array: <c>uint8[?, ?, 3]</c>.</remarks>
 [NativeType("sample.Image", Table = typeof(_SampleModule))]
-public sealed class Image : NDArray<byte>
+public sealed partial class Image : NDArray<byte>
 {
     private Image(Reference reference)
         : base(reference)

@@ -4,7 +4,10 @@
 
 using System;
 using System.Collections.Generic;
+using System.ComponentModel;
 using System.Runtime.CompilerServices;
+using System.Threading;
+using System.Threading.Tasks;
 using Ferrule;
 using Ferrule.Interop;
 
@@ -13,4 +16,4 @@ namespace Sample;
 /// <summary>A local maximum.</summary>
 /// <param name="RowIndex">Where it is.</param>
 [NativeType("sample.Peak")]
-public sealed record Peak(long RowIndex, float Height);
+public sealed partial record Peak(long RowIndex, float Height);

@@ -4,14 +4,17 @@
 
 using System;
 using System.Collections.Generic;
+using System.ComponentModel;
 using System.Runtime.CompilerServices;
+using System.Threading;
+using System.Threading.Tasks;
 using Ferrule;
 using Ferrule.Interop;
 
 namespace Sample;
 
 /// <summary>A little of everything.</summary>
-public static class SampleModule
+public static partial class SampleModule
 {
     /// <summary>The longest film.</summary>
     public static int MaxFrames
@@ -26,6 +29,15 @@ public static class SampleModule
     /// <param name="image">The pixels. <c>writable float32[?, ?]</c>.</param>
     public static void Scale(NDArray<float> image, float factor = 2.0f) =>
         _SampleModule.Scale.Call<object?>(Argument.Handle(image), Argument.Scalar(factor));
+
+    /// <summary>
+    /// <para>Multiplies every pixel in place.</para>
+    /// <para>The image may have any strides.</para>
+    /// </summary>
+    /// <param name="image">The pixels. <c>writable float32[?, ?]</c>.</param>
+    [EditorBrowsable(EditorBrowsableState.Never)]
+    public static void Scale(NDArray<float> image) =>
+        _SampleModule.Scale.Call<object?>(Argument.Handle(image), Argument.Scalar(2.0f));
 
     /// <param name="a"><c>float64[m, k]</c>.</param>
     /// <param name="b"><c>float64[k, n]</c>.</param>
@@ -49,9 +61,58 @@ public static class SampleModule
     public static IReadOnlyList<Peak> FindPeaks(NDArray<float> signal, Border border = Border.MirrorOnce, uint? limit = null) =>
         _SampleModule.FindPeaks.Call<IReadOnlyList<Peak>>(Argument.Handle(signal), Argument.Enum(border), Argument.Of(limit));
 
+    /// <param name="signal"><c>float32[?]</c>.</param>
+    [EditorBrowsable(EditorBrowsableState.Never)]
+    public static IReadOnlyList<Peak> FindPeaks(NDArray<float> signal, Border border) =>
+        _SampleModule.FindPeaks.Call<IReadOnlyList<Peak>>(Argument.Handle(signal), Argument.Enum(border), default(Argument));
+
+    /// <param name="signal"><c>float32[?]</c>.</param>
+    [EditorBrowsable(EditorBrowsableState.Never)]
+    public static IReadOnlyList<Peak> FindPeaks(NDArray<float> signal) =>
+        _SampleModule.FindPeaks.Call<IReadOnlyList<Peak>>(Argument.Handle(signal), Argument.Enum(Border.MirrorOnce), default(Argument));
+
     public static IReadOnlyDictionary<string, ulong> CountWords(string text, Func<string, bool> keep) =>
         _SampleModule.CountWords.Call<IReadOnlyDictionary<string, ulong>>(Argument.Of(text), Argument.Of(keep));
 
     public static (byte[], int) Split(byte[] data) =>
         _SampleModule.Split.Call<(byte[], int)>(Argument.Of(data));
+
+    /// <summary>Takes a long time.</summary>
+    /// <param name="settings">The default is <c>Settings(max_steps=3)</c>.</param>
+    /// <param name="cancellationToken">Stops the call.</param>
+    public static Int64OrString Restore(string film, StepListener onStep, Settings? settings = null, CancellationToken cancellationToken = default) =>
+        _SampleModule.Restore.Call<Int64OrString>([Argument.Of(film), Argument.Of(onStep), Argument.Of(settings ?? new Settings { MaxSteps = 3 })], cancellationToken);
+
+    /// <summary>Takes a long time.</summary>
+    /// <param name="settings">The default is <c>Settings(max_steps=3)</c>.</param>
+    [EditorBrowsable(EditorBrowsableState.Never)]
+    public static Int64OrString Restore(string film, StepListener onStep, Settings? settings) =>
+        _SampleModule.Restore.Call<Int64OrString>(Argument.Of(film), Argument.Of(onStep), Argument.Of(settings ?? new Settings { MaxSteps = 3 }));
+
+    /// <summary>Takes a long time.</summary>
+    /// <param name="cancellationToken">Stops the call.</param>
+    [EditorBrowsable(EditorBrowsableState.Never)]
+    public static Int64OrString Restore(string film, StepListener onStep, CancellationToken cancellationToken) =>
+        _SampleModule.Restore.Call<Int64OrString>([Argument.Of(film), Argument.Of(onStep)], cancellationToken);
+
+    /// <summary>Takes a long time.</summary>
+    [EditorBrowsable(EditorBrowsableState.Never)]
+    public static Int64OrString Restore(string film, StepListener onStep) =>
+        _SampleModule.Restore.Call<Int64OrString>(Argument.Of(film), Argument.Of(onStep));
+
+    /// <summary>Takes a long time.</summary>
+    /// <param name="settings">The default is <c>Settings(max_steps=3)</c>.</param>
+    /// <param name="cancellationToken">Stops the call.</param>
+    public static Task<Int64OrString> RestoreAsync(string film, StepListener onStep, Settings? settings = null, CancellationToken cancellationToken = default) =>
+        _SampleModule.Restore.CallAsync<Int64OrString>([Argument.Of(film), Argument.Of(onStep), Argument.Of(settings ?? new Settings { MaxSteps = 3 })], cancellationToken);
+
+    /// <summary>Takes a long time.</summary>
+    /// <param name="cancellationToken">Stops the call.</param>
+    [EditorBrowsable(EditorBrowsableState.Never)]
+    public static Task<Int64OrString> RestoreAsync(string film, StepListener onStep, CancellationToken cancellationToken) =>
+        _SampleModule.Restore.CallAsync<Int64OrString>([Argument.Of(film), Argument.Of(onStep)], cancellationToken);
+
+    /// <returns><c>stream&lt;list&lt;complex64, 2&gt;&gt;</c>.</returns>
+    public static Stream<IReadOnlyList<global::System.Numerics.Complex>> Spectra(IEnumerable<float> samples, IReadOnlySet<int> bands) =>
+        _SampleModule.Spectra.Call<Stream<IReadOnlyList<global::System.Numerics.Complex>>>(Argument.Stream(samples), Argument.Of(bands));
 }

@@ -4,7 +4,10 @@
 
 using System;
 using System.Collections.Generic;
+using System.ComponentModel;
 using System.Runtime.CompilerServices;
+using System.Threading;
+using System.Threading.Tasks;
 using Ferrule;
 using Ferrule.Interop;
 
@@ -12,10 +15,17 @@ namespace Sample;
 
 /// <summary>Follows peaks over frames.</summary>
 [NativeType("sample.Tracker", Table = typeof(_SampleModule))]
-public class Tracker : Instance
+public partial class Tracker : Instance
 {
     public Tracker(int window = 8)
         : base(_SampleModule.Tracker_New.Construct([Argument.Scalar(window)]))
+    {
+        Library.Attach(this);
+    }
+
+    [EditorBrowsable(EditorBrowsableState.Never)]
+    public Tracker()
+        : base(_SampleModule.Tracker_New.Construct([Argument.Scalar(8)]))
     {
         Library.Attach(this);
     }

@@ -4,7 +4,10 @@
 
 using System;
 using System.Collections.Generic;
+using System.ComponentModel;
 using System.Runtime.CompilerServices;
+using System.Threading;
+using System.Threading.Tasks;
 using Ferrule;
 using Ferrule.Interop;
 
@@ -123,7 +126,7 @@ internal static class _SampleModule
 
     internal static readonly Function Chain_Iter = _library.Function(
         "Chain.__iter__",
-        "Chain.__iter__(self: sample.Chain) -> function() -> list<string>");
+        "Chain.__iter__(self: sample.Chain) -> stream<string>");
 
     internal static readonly Function Chain_Eq = _library.Function(
         "Chain.__eq__",
@@ -144,6 +147,14 @@ internal static class _SampleModule
     internal static readonly Function Chain_SetDepthLimit = _library.Function(
         "Chain.depth_limit",
         "Chain.depth_limit(value: int32) -> none");
+
+    internal static readonly Function Restore = _library.Function(
+        "restore",
+        "restore(film: string, on_step: function(int32, float64) -> bool, settings: sample.Settings) -> variant<int64, string>");
+
+    internal static readonly Function Spectra = _library.Function(
+        "spectra",
+        "spectra(samples: stream<float32>, bands: set<int32>) -> stream<list<complex64, 2>>");
 
     internal static readonly Function MaxFrames = _library.Function(
         "max_frames",
@@ -172,6 +183,20 @@ internal static class _SampleModule
             ("zero", 0),
             ("mirror_once", 7),
         ]);
+        _library.Flags<Channel>("sample.Channel", [
+            ("red", 1),
+            ("alpha", 8),
+        ]);
+        Codecs.Options<Settings>(settings => new(settings), value => value._settings, [
+            Option.Of<int>("max_steps"),
+            Option.Of<Channel>("channels"),
+            Option.Of<TimeSpan>("timeout"),
+            Option.Of<Tracker?>("tracker"),
+        ]);
+        Codecs.Alternative<Int64OrString, Int64OrString.OfInt64, long>(
+            0, value => new(value), each => each.Value);
+        Codecs.Alternative<Int64OrString, Int64OrString.OfString, string>(
+            1, value => new(value), each => each.Value);
         Codecs.Fields<Peak>(
             2,
             fields => new(fields.Get<long>(0), fields.Get<float>(1)),
@@ -187,10 +212,14 @@ internal static class _SampleModule
             2,
             fields => (fields.Get<byte[]>(0), fields.Get<int>(1)),
             value => [Argument.Of(value.Item1), Argument.Scalar(value.Item2)]);
-        Codecs.Function<Func<IReadOnlyList<string>>>(
-            0,
-            (target, args) => Argument.Of(target()),
-            function => () => Codecs.Call<IReadOnlyList<string>>(function, []));
-        Codecs.List<string>();
+        Codecs.Stream<string>();
+        Codecs.Function<StepListener>(
+            2,
+            (target, args) => Argument.Scalar(target(args.Get<int>(0), args.Get<double>(1))),
+            function => (arg0, arg1) => Codecs.Call<bool>(function, [Argument.Scalar(arg0), Argument.Scalar(arg1)]));
+        Codecs.Stream<float>();
+        Codecs.Set<int>();
+        Codecs.Stream<IReadOnlyList<global::System.Numerics.Complex>>();
+        Codecs.List<global::System.Numerics.Complex>();
     }
 }

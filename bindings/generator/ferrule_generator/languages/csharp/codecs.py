@@ -17,7 +17,7 @@ class Codecs:
         self._codecs = syntax.name("Ferrule.Interop.Codecs")
 
     def statements(self) -> list[str]:
-        """One for each composite type. The library defines enums and classes itself."""
+        """One for each composite type. Enums, classes, options and variants have their own."""
         records = [d.NamedType(each.key) for each in self._module.records]
         types = dict.fromkeys([*records, *self._module.used_types()])
         return list(dict.fromkeys(filter(None, map(self._statement, types))))
@@ -36,8 +36,10 @@ class Codecs:
                 if self._syntax.is_struct(item):
                     return f"{self._codecs}.Optional<{spell(item)}>();"
                 return None
-            case d.ListType(item):
-                return f"{self._codecs}.List<{spell(item)}>();"
+            case d.ListType(item, _, unique):
+                return f"{self._codecs}.{'Set' if unique else 'List'}<{spell(item)}>();"
+            case d.StreamType(item):
+                return f"{self._codecs}.Stream<{spell(item)}>();"
             case d.MapType(key, value):
                 return f"{self._codecs}.Map<{spell(key)}, {spell(value)}>();"
             case d.TupleType(items):
@@ -49,11 +51,11 @@ class Codecs:
                 match declared := self._module.declared(key):
                     case d.Record():
                         return self._fields(type_, declared.fields, "new")
-                    case d.Enum() | d.Class():
+                    case d.Enum() | d.Options() | d.Class():
                         return None
             case d.FunctionType():
                 return None if self._syntax.is_handle(type_) else self._function(type_)
-            case d.SimpleType() | d.ArrayType():
+            case d.SimpleType() | d.ArrayType() | d.VariantType():
                 return None
 
     def _fields(self, type_: d.Type, fields: Sequence[d.Field], new: str) -> str:

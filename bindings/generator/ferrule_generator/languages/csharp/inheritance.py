@@ -9,8 +9,9 @@ from ...signature import description as d
 from ...wrapping.overloads import static_groups
 from ...wrapping.package import Package
 from .codecs import Codecs
+from .forms import Group
 from .syntax import Syntax, string
-from .view import Group, Method, View
+from .view import Method, View
 
 _INHERITED = "<inheritdoc/>"
 

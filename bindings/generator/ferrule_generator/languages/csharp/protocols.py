@@ -33,8 +33,11 @@ class Protocols:
     def __init__(self, cls: d.Class, syntax: Syntax, view: View) -> None:
         self._cls = cls
         self._syntax = syntax
-        self._view = view
-        self._methods = [each for each in view.methods("method", cls) if each.group[0].protocol]
+        self._methods = [
+            each
+            for each in view.methods("method", cls)
+            if each.group[0].protocol and each.form.token != "async"
+        ]
         #: `IEnumerable`, unless an array's own stands in the way.
         self.enumerable = None if cls.array else next(self._enumerables(), None)
         #: `IComparable`.
@@ -80,7 +83,8 @@ class Protocols:
         for each in self._whole("__iter__"):
             function = each.group[0]
             result = function.result
-            if item := result.item if isinstance(result, d.ListType) else self._view.item(function):
+            if isinstance(result, d.ListType | d.StreamType):
+                item = result.item
                 type_, spelled = self._syntax.enumerable(item), self._syntax.type(item)
                 yield Interface(type_, spelled, each, function.protocol_identifier)
 
@@ -124,6 +128,7 @@ def _operator(
         parameters=parameters,
         signature=signature,
         call=call,
+        form=replace(method.form, is_hidden=False),
         modifiers="public static",
     )
 

@@ -1,12 +1,12 @@
-"""How C# spells types, literals and comments."""
+"""How C# spells types, arguments and comments."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from xml.sax.saxutils import escape
 
 from ...signature import description as d
+from ...signature.hierarchy import bare
 from ...support.errors import UserError
 from ...wrapping.package import Package
 from ...wrapping.templates import doc_lines
@@ -37,6 +37,13 @@ _ELEMENTS = {
     "complex64": "Ferrule.Complex64",
     "complex128": "System.Numerics.Complex",
 }
+_STRUCTS = {
+    "duration": "System.TimeSpan",
+    "complex64": "System.Numerics.Complex",
+    "complex128": "System.Numerics.Complex",
+}
+#: The dtypes that .NET has a plain struct for.
+SPAN_DTYPES = frozenset({*_PRIMITIVES, *_ELEMENTS})
 #: The kinds of error for which .NET has a class of its own.
 EXCEPTIONS = {
     "type": "System.ArgumentException",
@@ -46,12 +53,16 @@ EXCEPTIONS = {
     "closed": "System.ObjectDisposedException",
     "not_found": "System.IO.FileNotFoundException",
     "memory": "System.OutOfMemoryException",
+    "cancelled": "System.OperationCanceledException",
 }
 #: The namespaces that every generated file imports.
 _IMPORTED = (
     "System",
     "System.Collections.Generic",
+    "System.ComponentModel",
     "System.Runtime.CompilerServices",
+    "System.Threading",
+    "System.Threading.Tasks",
     "Ferrule",
     "Ferrule.Interop",
 )
@@ -104,30 +115,38 @@ def is_primitive(type_: d.Type) -> bool:
     return isinstance(type_, d.SimpleType) and type_.name in _PRIMITIVES
 
 
+def is_number(type_: d.Type) -> bool:
+    """Whether a type is an integer or a float."""
+    return is_primitive(type_) and type_ != d.SimpleType("bool")
+
+
 class Syntax:
     """The spellings that depend on what a package itself declares."""
 
     def __init__(self, package: Package) -> None:
         self._package = package
         self._module = module = package.module
-        fields = [field for record in module.records for field in record.fields]
+        fields = [field for each in module.records for field in each.fields]
+        fields += [field for each in module.options for field in each.fields]
         for function in module.functions:
             if isinstance(function.result, d.ResultsType):
                 fields += function.result.fields
-        self._members = {each.identifier for each in fields} | {
+        #: The names that may hide a type's inside a generated one.
+        self.members = {each.identifier for each in fields} | {
             name
             for source in (module, *module.requires)
             for each in source.functions
             if each.role != "constructor"
-            for name in (each.identifier, each.protocol_identifier)
+            for name in (each.identifier, each.protocol_identifier, each.async_identifier)
         }
         # What a class inherits hides a type of the same name just as its own members do.
-        self._members |= CONVENTION.reserved_members
+        self.members |= CONVENTION.reserved_members
         if any(each.array for each in module.classes):
-            self._members |= CONVENTION.reserved_array_members
+            self.members |= CONVENTION.reserved_array_members
         self._taken = (
-            self._members
+            self.members
             | {each.identifier for each in (*module.types, *module.exceptions)}
+            | {each.identifier for _, each in module.names}
             | {package.class_name, *package.namespace.split(".")}
         )
 
@@ -145,23 +164,30 @@ class Syntax:
             case d.SimpleType("module"):
                 return self.name("Ferrule.Module")
             case d.SimpleType(name):
-                return _KEYWORDS[name]
+                return self.name(_STRUCTS[name]) if name in _STRUCTS else _KEYWORDS[name]
             case d.OptionalType(item):
                 return self.nullable(item)
-            case d.ListType(item):
-                return self._generic("System.Collections.Generic.IReadOnlyList", item)
+            case d.ListType(item, _, unique):
+                interface = "IReadOnlySet" if unique else "IReadOnlyList"
+                return self.generic(f"System.Collections.Generic.{interface}", item)
+            case d.StreamType(item):
+                return self.enumerable(item)
+            case d.VariantType():
+                return self.made_up(type_)
             case d.MapType(key, value):
-                return self._generic("System.Collections.Generic.IReadOnlyDictionary", key, value)
+                return self.generic("System.Collections.Generic.IReadOnlyDictionary", key, value)
             case d.TupleType(items) if len(items) < 2:
-                return self._generic("System.ValueTuple", *items)
+                return self.generic("System.ValueTuple", *items)
             case d.TupleType(items):
                 return f"({', '.join(map(self.type, items))})"
             case d.FunctionType(params, result):
+                if type_.name:
+                    return self.made_up(type_)
                 if params is None or len(params) > _MOST_DELEGATE_PARAMETERS:
                     return self.name("Ferrule.PackedFunc")
                 if result == d.SimpleType("none"):
-                    return self._generic("System.Action", *params)
-                return self._generic("System.Func", *params, result)
+                    return self.generic("System.Action", *params)
+                return self.generic("System.Func", *params, result)
             case d.NamedType(key):
                 declared = self._module.declared(key)
                 is_unknown = key not in self._module.definitions
@@ -185,13 +211,33 @@ class Syntax:
                 return f"global::{package.namespace}.{identifier}"
         return f"global::{self._package.namespace}.{identifier}" if qualified else identifier
 
+    def home(self, type_: d.Type) -> tuple[Package, d.Variant | d.Callback]:
+        """The package that defines a variant or a named callback: the deepest that has it."""
+        found = _home(self._package, bare(type_))
+        assert found
+        return found
+
+    def made_up(self, type_: d.Type, *, qualified: bool = False) -> str:
+        """A variant or a named callback."""
+        package, names = self.home(type_)
+        is_plain = package is self._package and not qualified
+        return names.identifier if is_plain else f"global::{package.namespace}.{names.identifier}"
+
+    def stream(self, item: d.Type) -> str:
+        """What a function gives for a stream of such items."""
+        return self.generic("Ferrule.Stream", item)
+
+    def element(self, dtype: str) -> str:
+        """The type of an array's elements."""
+        return self.name(_ELEMENTS[dtype]) if dtype in _ELEMENTS else _KEYWORDS[dtype]
+
     def result(self, type_: d.Type) -> str:
         """A method's result."""
         return "void" if type_ == d.SimpleType("none") else self.type(type_)
 
     def enumerable(self, item: d.Type) -> str:
-        """What an iterator of such items is."""
-        return self._generic("System.Collections.Generic.IEnumerable", item)
+        """Any sequence of such items."""
+        return self.generic("System.Collections.Generic.IEnumerable", item)
 
     def delegate(self, params: Sequence[str], result: str) -> str:
         """The `Func` or `Action` of a method whose types are spelled already."""
@@ -212,7 +258,9 @@ class Syntax:
 
     def is_struct(self, type_: d.Type) -> bool:
         """Whether a type is a value type, which `?` turns into another."""
-        return is_primitive(type_) or self.is_enum(type_) or isinstance(type_, d.TupleType)
+        if isinstance(type_, d.SimpleType):
+            return is_primitive(type_) or type_.name in _STRUCTS
+        return self.is_enum(type_) or isinstance(type_, d.TupleType)
 
     def base(self, cls: d.Class) -> str:
         """The class that a generated class extends."""
@@ -241,6 +289,8 @@ class Syntax:
                 return True
             case d.ListType() | d.MapType() | d.TupleType() | d.ResultsType():
                 return False
+            case d.StreamType() | d.VariantType():
+                return False
 
     def is_enum(self, type_: d.Type) -> bool:
         """Whether a type is a declared enum."""
@@ -252,101 +302,26 @@ class Syntax:
         """An expression as a `Ferrule.Interop.Argument`."""
         if self.is_enum(type_):
             method = "Enum"
-        elif is_primitive(type_):
+        elif is_primitive(type_) or type_ == d.SimpleType("duration"):
             method = "Scalar"
+        elif isinstance(type_.item if isinstance(type_, d.OptionalType) else type_, d.StreamType):
+            method = "Stream"
         else:
             method = "Handle" if self.is_handle(type_) else "Of"
         return f"{self.name('Ferrule.Interop.Argument')}.{method}({value})"
 
-    def is_constant(self, type_: d.Type, value: d.Json) -> bool:
-        """Whether a value can stand as a default in a parameter list."""
-        if isinstance(type_, d.OptionalType) and value is not None:
-            return self.is_constant(type_.item, value)
-        return (
-            value is None
-            or is_primitive(type_)
-            or self.is_enum(type_)
-            or type_ == d.SimpleType("string")
-        )
-
-    def literal(self, type_: d.Type, value: d.Json) -> str:
-        """An expression for a default value."""
-        items = value if isinstance(value, tuple) else ()
-        if value is None:
-            return "null"
-        match type_:
-            case d.OptionalType(item):
-                return self.literal(item, value)
-            case d.SimpleType("bytes"):
-                return f"new byte[] {_braces(list(map(str, items)))}"
-            case d.SimpleType(name) if name in d.FLOATS:
-                return _real(_PRIMITIVES[name], float(str(value)))
-            case d.ListType(item):
-                return f"new {self.type(item)}[] {_braces([self.literal(item, v) for v in items])}"
-            case d.MapType(key, item):
-                pairs = [
-                    f"[{self.literal(key, pair[0])}] = {self.literal(item, pair[1])}"
-                    for pair in items
-                    if isinstance(pair, tuple)
-                ]
-                dictionary = self._generic("System.Collections.Generic.Dictionary", key, item)
-                return f"new {dictionary} {_braces(pairs)}"
-            case d.TupleType(types):
-                values = ", ".join(map(self.literal, types, items))
-                return f"{'new ' + self.type(type_) if len(types) < 2 else ''}({values})"
-            case d.NamedType(key):
-                return self._declared_literal(self._module.declared(key), value, items)
-            case d.SimpleType() | d.ResultsType() | d.FunctionType() | d.ArrayType():
-                return self._untyped_literal(value)
-
-    def _declared_literal(
-        self, declared: d.Declared, value: d.Json, items: tuple[d.Json, ...]
-    ) -> str:
-        match declared:
-            case d.Record(fields=fields):
-                types = [field.type for field in fields]
-                arguments = ", ".join(map(self.literal, types, items))
-                return f"new {self.defined(declared.key)}({arguments})"
-            case d.Enum(values=values):
-                name = self.defined(declared.key, qualified=declared.identifier in self._members)
-                member = next(each for each in values if value in (each.name, each.value))
-                return f"{name}.{member.identifier}"
-            case d.Class():
-                raise UserError(f"an instance of {declared.name} cannot be a default")
-
-    def _untyped_literal(self, value: d.Json) -> str:
-        match value:
-            case None:
-                return "null"
-            case tuple():
-                return f"new object?[] {_braces(list(map(self._untyped_literal, value)))}"
-            case str():
-                return string(value)
-            case float():
-                return _real("double", value)
-            case bool() | int():
-                return str(value).lower()
-
-    def _generic(self, qualified: str, *arguments: d.Type) -> str:
+    def generic(self, qualified: str, *arguments: d.Type) -> str:
+        """An outside type with its type arguments."""
         listed = f"<{', '.join(map(self.type, arguments))}>" if arguments else ""
         return self.name(qualified) + listed
 
     def _array(self, dtype: str | None) -> str:
         array = self.name("Ferrule.NDArray")
-        if dtype in _ELEMENTS:
-            return f"{array}<{self.name(_ELEMENTS[dtype])}>"
-        if dtype in _PRIMITIVES or dtype == "string":
-            return f"{array}<{_KEYWORDS[dtype]}>"
-        return array
+        is_typed = dtype in SPAN_DTYPES or dtype == "string"
+        return f"{array}<{self.element(dtype)}>" if dtype and is_typed else array
 
 
-def _braces(items: list[str]) -> str:
-    return f"{{ {', '.join(items)} }}" if items else "{ }"
-
-
-def _real(keyword: str, value: float) -> str:
-    if math.isnan(value):
-        return f"{keyword}.NaN"
-    if math.isinf(value):
-        return f"{keyword}.{'Positive' if value > 0 else 'Negative'}Infinity"
-    return f"{value!r}{'f' if keyword == 'float' else ''}"
+def _home(package: Package, wanted: object) -> tuple[Package, d.Variant | d.Callback] | None:
+    own = ((package, names) for type_, names in package.module.names if bare(type_) == wanted)
+    required = filter(None, (_home(each, wanted) for each in package.requires))
+    return next(required, None) or next(own, None)

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from ...signature import description as d
 from ...wrapping.package import Package
 from ...wrapping.templates import environment
+from .choices import Choices
 from .codecs import Codecs
 from .inheritance import Inheritance
 from .protocols import Protocols
@@ -26,9 +27,15 @@ def generate(package: Package) -> dict[str, str]:
     view = View(package, syntax)
     codecs = Codecs(module, syntax)
     inheritance = Inheritance(package, syntax, view, codecs)
+    choices = Choices(package, syntax, view)
     templates = environment(_TEMPLATES, comment=comment, string=string, library=_library)
     templates.globals.update(
-        package=package, syntax=syntax, view=view, inheritance=inheritance, version=INTEROP_VERSION
+        package=package,
+        syntax=syntax,
+        view=view,
+        inheritance=inheritance,
+        choices=choices,
+        version=INTEROP_VERSION,
     )
     files: dict[str, str] = {}
 
@@ -49,9 +56,15 @@ def generate(package: Package) -> dict[str, str]:
                     fields=declared.fields,
                     disposable=bool(view.owners(declared.fields)),
                 )
+            case d.Options():
+                write(declared.identifier, "options", options=declared)
             case d.Class():
                 protocols = Protocols(declared, syntax, view)
                 write(declared.identifier, "class", cls=declared, protocols=protocols)
+    for variant in choices.variants:
+        write(variant.identifier, "variant", variant=variant)
+    for callback in choices.callbacks:
+        write(callback.identifier, "callback", callback=callback)
     for each in module.exceptions:
         # Only a FerruleException carries its kind.
         root = [each, *package.hierarchy.bases(each)][-1]
@@ -71,7 +84,7 @@ def generate(package: Package) -> dict[str, str]:
         write(package.class_name, "model", run=view.model_run(), codecs=codecs.statements())
     else:
         write(package.class_name, "module")
-        write(view.table, "table", codecs=codecs.statements())
+        write(view.table, "table", codecs=[*choices.statements(), *codecs.statements()])
     return files
 
 
