@@ -29,6 +29,8 @@ GOALS = [
     ("java", "const method, two threads", "one thread", 2),
     ("csharp", "C#, add", "P/Invoke", 1.6),
     ("csharp", "C#, three arrays", "SafeHandle P/Invoke", 1.2),
+    ("csharp", "C#, three views", "SafeHandle P/Invoke", 2),
+    ("csharp", "C#, a million doubles in, as an? (array|span)", "array copy", 3),
     ("csharp", "C#, method", "our free function", 4),
     ("csharp", "C#, const method, two threads", "one thread", 2),
     ("models", f"{ESTIMATOR}, 1 row, . threads?", "onnxruntime", 1 / 3),

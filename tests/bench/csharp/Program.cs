@@ -1,12 +1,13 @@
 using System.Diagnostics;
 using System.Runtime;
+using System.Runtime.CompilerServices;
 using System.Text.Json;
 using Costs;
 
 namespace Ferrule.Bench;
 
 /// <summary>Times each case's sides in turn, round after round. The argument is the number of rounds.</summary>
-internal static class Program
+internal static partial class Program
 {
     private const int Calls = 100_000;
     private const long Kilobyte = 1 << 10;
@@ -24,14 +25,19 @@ internal static class Program
         Action add = Loop(new FerruleAdd(40, 2));
         Action arrays = Arrays(Kilobyte, array => array);
         Action views = Arrays(Kilobyte, array => array[1..]);
+        Action spans = Loop(new FerruleSpans([1], [2], [4]));
 
         Compare("add", ("ferrule", add), ("P/Invoke", Loop(new PeerAdd(40, 2))));
         Compare("three arrays", ("ferrule", arrays), ("SafeHandle P/Invoke", guarded), ("raw P/Invoke", raw));
         Compare("three views", ("ferrule", views), ("SafeHandle P/Invoke", guarded));
+        Compare("slice and pass three views", ("ferrule", FreshViews()), ("SafeHandle P/Invoke", guarded));
+        Compare("three spans", ("ferrule", spans), ("P/Invoke", Loop(new PeerSpans([1], [2], [4]))));
         Compare("three arrays, two threads", ("ferrule", Twice(arrays)), ("SafeHandle P/Invoke", Twice(guarded)));
         Compare("three arrays of 1 GB", ("ferrule", Arrays(Gigabyte, array => array)), ("ferrule, 1 KB", arrays));
-        Garbage(("add", add), ("three arrays", arrays), ("three views", views));
+        Garbage(("add", add), ("three arrays", arrays), ("three views", views), ("three spans", spans));
         Objects(add);
+        Lists();
+        LongCalls();
     }
 
     /// <summary>A free function is timed beside the members, as the cost of a call without an object.</summary>
@@ -94,6 +100,27 @@ internal static class Program
         return Loop(new FerruleArrays(Make(1), Make(2), Make(4)));
     }
 
+    /// <summary>It includes the slicing, since a view that is passed again and again gets a native array.</summary>
+    private static Action FreshViews()
+    {
+        NDArray<float>[] roots = [NDArray.From([0f, 1]), NDArray.From([0f, 2]), NDArray.From([0f, 4])];
+        return () =>
+        {
+            for (int i = 0; i < Calls; i++)
+            {
+                Require(CostsModule.FirstSum(roots[0][1..], roots[1][1..], roots[2][1..]) == 7);
+            }
+        };
+    }
+
+    private static void Require(bool isRight, [CallerArgumentExpression(nameof(isRight))] string text = "")
+    {
+        if (!isRight)
+        {
+            throw new InvalidOperationException($"A wrong result: {text}");
+        }
+    }
+
     private static Action Loop<T>(T side)
         where T : struct, ISide => () =>
     {
@@ -115,7 +142,9 @@ internal static class Program
         other.Join();
     };
 
-    private static void Compare(string name, params (string Name, Action Loop)[] sides)
+    private static void Compare(string name, params (string Name, Action Loop)[] sides) => Compare(name, Calls, sides);
+
+    private static void Compare(string name, int calls, params (string Name, Action Loop)[] sides)
     {
         // The JIT has reached its last tier once it has been idle for a while.
         for (long compiled = 0; compiled != JitInfo.GetCompiledMethodCount();)
@@ -134,7 +163,7 @@ internal static class Program
             {
                 long start = Stopwatch.GetTimestamp();
                 sides[i].Loop();
-                samples[i][round] = Stopwatch.GetElapsedTime(start).TotalNanoseconds / Calls;
+                samples[i][round] = Stopwatch.GetElapsedTime(start).TotalNanoseconds / calls;
             }
         }
 

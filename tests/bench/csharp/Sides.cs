@@ -58,6 +58,22 @@ internal readonly struct RawArrays(Buffer a, Buffer b, Buffer c) : ISide
     public double Call() => Peer.FirstSum(_raw.A, _raw.B, _raw.C);
 }
 
+internal readonly struct FerruleSpans(float[] a, float[] b, float[] c) : ISide
+{
+    public double Expected => a[0] + b[0] + c[0];
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public double Call() => CostsModule.FirstSum(a, b, c);
+}
+
+internal readonly struct PeerSpans(float[] a, float[] b, float[] c) : ISide
+{
+    public double Expected => a[0] + b[0] + c[0];
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public double Call() => Peer.FirstSum(a, b, c);
+}
+
 /// <summary>A kilobyte of native floats.</summary>
 internal sealed unsafe class Buffer : SafeHandle
 {
@@ -89,4 +105,7 @@ internal static partial class Peer
 
     [LibraryImport("peer", EntryPoint = "peer_first_sum")]
     public static partial float FirstSum(nint a, nint b, nint c);
+
+    [LibraryImport("peer", EntryPoint = "peer_first_sum")]
+    public static partial float FirstSum(ReadOnlySpan<float> a, ReadOnlySpan<float> b, ReadOnlySpan<float> c);
 }
