@@ -66,7 +66,10 @@ def library_environment():
     On another system than Debian there are none, and the three must be installed.
     """
     if not _archive():
-        print("apt knows no Debian mirror: install Eigen 3.4, hnswlib 0.8 and utf8proc", file=sys.stderr)
+        print(
+            "apt knows no Debian mirror: install Eigen 3.4, hnswlib 0.8 and utf8proc",
+            file=sys.stderr,
+        )
         return {}
     prefix = _cached("-".join([LIBRARY_SUITE, *LIBRARIES]), _unpack_libraries)
     # GCC prefers an installed library to the second folder, but not to its parent.

@@ -4,6 +4,7 @@ An input that fails is kept in the build folder's `failures`.
 """
 
 import argparse
+import datetime
 import io
 import json
 import os
@@ -61,7 +62,8 @@ def arrays():
 
 def values():
     arrays = [np.arange(6).astype(dtype).reshape(2, 3) for dtype in ("f4", "i8", "?", "c8", "U3")]
-    for value in [*arrays, None, [1, 2.5, (True, "é", b"\0")], {"a": {"b": arrays}}]:
+    others = [{1, 2}, 1j, datetime.timedelta(1)]
+    for value in [*arrays, others, None, [1, 2.5, (True, "é", b"\0")], {"a": {"b": arrays}}]:
         yield bytes(np.asarray(ferrule.lookup_function("ferrule.serialize")(value)))
 
 

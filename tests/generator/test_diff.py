@@ -11,6 +11,7 @@ APPEND = object()
 SCALE, MATMUL, ADD, NORM, PEAKS, PUSH = (("functions", i) for i in (0, 1, 2, 3, 6, 10))
 BORDER, PEAK, TRACKER, IMAGE = (("types", i) for i in range(4))
 BLUR, FILTER, CHAIN, BAD_HEADER = (("types", i) for i in range(4, 8))
+SETTINGS = ("types", 10)
 INT = {"name": "extra", "type": "int32"}
 NAMES = [each["name"] for each in json.loads(SAMPLE.read_text(encoding="utf-8"))["functions"]]
 
@@ -57,7 +58,21 @@ BREAKING = {
     "scale: the parameter 'factor' was renamed to 'gain'": (*SCALE, "params", 1, "name", "gain"),
     "scale: the parameter 'factor' was removed": (*SCALE, "params", 1, DELETE),
     "add: the parameter 'extra' was added (breaks source": (*ADD, "params", APPEND, INT),
-    "'extra' was added (breaks binaries": (*ADD, "params", APPEND, {**INT, "default": 0}),
+    "Settings: the option 'timeout' was removed": (*SETTINGS, "fields", 2, DELETE),
+    "the option 'timeout' has the default 2.0 s, not 1.5 s": (
+        *SETTINGS,
+        "fields",
+        2,
+        "default",
+        2.0,
+    ),
+    "Border changed from enum to flags": (*BORDER, "flags", True),
+    "restore lost its async form": at("restore", "async", False),
+    "restore can no longer be stopped": at("restore", "stoppable", False),
+    "'film' is no longer a path": at("restore", "params", 0, "path", False),
+    "to Watcher(step: int32": at("restore", "params", 1, "type", "name", "Watcher"),
+    "to variant<int64, string, bool>": at("restore", "result", "items", APPEND, "bool"),
+    "from set<int32> to list<int32>": at("spectra", "params", 1, "type", "unique", False),
     "add: the order of the parameters changed": (
         *(*ADD, "params"),
         [{"name": name, "type": "int64"} for name in "ba"],
@@ -136,6 +151,9 @@ COMPATIBLE = {
     "'tracker' is no longer kept": at("Chain", "params", 0, "kept", False),
     "the result is now a live part, not borrowed": at("Chain.first", "lifetime", "stable"),
     "the exception Fresh was added": ("types", APPEND, {"kind": "exception", "name": "Fresh"}),
+    "Settings: the option 'extra' was added": (*SETTINGS, "fields", APPEND, {**INT, "default": 0}),
+    "add gained its async form": (*ADD, "async", True),
+    "add can now be stopped": (*ADD, "stoppable", True),
     "No breaking": (*PUSH, "doc", "Other words."),
 }
 
@@ -165,6 +183,15 @@ def test_a_compatible_change_passes(ferrule, build_module, sample, message):
         for path in (sample, new)
     )
     assert old_prototypes <= new_prototypes
+
+
+def test_a_new_last_parameter_with_a_default_breaks_only_overrides(ferrule):
+    extra = {**INT, "default": 0}
+    report = ferrule("diff", SAMPLE, save(changed(*ADD, "params", APPEND, extra))).out
+    assert "add: the parameter 'extra' was added" in report
+    new = changed(*at("Filter.apply", "params", APPEND, extra))
+    new["functions"][NAMES.index("Filter.apply.base")]["params"].append(extra)
+    assert "was added (breaks subclasses" in ferrule("diff", SAMPLE, save(new), status=1).out
 
 
 def test_a_new_abstract_method_breaks_subclasses(ferrule):

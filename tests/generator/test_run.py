@@ -9,7 +9,7 @@ import pytest
 
 HERE = Path(__file__).parent
 ARRAY = {"kind": "array", "dtype": "float32"}
-SIDE, SPOT = ({"kind": "named", "key": f"echo.{name}"} for name in ("Side", "Spot"))
+SIDE, SPOT, MODE = ({"kind": "named", "key": f"echo.{n}"} for n in ("Side", "Spot", "Mode"))
 TYPES = {
     "integer": "int32",
     "big": "uint64",
@@ -31,6 +31,13 @@ TYPES = {
     "cells": {"kind": "map", "key": {"kind": "tuple", "items": ["int32", "bytes"]}, "value": SPOT},
     "single": {"kind": "tuple", "items": [{"kind": "list", "item": "float64"}]},
     "tensor": {"kind": "array"},
+    "members": {"kind": "list", "item": SIDE, "unique": True},
+    "time": "duration",
+    "number": "complex128",
+    "choice": {"kind": "variant", "items": ["int32", "string"]},
+    "mode": MODE,
+    "config": {"kind": "named", "key": "echo.Config"},
+    "stream": {"kind": "stream", "item": "int32"},
 }
 
 
@@ -38,12 +45,18 @@ TYPES = {
 def echo(build_module):
     values = [{"name": name, "value": i} for i, name in enumerate(["left", "none", "in"])]
     fields = [{"name": "side", "type": SIDE}, {"name": "from", "type": TYPES["names"]}]
+    options = [
+        {"name": "mode", "type": MODE, "default": []},
+        {"name": "time", "type": "duration", "default": 1},
+    ]
     return build_module(
         {
             "name": "echo",
             "types": [
                 {"kind": "enum", "name": "Side", "values": values},
                 {"kind": "record", "name": "Spot", "fields": fields},
+                {"kind": "enum", "name": "Mode", "flags": True, "values": values[1:]},
+                {"kind": "options", "name": "Config", "fields": options},
             ],
             "functions": [
                 {"name": name, "params": [{"name": "x", "type": type_}], "result": type_}
@@ -66,6 +79,12 @@ def echo(build_module):
         ("text", "", "\n"),
         ("data", "ab", "b'ab'\n"),
         ("maybe", "none", ""),
+        ("time", "1.5", "timedelta(seconds=1, microseconds=500000)\n"),
+        ("choice", "3", "3\n"),
+        ("choice", "auto", "auto\n"),
+        ("mode", "none|in", "Mode.none | Mode.in_\n"),
+        ("config", '{"mode": ["in"]}', "Config(mode=Mode.in_, time=timedelta(seconds=1))\n"),
+        ("stream", "[4, 5]", "4\n5\n"),
         ("items", "[1, 2]", "[1, 2]\n"),
         ("side", "none", "Side.none\n"),
         ("side", "Side.in", "Side.in_\n"),
@@ -88,6 +107,11 @@ def test_a_value_is_read_as_its_parameters_type(ferrule, echo, function, value, 
     [
         ("real", "nan"),
         ("real", "1e-07"),
+        ("members", "{Side.in_, Side.left}"),
+        ("members", "set()"),
+        ("number", "(1-2j)"),
+        ("mode", "Mode.none | Mode.in_"),
+        ("config", "Config(mode=0, time=timedelta(days=-1, seconds=5))"),
         ("data", repr(b"\x00\xff'\"")),
         ("side", "Side.left"),
         ("side", "Side.in_"),

@@ -52,7 +52,7 @@ class Source {
  private:
   Type exact_type(int depth) {
     const auto quoted = [](const std::string& name) { return '"' + name + '"'; };
-    switch (below(depth < 2 ? 14 : 12)) {
+    switch (below(depth < 2 ? 18 : 12)) {
       case 0:
       case 1:
         return {quoted(among({"int64", "int32", "int16", "int8", "uint64", "uint32", "uint8"})),
@@ -77,6 +77,27 @@ class Source {
       }
       case 13:
         return {R"({"kind":"list","item":"int8"})", [this] { return list(); }};
+      case 14:
+        return {quoted(among({"duration", "complex64"})), [this] { return stray(); }};
+      case 15: {
+        const Type first = type(depth + 1);
+        const Type second = type(depth + 1);
+        return {R"({"kind":"variant","items":[)" + first.json + "," + second.json + "]}",
+                [this, first, second] {
+                  const ferrule_value item = (below(2) ? first : second).make();
+                  return below(2) ? item : list_of(item, FERRULE_VARIANT);
+                }};
+      }
+      case 16:
+      case 17: {
+        const Type item = type(depth + 1);
+        const char* form = among({R"("list")", R"("list","view":true)", R"("list","size":1)",
+                                  R"("list","unique":true)", R"("stream")"});
+        return {R"({"item":)" + item.json + R"(,"kind":)" + form + "}", [this, item] {
+                  if (below(2)) return list_of(item.make(), FERRULE_LIST);
+                  return below(2) ? block() : array(dtype().dtype, among({1, 2, 0}));
+                }};
+      }
       default:
         return array_type();
     }
@@ -97,6 +118,7 @@ class Source {
     if (below(4)) json += R"(,"view":true)";
     if (!below(3)) json += R"(,"writable":true)";
     if (!below(3)) json += R"(,"contiguous":true)";
+    if (rarely()) json += among({R"(,"column_major":true)", R"(,"padded":true)"});
     if (rarely()) json += among({R"(,"device":null)", R"(,"device":"cuda")"});
     return {json + "}", [this, element, rank] { return array(element.dtype, rank); }};
   }
@@ -118,19 +140,22 @@ class Source {
       case 3:
         return array(dtype().dtype, 1);
       case 4:
-        return list();
+        return below(2) ? list() : block();
       case 5:
-        return {};
+        return below(2)
+                   ? ferrule_value{}
+                   : list_of(real(), among<int32_t>({FERRULE_VARIANT, FERRULE_SET, FERRULE_COMPLEX,
+                                                     FERRULE_STREAM, FERRULE_OPTIONS}));
       case 6: {  // An object under another kind's tag.
         ferrule_value value = list();
         value.tag = among<int32_t>({FERRULE_ARRAY, FERRULE_FUNCTION, FERRULE_STRING});
         return value;
       }
       default:  // A null pointer, or no tag at all.
-        return scalar(
-            among<int32_t>({-1, INT32_MIN, 6, 31, 43, 64, FERRULE_STRING_VIEW, FERRULE_BYTES_VIEW,
-                            FERRULE_ARRAY_VIEW, FERRULE_ARRAY, FERRULE_FUNCTION}),
-            0, among({0U, 1U}));
+        return scalar(among<int32_t>({-1, INT32_MIN, 6, 7, 31, 43, 48, 64, FERRULE_STRING_VIEW,
+                                      FERRULE_BYTES_VIEW, FERRULE_ARRAY_VIEW, FERRULE_ARRAY,
+                                      FERRULE_FUNCTION}),
+                      0, among({0U, 1U}));
     }
   }
 
@@ -158,6 +183,20 @@ class Source {
   ferrule_value list() {
     const ferrule_value item = integer();
     return made(ferrule_list_create, &item, below(2));
+  }
+
+  /// A list of one item, under any tag.
+  ferrule_value list_of(const ferrule_value& item, int32_t tag) {
+    ferrule_value value = made(ferrule_list_create, &item, 1U);
+    if (value.tag == FERRULE_LIST)
+      value = scalar(tag, value.as.integer, tag == FERRULE_VARIANT ? among({0U, 1U, 2U}) : 0);
+    return value;
+  }
+
+  ferrule_value block() {
+    const int64_t numbers[] = {integer().as.integer, real().as.integer};
+    const auto dtype = among<DLDataType>({{kDLInt, 64, 1}, {kDLFloat, 64, 1}, {kDLUInt, 8, 1}});
+    return made(ferrule_list_pack, dtype, +numbers, below(3));
   }
 
   ferrule_value function() {
@@ -259,8 +298,14 @@ void print(std::ostream& out, const ferrule_value& value) {
     print(out, view);
   } else if (const char* text = ferrule_value_data(&value, &size)) {
     out << std::string_view(text, size);
-  } else if (value.tag == FERRULE_LIST) {
-    const ferrule_value* items = ferrule_object_items(value.as.object, &size);
+  } else if (value.tag == FERRULE_STREAM) {
+    ferrule_value batch;
+    ferrule_function_call(value.as.object, nullptr, 0, &batch);
+    print(out, fr::Value::adopt(batch).raw());
+  } else if (const ferrule_value* items = value.tag >= FERRULE_FIRST_OBJECT
+                                              ? ferrule_object_items(value.as.object, &size)
+                                              : nullptr) {
+    out << value.extra;
     for (size_t i = 0; i < size; ++i) print(out, items[i]);
   } else if (value.tag == FERRULE_FUNCTION) {
     ferrule_value signature;

@@ -150,7 +150,13 @@ class _Reader:
 
 
 def _required(types: Iterable[d.Type]) -> set[d.Type]:
-    return {each.item if isinstance(each, d.OptionalType) else each for each in types}
+    """The types, with those inside each optional and variant in its place."""
+    choices = d.OptionalType | d.VariantType
+    return {
+        kind
+        for each in types
+        for kind in (_required(d.children(each)) if isinstance(each, choices) else [each])
+    }
 
 
 def _is_pair(value: object) -> bool:

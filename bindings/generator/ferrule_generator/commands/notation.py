@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import dataclasses
+import datetime
 import enum
 import keyword
 import struct
@@ -24,6 +25,12 @@ def show(value: object) -> str:
     """A value on one line. `read` gives it back, unless it is a large array or a live object."""
     name = type(value).__name__
     is_spelt = name.isidentifier() and not keyword.iskeyword(name)
+    if isinstance(value, enum.IntFlag):
+        members = type(value).__members__.items()
+        parts = [f"{name}.{key}" for key, each in members if each and each in value]
+        if value.name in type(value).__members__:
+            parts = [f"{name}.{value.name}"]
+        return " | ".join(parts) if is_spelt and parts else str(value.value)
     if isinstance(value, enum.IntEnum):
         return f"{name}.{value.name}" if is_spelt else str(value.value)
     if dataclasses.is_dataclass(value):
@@ -35,6 +42,10 @@ def show(value: object) -> str:
             return f"[{', '.join(map(show, value))}]"
         case tuple():
             return f"({', '.join(map(show, value))}{',' * (len(value) == 1)})"
+        case set() | frozenset() if value:
+            return "{" + ", ".join(sorted(map(show, value))) + "}"
+        case datetime.timedelta():
+            return repr(value).removeprefix("datetime.")
         case dict():
             return "{" + ", ".join(f"{show(k)}: {show(v)}" for k, v in value.items()) + "}"
         case ferrule.NDArray(dtype="float32", device="cpu") if 0 < value.size <= _WHOLE_ARRAY:
@@ -88,6 +99,15 @@ def _value(node: ast.expr | None, module: ferrule.Module) -> Any:
             return [_value(each, module) for each in items]
         case ast.Tuple(items):
             return tuple(_value(each, module) for each in items)
+        case ast.Set(items):
+            return frozenset(_value(each, module) for each in items)
+        case ast.Call(ast.Name("set" | "frozenset"), [], []):
+            return frozenset()
+        case ast.Call(ast.Name("timedelta"), items, fields):
+            parts = table((each.arg, _value(each.value, module)) for each in fields)
+            return datetime.timedelta(*(_value(each, module) for each in items), **parts)
+        case ast.BinOp(left, ast.BitOr(), right):
+            return _value(left, module) | _value(right, module)
         case ast.Dict(keys, values):
             pairs = zip(keys, values, strict=True)
             return table((_value(key, module), _value(item, module)) for key, item in pairs)

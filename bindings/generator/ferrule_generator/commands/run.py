@@ -58,6 +58,13 @@ def _run(arguments: argparse.Namespace) -> None:
     written = _written(overloads, values)
     result = loaded[name](**(values | written))
 
+    streamed = []
+    if isinstance(result, ferrule.Stream):
+        # It may never end, so its items are kept only if they are to be saved.
+        for position, item in enumerate(result):
+            print(item if isinstance(item, str) else show(item), flush=True)
+            streamed += [(f"result.{position}", item)] if arguments.output else []
+        result = None
     if isinstance(overloads[0].result, d.ResultsType):
         results = [*result.items(), *written.items()]
     else:
@@ -68,7 +75,7 @@ def _run(arguments: argparse.Namespace) -> None:
         for label, value in results:
             print(f"{label} = {show(value)}")
     if arguments.output:
-        _save(arguments.output, [each for item in results for each in _arrays(*item)])
+        _save(arguments.output, [each for item in streamed + results for each in _arrays(*item)])
     if arguments.profile:
         _print_profile(loaded, values)
 
