@@ -154,6 +154,19 @@ def test_number_lists(fx):
             fx.echo_longs(bad)
 
 
+def test_many_short_strings(fx):
+    """They share their memory natively, and a few may outlive the rest."""
+    words = [f"{i}é" * (i % 50) for i in range(500)]
+    assert fx.echo_strings(words) == words
+    assert fx.echo_map(dict.fromkeys(words, 0.5)) == dict.fromkeys(words, 0.5)
+    # Converting the integers makes a second map, which shares the keys.
+    assert fx.echo_map(dict.fromkeys(words, 1)) == dict.fromkeys(words, 1.0)
+    with pytest.raises(TypeError, match="item 500"):
+        fx.echo_strings([*words, 1])
+    with pytest.raises(TypeError, match="object"):
+        fx.echo_strings([*words, object()])
+
+
 def test_array_for_list(fx):
     numbers = np.arange(6)
     for given in (numbers, numbers.astype(np.int8), array.array("i", range(6))):

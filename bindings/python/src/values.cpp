@@ -86,7 +86,7 @@ bool Values::marshal(PyObject* object, Lender* lender, ferrule_value& value) {
     }
     begin_use(handle);
     value = handle->value;
-    holds_[hold_count_++] = {&value, handle};
+    holds_[hold_count_++] = {&value, handle, false};
     return true;
   }
   if (marshal_plain(object, value)) return true;
@@ -175,7 +175,8 @@ void Values::marshal_container(PyObject* container, Tag tag, ferrule_value& valu
   if (depth_ > 0 && PyErr_CheckSignals() != 0) throw Raised{};
   if (depth_ < FERRULE_MAX_NESTING && pack_flat(container, value)) {
     value.tag = tag;
-    return hold(value, value);
+    holds_[hold_count_++] = {&value, nullptr, true};
+    return;
   }
   const Ref items = PyDict_Check(container)   ? flatten_dict(container)
                     : PyList_Check(container) ? own(PyList_AsTuple(container))
@@ -199,13 +200,15 @@ void Values::marshal_items(PyObject* tuple, Tag tag, ferrule_value& value) {
 
 void Values::hold(ferrule_value& slot, const ferrule_value& value) {
   if (&slot != &value) slot = value;
-  if (slot.tag >= FERRULE_FIRST_OBJECT) holds_[hold_count_++] = {&slot, nullptr};
+  if (slot.tag >= FERRULE_FIRST_OBJECT) holds_[hold_count_++] = {&slot, nullptr, false};
 }
 
 void Values::drop_holds() {
   for (std::size_t i = 0; i < hold_count_; ++i) {
     if (holds_[i].handle != nullptr) {
       end_use(holds_[i].handle);
+    } else if (holds_[i].inert) {
+      release_inert(holds_[i].value->as.object);
     } else {
       release(*holds_[i].value);
     }

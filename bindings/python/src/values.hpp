@@ -69,6 +69,8 @@ class Values {
   struct Hold {
     const ferrule_value* value;
     Handle* handle;
+    /// It is known not to block when it is dropped.
+    bool inert;
   };
 
   bool marshal(PyObject* object, Lender* lender, ferrule_value& value);

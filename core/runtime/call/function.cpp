@@ -79,9 +79,16 @@ class TypedFunction final : public CheckedFunction {
   const Context* context() const override { return origin_; }
 
  private:
+  friend class CheckedForCall;
+
   static ferrule_status call_inner(void* inner, const ferrule_value* args, size_t count,
                                    ferrule_value* result) {
     return static_cast<Function*>(inner)->call(args, count, result);
+  }
+
+  static ferrule_status run_plain(void* self, const ferrule_value* args, size_t count,
+                                  ferrule_value* result) {
+    return PlainFunction::run(static_cast<TypedFunction*>(self)->inner_.get(), args, count, result);
   }
 
   static ferrule_status run_counted(void* self, const ferrule_value* args, size_t count,
@@ -97,6 +104,44 @@ class TypedFunction final : public CheckedFunction {
   ferrule_packed run_inner_ = nullptr;
   std::shared_ptr<Activity> activity_;
   const Context* origin_ = nullptr;
+};
+
+/// check_calls for a host's function and one call. Most callees keep no callback, so the wrapper
+/// borrows its function, counts as no object, and is used again, unless it turns out to be kept.
+class CheckedForCall {
+ public:
+  CheckedForCall(PlainFunction& inner, const std::shared_ptr<const Prototype>& prototype)
+      : typed_(spare.exchange(nullptr)) {
+    if (!typed_) {
+      typed_ = make<TypedFunction>().detach();
+      --meter.objects;
+    }
+    if (!typed_->origin_ || &typed_->prototype() != prototype.get()) {
+      typed_->attach(prototype, TypedFunction::run_plain, Context(typed_, nullptr), false);
+    }
+    typed_->origin_ = &inner.owned;
+    typed_->inner_ = Ref<Function>::adopt(&inner);
+  }
+  CheckedForCall(const CheckedForCall&) = delete;
+  CheckedForCall& operator=(const CheckedForCall&) = delete;
+  ~CheckedForCall() {
+    if (typed_->references.load(std::memory_order_acquire) == 1) {
+      typed_->inner_.detach();
+      typed_ = spare.exchange(typed_);
+      if (!typed_) return;
+    } else {
+      retain(typed_->inner_.get());
+    }
+    ++meter.objects;
+    release(typed_);
+  }
+
+  ferrule_object* get() const { return typed_; }
+
+ private:
+  static inline std::atomic<TypedFunction*> spare{nullptr};
+
+  TypedFunction* typed_;
 };
 
 [[gnu::cold]] bool takes_guard(const Type& type, std::set<const Declared*>& seen) {
@@ -284,6 +329,11 @@ Value CheckedFunction::run_with_callbacks(ferrule_value* ready, size_t next) con
   if (next == plan_->callbacks().size()) return run(ready);
   const auto& [argument, prototype] = plan_->callbacks()[next];
   Function* given = as<Function>(ready[argument]);
+  if (given && typeid(*given) == typeid(PlainFunction)) {
+    const CheckedForCall checked(static_cast<PlainFunction&>(*given), prototype);
+    ready[argument].as.object = checked.get();
+    return next + 1 < plan_->callbacks().size() ? run_with_callbacks(ready, next + 1) : run(ready);
+  }
   const Value typed = given ? check_calls(*given, prototype) : Value();
   ready[argument].as.object = typed->as.object;
   return run_with_callbacks(ready, next + 1);

@@ -60,6 +60,9 @@ struct ferrule_object {
   explicit ferrule_object(int32_t tag) : tag(tag) {
     ferrule::runtime::meter.objects.fetch_add(1, std::memory_order_relaxed);
   }
+  /// For an object that its maker counts, and that is never destroyed.
+  struct Uncounted {};
+  ferrule_object(int32_t tag, Uncounted /*unused*/) : tag(tag) {}
   ferrule_object(const ferrule_object&) = delete;
   ferrule_object& operator=(const ferrule_object&) = delete;
   virtual ~ferrule_object() {

@@ -29,13 +29,88 @@ Value make_blob(std::string_view data) {
   return blob;
 }
 
+/// Memory that the short strings of a long list share, since an allocation and a count for each
+/// would take longer than all else. A string that outlives the list keeps one slab.
+struct Slab {
+  static constexpr size_t kSize = 2048;
+  static constexpr size_t kFewestItems = 32;
+
+  void end_strings(size_t count) {
+    meter.objects -= static_cast<int64_t>(count);
+    if (strings.fetch_sub(count) == count) std::free(this);
+  }
+
+  std::atomic<size_t> strings;
+};
+
+/// A string in a slab, whose address lies before it. No other string is marked as weakly listed,
+/// which is how its last release comes here.
+struct SlabString final : Blob {
+  static constexpr uintptr_t kSoleReference = kWeaklyListed | 1;
+
+  explicit SlabString(Uncounted uncounted) : Blob(FERRULE_STRING, uncounted) {
+    references.store(kSoleReference, std::memory_order_relaxed);
+  }
+  Slab*& slab() { return reinterpret_cast<Slab**>(this)[-1]; }
+  void release_listed() override { slab()->end_strings(1); }
+};
+
+/// Fills slabs. Their strings count, and may be released, once it has moved on or ended.
+class SlabWriter {
+ public:
+  SlabWriter() = default;
+  SlabWriter(const SlabWriter&) = delete;
+  SlabWriter& operator=(const SlabWriter&) = delete;
+  ~SlabWriter() { finish(); }
+
+  ferrule_value add(std::string_view text) {
+    require_utf8(text);
+    const size_t size = sizeof(void*) + sizeof(Blob) + (text.size() + 8) / 8 * 8;
+    if (!slab_ || used_ + size > Slab::kSize) {
+      finish();
+      void* memory = std::malloc(Slab::kSize);
+      if (!memory) throw std::bad_alloc();
+      slab_ = new (memory) Slab;
+      used_ = sizeof(Slab);
+    }
+    char* place = reinterpret_cast<char*>(slab_) + std::exchange(used_, used_ + size);
+    auto* string = new (place + sizeof(void*)) SlabString({});
+    ++count_;
+    string->slab() = slab_;
+    string->size = text.size();
+    *std::copy(text.begin(), text.end(), trailing<char>(string)) = '\0';
+    return object_value(string);
+  }
+
+ private:
+  void finish() {
+    if (!slab_) return;
+    meter.objects += static_cast<int64_t>(count_);
+    std::exchange(slab_, nullptr)
+        ->strings.store(std::exchange(count_, 0), std::memory_order_relaxed);
+  }
+
+  Slab* slab_ = nullptr;
+  size_t used_ = 0;
+  size_t count_ = 0;
+};
+
 template <int32_t Tag>
 Value make_filled(const ferrule_value* items, size_t count) {
   if (count > PTRDIFF_MAX / sizeof(ferrule_value)) throw std::bad_alloc();
   auto made = make<Tagged<Items, Tag>>(count * sizeof(ferrule_value));
   auto* target = trailing<ferrule_value>(made.get());
+  SlabWriter slabs;
   for (size_t i = 0; i < count; ++i) {
-    target[i] = Value::share(items[i]).detach();
+    const ferrule_value& item = items[i];
+    const bool is_short =
+        item.tag == FERRULE_STRING_VIEW && item.extra < Blob::kLong && item.as.data;
+    if (is_short && count >= Slab::kFewestItems) {
+      target[i] = slabs.add({item.as.data, item.extra});
+    } else {
+      const bool is_number = item.tag == FERRULE_INT || item.tag == FERRULE_FLOAT;
+      target[i] = is_number ? item : Value::share(item).detach();
+    }
     ++made->size;
     if (const Items* inner = as<Items>(target[i])) {
       made->depth = std::max(made->depth, static_cast<int16_t>(inner->depth + 1));
@@ -80,9 +155,20 @@ Value Value::share(const ferrule_value& raw) {
 
 Items::~Items() {
   if (has_block()) return;
+  // Neighbours in a slab that nothing else holds end together.
+  Slab* slab = nullptr;
+  size_t ending = 0;
   for (const ferrule_value& item : *this) {
-    if (is_object(item)) release(item.as.object);
+    if (item.tag != FERRULE_STRING || item.as.object->references != SlabString::kSoleReference) {
+      if (is_object(item)) release(item.as.object);
+      continue;
+    }
+    Slab* own = static_cast<SlabString*>(item.as.object)->slab();
+    if (slab && slab != own) slab->end_strings(std::exchange(ending, 0));
+    slab = own;
+    ++ending;
   }
+  if (slab) slab->end_strings(ending);
 }
 
 void Items::expand() const {
