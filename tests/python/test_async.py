@@ -134,6 +134,20 @@ def test_exit_with_calls_in_flight(run_program, program):
     run_program(start + program)
 
 
+def test_an_exit_handler_is_refused_and_never_hangs(run_program):
+    program = """
+        import asyncio, atexit
+        @atexit.register
+        def late():
+            try:
+                asyncio.run(fx.spin_async(fx.Gate()))
+            except RuntimeError as error:
+                print(error)
+        asyncio.run(fx.sum_to_async(1))
+        """
+    assert "shutdown" in run_program(program)
+
+
 @pytest.mark.parametrize("seconds", [0.3, pytest.param(20, marks=pytest.mark.full)])
 def test_cancellation_at_random_moments(fx, interrupt, seconds):
     """Loops on several threads share one object, while Ctrl-C stops the main thread's calls."""

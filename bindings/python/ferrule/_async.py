@@ -87,13 +87,13 @@ def _work(token: _native.Handle, call: list[Callable[[], _T]]) -> _T:
 
 def _is_left_behind(thread: threading.Thread) -> bool:
     """Whether Python is exiting, and will not wait for a thread."""
-    return _exiting.is_set() and (thread.daemon or not thread.is_alive())
+    return _exiting.is_set() and thread.daemon
 
 
 def _stop_for_exit() -> None:
     _exiting.set()
     for token, thread in _in_flight.copy().items():
-        if _is_left_behind(thread) or thread is threading.main_thread():
+        if thread.daemon or thread is threading.main_thread() or not thread.is_alive():
             with contextlib.suppress(ValueError):  # It has just ended.
                 _native.request_stop(token)
 
