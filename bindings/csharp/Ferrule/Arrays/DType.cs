@@ -1,4 +1,5 @@
 using System.Numerics;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using Ferrule.Interop;
 using Ferrule.Native;
@@ -51,8 +52,8 @@ public readonly record struct DType(byte Code, byte Bits, ushort Lanes = 1)
 
     /// <summary>The dtype whose elements are of type T.</summary>
     /// <exception cref="ArgumentException">No array holds that type.</exception>
-    public static DType Of<T>() =>
-        Known<T>.DType ?? throw new ArgumentException($"No array has elements of type {typeof(T)}.");
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static DType Of<T>() => Known<T>.Exists ? Known<T>.DType : throw Unknown(typeof(T));
 
     /// <summary>The dtype with a NumPy-style name, such as <c>float32</c>.</summary>
     public static DType Parse(string name)
@@ -93,9 +94,12 @@ public readonly record struct DType(byte Code, byte Bits, ushort Lanes = 1)
         return new NDArray(reference);
     }
 
+    private static ArgumentException Unknown(Type type) => new($"No array has elements of type {type}.");
+
     private static class Known<T>
     {
-        public static readonly DType? DType = TryOf(typeof(T), out DType dtype) ? dtype : null;
+        public static readonly DType DType;
+        public static readonly bool Exists = TryOf(typeof(T), out DType);
     }
 
     private abstract class Element(Type type, DType dtype)

@@ -17,7 +17,7 @@ public readonly struct Argument
     // With Tag.Wrapper, a NativeObject or null. With Tag.Pending, a string or a Pending.
     internal readonly object? Source;
 
-    internal Argument(Tag tag, long bits, object? source = null)
+    private Argument(Tag tag, long bits, object? source = null)
     {
         Tag = tag;
         Bits = bits;

@@ -11,38 +11,50 @@ public readonly unsafe ref struct Elements
     internal const int MostInCall = 6;
 
     private readonly ref byte _first;
-    private readonly int _length;
-    private readonly DType _dtype;
+
+    // The dtype above the length, so that the whole travels in two registers. It is 0 for no span.
+    private readonly long _form;
 
     private Elements(ref byte first, int length, DType dtype)
     {
         _first = ref first;
-        _length = length;
-        _dtype = dtype;
+        _form = ((long)Unsafe.BitCast<DType, uint>(dtype) << 32) | (uint)length;
     }
 
     /// <summary>Describes a span. The wrapper's types see to it that a read-only one is not written.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static Elements Of<T>(ReadOnlySpan<T> span)
         where T : unmanaged =>
         new(ref Unsafe.As<T, byte>(ref MemoryMarshal.GetReference(span)), span.Length, DType.Of<T>());
 
     internal ref byte GetPinnableReference() => ref _first;
 
-    /// <summary>The argument for this span, while it is pinned at that address and the room lasts.</summary>
-    internal Argument Lend(byte* pinned, Vector* room)
+    /// <summary>Describes this span, if it is one, as pinned at that address. Gives how many it described.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    internal int Describe(byte* pinned, Vector* room)
     {
-        room->Length = _length;
-        room->Stride = 1;
-        room->Tensor = new Tensor
+        if (_form == 0)
         {
-            Data = pinned,
-            Device = Device.Cpu,
-            Rank = 1,
-            DType = _dtype,
-            Shape = &room->Length,
-            Strides = &room->Stride,
-        };
-        return new Argument(Tag.ArrayView, (long)&room->Tensor);
+            return 0;
+        }
+
+        room->Length = (int)_form;
+        room->Stride = 1;
+        room->Tensor.Data = pinned;
+        room->Tensor.Device = Device.Cpu;
+        room->Tensor.Rank = 1;
+        *(uint*)&room->Tensor.DType = (uint)(_form >> 32);
+        room->Tensor.Shape = &room->Length;
+        room->Tensor.Strides = &room->Stride;
+        room->Tensor.ByteOffset = 0;
+        return 1;
+    }
+
+    /// <summary>Room for all of a call's spans.</summary>
+    [InlineArray(MostInCall)]
+    internal struct Vectors
+    {
+        private Vector _first;
     }
 
     /// <summary>A tensor of rank 1, with what it points to.</summary>

@@ -252,25 +252,24 @@ public sealed unsafe class Function
     private Value Invoke(
         Span<Argument> args, in Elements a, in Elements b, in Elements c, in Elements d, in Elements e, in Elements f)
     {
-        Elements.Vector* vectors = stackalloc Elements.Vector[Elements.MostInCall];
+        Unsafe.SkipInit(out Elements.Vectors room);
+        var next = (Elements.Vector*)&room;
         fixed (byte* pa = a, pb = b, pc = c, pd = d, pe = e, pf = f)
         {
-            int count = 0;
+            Elements.Vector* end = next;
+            end += a.Describe(pa, end);
+            end += b.Describe(pb, end);
+            end += c.Describe(pc, end);
+            end += d.Describe(pd, end);
+            end += e.Describe(pe, end);
+            end += f.Describe(pf, end);
             foreach (ref Argument arg in args)
             {
                 if (arg.Tag == Tag.ArrayView)
                 {
-                    Elements.Vector* room = vectors + count;
-                    arg = count++ switch
-                    {
-                        0 => a.Lend(pa, room),
-                        1 => b.Lend(pb, room),
-                        2 => c.Lend(pc, room),
-                        3 => d.Lend(pd, room),
-                        4 => e.Lend(pe, room),
-                        5 => f.Lend(pf, room),
-                        _ => throw new ArgumentException($"A call takes at most {Elements.MostInCall} spans."),
-                    };
+                    // One field alone: a whole argument would take the collector's write barrier.
+                    Unsafe.AsRef(in arg.Bits) =
+                        next < end ? (long)&next++->Tensor : throw new ArgumentException("A span is missing.");
                 }
             }
 
