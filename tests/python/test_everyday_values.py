@@ -86,7 +86,7 @@ def test_flags(fx):
     assert fx.mode_bits(read | execute) == fx.mode_bits("read|execute") == 9
     assert fx.echo_mode(read | write) is fx.Mode(3) and fx.echo_mode() == read | execute
     assert read in fx.mode_of(9) and write not in fx.mode_of(9) and not fx.mode_of(0)
-    assert fx.mode_bits(fx.Mode(11) & ~write) == 9
+    assert fx.mode_bits(fx.Mode(11) & ~write) == fx.mode_bits(~write) == 9
     for use in (lambda: fx.mode_bits(read | 4), lambda: fx.mode_of(5)):
         with pytest.raises(ValueError, match="bit 2"):
             use()

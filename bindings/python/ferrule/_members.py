@@ -100,6 +100,14 @@ def disinherit(cls: type) -> None:
             type.__setattr__(cls, name, none)
 
 
+def invert_flags(flags: Any) -> object:
+    """The `~` of flags. Python's own also sets the bits between them, which C++ refuses."""
+    known = 0
+    for member in type(flags).__members__.values():
+        known |= member.value
+    return type(flags)(known & ~flags.value)
+
+
 def _copy(wrapper: _native.Handle, copy: _Function, memo: dict[int, object] | None) -> object:
     from ._copying import complete_copy
 

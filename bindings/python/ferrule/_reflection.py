@@ -49,6 +49,8 @@ def create(type_: int, declared: Declared, module: Module, base: type | None) ->
             values = zip(names, member_values(declared).values(), strict=True)
             make_enum: Any = enum.IntFlag if declared.get("flags") else enum.IntEnum
             cls = make_enum(name, list(values))
+            if declared.get("flags"):
+                type.__setattr__(cls, "__invert__", _members.invert_flags)
             mark(cls, type_)
         case "options":
             from . import _options

@@ -173,7 +173,9 @@ class Binder:
                 if new := [name for name in values if values[name] == value]:
                     raise ValueError(*self._stale(f"{key!r} has a new value {new[0]!r}").args)
 
-            if not issubclass(cls, Flag):
+            if Flag in cls.__mro__:
+                cls.__invert__ = _members.invert_flags
+            else:
                 cls._missing_ = staticmethod(missing)
             cls.__reduce_ex__ = _reduce_by_name
             _registry.mark(cls, type_)

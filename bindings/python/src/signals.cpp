@@ -29,7 +29,7 @@ std::atomic<unsigned long> main_thread{0};
 // Only the main thread touches these.
 PyObject* set_wakeup_fd = nullptr;
 PyObject* interruption = nullptr;
-Clock::time_point next_poll;
+Clock::rep next_poll = 0;
 
 // Only the main thread writes these. The mutex orders that with the listening thread.
 struct Listener {
@@ -200,12 +200,12 @@ std::int32_t poll_signals() {
   if (!is_main_thread()) return 0;
   if (interruption != nullptr) return 1;
   const Clock::time_point start = Clock::now();
-  if (start < next_poll) return 0;
+  if (start.time_since_epoch().count() < next_poll) return 0;
   const Attached attached;
   // A busy thread takes milliseconds to hand over the GIL. That may cost a twentieth of the time.
-  const Clock::duration pause = 20 * (Clock::now() - start);
-  next_poll = start + std::clamp<Clock::duration>(pause, std::chrono::milliseconds(5),
-                                                  std::chrono::milliseconds(200));
+  const auto pause = std::clamp<Clock::duration>(
+      20 * (Clock::now() - start), std::chrono::milliseconds(5), std::chrono::milliseconds(200));
+  next_poll = (start + pause).time_since_epoch().count();
   if (!attached || PyErr_CheckSignals() == 0) return 0;
   interruption = take_exception().release();
   Py_AddPendingCall(raise_interruption, nullptr);
