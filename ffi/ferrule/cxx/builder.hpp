@@ -274,7 +274,7 @@ FERRULE_COLD_ inline ferrule_status define_module(const char* name, void (*body)
 /// Defines this library's module. The block that follows lists its contents through `builder`.
 // NOLINTBEGIN(bugprone-macro-parentheses): `builder` names a parameter.
 #define FERRULE_MODULE(name, builder)                                                  \
-  FERRULE_COLD_ static void ferrule_module_body(::ferrule::ModuleBuilder& builder);    \
+  FERRULE_ONCE_ static void ferrule_module_body(::ferrule::ModuleBuilder& builder);    \
   const ferrule_module_info* ferrule_module_entry() {                                  \
     FERRULE_MARK_VERSION_(FERRULE_ABI_VERSION);                                        \
     static constexpr ferrule_module_info info{                                         \

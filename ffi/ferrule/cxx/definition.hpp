@@ -16,6 +16,8 @@ struct TypeEntry {
   const char* members_key;
   Json members;
   TypeEntry* next;
+  /// A pointer, so that only modules that have fields compile it.
+  void (*write_fields)(TypeEntry&) = nullptr;
 };
 
 /// How a function belongs to a class.
@@ -150,13 +152,30 @@ class Definition {
     field->name = name;
     field->doc = doc ? doc : "";
     field->type = &type;
+    entry.write_fields = write_fields;
+  }
+
+  /// It waits for all the types, which the defaults of options may be of.
+  FERRULE_COLD_ static void write_fields(TypeEntry& entry) {
+    const Registration& type = entry.registration;
+    void* defaults = type.destroy_options ? type.create() : nullptr;
+    const Value owner = checked(ferrule_instance_create, 0U, defaults, type.destroy_options);
+    for (const Field* field = type.fields; field; field = field->next) {
+      Json& json = entry.members.comma() << "{";
+      json.member("name", field->name.c_str()).member("doc", field->doc.c_str());
+      (json << R"(,"type":)").type(*field->type);
+      if (defaults && is_literal(*field, defaults)) {
+        (json << R"(,"default":)").literal(field->get(defaults).raw());
+      }
+      json << "}";
+    }
   }
 
   FERRULE_COLD_ Value finish() {
     Json json;
     (json << R"({"format":1)").member("name", name_).member("doc", doc_.c_str()) << R"(,"types":[)";
     for (TypeEntry* entry = types_; entry; entry = entry->next) {
-      write_fields(*entry);
+      if (entry->write_fields) entry->write_fields(*entry);
       json.comma() << entry->heading;
       if (entry->registration.base) (json << R"(,"base":)").key(*entry->registration.base);
       if (entry->members_key)
@@ -189,22 +208,6 @@ class Definition {
     ferrule_implementation implementation;
     Code* next;
   };
-
-  /// It waits for all the types, which the defaults of options may be of.
-  FERRULE_COLD_ static void write_fields(TypeEntry& entry) {
-    const Registration& type = entry.registration;
-    void* defaults = type.destroy_options ? type.create() : nullptr;
-    const Value owner = checked(ferrule_instance_create, 0U, defaults, type.destroy_options);
-    for (const Field* field = type.fields; field; field = field->next) {
-      Json& json = entry.members.comma() << "{";
-      json.member("name", field->name.c_str()).member("doc", field->doc.c_str());
-      (json << R"(,"type":)").type(*field->type);
-      if (defaults && is_literal(*field, defaults)) {
-        (json << R"(,"default":)").literal(field->get(defaults).raw());
-      }
-      json << "}";
-    }
-  }
 
   FERRULE_COLD_ void write_function(const char* name, Role role, const TypeInfo* const* types,
                                     Options options) {

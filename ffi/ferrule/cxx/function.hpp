@@ -40,6 +40,24 @@ struct Callable {
   const char* lifetime;
 };
 
+/// A callable as a context.
+template <typename F>
+struct Boxed {
+  static void* close(F&& function) { return new F(std::move(function)); }
+  static F& open(void* context) { return *static_cast<F*>(context); }
+  static constexpr ferrule_deleter kDeleter = destroy<F>;
+};
+
+inline void keep_context(void* /*context*/) {}
+
+/// A function pointer is its own.
+template <typename F>
+struct Boxed<F*> {
+  static void* close(F* function) { return reinterpret_cast<void*>(function); }
+  static F* open(void* context) { return reinterpret_cast<F*>(context); }
+  static constexpr ferrule_deleter kDeleter = keep_context;
+};
+
 /// An argument that a stream may refer to, and that therefore outlasts its call.
 template <std::size_t I, typename A>
 struct HeldArgument {
@@ -94,7 +112,7 @@ struct Thunk<F, Policy, std::index_sequence<I...>, R, A...> {
 
   static ferrule_status call(void* context, [[maybe_unused]] const ferrule_value* args,
                              std::size_t /*count*/, ferrule_value* result) {
-    F& function = *static_cast<F*>(context);
+    auto&& function = Boxed<F>::open(context);
     int stage = kRunning;
     try {
       if constexpr (std::is_void_v<R>) {
@@ -129,7 +147,7 @@ struct Binder<R(A...)> {
     using Result = Outgoing<R, Policy>;
     return {kTypeList<Result::info(), Parameter<A>::kInfo...>,
             Thunk<F, Policy, std::index_sequence_for<A...>, R, A...>::call,
-            new F(std::move(function)), destroy<F>,
+            Boxed<F>::close(std::move(function)), Boxed<F>::kDeleter,
             (Policy & kStable) != 0 && (Result::kRefers || kIsStream<R>) ? "stable"
             : Result::kRefers                                            ? "borrowed"
                                                                          : nullptr};

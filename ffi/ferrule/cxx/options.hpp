@@ -16,7 +16,11 @@ struct Option;
 class arg {
  public:
   /// The text must last until the definition that it is passed to returns.
-  explicit arg(const char* name, const char* doc = nullptr) noexcept : name_(name), doc_(doc) {}
+  FERRULE_COLD_ explicit arg(const char* name, const char* doc = nullptr) noexcept
+      : name_(name), doc_(doc) {}
+  arg(const arg&) = default;
+  arg& operator=(const arg&) = default;
+  FERRULE_COLD_ ~arg() = default;
 
   /// Gives it a default. A record must be registered before it is used as one.
   template <typename T, typename = std::enable_if_t<!std::is_same_v<std::decay_t<T>, arg>>>
@@ -149,7 +153,7 @@ struct Keyword {
 struct Option {
   Option(const char* doc) noexcept : doc(doc) {}
   Option(const std::string& doc) noexcept : doc(doc.c_str()) {}
-  Option(const arg& parameter) noexcept : parameter(&parameter) {}
+  FERRULE_COLD_ Option(const arg& parameter) noexcept : parameter(&parameter) {}
   Option(quick /*marker*/) noexcept : flag("quick") {}
   Option(async /*marker*/) noexcept : flag("async") {}
   Option(flags /*marker*/) noexcept : flag("flags") {}

@@ -145,6 +145,11 @@ inline ferrule_value integer(std::int64_t number, std::int32_t tag = FERRULE_INT
 /// A signature's JSON, as it is written.
 class Json {
  public:
+  FERRULE_COLD_ Json() = default;
+  Json(const Json&) = delete;
+  Json& operator=(const Json&) = delete;
+  FERRULE_COLD_ ~Json() = default;
+
   FERRULE_COLD_ Json& operator<<(std::string_view text) {
     text_ += text;
     return *this;
@@ -262,10 +267,7 @@ class Json {
             {"the C++ type ", name,
              " is not registered; use m.enum_, m.record, m.options or m.class_, or specialise "
              "fr::Convert for it",
-             name.rfind("Eigen::", 0) == 0
-                 ? ", as <ferrule/eigen.hpp> does for Matrix, Array, Ref and Map"
-             : name.rfind("cv::", 0) == 0 ? ", as <ferrule/opencv.hpp> does for Mat"
-                                          : ""});
+             ", as <ferrule/eigen.hpp> and <ferrule/opencv.hpp> do for matrices"});
     }
     return *type.key;
   }

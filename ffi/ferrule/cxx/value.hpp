@@ -15,12 +15,18 @@
 // Names that end in an underscore are private, like ferrule::detail.
 #if defined(__GNUC__)
 // Code that runs once or on failure is kept small, and out of its callers, so modules build fast.
-#define FERRULE_COLD_ __attribute__((cold, noinline))
+#define FERRULE_ONCE_ __attribute__((cold, noinline))
 // State that each module must have a copy of, however it is linked.
 #define FERRULE_PER_MODULE_ __attribute__((visibility("hidden")))
 #else
-#define FERRULE_COLD_
+#define FERRULE_ONCE_
 #define FERRULE_PER_MODULE_
+#endif
+// Ferrule's own such code is not worth GCC's time either. Before 12, this would reset other flags.
+#if defined(__OPTIMIZE__) && __GNUC__ >= 12 && !defined(__clang__)
+#define FERRULE_COLD_ __attribute__((cold, noinline, optimize("Og")))
+#else
+#define FERRULE_COLD_ FERRULE_ONCE_
 #endif
 
 namespace ferrule {
