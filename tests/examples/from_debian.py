@@ -1,4 +1,4 @@
-"""What the examples' tests take from the Debian mirror that apt uses. It is kept in the cache."""
+"""What the tests take from the Debian mirror that apt uses. It is kept in the cache."""
 
 import functools
 import os
@@ -42,9 +42,9 @@ def _cached(name, make):
     return cache / name
 
 
-def _unpack_libraries(folder):
+def _unpack(folder, suite, packages, architecture=None):
     (folder / "lists/partial").mkdir(parents=True)
-    (folder / "sources.list").write_text(f"deb {_archive()[0]} {LIBRARY_SUITE} main\n")
+    (folder / "sources.list").write_text(f"deb {_archive()[0]} {suite} main\n")
     settings = {
         "Dir::Etc::SourceList": folder / "sources.list",
         "Dir::Etc::SourceParts": "-",
@@ -52,12 +52,30 @@ def _unpack_libraries(folder):
         "Dir::Cache": folder,
         "Acquire::Languages": "none",
     }
+    if architecture:
+        settings |= {"APT::Architecture": architecture, "APT::Architectures": architecture}
     apt = ["apt-get", *(f"-o{name}={value}" for name, value in settings.items())]
     _run(*apt, "update", "--error-on=any")
-    _run(*apt, "download", *LIBRARIES, cwd=folder)
+    _run(*apt, "download", *packages, cwd=folder)
     for package in folder.glob("*.deb"):
         _run("dpkg", "--extract", package, folder / "files")
-    return folder / "files/usr"
+    return folder / "files"
+
+
+def foreign_root(architecture, packages):
+    """A folder with just these packages of this release, for another processor."""
+    if not _archive():
+        raise RuntimeError("apt knows no Debian mirror: this needs Debian, after apt-get update")
+
+    def make(folder):
+        root = _unpack(folder, _archive()[1], packages, architecture)
+        for link in root.rglob("*"):
+            if link.is_symlink() and (target := link.readlink()).is_absolute():
+                link.unlink()
+                link.symlink_to(os.path.relpath(root / target.relative_to("/"), link.parent))
+        return root
+
+    return _cached("-".join([architecture, *packages]), make)
 
 
 def library_environment():
@@ -68,7 +86,10 @@ def library_environment():
     if not _archive():
         print("apt knows no Debian mirror: install hnswlib 0.8 and utf8proc", file=sys.stderr)
         return {}
-    prefix = _cached("-".join([LIBRARY_SUITE, *LIBRARIES]), _unpack_libraries)
+    prefix = _cached(
+        "-".join([LIBRARY_SUITE, *LIBRARIES]),
+        lambda folder: _unpack(folder, LIBRARY_SUITE, LIBRARIES) / "usr",
+    )
     # GCC prefers an installed library to the second folder, but not to its parent.
     libraries = f"{prefix / 'lib'}:{next(prefix.glob('lib/*/libutf8proc.so')).parent}"
     return {"CPLUS_INCLUDE_PATH": str(prefix / "include"), "LIBRARY_PATH": libraries}

@@ -181,7 +181,8 @@ def test_a_new_project_builds_tests_and_packs(ferrule, monkeypatch):
     assert tests.returncode == 0
     assert "[0.0, 1.0]" in ferrule("run", "build/libmy_filters.so", "ramp", "count=2").out
     ferrule("pack", "--lang", "python")
-    assert list(Path("dist/python").glob("my_filters-0.1.0-py3-none-manylinux*.whl"))
+    assert list(Path("dist/python").glob("my_filters-0.1.0-cp3*-manylinux*.whl"))
+    assert "PyPI: 2 ready" in ferrule("check", "dist").out
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,7 @@ ELSEWHERE = {
     "docs/java-arrays.md": (f"{JAVA}/arrays/ArrayCompileTest.java", {"java": ALL}),
     "docs/models.md": ("onnx/test_manual.py", {"python": ALL, "c": ALL, "cpp": ALL, "cmake": 1}),
     "docs/packaging.md": ("packaging/test_manual.py", {"sh": 1, "toml": 1}),
+    "docs/publishing.md": ("packaging/test_registries.py", {"sh": 1}),
     "docs/python.md": ("python/test_manual.py", {"python": ALL}),
 }
 #: The README's commands set a machine up, so a test cannot repeat them. These files run the same.

@@ -22,8 +22,38 @@ TESTS = HERE.parent
 RUNNERS = {
     "linux-x64": [],
     "linux-arm64": ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"],
+    "linux-musl-x64": [],
     "win-x64": ["wine"],
 }
+
+
+def run_as(target, command, folder, env=None):
+    """Gives the output of a program for a target, and checks its status."""
+    env = {
+        **os.environ,
+        "LC_ALL": "C.UTF-8",
+        "PYTHONPATH": "",
+        "WINEPREFIX": str(Path(os.environ.get("FERRULE_CACHE", folder.parent)).absolute() / "wine"),
+        "WINEDEBUG": "-all",
+        # Wine would offer to download a .NET runtime and a browser, and debug a crash.
+        "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe=",
+        **(env or {}),
+    }
+    # Wine's server outlives the program, and would keep a pipe open.
+    with (folder / "output.txt").open("w+", errors="replace") as log:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+        command = [*RUNNERS[target], *command]
+        done = subprocess.run(command, cwd=folder, env=env, timeout=1200, **streams)
+        log.seek(0)
+        output = log.read()
+    assert done.returncode == 0, output[-4000:]
+    return output
+
+
+@pytest.fixture(scope="session")
+def run_on():
+    """`run_as`."""
+    return run_as
 
 
 class Machine:
@@ -36,16 +66,6 @@ class Machine:
         self.folder.mkdir()
         self.runtime = self.path("ferrule")
         self.runtime.write_bytes(libraries.runtime(self.zig))
-        wine = Path(os.environ.get("FERRULE_CACHE", root)).absolute() / "wine"
-        self.environment = {
-            **os.environ,
-            "LC_ALL": "C.UTF-8",
-            "FERRULE_FIXTURES": ".",
-            "WINEPREFIX": str(wine),
-            "WINEDEBUG": "-all",
-            # Wine would offer to download a .NET runtime and a browser, and debug a crash.
-            "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe=",
-        }
 
     def path(self, name):
         return self.folder / self.target.library(name)
@@ -99,15 +119,7 @@ class Machine:
         return self.link(path, *self.objects(sources), self.runtime, *found)
 
     def run(self, program):
-        # Wine's server outlives the program, and would keep a pipe open.
-        with (self.folder / "output.txt").open("w+", errors="replace") as log:
-            command = [*RUNNERS[self.target.name], program]
-            options = {"cwd": self.folder, "env": self.environment, "timeout": 1200}
-            done = subprocess.run(command, stdout=log, stderr=log, **options)
-            log.seek(0)
-            output = log.read()
-        assert done.returncode == 0, output[-4000:]
-        return output
+        return run_as(self.target.name, [program], self.folder, {"FERRULE_FIXTURES": "."})
 
     @functools.cached_property
     def plugin(self):

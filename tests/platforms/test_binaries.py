@@ -91,13 +91,14 @@ def test_library_is_sealed(built, kind):
     assert all(fnmatch.filter(names, pattern) for pattern in EXPORTS[kind])
 
     runtime = ("@rpath/" if target.system == "osx" else "") + target.library("ferrule")
-    needed = unmatched(imported(data, target.system), SYSTEM[target.system])
+    system = ["libc.so"] if target.is_musl else SYSTEM[target.system]
+    needed = unmatched(imported(data, target.system), system)
     assert needed == [runtime] * (kind != "runtime")
     if target.system == "linux":
         assert binary.run_path == ("$ORIGIN",)
-        # The unwinder is the system's.
-        assert "_Unwind_Resume" in binaries.symbols(data).imports
-        assert max(tuple(map(int, re.findall(r"\d+", name))) for name in binary.versions) <= (2, 28)
+        # The unwinder is the system's, where every system has one.
+        assert ("_Unwind_Resume" in binaries.symbols(data).imports) != target.is_musl
+        assert all(tuple(map(int, re.findall(r"\d+", name))) <= (2, 28) for name in binary.versions)
     if target.system == "osx":
         image = lief.MachO.parse(data)
         assert [each.path for each in image.at(0).rpaths] == ["@loader_path"]

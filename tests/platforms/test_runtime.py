@@ -99,7 +99,11 @@ def test_module_that_imports_from_a_later_runtime(machine):
 
 
 def test_modules_of_other_platforms_and_damaged_ones_are_refused(machine, machines):
-    others = [machines(name) for name in TARGETS if name != machine.target.name]
+    # No header tells glibc's libraries from musl's.
+    kind = (machine.target.system, machine.target.processor)
+    others = [
+        machines(each.name) for each in TARGETS.values() if (each.system, each.processor) != kind
+    ]
     paths = [other.module("plain", [PLAIN]) for other in others]
     whole = machine.module("plain", [PLAIN]).read_bytes()
     machine.path("cut").write_bytes(whole[: len(whole) // 2])

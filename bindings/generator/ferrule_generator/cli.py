@@ -116,6 +116,9 @@ def _parser() -> argparse.ArgumentParser:
 
     _add_pack(add("pack", f"make {_PRODUCTS}", _FLAGS_NOTE))
 
+    check = add("check", "exit with 1 if a registry would refuse a package")
+    check.add_argument("folder", metavar="DIST", type=Path, help="the output of pack")
+
     gen = add("gen", "write a module's wrappers only")
     gen.add_argument("module", metavar="MODULE", type=Path, help=_ANY_MODULE)
     gen.add_argument("--lang", dest="language", choices=list(LANGUAGES), required=True)
@@ -167,12 +170,12 @@ def _add_pack(pack: argparse.ArgumentParser) -> None:
         ("--target", "T,...", f"build with Zig for {', '.join(TARGETS)}"),
     ):
         pack.add_argument(option, metavar=metavar, type=_commas, action="extend", help=summary)
-    pack.add_argument(
-        "--minimal", action="store_true", help="carry a plug-in with only the models' operators"
-    )
-    pack.add_argument(
-        "--standalone", action="store_true", help="put a private runtime inside each package"
-    )
+    for option, summary in (
+        ("--minimal", "carry a plug-in with only the models' operators"),
+        ("--standalone", "put a private runtime inside each package"),
+        ("--symbols", "save what is stripped, for gdb (default: if standalone)"),
+    ):
+        pack.add_argument(option, action=argparse.BooleanOptionalAction, help=summary)
     pack.add_argument(
         "--extra",
         metavar="LANG=FOLDER",
@@ -187,7 +190,10 @@ def _add_pack(pack: argparse.ArgumentParser) -> None:
     group = pack.add_argument_group("metadata")
     group.add_argument("--description", metavar="TEXT", help="default: from the module's doc")
     group.add_argument("--license", metavar="SPDX", help="such as MIT")
+    group.add_argument("--license-file", metavar="FILE", type=Path, help="the licence's text")
+    group.add_argument("--readme", metavar="FILE", type=Path, help="the page, in Markdown")
     group.add_argument("--url", help="the project's home page")
+    group.add_argument("--source-url", metavar="URL", help="its Git repository (default: --url)")
     group.add_argument("--author", dest="authors", metavar="NAME", action="append")
     group.add_argument(
         "--notice",
@@ -263,10 +269,12 @@ def _add_own_options(parser: argparse.ArgumentParser, *, for_gen: bool) -> None:
         "text": {},
         "words": {"type": _commas, "action": "extend"},
         "paths": {"type": Path, "action": "append"},
+        "switch": {"action": argparse.BooleanOptionalAction},
     }
     for name, option in own_options().items():
         if option.for_gen or not for_gen:
-            group.add_argument(name, metavar=option.metavar, help=option.help, **kinds[option.kind])
+            named: dict[str, Any] = {"metavar": option.metavar} if option.metavar else {}
+            group.add_argument(name, help=option.help, **(kinds[option.kind] | named))
 
 
 def _commas(text: str) -> list[str]:

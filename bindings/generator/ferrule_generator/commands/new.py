@@ -8,6 +8,7 @@ import shlex
 from pathlib import Path
 
 from ..languages import LANGUAGES, name_packages, require_importable
+from ..native.targets import TARGETS
 from ..signature import description as d
 from ..support.console import listing
 from ..support.errors import UserError
@@ -16,6 +17,7 @@ from ..wrapping.templates import environment
 
 _TEMPLATES = Path(__file__).parent / "templates" / "project"
 _FILES = {
+    ".github/workflows/release.yml": "workflow.yml.jinja",
     ".gitignore": "gitignore.jinja",
     "CMakeLists.txt": "CMakeLists.txt.jinja",
     "README.md": "README.md.jinja",
@@ -44,8 +46,9 @@ def main(arguments: argparse.Namespace) -> None:
         for each in LANGUAGES.values()
     }
     templates = environment(_TEMPLATES, listing=listing)
+    values = {"name": name, "usages": usages, "targets": list(TARGETS)}
     texts = {
-        path.format(name): templates.get_template(template).render(name=name, usages=usages)
+        path.format(name): templates.get_template(template).render(values)
         for path, template in _FILES.items()
     }
     publish(folder, encode(texts))

@@ -34,8 +34,9 @@ def main(arguments: argparse.Namespace) -> None:
         request = Request(given.platforms, options.standalone, options.chosen)
         for language in languages:
             language.packager().prepare(request, console)
-        jobs = Contents(given, options, work, console).jobs(languages)
-        outputs = _add(jobs, options.output, console)
+        contents = Contents(given, options, work, console)
+        jobs = contents.jobs(languages)
+        outputs = _add(jobs, contents.symbols, options.output, console)
     for folder, output in outputs.items():
         print(f"{options.output / folder}: {output.summary}")
     if not options.standalone:
@@ -44,7 +45,9 @@ def main(arguments: argparse.Namespace) -> None:
         print(f"Left out {language.title}: {reason}.")
 
 
-def _add(jobs: Mapping[Language, Job], root: Path, console: Console) -> dict[str, Output]:
+def _add(
+    jobs: Mapping[Language, Job], symbols: Files, root: Path, console: Console
+) -> dict[str, Output]:
     """Adds packages to the output, and gives each language's part by its folder."""
 
     def build(language: Language) -> Output:
@@ -53,6 +56,8 @@ def _add(jobs: Mapping[Language, Job], root: Path, console: Console) -> dict[str
     # A packager merges what the folder holds into its own files, such as an index of versions.
     with locked(root, console.note):
         outputs = dict(zip((each.folder for each in jobs), parallel.each(build, jobs), strict=True))
+        if symbols:
+            outputs["symbols"] = Output(symbols, "for gdb's debug-file-directory")
         files: Files = {}
         for folder, output in outputs.items():
             files |= under(folder, output.files)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from ..signature import description as d
@@ -11,6 +12,7 @@ from ..wrapping.conventions import Convention
 from ..wrapping.package import Address, Names, Package
 
 if TYPE_CHECKING:
+    from ..packaging.findings import Report
     from ..packaging.job import Packager
 
 
@@ -30,8 +32,8 @@ class Option:
 
     metavar: str
     help: str
-    #: One text, a list that commas separate, or a list of paths for which the option repeats.
-    kind: Literal["text", "words", "paths"] = "text"
+    #: One text, a list that commas separate, paths for which the option repeats, or on and off.
+    kind: Literal["text", "words", "paths", "switch"] = "text"
     #: Whether it changes the wrapper, so that `gen` takes it too.
     for_gen: bool = False
 
@@ -40,7 +42,7 @@ class Language(Protocol):
     """One back end.
 
     Every command imports each of these, even where the command's own requirements are not
-    installed. So `generate` and `packager` import their modules only when they are called.
+    installed. So `generate`, `packager` and `check` import their modules only when they are called.
     """
 
     #: What `--lang` takes.
@@ -48,6 +50,8 @@ class Language(Protocol):
     #: What `pack` makes, as in "a wheel", and the folder of the output that gets it.
     product: str
     folder: str
+    #: Where anyone gets such a package.
+    registry: str
     convention: Convention
     #: The options that `address` reads, with their help. Each is also a key of ferrule.toml.
     name_options: Mapping[str, str]
@@ -76,6 +80,9 @@ class Language(Protocol):
 
     def packager(self) -> Packager:
         """What makes its packages."""
+
+    def check(self, folder: Path) -> Report:
+        """What its registry would say of each package in its folder of the output."""
 
     def usage(self, package: Package, function: str) -> Usage:
         """How to call `function`, by its identifier, once the package is in `dist`."""

@@ -12,7 +12,7 @@ from ..support import tools
 from ..support.errors import UserError
 from ..support.files import Files, scratch
 from . import binaries, cxx_runtime
-from .binaries import Binary
+from .binaries import Binary, elf
 from .dependencies import Finder
 from .targets import host_target
 
@@ -27,24 +27,29 @@ _UNBUNDLED = {
 
 
 def stripped(data: bytes) -> bytes:
-    """A Linux library without its symbols and debug sections, if a tool here can remove them."""
+    """A Linux library without its symbols and debug sections."""
     binary = binaries.read(data)
     if not binary.has_symbols or binary.target.system != "linux":
         return data
     triple = binary.target.triple.partition(".")[0]
     names = ["strip"] if binary.target == host_target() else [f"{triple}-strip", "llvm-strip"]
     strip = next(filter(None, map(tools.find, names)), None)
-    return _edited(data, [[strip, "--strip-unneeded"]], "stripping") if strip else data
+    return (
+        _edited(data, [[strip, "--strip-unneeded"]], "stripping")
+        if strip
+        else elf.without_symbols(data)
+    )
 
 
-def bundle(module: Path, name: str, folders: Sequence[Path] = ()) -> Files:
+def bundle(module: Path, name: str, folders: Sequence[Path] = ()) -> tuple[Files, Files]:
     """A module under `name`, with every library that it needs besides the system's.
 
     Each library is renamed after its contents. A process has one library for each name, so this
     is what lets two packages use different versions of one. `folders` are searched too.
+    It also gives those that it stripped as they were, by the paths at which gdb seeks symbols.
     """
     bundler = _Bundler(module, folders)
-    return {name: bundler.relink(module, None), **bundler.files}
+    return {name: bundler.relink(module, None), **bundler.files}, bundler.symbols
 
 
 class _Bundler:
@@ -52,10 +57,16 @@ class _Bundler:
         self._finder = Finder(module, folders)
         self._names: dict[Path, str | None] = {}
         self.files: Files = {}
+        self.symbols: Files = {}
 
     def relink(self, path: Path, soname: str | None) -> bytes:
-        data = stripped(path.read_bytes())
+        whole = path.read_bytes()
+        data = stripped(whole)
         binary = binaries.read(data, path)
+        if data != whole:
+            key = elf.build_id(whole).hex()
+            place = f".build-id/{key[:2]}/{key[2:]}" if key else f"{binary.target.name}/{path.name}"
+            self.symbols[f"{place}.debug"] = whole
         cxx_runtime.require_old_enough(binary, path.name)
         renamed = {library: self._include(library, path, binary) for library in binary.libraries}
         if binary.target.system != "linux":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,14 +14,16 @@ from ..support.console import Console
 from ..support.errors import UserError
 from ..support.files import require_file, scratch
 from . import binaries, cxx_runtime, libraries
+from .binaries import elf
 from .recipes import Recipe
 from .toolchains import Host, Language, Toolchain, linker_flag
 
 _CXX_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")
-_LINKED_SUFFIXES = (".o", ".a")
+#: What is linked as it is.
+LINKED_SUFFIXES = (".o", ".a")
 _HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx")
 #: What `build` takes. Headers are passed over, so that `src/*` works.
-SOURCE_SUFFIXES = (*_CXX_SUFFIXES, ".c", *_LINKED_SUFFIXES, *_HEADER_SUFFIXES)
+SOURCE_SUFFIXES = (*_CXX_SUFFIXES, ".c", *LINKED_SUFFIXES, *_HEADER_SUFFIXES)
 _LINKER_FLAGS = ("-Wl,", "-L", "-l")
 
 
@@ -47,9 +50,16 @@ def link_flags() -> list[str]:
 
 
 def build_module(
-    inputs: Sequence[Path], options: BuildOptions, console: Console, toolchain: Toolchain
+    inputs: Sequence[Path],
+    options: BuildOptions,
+    console: Console,
+    toolchain: Toolchain,
+    *,
+    symbols: bool = False,
 ) -> bytes:
-    """Compiles and links a module."""
+    """Compiles and links a module. With `symbols`, gdb can name its functions and lines."""
+    if symbols:
+        options = replace(options, flags=("-g1", *options.flags))
     for source in inputs:
         require_file(source)
         if source.suffix not in SOURCE_SUFFIXES:
@@ -64,12 +74,23 @@ def build_module(
     with scratch() as work:
         builder = _Builder(toolchain, options, console, work)
         objects = parallel.each(lambda each: builder.compile(*each), enumerate(sources))
-        library = builder.link(objects, sources[0].stem if sources else "module")
+        library = builder.link(objects, sources[0].stem if sources else "module", symbols)
+        if symbols and not isinstance(toolchain, Host):
+            library = _identified(library, objects)
     if not binaries.read(library).is_module:
         raise UserError(
             f"no source has FERRULE_MODULE(name, m) {{ ... }}, or in C, {binaries.ENTRY}()"
         )
     return library
+
+
+def _identified(library: bytes, objects: Sequence[str]) -> bytes:
+    """Gives a library an id that leaves out the symbols of Zig's runtime, which name its folder."""
+    old = elf.build_id(library)
+    digest = hashlib.sha256(elf.without_symbols(library).replace(old, b""))
+    for path in objects:
+        digest.update(Path(path).read_bytes())
+    return library.replace(old, digest.digest()[: len(old)])
 
 
 class _Builder:
@@ -85,7 +106,7 @@ class _Builder:
         options, output = self._options, self._work / f"{number}.o"
         # A leading "-" or "@" would make the name an option.
         name = f"./{source}" if str(source).startswith(("-", "@")) else str(source)
-        if source.suffix in _LINKED_SUFFIXES:
+        if source.suffix in LINKED_SUFFIXES:
             return name
         language: Language
         if source.suffix in _CXX_SUFFIXES:
@@ -111,7 +132,7 @@ class _Builder:
                 self._console.note(warnings)
         return str(output)
 
-    def link(self, objects: Sequence[str], name: str) -> bytes:
+    def link(self, objects: Sequence[str], name: str, symbols: bool) -> bytes:
         toolchain, options, target = self._toolchain, self._options, self._toolchain.target
         # Windows and macOS record this name in the library.
         output = self._work / target.library(name)
@@ -123,7 +144,9 @@ class _Builder:
         with contextlib.nullcontext() if self._is_host else self._console.step(title):
             arguments.append(libraries.runtime_in(self._work / "runtime", toolchain, self._console))
             library, warnings = cxx_runtime.link(
-                lambda shared: toolchain.link(output, arguments, self._recipe, shared_cxx=shared),
+                lambda shared: toolchain.link(
+                    output, arguments, self._recipe, shared_cxx=shared, symbols=symbols
+                ),
                 output,
                 self._library_folders(),
                 can_share=self._is_host,

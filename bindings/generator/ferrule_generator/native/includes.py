@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import re
 from pathlib import PurePosixPath
 
@@ -12,6 +13,11 @@ _DIRECTIVE = re.compile(
     rb'(?:^[ \t]*#[ \t]*include(?:_next)?\b|__has_include[ \t]*\()[ \t]*(?:["<]([^">\n]+))?',
     re.MULTILINE,
 )
+
+
+def named_in(source: bytes) -> list[str]:
+    """The names that a source may include. One that a macro gives is empty."""
+    return [os.fsdecode(name) for name in _DIRECTIVE.findall(source)]
 
 
 class Includes:
@@ -37,11 +43,11 @@ class Includes:
         return found
 
     def _read(self, path: str) -> list[str]:
-        names = _DIRECTIVE.findall(self._files[path])
+        names = named_in(self._files[path])
         if not all(names):
             # A macro gives the name.
             return list(self._files)
-        return [each for name in names for each in self._named(name.decode())]
+        return [each for name in names for each in self._named(name)]
 
     def _named(self, name: str) -> list[str]:
         return self._by_ending.get(PurePosixPath(name.rpartition("../")[2]).as_posix(), [])

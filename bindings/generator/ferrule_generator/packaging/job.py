@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -56,6 +56,8 @@ class Job:
     private: PrivateRuntime | None = None
     #: The author's own sources.
     extra: Files = field(default_factory=dict)
+    #: Reads the files from which the module can be packed again, or fails if it came built.
+    project: Callable[[], Files] = dict
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from ..native.natives import Natives
 from ..native.platforms import Platform
 from ..native.targets import Target, host_target
 from ..packaging import extras, resources
-from ..packaging.job import Job, runtime_metadata
+from ..packaging.job import Job, Metadata, runtime_metadata
 from ..packaging.standalone import PrivateRuntime
 from ..signature import description as d
 from ..support import installation, parallel
@@ -23,7 +23,7 @@ from ..support.console import Console
 from ..support.errors import UserError
 from ..support.files import Files, encode, require_file, write_tree
 from ..wrapping.package import Package
-from . import requirements, settings
+from . import requirements, settings, snapshot
 from .inputs import Inputs, agreed
 
 
@@ -38,6 +38,8 @@ class Contents:
         self._work = work
         self._resource_folder = work / "resources"
         self._console = console
+        #: What was stripped from the libraries, if `--symbols` asks for it.
+        self.symbols: Files = {}
 
     def jobs(self, languages: Sequence[Language]) -> dict[Language, Job]:
         """One job for each language."""
@@ -53,13 +55,12 @@ class Contents:
             each: extras.read(folder for language, folder in options.extra if language is each)
             for each in languages
         }
-        notices = _read_notices(options.notices)
+        notices, metadata = _read_notices(options.notices), _read_metadata(options)
         data, models = self._resources()
         loaded = () if inputs.model else inputs.platforms
         libraries = dict(zip(loaded, parallel.each(self._library, loaded), strict=True))
         module = self._describe(libraries, self._resource_folder if data else None)
-        description = options.metadata.description or _summary(module)
-        metadata = replace(options.metadata, description=description)
+        metadata = replace(metadata, description=metadata.description or _summary(module))
         required = requirements.read(options.requires, module)
         packages = name_packages(module, options.names, str(metadata.version), required)
         require_importable(packages, languages)
@@ -103,6 +104,7 @@ class Contents:
             package = described(packages[language.name])
             sources = encode(language.generate(package))
             made = Job(package, sources, *shared, operators.get(language), options.chosen)
+            made = replace(made, project=lambda: snapshot.take(inputs, options))
             return replace(made, private=private.get(language), extra=extra[language])
 
         return {each: job(each) for each in languages}
@@ -126,8 +128,11 @@ class Contents:
         if target in self._inputs.built:
             return self._inputs.built[target]
         path = self._work / target.name / target.library(sources[0].stem)
+        # gdb reads only Linux's, and a stand-in is not packed.
+        symbols = self._options.symbols and target.system == "linux"
+        symbols = symbols and platform in self._inputs.platforms
         built = compiler.build_module(
-            sources, self._options.build, self._console, platform.toolchain
+            sources, self._options.build, self._console, platform.toolchain, symbols=symbols
         )
         write_tree(path.parent, {path.name: built})
         return path
@@ -178,7 +183,8 @@ class Contents:
 
     def _bundle(self, path: Path, name: str) -> Files:
         folders = self._options.build.library_dirs
-        files = bundling.bundle(path, name, folders)
+        files, symbols = bundling.bundle(path, name, folders)
+        self.symbols |= symbols if self._options.symbols else {}
         if path in self._inputs.built.values() and (why := cxx_runtime.warning_for(path, folders)):
             self._console.note(why)
         for each, data in sorted(files.items()):
@@ -199,6 +205,13 @@ class Contents:
             return Job(package, encode(language.generate(package)), metadata, platforms, natives)
 
         return {each: job(each) for each in languages}
+
+
+def _read_metadata(options: settings.Settings) -> Metadata:
+    readme, terms = (
+        settings.read_text(each) if each else "" for each in (options.readme, options.license_file)
+    )
+    return replace(options.metadata, readme=readme, license_text=terms)
 
 
 def _read_notices(paths: Sequence[Path]) -> list[tuple[str, bytes]]:

@@ -33,16 +33,21 @@ FILE_NAME = "ferrule.toml"
 FORMAT = 1
 
 
-def _keys(options: Iterable[str]) -> dict[str, str]:
+def keys_of(options: Iterable[str]) -> dict[str, str]:
+    """Some options by their keys, with `_` for `-`."""
     return {option.removeprefix("--").replace("-", "_"): option for option in options}
 
 
 def _own_keys(kind: str) -> dict[str, str]:
-    return _keys(name for name, option in own_options().items() if option.kind == kind)
+    return keys_of(name for name, option in own_options().items() if option.kind == kind)
 
 
-_NAME_KEYS = _keys(name_options())
-_TEXT_KEYS = (*_NAME_KEYS, *_own_keys("text"), "version", "description", "license", "url", "output")
+_NAME_KEYS = keys_of(name_options())
+_PATH_KEYS = ("output", "readme", "license_file")
+_TEXT_KEYS = (
+    *(*_NAME_KEYS, *_own_keys("text"), *_PATH_KEYS),
+    *("version", "description", "license", "url", "source_url"),
+)
 _PATH_LIST_KEYS = (
     *("inputs", "resources", "notices", "requires", "include_dirs", "library_dirs"),
     *_own_keys("paths"),
@@ -52,11 +57,15 @@ _LIST_KEYS = (
     *("authors", "lang", "target", "defines", "libraries", "flags", "extra"),
     *_own_keys("words"),
 )
-_KEYS = (*_TEXT_KEYS, *_LIST_KEYS, "minimal", "standalone")
+_KEYS = (*_TEXT_KEYS, *_LIST_KEYS, *_own_keys("switch"), "minimal", "standalone", "symbols")
 _BUILD_KEYS = tuple(field.name for field in dataclasses.fields(BuildOptions))
 #: The lists that the command line adds to. It replaces every other setting.
 _ADDITIVE_KEYS = ("resources", "notices", "requires", "extra", *_BUILD_KEYS)
 
+#: In a name, this stands for the reversed domain of the project's URL.
+_DOMAIN = "{domain}"
+#: The sites that give each user the domain `USER.SITE.io`.
+_CODE_HOSTS = ("github.com", "gitlab.com", "gitee.com", "bitbucket.org")
 _SPDX = re.compile(r"\(*[A-Za-z0-9.+-]+\)*( (AND|OR|WITH) \(*[A-Za-z0-9.+-]+\)*)*")
 
 
@@ -83,6 +92,14 @@ class Settings:
     #: The folders of the author's own sources, each with its language.
     extra: tuple[tuple[Language, Path], ...]
     load_options: Mapping[str, load_options.Value]
+    symbols: bool
+    #: The files whose texts `metadata` does not have yet.
+    readme: Path | None
+    license_file: Path | None
+    #: The config file's folder, or else the working one.
+    folder: Path
+    #: What was given for each key.
+    values: Mapping[str, Any]
 
 
 def find_config(chosen: Path | None) -> Path | None:
@@ -94,8 +111,9 @@ def resolve(arguments: Mapping[str, Any], config: Path | None = None) -> Setting
     """Lays the command line's `arguments` over a config file."""
     values = _read(config) if config else {}
     for key in _KEYS:
-        if (given := arguments.get(key)) not in (None, False, []):
+        if (given := arguments.get(key)) not in (None, []):
             values[key] = [*values.get(key, []), *given] if key in _ADDITIVE_KEYS else given
+    metadata = _metadata(values)
     return Settings(
         tuple(dict.fromkeys(values.get("inputs", []))),
         values.get("output", Path("dist")),
@@ -105,14 +123,28 @@ def resolve(arguments: Mapping[str, Any], config: Path | None = None) -> Setting
         tuple(dict.fromkeys(values.get("notices", []))),
         tuple(dict.fromkeys(values.get("requires", []))),
         values.get("minimal", False),
-        {option: values[key] for key, option in _NAME_KEYS.items() if key in values},
-        {option: values[key] for key, option in _keys(own_options()).items() if key in values},
-        _metadata(values),
+        _names(values, metadata.url),
+        {option: values[key] for key, option in keys_of(own_options()).items() if key in values},
+        metadata,
         BuildOptions(**{key: tuple(values.get(key, [])) for key in _BUILD_KEYS}),
         values.get("standalone", False),
         tuple(dict.fromkeys(map(_extra, values.get("extra", [])))),
         load_options.combine(values.get("load_options", {}), arguments.get("load_options") or ()),
+        values.get("symbols", values.get("standalone", False)),
+        values.get("readme"),
+        values.get("license_file"),
+        config.parent if config else Path(),
+        values,
     )
+
+
+def read_text(path: Path) -> str:
+    """A file that an option names, with plain line ends."""
+    require_file(path)
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError(f"{path} must be saved as UTF-8") from None
 
 
 def one_line(text: str) -> str:
@@ -127,14 +159,27 @@ def _metadata(values: Mapping[str, Any]) -> Metadata:
         one_line(values.get("license", "")),
         one_line(values.get("url", "")),
         tuple(filter(None, map(one_line, values.get("authors", [])))),
+        one_line(values.get("source_url") or values.get("url", "")),
     )
     if metadata.license and not _SPDX.fullmatch(metadata.license):
         raise UserError(
             f"the license {metadata.license!r} is not an SPDX expression, such as 'Apache-2.0'"
         )
-    if metadata.url and not re.fullmatch(r"https?://\S+", metadata.url):
-        raise UserError(f"the url {metadata.url!r} is not an http or https address")
+    for url in filter(None, (metadata.url, metadata.source_url)):
+        if not re.fullmatch(r"https?://\S+", url):
+            raise UserError(f"the url {url!r} is not an http or https address")
     return metadata
+
+
+def _names(values: Mapping[str, Any], url: str) -> dict[str, str]:
+    given = {option: values[key] for key, option in _NAME_KEYS.items() if key in values}
+    address = re.match(r"https?://(?:[^/@]*@)?(?:www\.)?([^/:?#]+)[^/]*/?([^/?#]*)", url.lower())
+    if not address:
+        return {option: name for option, name in given.items() if _DOMAIN not in name}
+    host, user = address.groups()
+    host = f"{user}.{host.partition('.')[0]}.io" if host in _CODE_HOSTS else host
+    domain = ".".join(reversed(host.split(".")))
+    return {option: name.replace(_DOMAIN, domain) for option, name in given.items()}
 
 
 def _language(name: str) -> Language:
@@ -157,12 +202,9 @@ def _target(name: str) -> Target:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    require_file(path)
+    text = read_text(path)
     try:
-        text = path.read_text(encoding="utf-8-sig")
         table = tomllib.loads(text)
-    except UnicodeDecodeError:
-        raise UserError(f"{path} must be saved as UTF-8") from None
     except (ValueError, RecursionError) as error:
         # In ASCII, a curly quote or a no-break space shows for what it is.
         place = re.search(r"at line (\d+)", str(error))
@@ -202,7 +244,7 @@ def _value(key: str, value: object, where: str, folder: Path) -> object:
     if key in _TEXT_KEYS:
         if not is_text(value):
             raise UserError(f"{where} must be a text in quotes")
-        return _path(str(value), where, folder) if key == "output" else value
+        return _path(str(value), where, folder) if key in _PATH_KEYS else value
     if not isinstance(value, bool):
         raise UserError(f"{where} must be true or false")
     return value

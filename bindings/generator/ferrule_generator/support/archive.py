@@ -1,9 +1,12 @@
-"""Zip and XML files whose bytes depend on nothing but their contents."""
+"""Zip, tar and XML files whose bytes depend on nothing but their contents."""
 
 from __future__ import annotations
 
+import calendar
+import gzip
 import io
 import stat
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterable
@@ -42,6 +45,27 @@ def read_zip(data: bytes) -> Files:
     """An archive's files, each checked against its checksum."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
+
+
+def write_tar(files: Files) -> bytes:
+    """A .tar.gz file."""
+    buffer = io.BytesIO()
+    with (
+        gzip.GzipFile(fileobj=buffer, mode="wb", compresslevel=6, mtime=0) as packed,
+        tarfile.open(fileobj=packed, mode="w", format=tarfile.PAX_FORMAT) as archive,
+    ):
+        for name, data in sorted(files.items()):
+            entry = tarfile.TarInfo(name)
+            entry.size, entry.mtime = len(data), calendar.timegm(_TIME)
+            archive.addfile(entry, io.BytesIO(data))
+    return buffer.getvalue()
+
+
+def read_tar(data: bytes) -> Files:
+    """The regular files of a .tar.gz file, which is checked against its checksum."""
+    with tarfile.open(fileobj=io.BytesIO(gzip.decompress(data)), mode="r:") as archive:
+        opened = ((entry.name, archive.extractfile(entry)) for entry in archive if entry.isfile())
+        return {name: file.read() for name, file in opened if file}
 
 
 def element(

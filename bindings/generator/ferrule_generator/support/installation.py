@@ -38,6 +38,12 @@ def version() -> str:
     return importlib.metadata.version("ferrule")
 
 
+def has_license() -> bool:
+    """Whether Ferrule's owner has given it a licence."""
+    fields = ("License", "License-Expression", "License-File")
+    return any(field in importlib.metadata.metadata("ferrule") for field in fields)
+
+
 def notices(*, extension: bool = False) -> Files:
     """The licences of what is compiled into Ferrule's libraries, or its Python extension too."""
     files = read_tree(prefix() / "share/ferrule/licenses")

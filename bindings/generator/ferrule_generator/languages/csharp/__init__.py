@@ -12,10 +12,13 @@ from ..language import Language, Option, Usage
 from .convention import CONVENTION
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from ...packaging.findings import Report
     from ...packaging.job import Packager
 
 _NAME_OPTIONS = {"--csharp-namespace": "the C# namespace", "--nuget-id": "the NuGet package"}
-_OPTIONS: dict[str, Option] = {}
+_OPTIONS = {"--nuget-source": Option("FEED", "where to get what building for net8.0 needs")}
 
 
 class CSharp(Language):
@@ -24,6 +27,7 @@ class CSharp(Language):
     name = "csharp"
     product = "a NuGet package"
     folder = "nuget"
+    registry = "nuget.org"
     convention = CONVENTION
     name_options = _NAME_OPTIONS
     options = _OPTIONS
@@ -48,6 +52,11 @@ class CSharp(Language):
         from . import nuget
 
         return nuget
+
+    def check(self, folder: Path) -> Report:
+        from . import gallery
+
+        return gallery.check(folder)
 
     def usage(self, package: Package, function: str) -> Usage:
         return Usage(

@@ -21,7 +21,7 @@ from ...support.errors import UserError
 from ...support.files import Files, encode, read_tree, scratch, under, write_tree
 from ...support.versions import Version
 from ...wrapping.package import Package
-from . import nuspec, relocation
+from . import nuspec, reference_pack, relocation
 from .wrapper import generate, package_files
 
 _OLDEST_SDK = 8
@@ -71,7 +71,9 @@ def missing_toolchain(platforms: tuple[Platform, ...]) -> str | None:
 
 
 def prepare(request: Request, console: Console) -> None:
-    """Nothing: the SDK has been found."""
+    """Gets the reference pack for net8.0, if the author has a feed for that."""
+    sdk, source = _Sdk.find(), request.chosen.get("--nuget-source")
+    reference_pack.fetch(sdk.dotnet, _QUIET, sdk.root, source, console)
 
 
 def build(job: Job, folder: Path, console: Console) -> Output:
@@ -89,9 +91,8 @@ def build(job: Job, folder: Path, console: Console) -> Output:
         inputs = (sdk.identity, operators.sources, runtime.files, _projects())
         dependency = _package(operators, cached("Ferrule.Onnx", inputs, build_operators), runtime)
     with console.step("Packing for C#"):
-        own = encode(package_files(job.package, runtime.framework)) | under(
-            "resources", job.resources
-        )
+        own = encode(package_files(job.package, runtime.framework))
+        own |= under("resources", job.resources)
         package = _package(job, _wrapper_assembly(sdk, job, runtime) | own, dependency)
         if job.private:
             package = _standalone(job.private, package, runtime)
@@ -139,7 +140,10 @@ def _with_own_library_names(job: Job) -> Job:
 @dataclass(frozen=True)
 class _Sdk:
     dotnet: Path
-    #: The SDKs and reference packs, which between them decide the framework.
+    root: Path
+    #: The reference pack for net8.0.
+    pack: Path | None
+    #: The SDK and that pack, which between them decide the framework.
     identity: str
 
     @classmethod
@@ -152,8 +156,8 @@ class _Sdk:
         if not sdks or int(sdks[-1][0].partition(".")[0]) < _OLDEST_SDK:
             raise UserError(f"{dotnet} has no SDK that is new enough; {_ADVICE}")
         version, folder = sdks[-1]
-        packs = Path(folder).parent.glob("packs/Microsoft.NETCore.App.Ref/*")
-        return cls(dotnet, " ".join([version, *sorted(pack.name for pack in packs)]))
+        pack = reference_pack.find(root := Path(folder).parent)
+        return cls(dotnet, root, pack, f"{version} {pack and pack.name}")
 
     def compile(self, project: str, name: str, files: Files, **properties: str) -> Files:
         """Builds one of the installed projects, and gives the `lib` folder of its package."""
@@ -176,6 +180,10 @@ class _Sdk:
             ]
             # As variables, properties need no escaping.
             env = {**_QUIET, **properties, "FerruleAssembly": str(work / "Ferrule.dll")}
+            if self.pack:
+                (work / "packs" / reference_pack.NAME).mkdir(parents=True)
+                (work / "packs" / reference_pack.NAME / self.pack.name).symlink_to(self.pack)
+                env["NetCoreTargetingPackRoot"] = str(work / "packs")
             tools.run(command, "dotnet build failed", cwd=work, env=env)
             out = read_tree(work / "out")
         target = json.loads(out[f"{name}.deps.json"])["runtimeTarget"]["name"]

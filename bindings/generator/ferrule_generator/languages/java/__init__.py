@@ -12,6 +12,9 @@ from ..language import Language, Option, Usage
 from .convention import CONVENTION
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from ...packaging.findings import Report
     from ...packaging.job import Packager
 
 _NAME_OPTIONS = {
@@ -30,6 +33,7 @@ class Java(Language):
     name = "java"
     product = "a jar"
     folder = "maven"
+    registry = "Maven Central"
     convention = CONVENTION
     name_options = _NAME_OPTIONS
     options = _OPTIONS
@@ -55,6 +59,11 @@ class Java(Language):
         from . import maven
 
         return maven
+
+    def check(self, folder: Path) -> Report:
+        from . import central
+
+        return central.check(folder)
 
     def usage(self, package: Package, function: str) -> Usage:
         return Usage(

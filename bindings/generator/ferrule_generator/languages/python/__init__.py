@@ -13,6 +13,9 @@ from ..language import Language, Option, Usage
 from .convention import CONVENTION
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from ...packaging.findings import Report
     from ...packaging.job import Packager
 
 _NAME_OPTIONS = {
@@ -24,6 +27,7 @@ _OPTIONS = {
     "--python-headers": Option(
         "DIR", "has each Python in TARGET/VERSION; none is fetched", "paths"
     ),
+    "--sdist": Option("", "write a source archive (default: if standalone and open)", "switch"),
 }
 
 
@@ -33,6 +37,7 @@ class Python(Language):
     name = "python"
     product = "a wheel"
     folder = "python"
+    registry = "PyPI"
     convention = CONVENTION
     name_options = _NAME_OPTIONS
     options = _OPTIONS
@@ -56,6 +61,11 @@ class Python(Language):
         from . import wheel
 
         return wheel
+
+    def check(self, folder: Path) -> Report:
+        from . import pypi
+
+        return pypi.check(folder)
 
     def usage(self, package: Package, function: str) -> Usage:
         return Usage(

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import base64
+import csv
+import hashlib
+import io
 import re
 from collections.abc import Iterable, Sequence
 
 from ...packaging import licenses
 from ...packaging.job import Metadata
+from ...support.files import Files
 from ...support.versions import Version
 from .interpreters import OLDEST
 
@@ -37,6 +42,17 @@ def write(
         ("Description-Content-Type", "text/markdown" if metadata.readme else "text/plain"),
     )
     return head + f"\n{metadata.readme.rstrip() or metadata.description}\n".encode()
+
+
+def record(files: Files, own_name: str) -> Files:
+    """A wheel's RECORD."""
+    text = io.StringIO()
+    rows = csv.writer(text, lineterminator="\n")
+    for name, data in sorted(files.items()):
+        digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
+        rows.writerow([name, f"sha256={digest}", len(data)])
+    rows.writerow([own_name, "", ""])
+    return {own_name: text.getvalue().encode()}
 
 
 def stem(distribution: str, version: Version) -> str:

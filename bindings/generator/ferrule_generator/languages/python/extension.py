@@ -73,7 +73,7 @@ def plan(
         if not platform.uses_zig and interpreter == Interpreter.running():
             return Extension(platform, interpreter, {})
         platform.toolchain.driver("C++")
-        headers = _pybind11() | _headers(platform.target, interpreter, folders, console)
+        headers = pybind11_headers() | _headers(platform.target, interpreter, folders, console)
         return Extension(platform, interpreter, headers)
 
     return parallel.each(extension, [(one, each) for one in platforms for each in versions(one)])
@@ -91,7 +91,8 @@ def _headers(
     )
 
 
-def _pybind11() -> Files:
+def pybind11_headers() -> Files:
+    """Those that the extension includes besides Python's."""
     import pybind11
 
     return under("include", read_tree(Path(pybind11.get_include())))

@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-import base64
-import csv
-import hashlib
 import importlib.metadata
-import io
 import math
 import re
 import sys
@@ -23,9 +19,10 @@ from ...packaging.standalone import PrivateRuntime
 from ...support import installation, parallel
 from ...support.archive import write_zip
 from ...support.console import Console
+from ...support.errors import UserError
 from ...support.files import Files, inside, read_tree, under
 from ...support.versions import Version
-from . import core_metadata, extension, extras, standalone
+from . import core_metadata, extension, extras, sdist, standalone
 from .interpreters import OLDEST
 from .runtime import Runtime, installed
 
@@ -40,6 +37,8 @@ def missing_toolchain(platforms: tuple[Platform, ...]) -> str | None:
 
 def prepare(request: Request, console: Console) -> None:
     """Fetches the headers of each Python."""
+    if request.chosen.get("--sdist") and not request.standalone:
+        raise UserError("--sdist needs --standalone")
     _extensions(request, console)
 
 
@@ -48,7 +47,10 @@ def build(job: Job, folder: Path, console: Console) -> Output:
     if job.private:
         files = _standalone_wheels(job, job.private, console)
         obsolete = tuple(path for name in files for path in _rivals(folder, name))
-        return Output(files, "\n  ".join(files), obsolete)
+        source = _sdist(job, folder)
+        return Output(
+            files | source.files, "\n  ".join([*files, source.summary]), obsolete + source.obsolete
+        )
     extensions = _extensions(Request(job.platforms, False, job.chosen), console)
     runtimes = parallel.each(lambda each: Runtime.build(each, console, plugin=True), extensions)
     with console.step("Packing for Python"):
@@ -60,6 +62,22 @@ def build(job: Job, folder: Path, console: Console) -> Output:
     obsolete = tuple(path for name in files for path in _rivals(folder, name))
     held = {*files, *(path.name for path in folder.glob("*.whl") if path not in obsolete)}
     return Output(files, "\n  ".join([*files, *_lacking(job.platforms, held)]), obsolete)
+
+
+def _sdist(job: Job, folder: Path) -> Output:
+    name = f"{core_metadata.stem(job.package.distribution, job.metadata.version)}.tar.gz"
+    wanted, terms = job.chosen.get("--sdist"), job.metadata.license
+    reason = "it was not wanted"
+    if wanted is None and terms and not licenses.is_open(terms):
+        reason = "the licence is not an open one, so it takes --sdist"
+    elif wanted is not False:
+        try:
+            return Output({name: sdist.build(job, job.project(), _requirements(job))}, name)
+        except UserError as error:
+            if wanted:
+                raise UserError(f"cannot write a source archive: {error}") from None
+            reason = str(error)
+    return Output({}, f"no source archive: {reason}", tuple(folder.glob(name)))
 
 
 def _standalone_wheels(job: Job, private: PrivateRuntime, console: Console) -> Files:
@@ -107,19 +125,23 @@ def _module_wheel(
         for name, text in read_tree(installation.part("__pyinstaller")).items()
         if name.endswith(".py")
     }
-    required = [] if job.private else [f"ferrule>={installation.version()}"]
-    required += (
-        f"{e.distribution}>={core_metadata.spelt(Version.parse(e.version))}"
-        for e in package.requires
-    )
     return _wheel(
         package.distribution,
         job.metadata,
         f"{python}-{tag}",
         joined(under(package.namespace.replace(".", "/"), libraries | data | hook), sources),
-        [("Requires-Dist", each) for each in required],
+        _requirements(job),
         {"entry_points.txt": _hook_entry(package.namespace), **under("licenses", notices)},
     )
+
+
+def _requirements(job: Job) -> list[tuple[str, str]]:
+    required = [] if job.private else [f"ferrule>={installation.version()}"]
+    required += (
+        f"{e.distribution}>={core_metadata.spelt(Version.parse(e.version))}"
+        for e in job.package.requires
+    )
+    return [("Requires-Dist", each) for each in required]
 
 
 def _hook_entry(package: str) -> bytes:
@@ -199,18 +221,8 @@ def _wheel(
             **more_info,
         },
     )
-    record = _record(files | info, f"{stem}.dist-info/RECORD")
+    record = core_metadata.record(files | info, f"{stem}.dist-info/RECORD")
     return f"{stem}-{tag}.whl", write_zip(files, info, record)
-
-
-def _record(files: Files, own_name: str) -> Files:
-    text = io.StringIO()
-    rows = csv.writer(text, lineterminator="\n")
-    for name, data in sorted(files.items()):
-        digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
-        rows.writerow([name, f"sha256={digest}", len(data)])
-    rows.writerow([own_name, "", ""])
-    return {own_name: text.getvalue().encode()}
 
 
 def _rivals(folder: Path, name: str) -> Iterator[Path]:

@@ -8,10 +8,11 @@ import re
 from collections.abc import Iterator
 
 from elftools.common.exceptions import ELFError
+from elftools.elf.constants import SH_FLAGS
 from elftools.elf.dynamic import DynamicSection
 from elftools.elf.elffile import ELFFile
 from elftools.elf.gnuversions import GNUVerDefSection, GNUVerNeedSection
-from elftools.elf.sections import SymbolTableSection
+from elftools.elf.sections import NoteSection, SymbolTableSection
 
 from ...support.errors import UserError
 from .binary import ENTRY, Binary, Symbols, cxx_runtime_among, require_whole, target_named
@@ -50,6 +51,38 @@ def defined_versions(data: bytes) -> frozenset[str]:
         section = elf.get_section_by_name(".gnu.version_d")
         versions = section.iter_versions() if isinstance(section, GNUVerDefSection) else ()
         return frozenset(str(name.name) for _, names in versions for name in names)
+
+
+def build_id(data: bytes) -> bytes:
+    """What ties a library to its symbols in another file, or else nothing."""
+    with _opened(data) as elf:
+        section = elf.get_section_by_name(".note.gnu.build-id")
+        notes = section.iter_notes() if isinstance(section, NoteSection) else ()
+        return b"".join(note["n_descdata"] for note in notes)
+
+
+def without_symbols(data: bytes) -> bytes:
+    """A library cut off after what is loaded. One with those parts in another order is kept whole.
+
+    This is all that stripping takes for what a linker has just written, and it needs no program
+    for the library's processor.
+    """
+    with _opened(data) as elf:
+        sections = list(elf.iter_sections())
+        count = 1 + sum(bool(each["sh_flags"] & SH_FLAGS.SHF_ALLOC) for each in sections)
+        end = max(each["p_offset"] + each["p_filesz"] for each in elf.iter_segments())
+        if any(each["sh_flags"] & SH_FLAGS.SHF_ALLOC for each in sections[count:]) or any(
+            each["sh_offset"] < end for each in sections[count:]
+        ):
+            return data
+        names = sections[elf["e_shstrndx"]]
+        body: bytes = data[:end] + names.data()
+        body += bytes(-len(body) % 8)
+        names.header["sh_offset"] = end
+        elf.header.update(e_shoff=len(body), e_shnum=count + 1, e_shstrndx=count)
+        header: bytes = elf.structs.Elf_Ehdr.build(elf.header)
+        table = (elf.structs.Elf_Shdr.build(each.header) for each in (*sections[:count], names))
+        return header + body[len(header) :] + b"".join(table)
 
 
 @contextlib.contextmanager
