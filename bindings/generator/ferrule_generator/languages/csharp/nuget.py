@@ -21,7 +21,7 @@ from ...support.errors import UserError
 from ...support.files import Files, encode, read_tree, scratch, under, write_tree
 from ...support.versions import Version
 from ...wrapping.package import Package
-from . import nuspec, reference_pack, relocation
+from . import nuspec, reference_pack, relocation, revisions
 from .wrapper import generate, package_files
 
 _OLDEST_SDK = 8
@@ -81,7 +81,7 @@ def build(job: Job, folder: Path, console: Console) -> Output:
     sdk = _Sdk.find()
     job = _with_own_library_names(job)
     runtime = _runtime(sdk, job.runtime, console, job.private)
-    dependency = None if job.private else runtime
+    dependency = None if job.private else _merged(runtime, job, folder)
     if operators := job.operators:
 
         def build_operators() -> Files:
@@ -89,18 +89,25 @@ def build(job: Job, folder: Path, console: Console) -> Output:
                 return _wrapper_assembly(sdk, operators, runtime)
 
         inputs = (sdk.identity, operators.sources, runtime.files, _projects())
-        dependency = _package(operators, cached("Ferrule.Onnx", inputs, build_operators), runtime)
+        plugin = _package(operators, cached("Ferrule.Onnx", inputs, build_operators), dependency)
+        dependency = _merged(plugin, job, folder)
     with console.step("Packing for C#"):
         own = encode(package_files(job.package, runtime.framework))
         own |= under("resources", job.resources)
         package = _package(job, _wrapper_assembly(sdk, job, runtime) | own, dependency)
         if job.private:
             package = _standalone(job.private, package, runtime)
-        files = {package.file_name: _nupkg(package)}
-        for each in package.closure[1:]:
-            natives = each.natives.keeping(folder / each.file_name, _LAYOUT)
-            files[each.file_name] = _nupkg(replace(each, natives=natives))
+        files = {each.file_name: _nupkg(each) for each in package.closure}
     return Output(files, f"{package.id} {package.metadata.version}, for {package.framework}")
+
+
+def _merged(package: _Package, job: Job, folder: Path) -> _Package:
+    """One of Ferrule's own packages, with what the folder's copy has, and its revision."""
+    version = package.metadata.version
+    natives = package.natives.keeping(revisions.latest(folder, package.id, version), _LAYOUT)
+    if natives.libraries != package.natives.libraries or any(e.uses_zig for e in job.platforms):
+        version = revisions.revised(version, revisions.revision_of(natives))
+    return replace(package, natives=natives, metadata=replace(package.metadata, version=version))
 
 
 def _standalone(private: PrivateRuntime, package: _Package, runtime: _Package) -> _Package:
