@@ -154,6 +154,33 @@ class LoaderTest {
   }
 
   @Test
+  void openTemporaryFolderIsTheLastResortAndIsLeftAsItWas() throws Exception {
+    Files.createFile(folder.resolve("home"));
+    Path open = Files.createDirectory(folder.resolve("open"));
+    Files.setPosixFilePermissions(open, PosixFilePermissions.fromString("rwxrwxrwx"));
+    assertEquals("3 rwx------ false", start(ShowsFolder.class, open).output());
+    assertEquals(List.of(), files(open));
+    try (Stream<Path> left = Files.list(open)) {
+      assertEquals(List.of(), left.filter(each -> !each.equals(ownFolder(open))).toList());
+    }
+  }
+
+  /** Also prints the mode of the folder that the core came from, and whether it is the usual one. */
+  static final class ShowsFolder {
+    public static void main(String[] args) throws IOException {
+      System.out.print(new Add().call() + " ");
+      String line =
+          Files.readAllLines(Path.of("/proc/self/maps")).stream()
+              .filter(each -> each.endsWith("/libferrule.so"))
+              .findFirst()
+              .orElseThrow();
+      Path used = Path.of(line.substring(line.indexOf('/'))).getParent().getParent();
+      System.out.print(PosixFilePermissions.toString(Files.getPosixFilePermissions(used)) + " ");
+      System.out.print(used.equals(ownFolder(used.getParent())));
+    }
+  }
+
+  @Test
   void noUsableFolderIsAnErrorThatNamesTheSetting() throws Exception {
     Path unwritable = Files.createFile(folder.resolve("home"));
     String output = start(Add.class, unwritable).output(1, Duration.ofMinutes(1));

@@ -31,6 +31,7 @@ public final class Payload {
   private static final Platform HERE = Platform.CURRENT;
   private static final String RESOURCES = "resources";
   private static final String LIST_HEADER = "ferrule-files 1";
+  private static final String AGAIN = " too, and delete any older copy that Maven or Gradle keeps";
 
   private final ClassLoader loader;
   private final String root;
@@ -120,7 +121,8 @@ public final class Payload {
     for (Supplier<CacheFolder> candidate : CacheFolder.candidates()) {
       try {
         String name = Method.CRC.sum(new ByteArrayInputStream(text.toString().getBytes(UTF_8)));
-        Path folder = candidate.get().prepare().resolve(name);
+        CacheFolder cache = candidate.get();
+        Path folder = cache.prepare().resolve(name);
         for (Map.Entry<String, PackedFile> file : files.entrySet()) {
           Path target = folder.resolve(file.getKey()).normalize();
           if (!target.startsWith(folder)) {
@@ -128,6 +130,7 @@ public final class Payload {
           }
           file.getValue().extractTo(target);
         }
+        cache.filled(folder);
         return folder.resolve(wanted);
       } catch (IOException | InvalidPathException e) {
         problems.add(e.toString());
@@ -223,7 +226,7 @@ public final class Payload {
                 HERE.name(),
                 name,
                 String.join(", ", packed),
-                isTarget ? ": pack it with --target " + HERE.name() + " too" : ""));
+                isTarget ? ": pack it with --target " + HERE.name() + AGAIN : ""));
   }
 
   private FerruleException missingEverywhere(String folder, String file) {
