@@ -1,3 +1,4 @@
+using System.Reflection;
 using Ferrule.Native;
 using Ferrule.Values;
 
@@ -55,11 +56,11 @@ public static class Codecs
 
     /// <summary>Defines a tuple or a record of that many fields.</summary>
     public static void Fields<T>(int count, Join<T> join, Func<T, Argument[]> split) =>
-        Codec<T>.Define(new FieldsCodec<T>(count, join, split));
+        DefineWith(join, new FieldsCodec<T>(count, join, split));
 
     /// <summary>Defines a delegate of that many parameters. What wrap makes calls <see cref="Call{T}"/>.</summary>
     public static void Function<T>(int count, Run<T> run, Func<PackedFunc, T> wrap)
-        where T : Delegate => Codec<T>.Define(new DelegateCodec<T>(count, run, wrap));
+        where T : Delegate => DefineWith(run, new DelegateCodec<T>(count, run, wrap));
 
     /// <summary>The items of a method that gives an iterator. Each enumeration calls it anew.</summary>
     public static IEnumerable<T> Iterate<T>(Func<PackedFunc> begin)
@@ -73,6 +74,15 @@ public static class Codecs
 
     /// <summary>Calls a function that native code has given. For one without a result, T is object.</summary>
     public static T Call<T>(PackedFunc function, ReadOnlySpan<Argument> args) => Codec<T>.Take(function.Invoke(args));
+
+    /// <summary>A type such as Func&lt;long&gt; would keep an unloadable wrapper's code, so it is left to reflection.</summary>
+    private static void DefineWith<T>(Delegate code, Codec<T> codec)
+    {
+        if (typeof(Codec<T>).IsCollectible || !(code.Target?.GetType() ?? (MemberInfo)code.Method).IsCollectible)
+        {
+            Codec<T>.Define(codec);
+        }
+    }
 }
 
 /// <summary>Marks a generated enum, so that it crosses by name in dynamic calls too.</summary>

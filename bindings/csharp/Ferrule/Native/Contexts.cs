@@ -17,7 +17,7 @@ internal static unsafe class Contexts
         try
         {
             _ = Deleter;
-            return GCHandle.ToIntPtr(GCHandle.Alloc(target));
+            return Allocate(target, GCHandleType.Normal);
         }
         catch
         {
@@ -30,9 +30,9 @@ internal static unsafe class Contexts
     public static Value Box(object target, bool weak = false)
     {
         nint deleter = Deleter;
-        GCHandle context = GCHandle.Alloc(target, weak ? GCHandleType.WeakTrackResurrection : GCHandleType.Normal);
+        nint context = Allocate(target, weak ? GCHandleType.WeakTrackResurrection : GCHandleType.Normal);
         Value box;
-        return Errors.Check(Imports.ferrule_instance_create(0, GCHandle.ToIntPtr(context), deleter, &box), &box);
+        return Errors.Check(Imports.ferrule_instance_create(0, context, deleter, &box), &box);
     }
 
     public static object? Target(nint context) => GCHandle.FromIntPtr(context).Target;
@@ -51,6 +51,13 @@ internal static unsafe class Contexts
         {
             Builtins.Invoke("ferrule.retire", (ulong)s_deleter);
         }
+    }
+
+    private static nint Allocate(object target, GCHandleType type)
+    {
+        GCHandle context = GCHandle.Alloc(target, type);
+        Unloading.Hold();
+        return GCHandle.ToIntPtr(context);
     }
 
     /// <summary>Tells the runtime of the deleter. It fails, to be tried again, if no runtime loads.</summary>
@@ -76,6 +83,7 @@ internal static unsafe class Contexts
         GCHandle handle = GCHandle.FromIntPtr(context);
         object? target = handle.Target;
         handle.Free();
+        Unloading.Release();
         try
         {
             (target as Action)?.Invoke();

@@ -47,7 +47,7 @@ internal static unsafe class Loader
                 uint version = ((delegate* unmanaged<uint>)NativeLibrary.GetExport(runtime, "ferrule_abi_version"))();
                 s_runtime = version >= Imports.AbiVersion ? runtime : throw new FerruleException(
                     $"This assembly needs ABI version {Imports.AbiVersion}, but the loaded {file} has {version}.");
-                AppDomain.CurrentDomain.ProcessExit += Exit.Begin;
+                Unloading.AtExit(Exit.Begin);
             }
 
             return s_runtime;

@@ -34,7 +34,7 @@ internal static class PackageFiles
     {
         string[] folders = LibraryFolders(assembly);
         string file = FileName(library);
-        return Find(folders, file) ?? throw (OtherTargets(assembly, library) is [_, ..] others
+        return Find(folders, file) ?? LoadContexts.Find(assembly, library) ?? throw (OtherTargets(assembly, library) is [_, ..] others
             ? new PlatformNotSupportedException(
                 $"{assembly.GetName().Name} has {library} for {string.Join(", ", others)}, but this process "
                 + $"runs on {Target}. See --target in `ferrule pack --help`.")
@@ -53,14 +53,24 @@ internal static class PackageFiles
     /// <summary>The path of a model: a resource of its package, or beside a wrapper that has no package.</summary>
     public static string Model(Assembly assembly, string file)
     {
-        string[] folders = [.. ResourceFolders(assembly), .. Homes(assembly)];
-        return Find(folders, file) ?? throw Missing(assembly, file, file, folders);
+        // A model's package may have no library, but the runtime's lies where one would.
+        return Find(Folders(), file)
+            ?? (LoadContexts.Find(assembly, Imports.Library) is null ? null : Find(Folders(), file))
+            ?? throw Missing(assembly, file, file, Folders());
+
+        string[] Folders() => [.. ResourceFolders(assembly), .. Homes(assembly)];
     }
 
-    // An assembly in a single-file application has no location.
-    private static string[] Homes(Assembly assembly) => Path.GetDirectoryName(assembly.Location) is string home
-        ? [home, AppContext.BaseDirectory]
-        : [AppContext.BaseDirectory];
+    // An assembly has no location in a single-file application, or if it came from a stream.
+    private static string[] Homes(Assembly assembly) =>
+        (Path.GetDirectoryName(assembly.Location) ?? HomeOf(LoadContexts.FolderOf(assembly))) is string home
+            ? [home, AppContext.BaseDirectory]
+            : [AppContext.BaseDirectory];
+
+    private static string? HomeOf(string? libraries) =>
+        libraries?.EndsWith(Path.Join("runtimes", Target, "native"), StringComparison.Ordinal) is true
+            ? Path.GetFullPath("../../..", libraries)
+            : libraries;
 
     private static string[] LibraryFolders(Assembly assembly) =>
     [

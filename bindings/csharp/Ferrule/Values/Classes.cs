@@ -17,23 +17,40 @@ internal sealed record GeneratedClass(string Key, Type Type, Func<Reference, Nat
 internal sealed record GeneratedException(Func<string, Exception?, Exception> Create);
 
 /// <summary>What the wrappers in this process have for each native type.</summary>
+/// <remarks>Each wrapper's library holds its own, so that a load context can unload it.</remarks>
 internal static class Classes<T>
     where T : class
 {
-    private static readonly ConcurrentDictionary<string, T[]> ByKey = new();
+    private static readonly ConcurrentDictionary<string, WeakReference<T>[]> ByKey = new();
 
     // Two packages may have one key, so those that have loaded are told apart by their native types.
-    private static readonly ConcurrentDictionary<uint, T> ByNativeType = new();
+    private static readonly ConcurrentDictionary<uint, WeakReference<T>> ByNativeType = new();
 
     public static void Register(string key, T generated) =>
-        ByKey.AddOrUpdate(key, [generated], (_, earlier) => [.. earlier, generated]);
+        ByKey.AddOrUpdate(key, [new(generated)], (_, earlier) => [.. earlier.Where(IsAlive), new(generated)]);
 
-    public static void Bind(uint nativeType, T generated) => ByNativeType.TryAdd(nativeType, generated);
+    public static void Bind(uint nativeType, T generated) =>
+        ByNativeType.AddOrUpdate(nativeType, _ => new(generated), (_, first) => IsAlive(first) ? first : new(generated));
 
     /// <summary>Those for a type and then for its bases, since no wrapper need know the most derived.</summary>
-    public static IEnumerable<T> For(DeclaredType type) => type.Lineage.SelectMany(static each =>
+    public static IEnumerable<T> For(DeclaredType type)
     {
-        T[] namesakes = ByKey.GetValueOrDefault(each.Key, []);
-        return ByNativeType.TryGetValue(each.Id, out T? bound) ? namesakes.Prepend(bound) : namesakes;
-    });
+        foreach (DeclaredType each in type.Lineage)
+        {
+            if (ByNativeType.TryGetValue(each.Id, out WeakReference<T>? bound) && bound.TryGetTarget(out T? first))
+            {
+                yield return first;
+            }
+
+            foreach (WeakReference<T> namesake in ByKey.GetValueOrDefault(each.Key, []))
+            {
+                if (namesake.TryGetTarget(out T? generated))
+                {
+                    yield return generated;
+                }
+            }
+        }
+    }
+
+    private static bool IsAlive(WeakReference<T> reference) => reference.TryGetTarget(out _);
 }

@@ -21,7 +21,7 @@ internal sealed record Virtual(Function Method, Func<Instance, Delegate> Bind, R
 internal static class HostClass
 {
     // A class's objects hold its native side, so that nothing stays alive after the last of them.
-    private static readonly ConcurrentDictionary<(Type, uint), WeakReference<Instance>> Known = new();
+    private static readonly TypeTable<ConcurrentDictionary<uint, WeakReference<Instance>>> Known = new();
 
     /// <summary>Gives an object's overrides, by their names or prototypes.</summary>
     public delegate IEnumerable<(string Key, Run<Instance> Run)> Finder(Instance self);
@@ -32,12 +32,12 @@ internal static class HostClass
         try
         {
             DeclaredType type = DeclaredType.Of(self) ?? throw new ArgumentException("An opaque object has no class.");
-            (Type, uint) key = (self.GetType(), type.Id);
-            if (!Known.TryGetValue(key, out WeakReference<Instance>? known)
+            var subclasses = Known.GetOrAdd(self.GetType(), static _ => new());
+            if (!subclasses.TryGetValue(type.Id, out WeakReference<Instance>? known)
                 || !known.TryGetTarget(out Instance? subclass))
             {
                 subclass = Define(type, find(self));
-                Known[key] = new WeakReference<Instance>(subclass);
+                subclasses[type.Id] = new WeakReference<Instance>(subclass);
             }
 
             using Value host = Contexts.Box(self, weak: true);

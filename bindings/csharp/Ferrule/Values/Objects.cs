@@ -1,4 +1,3 @@
-using System.Collections.Concurrent;
 using System.Diagnostics;
 using Ferrule.Interop;
 using Ferrule.Native;
@@ -8,9 +7,9 @@ namespace Ferrule.Values;
 /// <summary>Chooses the class that wraps a native object.</summary>
 internal static unsafe class Objects
 {
-    private static readonly ConcurrentDictionary<Type, GeneratedClass?> ByClass = new();
+    private static readonly TypeTable<GeneratedClass?> ByClass = new();
 
-    public static void Register(GeneratedClass generated) => ByClass[generated.Type] = generated;
+    public static void Register(GeneratedClass generated) => ByClass.Set(generated.Type, generated);
 
     /// <summary>The nearest generated class that a type is or extends, or null.</summary>
     public static GeneratedClass? Generated(Type? type) =>

@@ -1,4 +1,3 @@
-using System.Collections.Concurrent;
 using Ferrule.Native;
 
 namespace Ferrule.Values;
@@ -6,9 +5,9 @@ namespace Ferrule.Values;
 /// <summary>The codec of a type that is known only at run time.</summary>
 internal abstract class Untyped
 {
-    private static readonly ConcurrentDictionary<Type, Untyped> Known = new();
+    private static readonly TypeTable<Untyped> Known = new();
 
-    public static void Add<T>() => Known.TryAdd(typeof(T), new Of<T>());
+    public static void Add<T>() => Known.GetOrAdd(typeof(T), static _ => new Of<T>());
 
     /// <exception cref="ArgumentException">The type has no codec.</exception>
     public static Untyped For(Type type) =>
