@@ -1,13 +1,16 @@
 """Standalone packages: alone, and two of them beside the shared runtime in one process."""
 
 import email
+import hashlib
 import os
+import struct
 import zipfile
 from pathlib import Path
 
 import pytest
 from ferrule_generator.support import installation
 
+SOURCES = Path(__file__).parent / "sources"
 FIXTURES = Path(os.environ["FERRULE_FIXTURES"])
 #: In C#, the second would hide System.Math, System.Text and more from a runtime inside it.
 ACME = ("--python-package=acme.core", "--java-package=com.acme.core", "--name=core")
@@ -47,8 +50,7 @@ def test_a_wheel_has_the_runtime_but_not_the_command_and_asks_for_nothing(packed
 
 
 def test_the_wheel_of_a_small_module_is_small(ferrule, tmp_path):
-    source = Path(__file__).parent / "sources/imaging.cpp"
-    ferrule("pack", source, "--standalone", "--lang=python", cwd=tmp_path)
+    ferrule("pack", SOURCES / "imaging.cpp", "--standalone", "--lang=python", cwd=tmp_path)
     (wheel,) = (tmp_path / "dist").rglob("*.whl")
     assert wheel.stat().st_size <= 600_000
 
@@ -186,6 +188,56 @@ Console.WriteLine($"{added} {counter.Total()} {new Wine.Model().Run(input).Score
     env = {**os.environ, "LD_PRELOAD": str(installation.part("lib/libferrule.so"))}
     printed = run("dotnet", consumer.folder / "out/Consumer.dll", env=env)
     assert printed.startswith("1 42 16 7 ")
+
+
+def test_a_bundled_library_uses_its_own_packages_runtime(ferrule, consumer, run, tmp_path):
+    (tmp_path / "vendor.c").write_text("""#include <ferrule/ferrule.h>
+        int vendor_answer(void) { return (int)((size_t)ferrule_abi_version >> 12); }""")
+    flags = [f"-I{installation.part('include')}", f"-L{installation.part('lib')}", "-lferrule"]
+    run("cc", "-shared", "-fPIC", "vendor.c", *flags, "-o", "libvendor.so", cwd=tmp_path)
+    for name in ("one", "two"):
+        options = [f'-DNAME="{name}"', "-L.", "-lvendor", "--lang=python", "--standalone"]
+        ferrule("pack", SOURCES / "answer.c", *options, cwd=tmp_path)
+    program = "import one, two; print(one.answer() != two.answer())"
+    assert consumer.python(tmp_path / "dist", ["one", "two"], program) == "True"
+
+
+@pytest.mark.full
+def test_a_module_loads_its_model_with_its_own_plug_in(ferrule, consumer, model, tmp_path):
+    (tmp_path / "title.txt").write_text("Reads.")
+    options = ["--resource=title.txt", "--resource", model, "--standalone", "--lang=csharp"]
+    ferrule("pack", SOURCES / "reader.cpp", *options, "--", "-O0", cwd=tmp_path)
+    # The shared plug-in then lies beside the private runtime, which must pass it over.
+    ferrule("pack", model, "--lang=csharp", cwd=tmp_path)
+    statements = """Console.WriteLine(Reader.ReaderModule.Score(3, 6) + " "
+        + new Wine.Model().Run(NDArray.From([3f, 6], 1, 2)).Label[0]);"""
+    assert consumer.csharp(tmp_path / "dist", ["Reader:0.1.0", "Wine:0.1.0"], statements) == "30 1"
+
+
+@pytest.mark.full
+def test_macos_libraries_name_the_private_runtime_and_are_signed_again(ferrule, tmp_path):
+    import lief
+
+    (tmp_path / "vendor.c").write_text("int vendor_answer(void) { return 42; }")
+    options = ["--standalone", "--target=osx-arm64", "--lang=java"]
+    ferrule("pack", SOURCES / "answer.c", "vendor.c", *options, cwd=tmp_path)
+    files = contents(next(tmp_path.rglob("answer-0.1.0.jar")))
+    libraries = {Path(name).name: data for name, data in files.items() if name.endswith(".dylib")}
+    (runtime,) = set(libraries) - {"libanswer.dylib", "libferrule_jni.dylib"}
+    for data in libraries.values():
+        universal = lief.MachO.parse(data)
+        image = universal.at(0)
+        names = [each.name for each in image.libraries]
+        assert f"@rpath/{runtime}" in names and "@rpath/libferrule.dylib" not in names
+        # The first blob is the code directory, which has a hash of each page before the signature.
+        start = image.code_signature.data_offset
+        directory = start + struct.unpack_from(">I", data, start + 16)[0]
+        magic, hashes, count, limit, bits = struct.unpack_from(">I12xI8xII3xB", data, directory)
+        pages = [data[at : min(at + (1 << bits), limit)] for at in range(0, limit, 1 << bits)]
+        assert (magic, limit, count) == (0xFADE0C02, start, len(pages))
+        assert data.startswith(
+            b"".join(hashlib.sha256(each).digest() for each in pages), directory + hashes
+        )
 
 
 @pytest.fixture

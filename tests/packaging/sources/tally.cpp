@@ -25,6 +25,16 @@ class Counter {
   std::int64_t total_;
 };
 
+struct Rule {
+  virtual ~Rule() = default;
+  virtual std::int64_t weight() const = 0;
+};
+
+struct HostRule : fr::Trampoline<Rule> {
+  using Trampoline::Trampoline;
+  std::int64_t weight() const override { FERRULE_OVERRIDE_PURE(weight); }
+};
+
 void twice(fr::View<float, 1> values) {
   for (std::int64_t i = 0; i < values.shape(0); ++i) values(i) *= 2;
 }
@@ -47,6 +57,8 @@ FERRULE_MODULE(tally, m) {
       .def("add", &Counter::add, fr::arg("amount"), fr::arg("sign"))
       .def("total", &Counter::total)
       .serial(&Counter::total, &Counter::load);
+  m.class_<Rule, HostRule>("Rule").init<>().def_abstract("weight", &Rule::weight);
+  m.def("weigh", [](const Rule& rule) { return rule.weight(); }, fr::arg("rule"));
   m.def("twice", twice, fr::arg("values"));
   m.def("ramp", ramp, fr::arg("n"));
   m.def("apply", apply, fr::arg("step"));

@@ -49,7 +49,7 @@ def shielded(package: Package, sources: Files) -> Files:
 
     Maven Shade rewrites every such constant: a library `imaging`, or a key `imaging.Image`.
     """
-    namespaces = (each.namespace for each in (package, *package.requires))
+    namespaces = ["dev.ferrule", *(each.namespace for each in (package, *package.requires))]
     starts = tuple('"' + ".".join(each.split(".")[:2]) for each in namespaces)
 
     def token(found: re.Match[str]) -> str:

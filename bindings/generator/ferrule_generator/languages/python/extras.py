@@ -41,15 +41,22 @@ def parse(name: str, data: bytes) -> ast.Module:
 
 def _imports(own: ast.Module) -> str:
     """The last statements of the generated `__init__` and its stub, which run the author's."""
-    names = list(dict.fromkeys(_defined(own)))
-    special = [each for each in names if each.startswith("__") and each.endswith("__")]
+    deleted = {
+        ast.unparse(each)
+        for node in own.body
+        if isinstance(node, ast.Delete)
+        for each in node.targets
+    }
+    names = [each for each in dict.fromkeys(_defined(own)) if each not in deleted]
+    public = [each for each in names if not each.startswith("_")]
+    special = [each for each in names if each.endswith("__") and each != "__all__"]
+    # A star passes over such names as __version__, and for a type checker over imported ones.
     lines = [f"from .{_OWN} import *"]
-    # A star passes over such names as __version__.
-    lines += [f"from .{_OWN} import {each} as {each}" for each in special if each != "__all__"]
+    lines += [f"from .{_OWN} import {each} as {each}" for each in (*special, *public)]
     if "__all__" in names:
         lines += [f"from . import {_OWN}", f"__all__ += {_OWN}.__all__"]
     else:
-        lines.append(f"__all__ += {[each for each in names if not each.startswith('_')]}")
+        lines.append(f"__all__ += {public}")
     return "\n\n" + "".join(f"{line}\n" for line in lines)
 
 
