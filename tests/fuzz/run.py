@@ -66,10 +66,16 @@ def values():
 
 
 def models():
-    sys.path.insert(0, str(ROOT / "tests" / "onnx"))
+    """ONNX's node cases, each operator of com.microsoft, and quantised layers of every form."""
+    sys.path[:0] = [str(ROOT / "tests" / "onnx"), str(ROOT / "core" / "onnx" / "tools")]
     import conformance
+    import quantized_models
+    import test_microsoft_operators as microsoft
 
-    return (case.model for case in conformance.cases())
+    yield from (case.model for case in conformance.cases())
+    for row in microsoft.ROWS:
+        yield microsoft.node_model(*row.values, constants=True)[0].SerializeToString()
+    yield from (g.model(y).SerializeToString() for g, y in quantized_models.samples())
 
 
 def choices():

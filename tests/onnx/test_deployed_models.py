@@ -7,10 +7,8 @@ import pytest
 import zoo
 from conformance import load
 from graphs import Graph, agree_on
-from operators import by_onnxruntime, floats, text
+from operators import by_onnxruntime, text
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
 
 
 def microsoft_operators(model):
@@ -24,21 +22,11 @@ def microsoft_operators(model):
 )
 @pytest.mark.filterwarnings("ignore:The conversion of CountVectorizer")
 def test_text_pipeline(vectorizer):
-    from skl2onnx import to_onnx
-    from skl2onnx.common.data_types import StringTensorType
-
     rng = np.random.default_rng(0)
     words = ["the", "Cat", "sat", "on", "a", "mat,", "café", "42", "dogs", "don't", "bark!"]
     texts = [" ".join(rng.choice(words, rng.integers(0, 12))) for _ in range(90)]
-    pipeline = make_pipeline(vectorizer, LogisticRegression())
-    pipeline.fit(texts[:60], ["Cat" in each for each in texts[:60]] + np.int64(0))
-    options = {type(vectorizer): {"locale": "C.UTF-8"}}
-    model = to_onnx(
-        pipeline,
-        initial_types=[("x", StringTensorType([None, 1]))],
-        options=options,
-        target_opset=18,
-    )
+    labels = [int("Cat" in each) for each in texts[:60]]
+    model = zoo.from_text_pipeline(vectorizer, texts[:60], labels)
     assert microsoft_operators(model) == {"Tokenizer"}
     agree_on(model, {"x": text(texts[60:])[:, None]}, {"x": text([["a cat"]])})
 
@@ -54,11 +42,6 @@ def test_quantized_network(tmp_path, form):
     model = zoo.quantized(tmp_path / "float.onnx", tmp_path / "int8.onnx", form, [g.feeds])
     assert ("QLinearAdd" in microsoft_operators(model)) == (form == "QOperator")
     agree_on(model, g.feeds)
-
-
-def least_cosine(a, b):
-    a, b = (np.asarray(x) / np.linalg.norm(x, axis=-1, keepdims=True) for x in (a, b))
-    return (a * b).sum(axis=-1).min()
 
 
 @pytest.mark.full
@@ -77,25 +60,18 @@ def test_quantized_minilm_is_as_near_to_the_float_one_as_in_onnxruntime():
         load(model.SerializeToString()).run(feeds).values(),
         by_onnxruntime(model, feeds),
     )
-    assert 1 - least_cosine(ours, exact) < 1.5 * (1 - least_cosine(theirs, exact))
+    assert 1 - zoo.least_cosine(ours, exact) < 1.5 * (1 - zoo.least_cosine(theirs, exact))
 
 
 @pytest.mark.full
 @pytest.mark.parametrize(("name", "cosine"), [("model", 0.99999), ("model_quantized", 0.99)])
 def test_kokoro(name, cosine):
     """It reads the phase of an STFT's rounding noise, so onnxruntime is given our transform."""
-    from huggingface_hub import hf_hub_download
-
-    model = onnx.load(hf_hub_download("onnx-community/Kokoro-82M-v1.0-ONNX", f"onnx/{name}.onnx"))
-    feeds = {
-        "input_ids": np.array([[0, 50, 83, 54, 156, 57, 135, 0]]),
-        "style": floats(1, 256, low=-0.2, high=0.2),
-        "speed": np.ones(1, np.float32),
-    }
+    model, feeds = onnx.load(zoo.kokoro_path(name)), zoo.phonemes()
     graph = model.graph
     [stft] = [node for node in graph.node if node.op_type == "STFT"]
     graph.output.add(name=stft.output[0])
     ours, spectra = load(model.SerializeToString()).run(feeds).values()
     graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(spectra), stft.output[0]))
     graph.node.remove(stft)
-    assert least_cosine(ours, by_onnxruntime(model, feeds)[0]) > cosine
+    assert zoo.least_cosine(ours, by_onnxruntime(model, feeds)[0]) > cosine

@@ -107,14 +107,12 @@ def test_only_the_chosen_outputs_are_computed(only):
         only("n")
 
 
-def test_a_selection_shares_its_weights_and_outlives_its_model():
+def test_a_selection_outlives_its_model():
     gc.collect()
     before = ferrule.live()
     w = floats(512, 512)
     whole = load(parse("g (float[512] x) => (y, z) { y = MatMul(x, w) z = Neg(x) }", w=w))
-    size = ferrule.live().bytes
     part = whole.select("y")
-    assert ferrule.live().bytes - size < w.nbytes / 100
     with pytest.raises(ValueError, match="at least one"):
         whole.select()
     whole.close()

@@ -113,3 +113,38 @@ def test_nodes_that_use_one_weight_differently_share_nothing():
     }"""
     model = parse(text, m=floats(16, 16), w=floats(16, 16, 3, 3) / 9, scale=floats(16, 1, 1))
     agree_on(model, {"x": floats(1, 16, 4, 16), "r": floats(2, 16)}, atol=1e-4)
+
+
+def test_only_the_weights_of_the_chosen_outputs_are_kept_and_selections_share_them(
+    tmp_path, megabytes
+):
+    text = "g (float[512] x) => (y, z) { y = MatMul(x, v) z = MatMul(x, w) }"
+    onnx.save(parse(text, v=floats(512, 512), w=-floats(512, 512)), tmp_path / "model.onnx")
+    models = [ferrule.load(tmp_path / "model.onnx", outputs=["y"])]
+    assert megabytes() == pytest.approx(1, abs=0.01)
+    models.append(models[0].select("y"))
+    assert megabytes() == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "product",
+    ["y = Gemm <transB = 1> (x, w)", "t = Transpose(w) y = MatMul(x, t)", "y = MatMul(x, copy)"],
+)
+def test_tied_embeddings_are_held_once(tmp_path, megabytes, product):
+    text, w = f"g (int64[N] ids) => (y) {{ x = Gather(w, ids) {product} }}", floats(2048, 128)
+    onnx.save(parse(text, w=w, copy=w.T), tmp_path / "model.onnx")
+    with ferrule.load(tmp_path / "model.onnx"):
+        assert megabytes() == pytest.approx(1, abs=0.01)
+
+
+def test_quantized_weights_take_about_a_byte_each_and_are_held_once(tmp_path, megabytes):
+    layers = " ".join(
+        f"a{i} = DequantizeLinear(x{i}, s) w{i} = DequantizeLinear(w, s)"
+        f" y{i} = MatMul(a{i}, w{i}) x{i + 1} = QuantizeLinear(y{i}, s)"
+        for i in range(5)
+    )
+    w = np.random.default_rng(0).normal(0, 20, (1024, 1024)).astype(np.int8)
+    model = parse(f"g (uint8[1024] x0) => (x5) {{ {layers} }}", w=w, s=np.float32(0.01))
+    onnx.save(model, tmp_path / "model.onnx")
+    with ferrule.load(tmp_path / "model.onnx"):
+        assert 1 < megabytes() < 1.15

@@ -45,15 +45,20 @@ def test_consumer(tmp_path, compiler):
     )
 
 
-@pytest.mark.filterwarnings("ignore:The onnxtxt format is experimental")
+@pytest.fixture
+def endless(tmp_path):
+    text = (NATIVE.parents[1] / "fixture" / "endless.onnxtxt").read_text(encoding="utf-8")
+    onnx.save(onnx.parser.parse_model(text), tmp_path / "endless.onnx")
+    return tmp_path / "endless.onnx"
+
+
 @pytest.mark.parametrize("compiler", [["cc"], ["c++", "-std=c++17", "-xc++"]])
-def test_stopped_model(tmp_path, compiler):
+def test_stopped_model(tmp_path, endless, compiler):
     program = build([*compiler, "-pthread"], "stopped.c", tmp_path / "stopped")
-    onnx.save(onnx.load(NATIVE.parents[1] / "fixture/endless.onnxtxt"), tmp_path / "endless.onnx")
-    assert output_of(program, tmp_path / "endless.onnx") == "cancelled, then 7\n"
+    assert output_of(program, endless) == "cancelled, then 7\n"
 
 
-def test_a_run_stops_between_nodes_and_between_turns(tmp_path):
+def test_a_run_stops_between_nodes_and_between_turns_and_when_a_host_says_so(tmp_path, endless):
     program = build(["c++", "-std=c++17"], "stops.cpp", tmp_path / "stops")
     for nodes in (
         "a = local.Tick(x) b = local.Tick(a) y = local.Tick(b)",
@@ -62,6 +67,7 @@ def test_a_run_stops_between_nodes_and_between_turns(tmp_path):
     ):
         onnx.save(parse(f"g (float[3] x) => (y) {{ {nodes} }}", three=3), tmp_path / "m.onnx")
         assert output_of(program, tmp_path / "m.onnx") == "cancelled after 1, then 3\n"
+    assert output_of(program, endless, "poll") == "finished cancelled "
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import ferrule
 import numpy as np
 import pytest
 from conformance import load
@@ -66,12 +67,42 @@ def test_random_products_match_numpy(seed):
     np.testing.assert_allclose(actual, powers / powers.sum(axis=1, keepdims=True), rtol=1e-5)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_products_of_one_row_match_numpy(seed):
+    g, rng = Graph(), np.random.default_rng(seed)
+    depth, columns = (int(2 ** rng.uniform(0, most)) for most in (13, 8))
+    x, weights, bias = g.input(1, depth), g.random(depth, columns), g.random(columns)
+    (actual,) = load(g.model(g.Gemm(x, weights, bias)).SerializeToString()).run(g.feeds).values()
+    np.testing.assert_allclose(actual, g.feeds[x].astype(np.float64) @ weights + bias, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["sin", "cos"])
+def test_sines_are_within_a_few_units_of_the_last_place(name):
+    rng = np.random.default_rng(0)
+    zeros = np.arange(-6000, 6000) * (np.pi / 2)
+    sizes = rng.choice([-1, 1], 100_000) * 10 ** rng.uniform(-8, 8, 100_000)
+    x = np.float32([*zeros, *sizes, -0.0, 1e38, np.inf, -np.inf, np.nan])
+    actual = np.asarray(getattr(ferrule.ops, name)(x))
+    with np.errstate(invalid="ignore"):
+        expected = getattr(np, name)(x.astype(np.float64))
+    np.testing.assert_allclose(actual, expected, rtol=5e-7)
+    assert np.signbit(actual[-5]) == np.signbit(expected[-5])
+
+
 @pytest.mark.parametrize("isa", ["baseline", "avx2"])
 def test_narrower_instruction_sets_pass_the_same_tests(isa):
     folder = Path(__file__).parent
-    names = ["nn_kernels", "quantized_kernels", "passes", "ml_operators"]
+    names = ["nn_kernels", "quantized_kernels", "quantized_passes", "passes", "ml_operators"]
     files = [folder / f"test_{name}.py" for name in names]
-    command = [sys.executable, "-m", "pytest", "-qx", "-k", "not narrower and not pool_", *files]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-qx",
+        "-k",
+        "not (narrower or pool_ or malformed)",
+        *files,
+    ]
     environment = {**os.environ, "FERRULE_ONNX_ISA": isa}
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout

@@ -227,3 +227,27 @@ def test_attention_is_recognised(mask, variant):
 def test_softmax_over_the_queries_is_not_attention():
     g = Graph()
     assert "FusedAttention" not in optimised(g, attention(g, None, axis=2))
+
+
+@pytest.mark.parametrize("how", ["transB", "Transpose", "a copy", "another matrix"])
+def test_tied_embeddings_read_packed_weights(how):
+    g = Graph()
+    table = g.random(1003, 130)
+    name = g.name_of(table)
+    ids = g.Cast(g.Mul(g.input(2, 3), 1000.0), to=7)
+    x = g.Reshape(g.Gather(name, ids), [6, 130])
+    if how == "another matrix":
+        table[-1, -1] += 1
+    weights = {"transB": name, "Transpose": g.Transpose(name)}.get(how, table.T)
+    y = g.Gemm(x, weights, transB=1) if how == "transB" else g.MatMul(x, weights)
+    assert ("TiedEmbedding" in optimised(g, y)) == (how != "another matrix")
+    with pytest.raises(IndexError, match="2000 is out of range"):
+        load(g.model(y).SerializeToString()).run(np.full((2, 3), 2, np.float32))
+
+
+def test_weights_that_are_transposed_at_load_still_take_their_bias():
+    g = Graph()
+    x, weights = g.input(4, 5), g.Transpose(g.random(7, 5))
+    y = g.Gemm(g.Add(g.MatMul(x, weights), g.random(7)), weights, transB=1)
+    assert optimised(g, y) == ["FusedMatMul", "FusedMatMul"]
+    assert optimised(g, g.Gemm(x, weights, alpha=2.0)) == ["Gemm"]

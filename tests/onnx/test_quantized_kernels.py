@@ -6,15 +6,8 @@ from conformance import load
 from graphs import Graph, agree_on
 from onnx import helper
 from operators import agree, floats
+from quantized_models import TYPES, clustered, codes
 from test_nn_kernels import random_window
-
-TYPES = [np.uint8, np.int8]
-
-
-def codes(rng, dtype, *shape):
-    """Half of them are the type's extremes."""
-    low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
-    return rng.integers(low - 128, high + 129, shape).clip(low, high).astype(dtype)
 
 
 def results(g, output, x):
@@ -40,6 +33,25 @@ def test_random_integer_products_are_exact(seed):
     y = g.MatMulInteger("x", g.Reshape(b, b.shape), a_zero, b_zero)
     for actual in results(g, y, a):
         np.testing.assert_array_equal(actual, expected.astype(np.int32), strict=True)
+
+
+@pytest.mark.parametrize("spread", [10, 20, 30, 45, 70])
+def test_sums_of_16_bits_never_overflow(spread):
+    """Each row is the worst for one column: 255 where its weights have one sign, else 0."""
+    g, rng = Graph(), np.random.default_rng(spread)
+    b = clustered(rng, np.int8, spread, 1001, 50)
+    a = np.uint8(255) * np.concatenate([b.T > 0, b.T < 0])
+    for actual in results(g, g.MatMulInteger("x", b), a):
+        np.testing.assert_array_equal(actual, a.astype(np.int32) @ b.astype(np.int32))
+
+
+@pytest.mark.parametrize("total", [128, 129, -128, -129])
+@pytest.mark.parametrize("depths", [(0, 1), (2, 7)])
+def test_weights_at_the_limit_of_16_bits(total, depths):
+    g, b = Graph(), np.zeros((8, 1), np.int8)
+    b[depths, 0] = total // 2, total - total // 2
+    for actual in results(g, g.MatMulInteger("x", b), np.full((1, 8), 255, np.uint8)):
+        assert actual.item() == 255 * total
 
 
 def test_integer_sums_wrap_around():

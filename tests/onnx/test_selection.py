@@ -151,7 +151,7 @@ def test_menuconfig_edits_the_file(tmp_path):
 
 
 def test_size_of_the_full_plugin(tmp_path):
-    assert stripped_size(PREFIX / "lib" / "libferrule_onnx.so", tmp_path) <= 5_000_000
+    assert stripped_size(PREFIX / "lib" / "libferrule_onnx.so", tmp_path) <= 2_500_000
 
 
 @pytest.fixture(scope="module")

@@ -1,9 +1,11 @@
 """The ONNX plug-in, on each platform that can be run here."""
 
+import numpy as np
 import onnx
 import pytest
+import quantized_models
 import zoo
-from conformance import Verdict, assert_same, cases, judge
+from conformance import Verdict, assert_same, cases, judge, load
 from graphs import Graph
 from operators import by_onnxruntime
 
@@ -44,6 +46,22 @@ def test_model_with_external_weights_agrees_with_onnxruntime(machine, make):
     for results in machine.perform(run(path, feeds, 1), run(path, feeds, 3)):
         assert isinstance(results, dict), results
         assert_same(*results.values(), expected, rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize("isa", ["baseline", "widest"])
+def test_quantized_models_give_exactly_the_unoptimised_results(machine, monkeypatch, isa):
+    """QEMU's processor has NEON's dot products, which the baseline does without."""
+    jobs, wanted = [], []
+    for number, (g, y) in enumerate(quantized_models.samples()):
+        data, path = g.model(y).SerializeToString(), f"quantized {number}.onnx"
+        (machine.folder / path).write_bytes(data)
+        jobs.append(run(path, g.feeds, 1 + number % 2))
+        wanted.append(load(data, optimize=False).run(g.feeds)[y])
+    assert machine.plugin.exists()
+    monkeypatch.setenv("FERRULE_ONNX_ISA", isa)
+    for results, expected in zip(machine.perform(*jobs), wanted, strict=True):
+        assert isinstance(results, dict), results
+        np.testing.assert_array_equal(*results.values(), expected)
 
 
 def test_weights_outside_the_folder_are_refused(machine):

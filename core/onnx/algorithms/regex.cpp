@@ -51,7 +51,34 @@ bool Regex::matches(std::string_view text, int64_t* workspace) const {
 
 std::optional<std::string_view> Regex::search(std::string_view text, size_t from,
                                               int64_t* workspace) const {
-  return longest(text, from, false, workspace);
+  return is_run_ ? first_run(text, from) : longest(text, from, false, workspace);
+}
+
+void Regex::find_run() {
+  is_run_ = states_.size() == 2 &&
+            (states_[0].kind == Kind::within || states_[0].kind == Kind::outside) &&
+            states_[1].kind == Kind::fork && states_[1].a == -1 && states_[1].b == 1;
+  for (char32_t code = 0; is_run_ && code < in_run_.size(); ++code) {
+    in_run_[code] = reads(states_[0], code);
+  }
+}
+
+std::optional<std::string_view> Regex::first_run(std::string_view text, size_t from) const {
+  const auto skip_while = [&](bool is_in) {
+    while (from < text.size()) {
+      if (const auto byte = static_cast<uint8_t>(text[from]); byte < in_run_.size()) {
+        if (in_run_[byte] != is_in) break;
+        ++from;
+        continue;
+      }
+      std::string_view rest = text.substr(from);
+      if (reads(states_[0], take_code_point(rest)) != is_in) break;
+      from = text.size() - rest.size();
+    }
+    return from;
+  };
+  const size_t start = skip_while(false), end = skip_while(true);
+  return start < end ? std::optional(text.substr(start, end - start)) : std::nullopt;
 }
 
 // An attempt is a state and the byte at which its match started. Attempts are listed by start, so

@@ -2,6 +2,7 @@
 // std::regex will not do: its syntax differs, and a model could make it hang or overflow the stack.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -54,9 +55,14 @@ class Regex {
   std::optional<std::string_view> longest(std::string_view text, size_t from, bool is_anchored,
                                           int64_t* workspace) const;
   bool reads(const State& state, char32_t code) const;
+  void find_run();
+  std::optional<std::string_view> first_run(std::string_view text, size_t from) const;
 
   std::vector<State> states_;
   std::vector<Range> ranges_;
+  /** Whether it is one class and `+`, as most tokens are, and which of ASCII that class has. */
+  bool is_run_ = false;
+  std::array<bool, 128> in_run_ = {};
 };
 
 }  // namespace ferrule::onnx

@@ -287,6 +287,9 @@ class Parser {
 
 }  // namespace
 
-Regex::Regex(std::string_view pattern) { states_ = Parser(pattern, ranges_).parse(); }
+Regex::Regex(std::string_view pattern) {
+  states_ = Parser(pattern, ranges_).parse();
+  find_run();
+}
 
 }  // namespace ferrule::onnx

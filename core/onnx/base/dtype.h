@@ -105,6 +105,10 @@ constexpr bool enabled(DType dtype) {
   return (FERRULE_ONNX_DTYPE_MASK >> static_cast<unsigned>(dtype) & 1U) != 0;
 }
 
+constexpr bool is_byte(DType dtype) {
+  return enabled(dtype) && (dtype == DType::uint8 || dtype == DType::int8);
+}
+
 /** Ferrule's name for a dtype, such as "float32". */
 const char* name_of(DType dtype);
 /** The bytes of one element. A string element is a std::string. */
@@ -126,6 +130,7 @@ using Floats = Types<float, double>;
 using Indices = Types<int64_t, int32_t>;
 using Signed = Types<int64_t, int32_t, int16_t, int8_t>;
 using Unsigned = Types<uint8_t, uint16_t, uint32_t, uint64_t>;
+using Bytes = Types<uint8_t, int8_t>;
 using Integers = Both<Signed, Unsigned>;
 using Numbers = Both<Floats, Integers>;
 

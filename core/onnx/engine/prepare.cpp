@@ -1,4 +1,6 @@
 // Checks a graph, removes the nodes that do nothing, computes constants and runs the passes.
+#include <set>
+
 #include "engine/compile.h"
 #include "kernel/registry.h"
 
@@ -27,6 +29,30 @@ bool is_foldable(const Node& node) {
   return is_pure(node) && std::all_of(node.inputs.begin(), node.inputs.end(), [](const Edge* edge) {
            return edge == nullptr || edge->constant;
          });
+}
+
+bool feeds_products(const Node& node, bool may_transpose) {
+  const Edge* edge = node.output(0);
+  return edge != nullptr && !edge->is_output &&
+         std::all_of(edge->consumers.begin(), edge->consumers.end(), [&](const Node* next) {
+           return next->is("Conv") || next->is("MatMul") || next->is("Gemm") ||
+                  (may_transpose && next->is("Transpose") && feeds_products(*next, false));
+         });
+}
+
+// Whether a node would copy weights, as floats or transposed, which a pass may find no need for.
+bool copies_weights(const Node& node) {
+  if (node.is("Transpose"))
+    return node.input(0)->dtype == DType::float32 && feeds_products(node, false);
+  return node.is("DequantizeLinear") && is_byte(node.input(0)->dtype) && feeds_products(node, true);
+}
+
+void run_passes(Graph& graph, std::span<const Pass> passes) {
+  graph.tidy();
+  for (const Pass pass : passes) {
+    pass(graph);
+    graph.tidy();
+  }
 }
 
 // Lets a subgraph fold and prepack the outer constants that it reads.
@@ -101,19 +127,31 @@ void Compiler::check(Graph& graph, Node& node) {
 
 void Compiler::optimize(Graph& graph) {
   merge_constants(graph);
+  // The constants that are left until the first passes have run.
+  std::set<const Edge*> waiting;
   for (Node* node : graph.nodes()) {
     for (const Attribute& attribute : node->attributes) {
       if (attribute.graph == nullptr) continue;
       share_constants(*node, *attribute.graph);
       optimize(*attribute.graph);
     }
-    if (is_foldable(*node)) fold(graph, *node);
+    if (!is_foldable(*node)) continue;
+    if (copies_weights(*node)) {
+      waiting.insert(node->output(0));
+    } else {
+      fold(graph, *node);
+    }
   }
-  graph.tidy();
-  for (const Pass pass : kPasses) {
-    pass(graph);
-    graph.tidy();
+  run_passes(graph, kFirstPasses);
+  for (Node* node : graph.nodes()) {
+    const bool has_waited = waiting.contains(node->output(0)) ||
+                            std::any_of(node->inputs.begin(), node->inputs.end(),
+                                        [&](const Edge* edge) { return waiting.contains(edge); });
+    if (!has_waited || !is_foldable(*node)) continue;
+    waiting.insert(node->output(0));
+    fold(graph, *node);
   }
+  run_passes(graph, kPasses);
 }
 
 // Runs a copy of the node as a graph of its own. If that fails or is too large, the node stays: it

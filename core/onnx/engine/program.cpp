@@ -55,10 +55,19 @@ void Frame::run(ResultSink* sink, double* seconds) {
   completed_ = true;
 }
 
-void Frame::heed_stop() const {
-  if (workspace_.stop != nullptr && ferrule_stop_requested(workspace_.stop) != 0) {
-    raise(FERRULE_KIND_CANCELLED, {"the run was stopped"});
+void Frame::heed_stop() {
+  // A step counts for something even if it makes nothing.
+  constexpr int64_t kWorkPerStep = 256;
+  // Asking runs code of the host, which may have to wait for a lock.
+  constexpr double kSecondsPerPoll = 0.01;
+  bool stops = workspace_.stop != nullptr && ferrule_stop_requested(workspace_.stop) != 0;
+  if ((workspace_.until_poll -= kWorkPerStep) < 0) {
+    workspace_.until_poll = kWorkPerPoll;
+    const double time = now(), due = workspace_.next_poll;
+    if (time >= due) workspace_.next_poll = time + kSecondsPerPoll;
+    stops = stops || (due != 0 && time >= due && ferrule_stop_poll() != 0);
   }
+  if (stops) raise(FERRULE_KIND_CANCELLED, {"the run was stopped"});
 }
 
 void Frame::run_step(const Step& step) {
@@ -127,6 +136,7 @@ Tensor& Context::output(int index, DType dtype, const Dims& shape) {
   value.tensor_ =
       placed != nullptr ? Tensor(dtype, shape, placed, nullptr) : temporary(dtype, shape);
   value.kind_ = Value::Kind::tensor;
+  frame_.workspace_.until_poll -= value.tensor_.size();
   return value.tensor_;
 }
 
@@ -141,6 +151,7 @@ Tensor& Context::output_reusing(int index, int source, DType dtype, const Dims& 
       Value& value = frame_.slots_[place.slot];
       value.tensor_ = donor.shape() == shape ? donor : donor.reshaped(shape);
       value.kind_ = Value::Kind::tensor;
+      frame_.workspace_.until_poll -= donor.size();
       return value.tensor_;
     }
   }
@@ -157,6 +168,13 @@ Tensor Context::temporary(DType dtype, const Dims& shape) {
 
 void* Context::scratch_bytes(int64_t size) {
   return frame_.scratch_.emplace_back(temporary(DType::uint8, {size})).raw();
+}
+
+ScratchScope::ScratchScope(Context& context)
+    : blocks_(context.frame().scratch_), kept_(blocks_.size()) {}
+
+ScratchScope::~ScratchScope() {
+  while (blocks_.size() > kept_) blocks_.pop_back();
 }
 
 int Context::threads() const { return frame_.workspace_.threads; }

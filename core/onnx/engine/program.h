@@ -59,12 +59,19 @@ class ResultSink {
   ~ResultSink() = default;
 };
 
+/** A run looks at the clock after making this many elements, so a short one never does. */
+inline constexpr int64_t kWorkPerPoll = int64_t{64} << 10;
+
 /** What the frames of one run share. One thread uses it at a time. */
 struct Workspace {
   Arena arena;
   int threads = 1;
   /** The stop token of the run in progress, or null. */
   const ferrule_object* stop = nullptr;
+  /** The elements that a run may yet make before it may ask its host whether to stop. */
+  int64_t until_poll = INT64_MAX;
+  /** When it may next ask, in seconds; 0 until it has first looked at the clock. */
+  double next_poll = 0;
 };
 
 /** The values of one run of one program. It is reused from run to run. */
@@ -91,8 +98,9 @@ class Frame {
 
  private:
   friend class Context;
+  friend class ScratchScope;
   const Value& read(const Step::Input& input) const;
-  void heed_stop() const;
+  void heed_stop();
   void run_step(const Step& step);
 
   const Program& program_;

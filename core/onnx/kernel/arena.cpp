@@ -43,6 +43,7 @@ constexpr bool kSanitized = false;
 // Aligning by hand, unlike posix_memalign, leaves no fragments between blocks of one size.
 char* heap_block(size_t size, void** heap) {
   *heap = std::malloc(size + kAlignment);
+  if (*heap != nullptr) platform::prefer_large_pages(*heap, size);
   return reinterpret_cast<char*>(round_up(reinterpret_cast<uintptr_t>(*heap)));
 }
 #endif

@@ -71,6 +71,19 @@ class Context {
   const Step& step_;
 };
 
+/** Frees the scratch memory that a kernel takes within a scope, such as a turn of a loop. */
+class ScratchScope {
+ public:
+  explicit ScratchScope(Context& context);
+  ScratchScope(const ScratchScope&) = delete;
+  ScratchScope& operator=(const ScratchScope&) = delete;
+  ~ScratchScope();
+
+ private:
+  std::vector<Tensor>& blocks_;
+  size_t kept_;
+};
+
 /**
  * An operator made ready for one node. Its constructor takes the Node, checks the attributes and
  * may pack constant inputs. It must not keep the node. Many threads may call run() at once.
@@ -116,8 +129,9 @@ std::unique_ptr<Kernel> make(Node& /*node*/) {
 
 /**
  * Registers a `void(Graph&)` that optimises each graph and subgraph once constants are folded.
- * Passes run by rising `order`. One is built only with the operators in `needs`, such as
- * "Conv Relu|Clip": Conv, and either of the others.
+ * Passes run by rising `order`; those of order 0 still find the weights of products quantised. One
+ * is built only with the operators in `needs`, such as "Conv Relu|Clip": Conv, and either of the
+ * others.
  */
 #define FERRULE_PASS(name, order, needs, doc, ...) \
   void pass_##name(Graph& graph) { (__VA_ARGS__)(graph); }

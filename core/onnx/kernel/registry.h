@@ -63,6 +63,8 @@ extern const std::span<const Parameter> kParameters;
 extern const std::span<const Schema> kSchemas;
 /** Sorted by name. */
 extern const std::span<const Operator> kOperators;
+/** Those of order 0, and the others. */
+extern const std::span<const Pass> kFirstPasses;
 extern const std::span<const Pass> kPasses;
 extern const std::span<const EagerOperator> kEagerOperators;
 extern const char kEagerSignature[];

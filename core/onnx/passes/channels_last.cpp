@@ -29,12 +29,15 @@ class Layout {
   explicit Layout(Graph& graph) : graph_(graph) {}
 
   void visit(Node* node) {
-    if (node->removed || !is_float(node->output(0))) return;
-    if (is_fused(node, "FusedConv")) return convolution(node);
+    if (node->removed || node->output(0) == nullptr) return;
+    if (is_byte(node->output(0)->dtype)) return codes(node);
+    if (!is_float(node->output(0))) return;
+    if (is_fused(node, "FusedConv") || is_fused(node, "QuantizedConv")) return convolution(node);
     if (is_among(node, kBroadcasting) || node->is("Concat")) return combination(node);
     const Twin x = twin_of(node->input(0));
     if (x.edge == nullptr) return;
-    if (is_among(node, kUnary) || is_fused(node, "FusedGelu") || is_fused(node, "FusedSilu")) {
+    if (is_among(node, kUnary) || is_fused(node, "FusedGelu") || is_fused(node, "FusedSilu") ||
+        has_one_scale(node)) {
       move(node, x);
     } else if (node->is("BatchNormalization")) {
       batch_norm(node, x);
@@ -58,7 +61,7 @@ class Layout {
 
   void write_twin(Node* node, int rank) {
     Edge* original = node->output(0);
-    Edge* twin = graph_.add_edge(original->name + "/channels_last", DType::float32);
+    Edge* twin = graph_.add_edge(original->name + "/channels_last", original->dtype);
     graph_.set_output(node, 0, twin);
     graph_.add_node("ToChannelsFirst", {twin}, {original}, make_channels_first)->name = node->name;
     twins_[original] = {twin, rank};
@@ -75,6 +78,19 @@ class Layout {
     fusion_of(*node).output_channels_last = true;
     fusion_of(*node).input_channels_last = x.rank == rank;
     x.rank == rank ? move(node, x) : write_twin(node, rank);
+  }
+
+  /** For a node that gives 8-bit codes. */
+  void codes(Node* node) {
+    if (is_fused(node, "QuantizedConv")) return convolution(node);
+    if (node->is("Concat")) return combination(node);
+    const Twin x = twin_of(node->input(0));
+    if (x.edge == nullptr) return;
+    if (has_one_scale(node) || node->is("DynamicQuantizeLinear")) {
+      move(node, x);
+    } else if (node->is("MaxPool") && x.rank <= 4) {
+      pool(node, x);
+    }
   }
 
   /** A constant that broadcasts against a twin as this one does against the original. */
@@ -170,7 +186,7 @@ void channels_last(Graph& graph) {
 
 }  // namespace
 
-FERRULE_PASS(channels_last, 40, "Conv",
+FERRULE_PASS(channels_last, 40, "Conv|ConvInteger|QLinearConv",
              "Keeps the channel axis last from one convolution to the next.", channels_last)
 
 }  // namespace ferrule::onnx

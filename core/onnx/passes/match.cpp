@@ -103,6 +103,36 @@ bool is_constant_conv(const Node* node) {
          (node->input(2) == nullptr || (bias != nullptr && bias->size() == weights->dim(0)));
 }
 
+bool is_quantized_product(const Node* node) {
+  return is_fused(node, "QuantizedConv") || is_fused(node, "QuantizedMatMul");
+}
+
+std::optional<Activation> bounds_of(const Node* node) {
+  if (node != nullptr && node->is("Relu")) return Activation{.low = 0};
+  if (node == nullptr || !node->is("Clip")) return std::nullopt;
+  // Absent bounds are the finite extremes, which clip the infinities.
+  float bounds[] = {node->get_float("min", std::numeric_limits<float>::lowest()),
+                    node->get_float("max", std::numeric_limits<float>::max())};
+  for (int i = 0; i < 2; ++i) {
+    if (node->input(i + 1) == nullptr) continue;
+    const std::optional<float> bound = scalar_of(node->input(i + 1));
+    if (!bound) return std::nullopt;
+    bounds[i] = *bound;
+  }
+  if (!(bounds[0] <= bounds[1])) return std::nullopt;
+  return Activation{bounds[0], bounds[1]};
+}
+
+bool has_one_scale(const Node* node) {
+  return node != nullptr && (node->is("QuantizeLinear") || node->is("DequantizeLinear")) &&
+         node->constant(1) != nullptr && node->constant(1)->size() == 1;
+}
+
+void absorb(Graph& graph, Node* node, Node* next) {
+  graph.set_output(node, 0, next->output(0));
+  graph.remove(next);
+}
+
 Node* replace_kernel(Graph& graph, Node* node, std::string type, Factory factory) {
   Node* fresh = graph.add_node(std::move(type), node->inputs, {node->output(0)}, factory);
   fresh->name = node->name;

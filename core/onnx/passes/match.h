@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/kernel.h"
+#include "simd/gemm.h"
 
 namespace ferrule::onnx {
 
@@ -44,6 +45,15 @@ std::optional<ChannelMap> batch_norm_map(const Node* node);
 
 /** Whether a node is a float32 Conv whose weights, and bias if it has one, are constant. */
 bool is_constant_conv(const Node* node);
+/** Whether a node is a QuantizedConv or a QuantizedMatMul. */
+bool is_quantized_product(const Node* node);
+/** The bounds of a Relu, or of a Clip whose own are constant. */
+std::optional<Activation> bounds_of(const Node* node);
+/** Whether a node is a QuantizeLinear or DequantizeLinear with one scale for the whole tensor. */
+bool has_one_scale(const Node* node);
+
+/** Makes `node` give the output of `next`, whose work it has taken on. */
+void absorb(Graph& graph, Node* node, Node* next);
 /** Replaces a node by one of the same inputs, outputs and attributes, with this factory. */
 Node* replace_kernel(Graph& graph, Node* node, std::string type, Factory factory);
 

@@ -37,6 +37,9 @@ void unmap_file(std::string_view bytes);
 /** Gives back the pages of a part of a mapped file. They can be read again. */
 void evict(std::string_view part);
 
+/** Asks for large pages behind a block of the heap, where the system gives them on request. */
+void prefer_large_pages(void* block, size_t size);
+
 /** The bytes of memory that the machine has. */
 size_t physical_memory();
 

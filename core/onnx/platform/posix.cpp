@@ -82,6 +82,15 @@ void evict(std::string_view part) {
   madvise(const_cast<char*>(part.data()) - slack, part.size() + slack, MADV_DONTNEED);
 }
 
+void prefer_large_pages([[maybe_unused]] void* block, [[maybe_unused]] size_t size) {
+#ifdef MADV_HUGEPAGE
+  constexpr size_t kLargePage = size_t{2} << 20;
+  const size_t lead = -reinterpret_cast<uintptr_t>(block) % kLargePage;
+  if (size < lead + kLargePage) return;
+  madvise(static_cast<char*>(block) + lead, (size - lead) / kLargePage * kLargePage, MADV_HUGEPAGE);
+#endif
+}
+
 size_t physical_memory() {
   return static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
 }

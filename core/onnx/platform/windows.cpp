@@ -131,6 +131,9 @@ void unmap_file(std::string_view bytes) {
 // Unlocking pages that are not locked takes them out of the working set.
 void evict(std::string_view part) { VirtualUnlock(const_cast<char*>(part.data()), part.size()); }
 
+// Windows grants them only to privileged processes.
+void prefer_large_pages(void* /*block*/, size_t /*size*/) {}
+
 size_t physical_memory() {
   MEMORYSTATUSEX status = {};
   status.dwLength = sizeof status;

@@ -24,6 +24,8 @@ void Session::run(Arguments arguments, std::span<const Owned> buffers, double* s
   drop_outputs();
   buffers_ = buffers;
   workspace_.stop = ferrule_stop_current();
+  workspace_.until_poll = kWorkPerPoll;
+  workspace_.next_poll = 0;
   const size_t capacity = workspace_.arena.capacity();
   workspace_.arena.begin_run();
   if (workspace_.arena.capacity() != capacity) weigh();

@@ -107,7 +107,7 @@ class Plan {
         }
         tile.c = p.c + corner + row * p.c_stride;
         tile.addend = addend != nullptr ? addend + corner + row * p.c_stride : nullptr;
-        kernels_.tile[rows - 1][vectors - 1](tile);
+        (p.a.count == 1 ? kernels_.row : kernels_.tile[rows - 1])[vectors - 1](tile);
         for (int64_t r = 0; bounds.map != nullptr && r < rows; ++r) {
           bounds.map(tile.c + r * p.c_stride, tile.c + r * p.c_stride, columns);
         }
@@ -163,11 +163,21 @@ PackedMatrix pack_matrix(const float* b, int64_t depth, int64_t columns, int64_t
   return {memory, depth, columns};
 }
 
+void copy_column(const PackedMatrix& matrix, int64_t column, float* to) {
+  const int64_t panel_columns = int64_t{simd::gemm().lanes} * simd::gemm().vectors;
+  const int64_t first = column - column % panel_columns;
+  const int64_t width = packed_size(1, std::min(panel_columns, matrix.columns - first));
+  const float* from = matrix.data + first * matrix.depth + (column - first);
+  for (int64_t k = 0; k < matrix.depth; ++k) to[k] = from[k * width];
+}
+
 void multiply(const Product& product, int threads) {
   if (product.a.count == 0 || product.b.columns == 0) return;
   const Plan plan(product, threads);
   parallel_for(threads, plan.tasks(), plan.nanoseconds_per_task(), [&](int64_t begin, int64_t end) {
-    for (int64_t task = begin; task < end; ++task) plan.run(task);
+    for (int64_t task = begin; task < end; ++task) {
+      plan.run(product.backwards ? begin + end - 1 - task : task);
+    }
   });
 }
 

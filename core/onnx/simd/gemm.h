@@ -28,6 +28,9 @@ int64_t packed_size(int64_t depth, int64_t columns);
 PackedMatrix pack_matrix(const float* b, int64_t depth, int64_t columns, int64_t row_stride,
                          int64_t column_stride, float* memory);
 
+/** Copies one column of a packed matrix. */
+void copy_column(const PackedMatrix& matrix, int64_t column, float* to);
+
 /**
  * The left-hand matrix of a product. Row i starts at `data + starts[i]`, or without `starts` at
  * `data + i * stride`. It is contiguous, or made of `run_count` equal runs at the offsets `runs`.
@@ -65,6 +68,10 @@ struct Product {
   int64_t groups = 1;
   int64_t a_group_step = 0;
   int64_t c_group_step = 0;
+
+  /** Starts with the last panels of `b`, which the cache still has after a product that ran
+   * forwards. */
+  bool backwards = false;
 };
 
 /** Computes the product on at most `threads` threads. Their number does not change the result. */

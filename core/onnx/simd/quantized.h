@@ -5,28 +5,87 @@
 
 namespace ferrule::onnx::simd {
 
+/** The depths of one step of an integer product. */
+inline constexpr int kStepDepth = 4;
+
 /**
- * One tile of c = a * b, for 16-bit integers. The depth goes in pairs: each row of `b` has, for
- * each column of a panel, the values of two depths. The sums wrap around, and nothing saturates.
+ * Some columns of a right-hand matrix, as steps in any order. A step has four signed bytes for each
+ * column: its weights at four neighbouring depths. Steps may share depths, and then add up.
  */
-struct IntegerTile {
-  const int16_t* a = nullptr;
-  int64_t a_stride;
-  const int16_t* b;
-  int64_t pairs;
-  int32_t* c = nullptr;
-  int64_t c_stride;
-  int64_t columns;        // Those of the panel that are stored.
-  uintptr_t prefetch;     // Memory to bring into the cache meanwhile,
-  int64_t prefetch_step;  // at this many bytes for each pair.
+struct IntegerPanel {
+  const int8_t* weights;
+  const uint32_t* depths;  // The first of each step.
+  int64_t paired;          // This many come first, in pairs that `fits` accepts.
+  int64_t steps;           // It accepts each of the rest by itself.
 };
 
+/** Products of bytes. Their sums wrap around in 32 bits, and nothing saturates. */
 struct IntegerKernels {
-  int columns;  // Of a panel.
-  /** Indexed by the tile's rows, less one. */
-  void (*tile[kTileRows])(const IntegerTile&);
-  /** panel = codes - zeros, for `pairs` rows. `zeros` is one row. */
-  void (*widen)(const int8_t* codes, const int16_t* zeros, int64_t pairs, int16_t* panel);
+  int columns;       // Of a panel.
+  int rows;          // Of a register tile.
+  bool signed_rows;  // Whether the left-hand matrix is int8, rather than uint8.
+  /**
+   * Null, unless products are summed in 16 bits before they are widened. It then says whether no
+   * left-hand matrix can overflow the sums of two steps together.
+   */
+  bool (*fits)(const int8_t* step, const int8_t* other);
+  /**
+   * sums = a * b, with a row of `columns` for each row of `a`. Meanwhile it brings `ahead_size`
+   * bytes at `ahead` into the cache.
+   */
+  void (*multiply)(const uint8_t* a, int64_t stride, int64_t rows, const IntegerPanel& b,
+                   int32_t* sums, uintptr_t ahead, int64_t ahead_size);
+};
+
+/** Kernels read and write channels in multiples of at most this many, and pixels in fours. */
+inline constexpr int kChannelBand = 32, kPixelBand = 4;
+
+/** Windows of a channels-last image of bytes, in which each channel has weights of its own. */
+struct DepthwiseRun {
+  const uint8_t* x;
+  const int64_t* starts;  // Each pixel's offset in `x`.
+  int64_t pixels;
+  const int64_t* taps;  // Each tap's offset from that.
+  int64_t tap_count;
+  const int16_t* weights;  // A row for each tap.
+  int32_t* sums;           // A row for each pixel.
+  int64_t channels, stride;
+};
+
+/**
+ * A block of sums, and where its results go. The whole number of each is
+ * `sum + offsets[column] - zeros[column] * row_sums[row]`, and its real value is
+ * `whole * scales[column] + bias[column]`. Those lists, and rows of sums, end with a whole vector.
+ */
+struct IntegerResults {
+  const int32_t* sums;
+  int64_t sums_stride, rows, columns;
+  const int32_t *offsets, *zeros, *row_sums;  // The last is null if the zeros are all 0.
+  const float *scales, *bias;
+  const float* addend;  // Laid out like `y`, or null. May be `y`.
+  void* y;
+  int64_t y_stride;
+  float low, high;
+  int32_t zero;
+};
+
+/** y = round(clamp(a * a_scale + b * b_scale + shift)) + zero, for bytes. */
+struct CodeSum {
+  uint8_t a_flip, b_flip;  // Their exclusive or makes an operand unsigned.
+  float a_scale, b_scale, shift, low, high;
+  int32_t zero;
+};
+
+/** The rest of a network that stays in integers. */
+struct LayerKernels {
+  void (*depthwise)(const DepthwiseRun&);
+  /** Stores the whole numbers. */
+  void (*to_integers)(const IntegerResults&);
+  /** Stores clamp(real + addend). */
+  void (*to_floats)(const IntegerResults&);
+  /** Stores the lowest byte of round(clamp(real)) + zero. Ties go to even, and NaN to `low`. */
+  void (*to_codes)(const IntegerResults&);
+  void (*add)(const uint8_t* a, const uint8_t* b, uint8_t* y, int64_t count, const CodeSum& how);
 };
 
 /**
@@ -47,6 +106,7 @@ struct CodingKernels {
 
 const CodingKernels& coding();
 const IntegerKernels& integer();
+const LayerKernels& layers();
 Unpack unpack();
 
 }  // namespace ferrule::onnx::simd

@@ -1,6 +1,6 @@
 // Float32 vector kernels. Each is compiled once per instruction set, from the sources in isa/, and
 // the best set that the processor has is chosen at run time. The environment variable
-// FERRULE_ONNX_ISA ("baseline" or "avx2") caps the choice.
+// FERRULE_ONNX_ISA ("baseline", "avx2" or "avx512") caps the choice.
 //
 // The kernels are in several tables so that the linker drops those that a build does not use.
 #pragma once
@@ -21,6 +21,8 @@ struct MathKernels {
   Map gelu;       // By the error function.
   Map gelu_tanh;  // By the tanh approximation.
   Map silu;       // x * sigmoid(x).
+  Map sin;
+  Map cos;
 };
 
 /** Operations on one row of `count` values. `y` may be `x`. */
@@ -77,6 +79,8 @@ struct GemmKernels {
   int vectors;  // Vectors across a full tile.
   /** Indexed by the tile's rows and vectors, each less one. */
   void (*tile[kTileRows][kMaxTileVectors])(const Tile&);
+  /** For a product of one row, indexed by the vectors less one. It sums in another order. */
+  void (*row[kMaxTileVectors])(const Tile&);
   /** y[j * y_stride + i] = x[i * x_stride + j] for i below `rows` and j below `columns`. */
   void (*transpose)(const float* x, int64_t x_stride, float* y, int64_t y_stride, int64_t rows,
                     int64_t columns);

@@ -142,7 +142,10 @@ def registry(sources: Sources, chosen: Sources, values: Mapping[str, str], name:
             _table("Parameter", "kParameters", parameters),
             _table("Schema", "kSchemas", schemas),
             _table("Operator", "kOperators", operators),
-            _table("Pass", "kPasses", [f"pass_{entry.name}" for entry in chosen.passes]),
+            _table(
+                "Pass", "kFirstPasses", [f"pass_{p.name}" for p in chosen.passes if not p.order]
+            ),
+            _table("Pass", "kPasses", [f"pass_{p.name}" for p in chosen.passes if p.order]),
             _table("EagerOperator", "kEagerOperators", eagers),
             f"const char kEagerSignature[] = {_json_literal(ops)};\n",
             f"const char kPluginSignature[] = {_json_literal(interface.signature(name))};\n",

@@ -9,7 +9,23 @@
 
 namespace fr = ferrule;
 
-int main(int /*argc*/, char** argv) {
+// The endless model, stopped by a host's poll, as Python stops it for Ctrl-C. There is no token.
+static void stop_by_poll(const char* path) {
+  std::int32_t (*poll)() = [] { return std::int32_t{1}; };
+  fr::lookup_function("ferrule.poll_waits")(reinterpret_cast<std::uintptr_t>(poll));
+  const fr::PackedFunc run = fr::load(path)["run"];
+  for (const std::int64_t turns : {std::int64_t{3}, INT64_MAX}) {
+    try {
+      run(fr::Array<std::int64_t, 1>::adopt({turns}, {1}));
+      std::printf("finished ");
+    } catch (const fr::Error& error) {
+      std::printf("%s ", std::string(error.kind()).c_str());
+    }
+  }
+}
+
+int main(int argc, char** argv) {
+  if (argc == 3) return stop_by_poll(argv[1]), 0;
   ferrule_value token;
   if (ferrule_stop_create(&token) != FERRULE_OK) return 1;
   int ticks = 0;

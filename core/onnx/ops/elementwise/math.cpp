@@ -23,6 +23,8 @@ constexpr auto kReciprocal = [](auto x) { return 1 / x; };
 constexpr auto kRoot = [](auto x) { return std::sqrt(x); };
 constexpr auto kExp = [](auto x) { return std::exp(x); };
 constexpr auto kErf = [](auto x) { return std::erf(x); };
+constexpr auto kSin = [](auto x) { return std::sin(x); };
+constexpr auto kCos = [](auto x) { return std::cos(x); };
 constexpr auto kTanh = [](auto x) { return std::tanh(x); };
 
 }  // namespace
@@ -43,8 +45,8 @@ FERRULE_MATH_OPERATOR(Round, "Rounds to the nearest integer, and ties to even.",
 FERRULE_MATH_OPERATOR(Log, "Takes the natural logarithm.", library<logf, log>)
 FERRULE_MATH_OPERATOR(Log1p, "Computes log(1 + x), precisely near 0.", library<log1pf, log1p>)
 FERRULE_MATH_OPERATOR(Expm1, "Computes exp(x) - 1, precisely near 0.", library<expm1f, expm1>)
-FERRULE_MATH_OPERATOR(Sin, "Takes the sine.", library<sinf, sin>)
-FERRULE_MATH_OPERATOR(Cos, "Takes the cosine.", library<cosf, cos>)
+FERRULE_MATH_OPERATOR(Sin, "Takes the sine.", vectorised<&simd::MathKernels::sin, kSin>)
+FERRULE_MATH_OPERATOR(Cos, "Takes the cosine.", vectorised<&simd::MathKernels::cos, kCos>)
 FERRULE_MATH_OPERATOR(Tan, "Takes the tangent.", library<tanf, tan>)
 FERRULE_MATH_OPERATOR(Asin, "Takes the arcsine.", library<asinf, asin>)
 FERRULE_MATH_OPERATOR(Acos, "Takes the arccosine.", library<acosf, acos>)

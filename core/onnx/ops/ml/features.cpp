@@ -1,5 +1,6 @@
 // Arithmetic on features, and choosing among them.
 #include "ops/ml/scores.h"
+#include "simd/simd.h"
 
 namespace ferrule::onnx {
 namespace {
@@ -118,16 +119,32 @@ class Normalizer final : public Kernel {
     const Tensor& input = context.input(0);
     const int64_t count = Batch(input).features, size = input.size();
     const float* x = values_as<float>(context, input);
-    float* y = context.output(0, DType::float32, input.shape()).data<float>();
-    for (int64_t row = 0; row < size; row += count) {
-      const float found = norm_of(x + row, count), norm = found == 0 ? 1 : found;
-      for (int64_t j = 0; j < count; ++j) y[row + j] = x[row + j] / norm;
-    }
+    float* y = context.output_reusing(0, 0, DType::float32, input.shape()).data<float>();
+    if (size == 0) return;
+    context.parallel_for(
+        size / count, static_cast<double>(count), [&](int64_t first, int64_t last) {
+          for (int64_t row = first * count; row < last * count; row += count) {
+            const float found = norm_of(x + row, count), norm = found == 0 ? 1 : found;
+            // Multiplying is faster, but can be a unit in the last place off.
+            if (count > kLongRow && std::isnormal(1 / norm)) {
+              simd::row().scale_add(x + row, y + row, count, 1 / norm, nullptr);
+            } else {
+              for (int64_t j = row; j < row + count; ++j) y[j] = x[j] / norm;
+            }
+          }
+        });
   }
 
  private:
+  static constexpr int64_t kLongRow = 64;
+
   float norm_of(const float* x, int64_t count) const {
     if (norm_ == 0) return *std::max_element(x, x + count);
+    if (norm_ == 2 && count > kLongRow) {
+      // Squares that have overflowed, or may have underflowed, need float64.
+      const float squares = simd::row().dot(x, x, count);
+      if (squares > 1e-20f && std::isfinite(squares)) return std::sqrt(squares);
+    }
     double sum = 0;
     for (int64_t j = 0; j < count; ++j) sum += norm_ == 1 ? std::abs(x[j]) : double{x[j]} * x[j];
     return static_cast<float>(norm_ == 1 ? sum : std::sqrt(sum));

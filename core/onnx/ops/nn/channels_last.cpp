@@ -1,4 +1,4 @@
-// Float32 kernels for images whose channel axis comes last.
+// Kernels for images whose channel axis comes last. They are float32, unless they also take bytes.
 #include "ops/nn/channels_last.h"
 
 #include "ops/nn/broadcast.h"
@@ -14,8 +14,12 @@ void channels_first(Context& context) {
   shape.append(image.spatial);
   const int64_t pixels = image.spatial.product();
   if (pixels == 1 || image.channels == 1) return context.set_output(0, x.reshaped(shape));
-  transpose_each(context, x.data<float>(), context.output(0, x.dtype(), shape).data<float>(),
-                 image.batch, pixels, image.channels);
+  Tensor& y = context.output(0, x.dtype(), shape);
+  dispatch<Both<Types<float>, Bytes>>(x.dtype(), [&]<class T>() {
+    using Moved = std::conditional_t<sizeof(T) == 1, uint8_t, float>;
+    transpose_each(context, static_cast<const Moved*>(x.raw()), static_cast<Moved*>(y.raw()),
+                   image.batch, pixels, image.channels);
+  });
 }
 
 class Affine final : public Kernel {
@@ -111,6 +115,35 @@ class Shuffle final : public Kernel {
   Dims split_, joined_;
 };
 
+template <class T>
+void largest_codes(const Context& context, const Window& window, const ImageShape& image,
+                   const T* x, T* y) {
+  const int last = window.rank() - 1;
+  const int64_t height = last > 0 ? window.output[0] : 1, width = window.output[last];
+  const int64_t line = window.input[last] * image.channels;
+  const double cost = static_cast<double>(width * image.channels) *
+                      static_cast<double>(window.kernel.product()) / 16;
+  context.parallel_for(image.batch * height, cost, [&](int64_t first, int64_t end) {
+    const int64_t channels = image.channels;
+    for (int64_t row = first; row < end; ++row) {
+      const T* whole = x + row / height * window.input.product() * channels;
+      const TapRange rows = last > 0 ? window.taps(0, row % height) : TapRange{0, 1};
+      std::fill_n(y + row * width * channels, width * channels, std::numeric_limits<T>::min());
+      for (int64_t j = 0; j < width; ++j) {
+        T* __restrict to = y + (row * width + j) * channels;
+        const TapRange columns = window.taps(last, j);
+        for (int64_t i = rows.first; i < rows.last; ++i) {
+          const T* start = whole + (last > 0 ? window.coordinate(0, row % height, i) * line : 0);
+          for (int64_t tap = columns.first; tap < columns.last; ++tap) {
+            const T* __restrict from = start + window.coordinate(last, j, tap) * channels;
+            for (int64_t c = 0; c < channels; ++c) to[c] = std::max(to[c], from[c]);
+          }
+        }
+      }
+    }
+  });
+}
+
 template <bool kMaximum>
 class Pool final : public Kernel {
  public:
@@ -125,6 +158,11 @@ class Pool final : public Kernel {
     Tensor& y =
         context.output(0, x.dtype(), window.output_shape(image.batch, image.channels, true));
     if (y.size() == 0) return;
+    if (kMaximum && is_byte(x.dtype())) {
+      return dispatch<Bytes>(x.dtype(), [&]<class T>() {
+        largest_codes(context, window, image, x.data<T>(), y.data<T>());
+      });
+    }
     pool_channels_last(context, window, image, divisor_, x.data<float>(), y.data<float>());
   }
 

@@ -1,20 +1,25 @@
 // A float32 product with a constant matrix, packed at load.
+#include "ops/common/movement.h"
 #include "ops/nn/fused.h"
 #include "ops/nn/matrix.h"
 
 namespace ferrule::onnx {
 namespace {
 
+/** Input 1 of a node, transposed if `transB`. */
+PackedWeights weights_of(Node& node) {
+  const Tensor& b = *node.constant(1);
+  const float* values = b.data<float>();
+  node.release_input(1);
+  return node.get_bool("transB", false)
+             ? PackedWeights(b, {values, 1, b.dim(1)}, b.dim(1), b.dim(0))
+             : PackedWeights(b, {values, b.dim(1)}, b.dim(0), b.dim(1));
+}
+
 class Dense final : public Kernel {
  public:
-  explicit Dense(Node& node) : activation_(fusion_of(node).activation) {
-    const Tensor& b = *node.constant(1);
-    const float* values = b.data<float>();
-    weights_ = node.get_bool("transB", false)
-                   ? PackedWeights(b, {values, 1, b.dim(1)}, b.dim(1), b.dim(0))
-                   : PackedWeights(b, {values, b.dim(1)}, b.dim(0), b.dim(1));
-    node.release_input(1);
-  }
+  explicit Dense(Node& node)
+      : weights_(weights_of(node)), activation_(fusion_of(node).activation) {}
 
   void run(Context& context) const override {
     const Tensor& a = context.input(0);
@@ -43,6 +48,31 @@ class Dense final : public Kernel {
   Activation activation_;
 };
 
+class TiedEmbedding final : public Kernel {
+ public:
+  explicit TiedEmbedding(Node& node) : weights_(weights_of(node)) {}
+
+  void run(Context& context) const override {
+    const Tensor& indices = context.input(0);
+    const PackedMatrix& table = weights_.matrix();
+    Dims shape = indices.shape();
+    shape.push_back(table.depth);
+    float* y = context.output(0, DType::float32, shape).data<float>();
+    dispatch<Indices>(indices.dtype(), [&]<class T>() {
+      const T* given = indices.data<T>();
+      const double cost = 2 * static_cast<double>(table.depth);
+      context.parallel_for(indices.size(), cost, [&](int64_t first, int64_t last) {
+        for (int64_t i = first; i < last; ++i) {
+          copy_column(table, normalize_index(given[i], table.columns), y + i * table.depth);
+        }
+      });
+    });
+  }
+
+ private:
+  PackedWeights weights_;
+};
+
 }  // namespace
 
 bool is_dense(const Node& node) {
@@ -62,5 +92,6 @@ bool is_row(const Tensor* tensor, int64_t count) {
 }
 
 std::unique_ptr<Kernel> make_dense(Node& node) { return make<Dense>(node); }
+std::unique_ptr<Kernel> make_tied_embedding(Node& node) { return make<TiedEmbedding>(node); }
 
 }  // namespace ferrule::onnx

@@ -3,13 +3,10 @@
 #include "kernel/packing.h"
 #include "ops/nn/broadcast.h"
 #include "ops/nn/fused.h"
-#include "ops/nn/window.h"
+#include "ops/nn/padded.h"
 
 namespace ferrule::onnx {
 namespace {
-
-/** Small images go through the product together, until they have this many pixels. */
-constexpr int64_t kPixelsAtOnce = 512;
 
 /** Weights of shape [filters, channels of a group, kernel...], and the order that kernels need. */
 struct Filters {
@@ -54,85 +51,6 @@ struct Filters {
   int64_t count, channels, taps, groups;
   bool depthwise;
 };
-
-/** Copies images into channels-last ones of the extents `padded`, with zeros around them. */
-void pad_images(const Context& context, const ConvShape& shape, const Dims& padded, int64_t images,
-                const float* x, bool channels_last, float* y) {
-  const Window& window = shape.window;
-  const int last_axis = window.rank() - 1;
-  const int64_t channels = shape.channels, width = window.input.back();
-  const int64_t line = padded.back() * channels, before = window.pads_before.back() * channels;
-  const int64_t lines = images * padded.product(0, last_axis);
-  context.parallel_for(lines, static_cast<double>(line) / 8, [&](int64_t first, int64_t last) {
-    for (int64_t index = first; index < last; ++index) {
-      float* to = y + index * line;
-      int64_t rest = index, pixel = 0, stride = width;
-      bool inside = true;
-      for (int axis = last_axis - 1; axis >= 0; --axis) {
-        const int64_t at = rest % padded[axis] - window.pads_before[axis];
-        inside = inside && at >= 0 && at < window.input[axis];
-        pixel += at * stride;
-        stride *= window.input[axis];
-        rest /= padded[axis];
-      }
-      if (!inside) {
-        std::fill_n(to, line, 0.0f);
-        continue;
-      }
-      std::fill_n(to, before, 0.0f);
-      std::fill(to + before + width * channels, to + line, 0.0f);
-      to += before;
-      const float* image = x + rest * shape.input_pixels * channels;
-      if (channels_last || channels == 1) {
-        std::copy_n(image + pixel * channels, width * channels, to);
-      } else if (channels > 4) {
-        simd::gemm().transpose(image + pixel, shape.input_pixels, to, channels, channels, width);
-      } else {
-        for (int64_t c = 0; c < channels; ++c) {
-          const float* from = image + c * shape.input_pixels + pixel;
-          for (int64_t j = 0; j < width; ++j) to[j * channels + c] = from[j];
-        }
-      }
-    }
-  });
-}
-
-/** The offset of each position of a grid with these extents and steps, in row-major order. */
-const int64_t* grid_offsets(Context& context, const Dims& extents, const Dims& steps) {
-  int64_t* offsets = context.scratch<int64_t>(extents.product());
-  offsets[0] = 0;
-  int64_t filled = 1;
-  for (int axis = extents.size() - 1; axis >= 0; filled *= extents[axis--]) {
-    for (int64_t i = 1; i < extents[axis]; ++i) {
-      const int64_t shift = i * steps[axis];
-      for (int64_t j = 0; j < filled; ++j) offsets[i * filled + j] = offsets[j] + shift;
-    }
-  }
-  return offsets;
-}
-
-/** Describes the windows of `images` channels-last images of the extents `padded` as rows. */
-MatrixRows window_rows(Context& context, const ConvShape& shape, const Dims& padded,
-                       int64_t images) {
-  const Window& window = shape.window;
-  MatrixRows rows{.stride = shape.channels};
-  if (shape.taps == 1 && padded == window.output && window.strides.product() == 1) return rows;
-
-  Dims positions{images}, position_steps(window.rank() + 1), tap_steps(window.rank());
-  positions.append(window.output);
-  int64_t stride = shape.channels;
-  for (int axis = window.rank() - 1; axis >= 0; stride *= padded[axis--]) {
-    position_steps[axis + 1] = checked_multiply(stride, window.strides[axis]);
-    tap_steps[axis] = checked_multiply(stride, window.dilations[axis]);
-  }
-  position_steps[0] = stride;
-  Dims runs = window.kernel;
-  if (shape.groups == 1 && window.dilations.back() == 1) runs.back() = 1;
-  rows.starts = grid_offsets(context, positions, position_steps);
-  rows.runs = grid_offsets(context, runs, tap_steps);
-  rows.run_count = runs.product();
-  return rows;
-}
 
 class FloatConv final : public Kernel {
  public:
@@ -218,17 +136,9 @@ class FloatConv final : public Kernel {
 
   void run_product(Context& context, const ConvShape& shape, const float* x, const float* weights,
                    const float* bias, const FusedOutput& y, float* result) const {
-    const Window& window = shape.window;
-    Dims padded = window.input;
-    for (int axis = 0; axis < window.rank(); ++axis) {
-      padded[axis] += window.pads_before[axis] + window.pads_after[axis];
-    }
-    const int64_t step = std::clamp<int64_t>(kPixelsAtOnce / shape.output_pixels, 1, shape.batch);
-    const int64_t room = checked_multiply(padded.product(), checked_multiply(shape.channels, step));
-    const bool copies = !input_channels_last_ || padded != window.input;
-    float* copy = copies ? context.scratch<float>(room) : nullptr;
-
-    Product product{.a = window_rows(context, shape, padded, step),
+    const PaddedImages images(context, shape, input_channels_last_);
+    float* copy = images.is_as_given ? nullptr : context.scratch<float>(images.size);
+    Product product{.a = images.windows,
                     .b = {weights, shape.group_channels * shape.taps, shape.group_filters},
                     .c_stride = shape.filters,
                     .bias = bias,
@@ -236,15 +146,13 @@ class FloatConv final : public Kernel {
                     .groups = shape.groups,
                     .a_group_step = shape.group_channels,
                     .c_group_step = shape.group_filters};
-    for (int64_t first = 0; first < shape.batch; first += step) {
-      const int64_t images = std::min(step, shape.batch - first);
+    for (int64_t first = 0; first < shape.batch; first += images.at_once) {
+      const int64_t count = std::min(images.at_once, shape.batch - first);
       const int64_t offset = first * shape.output_pixels * shape.filters;
       const float* from = x + first * shape.input_pixels * shape.channels;
-      if (copies && room > 0) {
-        pad_images(context, shape, padded, images, from, input_channels_last_, copy);
-      }
-      product.a.data = copies ? copy : from;
-      product.a.count = images * shape.output_pixels;
+      if (copy != nullptr) images.fill(context, from, count, 0.0f, copy);
+      product.a.data = copy != nullptr ? copy : from;
+      product.a.count = count * shape.output_pixels;
       product.c = result + offset;
       product.addend = y.addend(offset);
       multiply(product, context.threads());

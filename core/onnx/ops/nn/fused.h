@@ -55,6 +55,8 @@ std::unique_ptr<Kernel> make_winograd_conv(Node& node);
 bool suits_winograd(Node& node);
 /** A product with a constant matrix (transposed if `transB`), with a bias and an addend. */
 std::unique_ptr<Kernel> make_dense(Node& node);
+/** The columns that input 0 names, of the matrix that make_dense would pack from input 1. */
+std::unique_ptr<Kernel> make_tied_embedding(Node& node);
 /** Whether make_dense can do the work of a MatMul or Gemm node. */
 bool is_dense(const Node& node);
 /** Whether a tensor is float32, with `count` values that all lie along its last axis. */

@@ -27,7 +27,6 @@ class Pooling {
     if (y.size() == 0) return true;
     float *from = context_.scratch<float>(x.size()), *to = context_.scratch<float>(y.size());
     float* codes = is_float ? nullptr : context_.scratch<float>(std::max(x.size(), y.size()));
-    using Bytes = Types<int8_t, uint8_t>;
     if (is_codes) {
       dispatch<Bytes>(x.dtype(), [&]<class T>() { std::copy_n(x.data<T>(), x.size(), codes); });
     }

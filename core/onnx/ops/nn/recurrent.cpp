@@ -263,7 +263,8 @@ class Recurrent final : public Kernel {
               .b = weights.recurrent[pass.direction],
               .c = pass.gates,
               .c_stride = width,
-              .bias = pass.recurrent_bias},
+              .bias = pass.recurrent_bias,
+              .backwards = step % 2 != 0},
              context.threads());
     if constexpr (kCell == Cell::gru) {
       std::copy_n(pass.h, pass.batch * hidden, pass.candidate);

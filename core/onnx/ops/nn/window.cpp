@@ -241,7 +241,8 @@ void for_each_window_run(const Context& context, Window window, int64_t batch,
   });
 }
 
-void transpose_each(const Context& context, const float* x, float* y, int64_t count, int64_t rows,
+template <class T>
+void transpose_each(const Context& context, const T* x, T* y, int64_t count, int64_t rows,
                     int64_t columns) {
   if (count == 0 || rows == 0 || columns == 0) return;
   if (rows == 1 || columns == 1) {
@@ -254,10 +255,13 @@ void transpose_each(const Context& context, const float* x, float* y, int64_t co
   context.parallel_for(count * bands, cost, [&](int64_t first, int64_t last) {
     for (int64_t task = first; task < last; ++task) {
       const int64_t start = task / bands * rows * columns, column = task % bands * kBand;
-      simd::gemm().transpose(x + start + column, columns, y + start + column * rows, rows, rows,
-                             std::min(kBand, columns - column));
+      transpose(x + start + column, columns, y + start + column * rows, rows, rows,
+                std::min(kBand, columns - column));
     }
   });
 }
+
+template void transpose_each(const Context&, const float*, float*, int64_t, int64_t, int64_t);
+template void transpose_each(const Context&, const uint8_t*, uint8_t*, int64_t, int64_t, int64_t);
 
 }  // namespace ferrule::onnx

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/kernel.h"
+#include "simd/bytes.h"
 #include "simd/simd.h"
 
 namespace ferrule::onnx {
@@ -100,8 +101,16 @@ void for_each_window_run(const Context& context, Window window, int64_t batch,
                          const simd::WindowRun& whole, Divisor divisor,
                          void (*kernel)(const simd::WindowRun&));
 
+/** One name for the transposition of bytes and of floats, which serves any four bytes. */
+using simd::transpose;
+inline void transpose(const float* x, int64_t x_stride, float* y, int64_t y_stride, int64_t rows,
+                      int64_t columns) {
+  simd::gemm().transpose(x, x_stride, y, y_stride, rows, columns);
+}
+
 /** Transposes `count` dense [rows, columns] matrices, which changes an image's layout. */
-void transpose_each(const Context& context, const float* x, float* y, int64_t count, int64_t rows,
+template <class T>
+void transpose_each(const Context& context, const T* x, T* y, int64_t count, int64_t rows,
                     int64_t columns);
 
 }  // namespace ferrule::onnx

@@ -1,4 +1,6 @@
 // Operators on strings.
+#include <functional>
+#include <numeric>
 #include <unordered_set>
 
 #include "algorithms/regex.h"
@@ -58,6 +60,13 @@ class StringSplit final : public Kernel {
 
 std::string recased(std::string_view text, char32_t (*change)(char32_t)) {
   std::string result;
+  if (std::accumulate(text.begin(), text.end(), char{}, std::bit_or<char>()) >> 7 == 0) {
+    const char first = change == lower_case ? 'A' : 'a';
+    for (char& letter : result = text) {
+      letter = static_cast<char>(letter ^ (static_cast<uint8_t>(letter - first) < 26 ? 0x20 : 0));
+    }
+    return result;
+  }
   while (!text.empty()) append_code_point(result, change(take_code_point(text)));
   return result;
 }

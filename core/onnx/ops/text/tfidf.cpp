@@ -37,15 +37,21 @@ class TfIdfVectorizer final : public Kernel {
     Dims shape = x.shape();
     const int64_t length = std::exchange(shape.back(), width_);
     Tensor& y = context.output(0, DType::float32, shape);
-    y.zero();
+    if (y.size() == 0) return;
     auto* tokens = context.scratch<int64_t>(x.size());
     const int64_t* numbers = of_strings_ ? nullptr : elements_as<int64_t>(context, x);
-    for (int64_t i = 0; i < x.size(); ++i) {
-      tokens[i] = of_strings_ ? find(words_, x.data<std::string>()[i]) : find(numbers_, numbers[i]);
-    }
-    for (int64_t row = 0; row * length < x.size(); ++row) {
-      count(tokens + row * length, length, y.data<float>() + row * width_);
-    }
+    const double cost = 30 * static_cast<double>(length) + static_cast<double>(width_) / 8;
+    context.parallel_for(y.size() / width_, cost, [&](int64_t first, int64_t last) {
+      for (int64_t row = first; row < last; ++row) {
+        for (int64_t i = row * length; i < (row + 1) * length; ++i) {
+          tokens[i] =
+              of_strings_ ? find(words_, x.data<std::string>()[i]) : find(numbers_, numbers[i]);
+        }
+        float* counts = y.data<float>() + row * width_;
+        std::fill_n(counts, width_, 0.0f);
+        count(tokens + row * length, length, counts);
+      }
+    });
   }
 
  private:
@@ -77,6 +83,7 @@ class TfIdfVectorizer final : public Kernel {
     const auto starts = node.get_ints("ngram_counts");
     const auto size = static_cast<int64_t>(words.size() + numbers.size());
     prefixes_.resize(size + 1);
+    firsts_.resize(size + 1);
     size_t gram = 0;
     for (int64_t n = 1; n <= std::ssize(starts); ++n) {
       const int64_t first = starts[n - 1];
@@ -89,6 +96,7 @@ class TfIdfVectorizer final : public Kernel {
         for (int64_t i = at; i < at + n; ++i) {
           const int64_t token = of_strings_ ? enter(words_, words[i]) : enter(numbers_, numbers[i]);
           prefix = enter(links_, link(prefix, token));
+          if (i == at) firsts_[token] = prefix;
         }
         prefixes_[prefix] = {columns[gram], weights.empty() ? 1 : weights[gram]};
       }
@@ -102,7 +110,7 @@ class TfIdfVectorizer final : public Kernel {
       for (int64_t start = 0; start < length; ++start) {
         int64_t prefix = 0;
         for (int64_t n = 1, at = start; n <= longest_ && at < length; ++n, at += skip + 1) {
-          prefix = find(links_, link(prefix, tokens[at]));
+          prefix = n == 1 ? firsts_[tokens[at]] : find(links_, link(prefix, tokens[at]));
           if (prefix == 0) break;
           const auto [column, weight] = prefixes_[prefix];
           if (n >= shortest && column >= 0) y[column] = (once_ ? 0 : y[column]) + weight;
@@ -121,6 +129,8 @@ class TfIdfVectorizer final : public Kernel {
   std::unordered_map<int64_t, int64_t> numbers_;
   /** From a prefix and a token to the longer prefix. */
   std::unordered_map<int64_t, int64_t> links_;
+  /** The same from the empty prefix, by token. */
+  std::vector<int64_t> firsts_;
   std::vector<Prefix> prefixes_;
 };
 

@@ -6,6 +6,8 @@
 namespace ferrule::onnx {
 namespace {
 
+constexpr int64_t kUsualTokens = 32;
+
 using Tokens = std::vector<std::string_view>;
 
 /** The end of the code point at `position`, or one past the text's end if there is none. */
@@ -48,6 +50,7 @@ class Tokenizer final : public Kernel {
     int64_t* workspace = context.scratch<int64_t>(workspace_);
     int64_t* counts = context.scratch<int64_t>(x.size());
     Tokens tokens;
+    tokens.reserve(kUsualTokens * x.size());
     for (int64_t i = 0; i < x.size(); ++i) {
       const size_t first = tokens.size();
       const std::string& item = x.data<std::string>()[i];
@@ -71,7 +74,10 @@ class Tokenizer final : public Kernel {
   /** Adds a token if it is long enough, and says whether it was. */
   bool keep(std::string_view token, Tokens& tokens) const {
     const auto starts_one = [](char byte) { return (byte & 0xC0) != 0x80; };
-    if (std::count_if(token.begin(), token.end(), starts_one) < shortest_) return false;
+    const bool is_short = shortest_ == 1
+                              ? token.empty()
+                              : std::count_if(token.begin(), token.end(), starts_one) < shortest_;
+    if (is_short) return false;
     tokens.push_back(token);
     return true;
   }

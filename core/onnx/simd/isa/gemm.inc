@@ -110,6 +110,46 @@ void multiply_tile(const Tile& tile) {
   finish<kVectors>(tile, results, kRows);
 }
 
+/**
+ * With one row, each sum would wait for its own last addition, and memory sets the pace. So the
+ * depth is cut in parts, each with its own sums, whose weights stream in side by side.
+ */
+template <int kVectors>
+void multiply_row(const Tile& tile) {
+  constexpr int kParts = 4;
+  constexpr int64_t kWidth = kVectors * kLanes;
+  const int64_t length = tile.run_length, part = length / kParts;
+  Vec sums[kParts][kVectors];
+  FERRULE_UNROLL
+  for (int p = 0; p < kParts; ++p) {
+    FERRULE_UNROLL
+    for (int v = 0; v < kVectors; ++v) sums[p][v] = Vec{};
+  }
+  const float* b = tile.b;
+  for (int64_t run = 0; run < tile.run_count; ++run, b += length * kWidth) {
+    const float* a = tile.a[0] + tile.runs[run];
+    for (int64_t k = 0; k < part; ++k) {
+      FERRULE_UNROLL
+      for (int p = 0; p < kParts; ++p) {
+        const Vec factor = splat(a[p * part + k]);
+        const float* row = b + (p * part + k) * kWidth;
+        FERRULE_UNROLL
+        for (int v = 0; v < kVectors; ++v) sums[p][v] = fma(factor, load(row + v * kLanes), sums[p][v]);
+      }
+    }
+    for (int64_t k = part * kParts; k < length; ++k) {
+      FERRULE_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        sums[0][v] = fma(splat(a[k]), load(b + k * kWidth + v * kLanes), sums[0][v]);
+      }
+    }
+  }
+  Vec results[kVectors];
+  FERRULE_UNROLL
+  for (int v = 0; v < kVectors; ++v) results[v] = (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]);
+  finish<kVectors>(tile, results, 1);
+}
+
 /** Transposes a block of at most one vector each way. */
 void transpose_block(const float* x, int64_t x_stride, float* y, int64_t y_stride, int64_t rows,
                      int64_t columns) {
@@ -158,4 +198,5 @@ const GemmKernels kGemm = {kLanes,
                            kTileVectors,
                            {FERRULE_TILES(1), FERRULE_TILES(2), FERRULE_TILES(3), FERRULE_TILES(4),
                             FERRULE_TILES(5), FERRULE_TILES(6)},
-                           transpose};
+                           {multiply_row<1>, multiply_row<2>, multiply_row<width(3)>, multiply_row<width(4)>},
+ transpose};

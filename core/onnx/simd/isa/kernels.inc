@@ -10,7 +10,9 @@ namespace ferrule::onnx::simd::FERRULE_ISA {
 #include "simd/isa/math.inc"
 #include "simd/isa/row.inc"
 #include "simd/isa/gemm.inc"
+#include "simd/isa/integer.inc"
 #include "simd/isa/quantized.inc"
+#include "simd/isa/layers.inc"
 #include "simd/isa/window.inc"
 #include "simd/isa/winograd.inc"
 // clang-format on

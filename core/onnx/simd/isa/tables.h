@@ -11,6 +11,7 @@
   extern const GemmKernels kGemm;         \
   extern const CodingKernels kCoding;     \
   extern const IntegerKernels kInteger;   \
+  extern const LayerKernels kLayers;      \
   extern const Unpack kUnpack;            \
   extern const WindowKernels kWindow;     \
   extern const WinogradKernels kWinograd; \
@@ -19,3 +20,6 @@
 FERRULE_DECLARE_TABLES(baseline)
 FERRULE_DECLARE_TABLES(avx2)
 FERRULE_DECLARE_TABLES(avx512)
+// These two define only kInteger.
+FERRULE_DECLARE_TABLES(avx512_vnni)
+FERRULE_DECLARE_TABLES(neon_dot)

@@ -9,6 +9,15 @@ constexpr float kInfinity = __builtin_inff();
 
 using Vec = float __attribute__((vector_size(FERRULE_LANES * sizeof(float))));
 using Ints = int32_t __attribute__((vector_size(FERRULE_LANES * sizeof(float))));
+using Words = uint32_t __attribute__((vector_size(sizeof(Vec))));
+using Shorts = int16_t __attribute__((vector_size(sizeof(Vec))));
+
+template <class T>
+FERRULE_INLINE T load_as(const void* from) {
+  T value;
+  __builtin_memcpy(&value, from, sizeof value);
+  return value;
+}
 
 FERRULE_INLINE Vec splat(float value) { return value - Vec{}; }
 
@@ -85,6 +94,17 @@ FERRULE_INLINE void store_some(float* to, Vec value, int64_t count) {
 /** NaN stays NaN. */
 FERRULE_INLINE Vec clamp(Vec value, float low, float high) {
   return smaller(splat(high), larger(splat(low), value));
+}
+
+/** Whether a comparison holds in any lane. */
+FERRULE_INLINE bool any_of(Ints holds) {
+#if FERRULE_LANES == 16
+  return _mm512_test_epi32_mask((__m512i)holds, (__m512i)holds) != 0;
+#elif FERRULE_LANES == 8
+  return _mm256_testz_si256((__m256i)holds, (__m256i)holds) == 0;
+#else
+  return (holds[0] | holds[1] | holds[2] | holds[3]) != 0;
+#endif
 }
 
 FERRULE_INLINE Vec magnitude(Vec value) { return (Vec)((Ints)value & INT32_MAX); }
