@@ -32,6 +32,13 @@ GOALS = [
     ("models", "minilm, .* tokens, . threads?", "onnxruntime", 1.05),
     ("models", ".*, 1 image, . threads?", "onnxruntime", 1.1),
     ("models", ".*, (load|peak memory)", "onnxruntime", 1),
+    ("deployed", "minilm-int8, .* threads?", "onnxruntime", 0.9),
+    ("deployed", "minilm-(4bit|optimized), .* threads?", "onnxruntime", 1),
+    ("deployed", "(mobilenetv2|resnet18)-.* threads?", "onnxruntime", 1),
+    ("deployed", "tfidf, .* threads?", "onnxruntime", 1 / 2),
+    ("deployed", "distilgpt2, .* threads?", "onnxruntime", 0.95),
+    ("deployed", "(lstm|kokoro).* threads?", "onnxruntime", 1),
+    ("deployed", "(distilgpt2|lstm).*, peak memory", "onnxruntime", 1),
 ]
 
 

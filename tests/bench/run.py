@@ -23,6 +23,7 @@ TABLES = {
     "java_arrays": "java/arrays.py",
     "compile": "compile/run.py",
     "models": "models/run.py",
+    "deployed": "models/run.py --deployed",
 }
 
 
@@ -70,7 +71,8 @@ def run(name, saved):
     samples = RESULTS / f"{name}.jsonl"
     if not saved:
         with samples.open("w") as output:
-            subprocess.run([sys.executable, HERE / TABLES[name]], check=True, stdout=output)
+            script, *arguments = TABLES[name].split()
+            subprocess.run([sys.executable, HERE / script, *arguments], check=True, stdout=output)
     cases = defaultdict(dict)
     for row in map(json.loads, samples.read_text().splitlines()):
         cases[row["case"]][row["side"]] = row

@@ -15,72 +15,12 @@ import statistics
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 from sides import SIDES, load, run_each
+from subjects import BUILD, DEPLOYED, HERE, PLAIN, path_of
 
-HERE = Path(__file__).resolve().parent
-BUILD = HERE.parents[2] / "build" / "bench" / "models"
-sys.path.append(str(HERE.parents[1] / "onnx"))
-
-import zoo  # noqa: E402
-from graphs import assert_outputs  # noqa: E402
-
-ESTIMATORS = ("linear", "forest", "boosting", "svm", "mlp")
-NETWORKS = ("minilm", "resnet18", "resnet50", "squeezenet", "shufflenet")
 TENFOLD = "10 x the smaller batch"
-
-
-def fit(name):
-    """A classifier with scikit-learn's defaults, whose scores are an array rather than maps."""
-    from sklearn import ensemble, linear_model, neural_network, svm
-
-    estimator = {
-        "linear": linear_model.LogisticRegression,
-        "forest": ensemble.RandomForestClassifier,
-        "boosting": ensemble.GradientBoostingClassifier,
-        "svm": svm.SVC,
-        "mlp": neural_network.MLPClassifier,
-    }[name](random_state=0)
-    x, y, _ = zoo.table(2000)
-    return zoo.from_sklearn(estimator, x, y, zipmap=False)
-
-
-def path_of(name):
-    if name == "minilm":
-        return zoo.minilm_path()
-    path = BUILD / f"{name}.onnx"
-    if not path.exists():
-        make = fit if name in ESTIMATORS else zoo.light
-        model = zoo.resnet18() if name == "resnet18" else make(name)
-        BUILD.mkdir(parents=True, exist_ok=True)
-        path.with_suffix(".part").write_bytes(model.SerializeToString())
-        path.with_suffix(".part").replace(path)
-    return path
-
-
-def cases_of(name, first_input):
-    """Each case's label, and the inputs that its runs go through in turn."""
-    if name in ESTIMATORS:
-        x = zoo.table(10_000, seed=1)[0]
-        # A row that repeats is one whose every branch the processor predicts.
-        varied = [{"x": row[None]} for row in x[:1000]]
-        return {"1 row": varied[:1], "1 row, varied": varied, "10,000 rows": [{"x": x}]}
-    if name == "minilm":
-        return {f"{length} tokens": [zoo.tokens(length)] for length in (16, 128)}
-    return {"1 image": [{first_input: zoo.pixels()}]}
-
-
-def growth_of(name, first_input):
-    """A label, and inputs of a batch and of ten times that, unless the model's batch is fixed."""
-    if name in ESTIMATORS:
-        return "100,000 rows", *({"x": zoo.table(rows, seed=1)[0]} for rows in (10_000, 100_000))
-    if name == "minilm":
-        return "10 x 128 tokens", zoo.tokens(128), zoo.tokens(128, 10)
-    if name == "resnet18":
-        return "10 images", {first_input: zoo.pixels()}, {first_input: zoo.pixels(10)}
-    return None
 
 
 def report(case, unit, samples):
@@ -94,6 +34,7 @@ class Bench:
     """The cases of one model."""
 
     def __init__(self, name, options):
+        self.subject = (PLAIN | DEPLOYED)[name]
         self.name, self.options, self.path = name, options, path_of(name)
         self.model = functools.cache(lambda side, threads: load(side, self.path, threads))
 
@@ -107,7 +48,7 @@ class Bench:
         for feeds in inputs:
             expected = self.model("onnxruntime", 1).run(None, feeds)
             actual = self.model("ferrule", threads).run(feeds)
-            assert_outputs(actual, expected, rtol=1e-3, atol=1e-4)
+            self.subject.check(actual, expected)
 
     def seconds(self, side, threads, inputs, count):
         """The mean of some runs."""
@@ -183,14 +124,21 @@ def main():
         default=time.perf_counter,
         help="count the calling thread's time, for one thread on a busy machine",
     )
-    parser.add_argument("--models", nargs="+", default=ESTIMATORS + NETWORKS)
+    parser.add_argument("--models", nargs="+", default=PLAIN, choices=PLAIN | DEPLOYED)
+    parser.add_argument(
+        "--deployed",
+        dest="models",
+        action="store_const",
+        const=DEPLOYED,
+        help="the quantised, optimised and text models",
+    )
     options = parser.parse_args()
     for name in options.models:
         bench = Bench(name, options)
         first_input = bench.model("ferrule", 1).inputs[0].name
-        bench.compare(cases_of(name, first_input))
-        if growth := growth_of(name, first_input):
-            bench.grow(*growth)
+        bench.compare(bench.subject.cases(first_input))
+        if bench.subject.growth:
+            bench.grow(*bench.subject.growth(first_input))
 
 
 if __name__ == "__main__":

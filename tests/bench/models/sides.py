@@ -40,7 +40,7 @@ def peak_megabytes():
 
 
 def main(side, path, inputs):
-    feeds = dict(np.load(inputs))
+    feeds = dict(np.load(inputs, allow_pickle=True))
     Path("/proc/self/clear_refs").write_text("5")
     before = peak_megabytes()
     run_each(side, load(side, path, 1), [feeds, feeds])
