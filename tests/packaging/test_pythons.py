@@ -4,6 +4,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import from_conda
 import pytest
 from ferrule_generator.cli import main
 from ferrule_generator.native.targets import host_target
@@ -53,13 +54,11 @@ def test_a_wheel_takes_the_place_of_those_that_pip_could_take_for_it(ferrule, sm
 
 @pytest.mark.full
 def test_given_headers_need_no_network(run, small_module):
-    import from_conda
-
     Path("mine", host_target().name).mkdir(parents=True)
     Path("mine", host_target().name, "3.10").symlink_to(
         from_conda.prefix("linux-64", "python 3.10.*")
     )
-    Path("ferrule.toml").write_text('python = ["all"]\npython-headers = ["mine"]\n')
+    Path("ferrule.toml").write_text('python = "all"\npython-headers = ["mine"]\n')
     program = "import sys; sys.modules['rattler'] = None; import ferrule_generator.__main__"
     run(sys.executable, "-c", program, "pack", small_module, "--standalone", "--lang=python")
     (wheel,) = Path("dist/python").iterdir()

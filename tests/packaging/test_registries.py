@@ -19,6 +19,11 @@ import from_conda
 import pytest
 import yaml
 from ferrule_generator.cli import main
+from ferrule_generator.languages.csharp import nuspec
+from ferrule_generator.languages.python.core_metadata import record
+from ferrule_generator.packaging.job import Metadata
+from ferrule_generator.support.archive import write_zip
+from ferrule_generator.support.versions import Version
 
 CHECKOUT = Path(__file__).parents[2]
 URL = "https://github.com/Example/answer"
@@ -59,7 +64,9 @@ def packed(ferrule, small_module, author, tmp_path_factory):
     folder = tmp_path_factory.mktemp("registries")
     (folder / "README.md").write_text(README, encoding="utf-8-sig", newline="\r\n")
     (folder / "COPYING").write_text("Some terms.\nMore of them.\n")
+    (folder / "LICENSE.txt").write_text("A vendor's terms.")
     (folder / "ferrule.toml").write_text(
+        'notices = ["LICENSE.txt"]\n'
         'readme = "README.md"\nlicense-file = "COPYING"\nauthors = ["The project"]\n'
         'license = "(mit OR Apache-2.0) AND BSD-3-Clause"\nmaven-group = "{domain}"\n'
         f'sign = "auto"\nurl = "{URL}"\n'
@@ -82,35 +89,33 @@ def descriptions(dist):
     """The wheel's metadata, the POM and the NuGet package's manifest."""
     text = contents(the_wheel(dist))["answer-0.1.0.dist-info/METADATA"].decode()
     pom = ElementTree.parse(next(dist.rglob("answer-0.1.0.pom")))
-    nuspec = ElementTree.fromstring(contents(dist / NUPKG)["Answer.nuspec"])
-    return email.message_from_string(text), pom, nuspec
+    manifest = ElementTree.fromstring(contents(dist / NUPKG)["Answer.nuspec"])
+    return email.message_from_string(text), pom, manifest
 
 
 def test_every_package_has_the_readme_the_licence_and_the_repository(packed):
-    wheel, pom, nuspec = descriptions(packed)
+    wheel, pom, manifest = descriptions(packed)
     expression, terms = "(MIT OR Apache-2.0) AND BSD-3-Clause", b"Some terms.\nMore of them.\n"
     assert wheel["License-Expression"] == expression and "License" not in wheel
     assert wheel.get_payload() == README and wheel["Description-Content-Type"] == "text/markdown"
     assert f"Source, {URL}" in wheel.get_all("Project-URL")
     assert "LICENSE.txt" in wheel.get_all("License-File")
-    assert contents(the_wheel(packed))["answer-0.1.0.dist-info/licenses/LICENSE.txt"] == terms
+    files = contents(the_wheel(packed))
+    assert files["answer-0.1.0.dist-info/licenses/LICENSE.txt"] == terms
+    assert files["answer-0.1.0.dist-info/licenses/2-LICENSE.txt"] == b"A vendor's terms."
 
     assert pom.findtext(".//{*}license/{*}name") == expression
     assert pom.findtext("{*}scm/{*}connection") == f"scm:git:{URL}"
     assert contents(packed / f"{STEM}.jar")["META-INF/LICENSE.txt"] == terms
 
     address = "https://licenses.nuget.org/(MIT%20OR%20Apache-2.0)%20AND%20BSD-3-Clause"
-    assert nuspec.findtext(".//{*}licenseUrl") == address
-    assert nuspec.find(".//{*}repository").get("url") == URL
-    assert contents(packed / NUPKG)[nuspec.findtext(".//{*}readme")].decode() == README
+    assert manifest.findtext(".//{*}licenseUrl") == address
+    assert manifest.find(".//{*}repository").get("url") == URL
+    assert contents(packed / NUPKG)[manifest.findtext(".//{*}readme")].decode() == README
 
 
 @pytest.mark.parametrize("name", ["Proprietary", "CC-BY-NC-4.0", "GPL-2.0"])
 def test_a_licence_that_nuget_org_does_not_take_is_a_file(name):
-    from ferrule_generator.languages.csharp import nuspec
-    from ferrule_generator.packaging.job import Metadata
-    from ferrule_generator.support.versions import Version
-
     metadata = Metadata(Version(), license=name)
     manifest = ElementTree.fromstring(nuspec.write("A", metadata, "net8.0", []))
     assert manifest.find(".//{*}license").get("type") == "file"
@@ -164,9 +169,6 @@ def rewrite(path, old, new):
 
 
 def rewrite_wheel(dist, old, new):
-    from ferrule_generator.languages.python.core_metadata import record
-    from ferrule_generator.support.archive import write_zip
-
     rewrite(the_wheel(dist), old, new)
     files, name = contents(the_wheel(dist)), "answer-0.1.0.dist-info/RECORD"
     del files[name]
@@ -246,6 +248,22 @@ FAULTS = {
 @pytest.mark.parametrize("message", FAULTS)
 def test_each_rule_refuses_its_fault(check, message):
     assert any(message in line for line in check(FAULTS[message]))
+
+
+@pytest.mark.parametrize(
+    ("url", "package"),
+    [
+        ("https://www.Example.org:8080/a", "org/example/x"),
+        ("https://gitlab.com/You/answer", "io/gitlab/you/x"),
+        ("", "answer"),
+    ],
+)
+def test_a_name_may_hold_the_urls_domain(small_module, tmp_path, url, package):
+    config = tmp_path / "ferrule.toml"
+    config.write_text(f'url = "{url}"\njava-package = "{{domain}}.x"\n')
+    options = ["--lang=java", f"--config={config}", f"--output={tmp_path}"]
+    assert main(["gen", str(small_module), *options]) == 0
+    assert (tmp_path / package / "AnswerModule.java").exists()
 
 
 def test_a_folder_without_packages_does_not_pass(ferrule, tmp_path):

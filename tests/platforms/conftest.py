@@ -39,15 +39,12 @@ def run_as(target, command, folder, env=None):
         "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe=",
         **(env or {}),
     }
-    # Wine's server outlives the program, and would keep a pipe open.
-    with (folder / "output.txt").open("w+", errors="replace") as log:
-        streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-        command = [*RUNNERS[target], *command]
-        done = subprocess.run(command, cwd=folder, env=env, timeout=1200, **streams)
-        log.seek(0)
-        output = log.read()
-    assert done.returncode == 0, output[-4000:]
-    return output
+    # Under Wine, Python starts only with pipes. They close a moment after Wine's last program ends.
+    streams = {"input": "", "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    command = [*RUNNERS[target], *command]
+    done = subprocess.run(command, cwd=folder, env=env, timeout=1200, errors="replace", **streams)
+    assert done.returncode == 0, done.stdout[-4000:]
+    return done.stdout
 
 
 @pytest.fixture(scope="session")

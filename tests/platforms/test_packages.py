@@ -40,7 +40,7 @@ except ValueError as error:
     message = str(error).split()[-1]
 counter.add(2)
 print(int(sample.doubled(x)[1]), len(sample.greet("\\u6a21")), message,
-      sample.on_a_thread(lambda n: 7 * n), counter.add(3), int(affine.Model().run(x)[1]))
+      sample.on_a_thread(lambda n: 7 * n), counter.add(3), int(affine.Model().run(x).y[1]))
 assert not ("free-threading" in sys.version and sys._is_gil_enabled())
 """
 JAVA = """import sample.*;
@@ -54,7 +54,7 @@ class Main { public static void main(String[] args) {
   System.out.println((int) SampleModule.doubled(x).getFloat(1) + " "
       + SampleModule.greet("\\u6a21").length() + " " + message + " "
       + SampleModule.onAThread(n -> 7 * n) + " " + counter.add(3) + " "
-      + (int) new affine.Model().run(<affine's runtime>.TFloat32.vectorOf(3, 6)).getFloat(1));
+      + (int) new affine.Model().run(<affine's runtime>.TFloat32.vectorOf(3, 6)).y().getFloat(1));
 } }"""
 CSHARP = """using System;
 using Sample;
@@ -66,7 +66,7 @@ counter.Add(2);
 float[] x = [3, 6];
 Console.WriteLine($"{SampleModule.Doubled(<Sample's runtime>.NDArray.From(x, 2))[1]} "
     + $"{SampleModule.Greet("模").Length} {message} {SampleModule.OnAThread(n => 7 * n)} "
-    + $"{counter.Add(3)} {new Affine.Model().Run(<Affine's runtime>.NDArray.From(x, 2))[1]}");
+    + $"{counter.Add(3)} {new Affine.Model().Run(<Affine's runtime>.NDArray.From(x, 2)).Y[1]}");
 """
 CSPROJ = """<Project Sdk="Microsoft.NET.Sdk">
   <PropertyGroup>
@@ -81,15 +81,34 @@ CSPROJ = """<Project Sdk="Microsoft.NET.Sdk">
 
 
 @pytest.fixture(scope="module")
-def pack(ferrule, tmp_path_factory):
+def sample(ferrule, tmp_path_factory):
+    """Gives the inputs of `pack` for a target, or else for this machine's compiler."""
+    folder = tmp_path_factory.mktemp("sample")
+
+    @functools.cache
+    def call(target):
+        module = folder / TARGETS.get(target, host_target()).library(f"sample-{target}")
+        ferrule("build", SAMPLE, *[f"--target={target}"] * bool(target), "-o", module, "--", "-O1")
+        if not target:
+            (folder / "api.json").write_text(ferrule("inspect", module, "--json"))
+            return [module]
+        call(None)
+        return [module, folder / "api.json"]
+
+    return call
+
+
+@pytest.fixture(scope="module")
+def pack(ferrule, sample, tmp_path_factory):
     """Gives the folder with the module's and the model's packages."""
 
     @functools.cache
-    def call(form, *options):
+    def call(form, target, *options):
         folder = tmp_path_factory.mktemp("author")
         onnx.save(onnx.parser.parse_model(AFFINE), folder / "affine.onnx")
         options = [*options, *["--standalone"] * (form == "standalone")]
-        ferrule("pack", SAMPLE, *options, cwd=folder)
+        options += [f"--target={target}"] * bool(target)
+        ferrule("pack", *sample(target), *options, cwd=folder)
         ferrule("pack", "affine.onnx", "--minimal", *options, cwd=folder)
         return folder / "dist"
 
@@ -129,7 +148,7 @@ def test_python_here(pack, run, launch, form, which):
     newest = {each.free_threaded: str(each) for each in builds}
     versions = {"oldest": str(builds[0]), "newest": newest[False], "free-threaded": newest[True]}
     assert versions["oldest"] == "3.10"
-    dist = pack(form, "--lang=python", f"--python={','.join(versions.values())}")
+    dist = pack(form, None, "--lang=python", f"--python={','.join(versions.values())}")
     python = python_for(host_target().name, versions[which])
     install(run, dist, launch.folder, python=python)
     launch(host_target().name, python, "main.py")
@@ -140,7 +159,7 @@ def test_python_here(pack, run, launch, form, which):
     ("target", "version"), [("win-x64", "3.10"), ("win-x64", "3.14t"), ("linux-arm64", "3.12")]
 )
 def test_python(pack, run, launch, form, target, version):
-    dist = pack(form, "--lang=python", f"--target={target}", f"--python={version}")
+    dist = pack(form, target, "--lang=python", f"--python={version}")
     tags = [f"--platform={TARGETS[target].wheel_tag}", f"--abi=cp{version.replace('.', '')}"]
     install(run, dist, launch.folder, *tags, f"--python-version={version.removesuffix('t')}")
     launch(target, python_for(target, version), "main.py")
@@ -149,7 +168,7 @@ def test_python(pack, run, launch, form, target, version):
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("target", ["win-x64", "linux-arm64"])
 def test_java(pack, run, launch, form, target):
-    dist, folder = pack(form, "--lang=java", f"--target={target}"), launch.folder
+    dist, folder = pack(form, target, "--lang=java"), launch.folder
     jars = [Path(shutil.copy(jar, folder)).name for jar in dist.rglob("*[0-9].jar")]
     runtime = r"\1.ferrule" if form == "standalone" else "dev.ferrule"
     (folder / "Main.java").write_text(re.sub(r"<(\w+)'s runtime>", runtime, JAVA))
@@ -171,7 +190,7 @@ def test_java(pack, run, launch, form, target):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_csharp_on_windows(pack, run, launch, form):
-    dist, folder = pack(form, "--lang=csharp", "--target=win-x64"), launch.folder
+    dist, folder = pack(form, "win-x64", "--lang=csharp"), launch.folder
     runtime = r"\1.Ferrule" if form == "standalone" else "Ferrule"
     program = re.sub(r"<(\w+)'s runtime>", runtime, CSHARP)
     (folder / "Program.cs").write_text(program, encoding="utf-8")
@@ -193,7 +212,7 @@ def libraries_of(wheel, folder):
 
 def test_musl_resolves_all_of_a_wheel_but_python(pack, run, tmp_path):
     """No registry that the tests use has a Python for musl."""
-    dist = pack("standalone", "--lang=python", "--target=linux-musl-x64", "--python=3.12")
+    dist = pack("standalone", "linux-musl-x64", "--lang=python", "--python=3.12")
     for wheel in (
         f"{name}-0.1.0-cp312-cp312-musllinux_1_2_x86_64.whl" for name in ("sample", "affine")
     ):
@@ -208,9 +227,9 @@ def test_musl_resolves_all_of_a_wheel_but_python(pack, run, tmp_path):
             assert all(re.search(r": _?Py\w+: symbol not found", each) for each in missing)
 
 
-def test_a_wheel_for_macos_is_built(ferrule, tmp_path):
+def test_a_wheel_for_macos_is_built(ferrule, sample, tmp_path):
     options = ["--standalone", "--lang=python", "--target=osx-arm64", "--python=3.13"]
-    ferrule("pack", SAMPLE, *options, cwd=tmp_path)
+    ferrule("pack", *sample("osx-arm64"), *options, cwd=tmp_path)
     wheel = tmp_path / "dist/python/sample-0.1.0-cp313-cp313-macosx_13_0_arm64.whl"
     (extension,) = (path for path in libraries_of(wheel, tmp_path) if path.stem == "_native")
     assert binaries.read(extension.read_bytes()).target.name == "osx-arm64"

@@ -15,8 +15,8 @@ pytestmark = pytest.mark.full
 HERE = Path(__file__).parent
 FIXTURE = HERE.parent / "fixture"
 PLAIN, PEER, NO_MODULE = FIXTURE / "plain.c", FIXTURE / "peer.cpp", FIXTURE / "no_module.c"
-# Longer than Windows' MAX_PATH.
-DEEP = "/".join(["глубоко 🙂" * 4] * 8)
+# Longer than Windows' MAX_PATH, but within the 512 bytes in which musl seeks a library.
+DEEP = "/".join(["глубоко 🙂" * 2, *["deep" * 8] * 8])
 
 
 def add(path):

@@ -25,7 +25,7 @@ constexpr std::string_view kMissingLibrary = "cannot open shared object file";
 constexpr std::string_view kMissingSymbol = "undefined symbol: ";
 #else
 constexpr std::string_view kSuffix = ".so";
-constexpr std::string_view kMissingLibrary = "Error loading shared library";
+constexpr std::string_view kMissingLibrary = "Error loading shared library ";
 constexpr std::string_view kMissingSymbol = ": symbol not found";
 #endif
 
@@ -47,6 +47,9 @@ std::string_view missing_symbol(std::string_view reason, size_t place) {
     if (name.substr(0, 8) == "ferrule_") fail_newer_abi(path, name);
   }
   const bool lacks = symbol != reason.npos || reason.find(kMissingLibrary) != reason.npos;
+  if (reason.substr(0, kMissingLibrary.size()) == kMissingLibrary) {
+    reason.remove_prefix(kMissingLibrary.size());
+  }
   fail(FERRULE_KIND_RUNTIME,
        {"cannot load '", path, "'", lacks ? ", which lacks a dependency: " : ": ", reason});
 }

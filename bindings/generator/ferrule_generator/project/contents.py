@@ -14,7 +14,7 @@ from ..native import binaries, bundling, compiler, cxx_runtime, renaming
 from ..native.natives import Natives
 from ..native.platforms import Platform
 from ..native.targets import Target, host_target
-from ..packaging import extras, resources
+from ..packaging import extras, licenses, resources
 from ..packaging.job import Job, Metadata, runtime_metadata
 from ..packaging.standalone import PrivateRuntime
 from ..signature import description as d
@@ -92,7 +92,7 @@ class Contents:
             return own if has_own_plugin else package
 
         natives = Natives.build(inputs.platforms, libraries_of)
-        natives = replace(natives, notices=_merged(natives.notices, notices))
+        natives = replace(natives, notices=_merged(natives.notices, notices, metadata))
         stored = {payload: onnx.self_contained(inputs.model)} if inputs.model else data
         runtime, operators = Natives(), {}
         if builders:
@@ -220,12 +220,12 @@ def _read_notices(paths: Sequence[Path]) -> list[tuple[str, bytes]]:
     return [(resources.portable_name(path), path.read_bytes()) for path in paths]
 
 
-def _merged(notices: Files, more: Sequence[tuple[str, bytes]]) -> Files:
-    """Many projects call the file LICENSE, so later ones are numbered."""
+def _merged(notices: Files, more: Sequence[tuple[str, bytes]], metadata: Metadata) -> Files:
+    """Many projects call the file LICENSE, so later ones are numbered. A package's own is first."""
     notices = dict(notices)
     for name, data in more:
         chosen, number = name, 1
-        while chosen.casefold() in map(str.casefold, notices):
+        while chosen.casefold() in map(str.casefold, notices | licenses.files(metadata)):
             number += 1
             chosen = f"{number}-{name}"
         notices[chosen] = data

@@ -234,6 +234,8 @@ def _value(key: str, value: object, where: str, folder: Path) -> object:
         if not isinstance(value, dict):
             raise UserError(f"{where} must be a table, such as {{ zipmap = false }}")
         return value
+    if key in _own_keys("words") and isinstance(value, str):
+        value = [word.strip() for word in value.split(",")]
     if key in _LIST_KEYS:
         if not isinstance(value, list) or not all(map(is_text, value)):
             raise UserError(f"{where} must be a list of texts in quotes")

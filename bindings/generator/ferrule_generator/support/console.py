@@ -21,6 +21,7 @@ class Console:
 
     def __init__(self, progress: Progress | None = None) -> None:
         self._progress = progress
+        self._steps: set[str] = set()
 
     def note(self, text: str) -> None:
         """Prints lines that stay."""
@@ -32,7 +33,11 @@ class Console:
 
     @contextlib.contextmanager
     def step(self, title: str) -> Iterator[None]:
-        """Shows `title` for as long as the block runs."""
+        """Shows `title` for as long as the block runs, unless it has been shown before."""
+        if title in self._steps:
+            yield
+            return
+        self._steps.add(title)
         if not self._progress:
             self.note(title)
             yield

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ...native import bundling, libraries
+from ...native import binaries, bundling, libraries
 from ...native.platforms import Platform
 from ...native.targets import Target
 from ...support import installation, parallel
@@ -73,6 +73,7 @@ def plan(
         if not platform.uses_zig and interpreter == Interpreter.running():
             return Extension(platform, interpreter, {})
         platform.toolchain.driver("C++")
+        binaries.require_reader(platform.target)
         headers = pybind11_headers() | _headers(platform.target, interpreter, folders, console)
         return Extension(platform, interpreter, headers)
 
