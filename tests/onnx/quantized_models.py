@@ -66,6 +66,12 @@ class Quantized(Graph):
             q = self.DynamicQuantizeLinear(x)
             self.nodes[-1].output.extend([f"{q}.scale", f"{q}.zero"])
             sums = getattr(self, f"{op}Integer")(q, w, f"{q}.zero", zeros, **window)
+            if op == "Conv" and scales.ndim == 0:
+                scale = self.Mul(f"{q}.scale", scales)
+                sums = self.Add(
+                    sums, self.Reshape(self.Cast(self.Div(bias, scale), to=6), [1, *along])
+                )
+                return activation(self.Mul(self.Cast(sums, to=1), scale))
             y = self.Mul(self.Cast(sums, to=1), self.Mul(f"{q}.scale", scales.reshape(along)))
             return activation(self.Add(bias.reshape(along), y))
         if self.form == "QDQ":

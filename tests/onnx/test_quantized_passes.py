@@ -30,7 +30,10 @@ def optimised(g, *outputs, tolerance=0):
 def test_a_random_layer_is_one_node(make, fused, form, seed):
     # QOperator has no activations, so the model's own come after it, in floats.
     others = CONVERSIONS | ({"Relu", "Clip"} if form == "QOperator" else set())
-    assert [op for op in optimised(*make(form, seed)) if op not in others] == [f"Quantized{fused}"]
+    operators = [op for op in optimised(*make(form, seed)) if op not in others]
+    # A dynamic convolution may quantise its bias first.
+    assert operators[:-1] in ([], ["Mul", "Div", "Cast", "Reshape"])
+    assert operators[-1] == f"Quantized{fused}"
 
 
 @pytest.mark.parametrize("seed", range(4))

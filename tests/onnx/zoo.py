@@ -276,10 +276,10 @@ def kokoro_path(name="model"):
 
 
 def phonemes():
-    """Inputs for Kokoro: a word, in no particular voice."""
+    """Inputs for Kokoro: a word, in a random voice."""
     return {
         "input_ids": np.array([[0, 50, 83, 54, 156, 57, 135, 0]]),
-        "style": np.zeros((1, 256), np.float32),
+        "style": np.random.default_rng(9).uniform(-0.2, 0.2, (1, 256)).astype(np.float32),
         "speed": np.ones(1, np.float32),
     }
 

@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_STRINGS = '{"kind":"array","dtype":"string"}'
 _DLPACK_VERSION = (1, 3)
 #: Their arrays are immutable, but their DLPack tensors do not say so.
 _IMMUTABLE_PRODUCERS = ("jax", "jaxlib", "pyarrow", "tensorflow")
@@ -159,8 +160,9 @@ def _from_numpy(array: Any, numpy: Any) -> NDArray:
     if isinstance(array, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):
         raise TypeError("a masked array would lose its mask; call filled() first")
     if dtype.kind in "OTU":
-        elements = numpy.asarray(array).ravel().tolist()
-        return _from_lists(elements, "string").reshape(array.shape).read_only()
+        # A text model's every call comes here, so it takes the shortest way.
+        flat = _builtins.call("cast", numpy.asarray(array).ravel().tolist(), _STRINGS)
+        return _native.reshape(flat, array.shape).read_only()
     if not dtype.isnative:
         raise TypeError(
             "the array's byte order is not this machine's; "

@@ -88,6 +88,19 @@ void fuse_operator(Graph& graph, Node* node) {
   }
 }
 
+/** Whether an edge is the bias that a dynamic convolution quantises anew for each run. */
+bool lies_along_channels(const Edge* edge, int rank) {
+  const Node* reshape = made_by(edge, "Reshape");
+  const Tensor* target = reshape != nullptr ? reshape->constant(1) : nullptr;
+  if (rank <= 2 || target == nullptr || target->dtype() != DType::int64 ||
+      edge->dtype != DType::int32) {
+    return false;
+  }
+  Dims expected(rank, 1);
+  expected[1] = -1;
+  return target->to_dims() == expected;
+}
+
 /** ConvInteger or MatMulInteger, perhaps a bias, a Cast, and a Mul by the product of two scales. */
 void fuse_dynamic(Graph& graph, Node* node) {
   const int64_t columns = columns_of(node, node->input(kInteger.w), is_convolution(node));
@@ -96,8 +109,10 @@ void fuse_dynamic(Graph& graph, Node* node) {
   const int rank = node->constant(kInteger.w)->rank();
   const Node* sum = followed_by(node, "Add");
   if (sum != nullptr) {
-    inputs[kFused.shift] =
-        as_list(graph, other_input(sum, node->output(0)), DType::int32, rank, columns);
+    Edge* shift = other_input(sum, node->output(0));
+    inputs[kFused.shift] = columns > 1 && lies_along_channels(shift, rank)
+                               ? shift
+                               : as_list(graph, shift, DType::int32, rank, columns);
     if (inputs[kFused.shift] == nullptr) return;
   }
   const Node* cast = followed_by(sum != nullptr ? sum : node, "Cast");

@@ -94,7 +94,13 @@ Coding coding_of(const Context& context, DType dtype, int scale, int zero) {
 
 ProductOutput::ProductOutput(Context& context, const Operands& at, const Dims& shape,
                              int64_t columns, const Activation& activation, bool by_product) {
-  destination.shift = optional_values<int32_t>(context, at.shift, columns, "the bias");
+  if (const Tensor* shift = context.optional_input(at.shift);
+      shift != nullptr && shift->size() == 1) {
+    shift_ = expanded(context, shift->reshaped({}), {columns});
+    destination.shift = shift_.data<int32_t>();
+  } else {
+    destination.shift = optional_values<int32_t>(context, at.shift, columns, "the bias");
+  }
   destination.bias = optional_values<float>(context, at.bias, columns, "the bias");
   destination.scales = context.optional_input(at.w_scale);
   if (const auto* factor = optional_values<float>(context, at.x_scale, 1, "the input's scale")) {

@@ -55,6 +55,7 @@ class ProductOutput {
 
  private:
   std::optional<FusedOutput> real_;
+  Tensor shift_;
 };
 
 /** A product with a constant matrix, transposed if `transB`. */
