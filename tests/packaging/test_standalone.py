@@ -2,8 +2,10 @@
 
 import email
 import hashlib
+import json
 import os
 import struct
+import sys
 import zipfile
 from pathlib import Path
 
@@ -53,6 +55,13 @@ def test_the_wheel_of_a_small_module_is_small(ferrule, tmp_path):
     ferrule("pack", SOURCES / "imaging.cpp", "--standalone", "--lang=python", cwd=tmp_path)
     (wheel,) = (tmp_path / "dist").rglob("*.whl")
     assert wheel.stat().st_size <= 600_000
+
+
+@pytest.mark.full
+def test_auditwheel_finds_nothing_outside_a_wheel(run, packed):
+    (wheel,) = packed("python").rglob("acme_core-*.whl")
+    report = json.loads(run(sys.executable, "-m", "auditwheel", "show", "--json", wheel))
+    assert not report["external_libs"]
 
 
 def test_python_alone(consumer, packed):
@@ -301,3 +310,9 @@ def test_what_cannot_share_a_runtime_is_refused(ferrule, tally, tmp_path):
     assert "each has its own runtime" in refusal(base, f"--requires={tally}", "--standalone")
     assert "keeps the name 'ferrule'" in refusal("--standalone", "--class-name=Ferrule")
     assert not (tmp_path / "dist").exists()
+
+
+@pytest.mark.full
+def test_a_java_package_whose_name_starts_an_annotations_text(ferrule, tally, tmp_path):
+    ferrule("pack", tally, "--lang=java", "--java-package=serial", cwd=tmp_path)
+    assert "serial/Counter.class" in contents(next(tmp_path.rglob("tally-0.1.0.jar")))

@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from ...packaging import extras
 from ...packaging.standalone import PrivateRuntime
+from ...support.errors import UserError
 from ...support.files import Files
 from ...wrapping.package import Package
 
@@ -56,9 +57,11 @@ def shielded(package: Package, sources: Files) -> Files:
         text = found[0]
         if found["kept"] or not text.replace("/", ".").replace('".', '"', 1).startswith(starts):
             return text
-        return f'{text[:2]}".concat("{text[2:]})'
+        cut = 2 + (text[1] in "./")
+        return f'{text[:cut]}".concat("{text[cut:]})'
 
-    kept = rf"{_COMMENT}|(?:\bcase |\.require\(\w+\.class,\s+)(?:{_LITERAL})"
+    # A label and an annotation need constants, and a required class's name must move with it.
+    kept = rf"{_COMMENT}|@[\w.]+\([^)]*\)|(?:\bcase |\.require\(\w+\.class,\s+)(?:{_LITERAL})"
     pattern = re.compile(f"(?P<kept>{kept})|{_LITERAL}", re.DOTALL)
     return _edited(sources, lambda text: pattern.sub(token, text))
 
@@ -67,13 +70,16 @@ def placed(extra: Files) -> Files:
     """An author's files, with each source in the folder of the package that it declares."""
     files: Files = {}
     for name, data in extra.items():
+        if name.upper() == "META-INF/MANIFEST.MF":
+            raise UserError(f"--extra has {name}, which pack writes itself")
         if name.endswith(".java"):
             text = extras.text_of(name, data)
             code = re.sub(f"{_LITERAL}|{_COMMENT}", " ", text, flags=re.DOTALL)
             declared = re.search(r"\bpackage\s+([\w.]+)\s*;", code)
             folders = declared[1].split(".") if declared else []
             name, data = "/".join([*folders, name.rpartition("/")[2]]), text.encode()
-        files = extras.joined(files, {name: data})
+        if files.setdefault(name, data) is not data:
+            raise UserError(f"--extra has two sources for {name}")
     return files
 
 
