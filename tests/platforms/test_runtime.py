@@ -15,8 +15,8 @@ pytestmark = pytest.mark.full
 HERE = Path(__file__).parent
 FIXTURE = HERE.parent / "fixture"
 PLAIN, PEER, NO_MODULE = FIXTURE / "plain.c", FIXTURE / "peer.cpp", FIXTURE / "no_module.c"
-# Longer than Windows' MAX_PATH.
-DEEP = "/".join(["глубоко 🙂" * 4] * 8)
+# Longer than Windows' MAX_PATH, but within the 512 bytes in which musl seeks a library.
+DEEP = "/".join(["глубоко 🙂" * 2, *["deep" * 8] * 8])
 
 
 def add(path):
@@ -99,7 +99,11 @@ def test_module_that_imports_from_a_later_runtime(machine):
 
 
 def test_modules_of_other_platforms_and_damaged_ones_are_refused(machine, machines):
-    others = [machines(name) for name in TARGETS if name != machine.target.name]
+    # No header tells glibc's libraries from musl's.
+    kind = (machine.target.system, machine.target.processor)
+    others = [
+        machines(each.name) for each in TARGETS.values() if (each.system, each.processor) != kind
+    ]
     paths = [other.module("plain", [PLAIN]) for other in others]
     whole = machine.module("plain", [PLAIN]).read_bytes()
     machine.path("cut").write_bytes(whole[: len(whole) // 2])

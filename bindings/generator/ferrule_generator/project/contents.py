@@ -14,8 +14,8 @@ from ..native import binaries, bundling, compiler, cxx_runtime, renaming
 from ..native.natives import Natives
 from ..native.platforms import Platform
 from ..native.targets import Target, host_target
-from ..packaging import extras, resources
-from ..packaging.job import Job, runtime_metadata
+from ..packaging import extras, licenses, resources
+from ..packaging.job import Job, Metadata, runtime_metadata
 from ..packaging.standalone import PrivateRuntime
 from ..signature import description as d
 from ..support import installation, parallel
@@ -23,7 +23,7 @@ from ..support.console import Console
 from ..support.errors import UserError
 from ..support.files import Files, encode, require_file, write_tree
 from ..wrapping.package import Package
-from . import requirements, settings
+from . import requirements, settings, snapshot
 from .inputs import Inputs, agreed
 
 
@@ -38,6 +38,8 @@ class Contents:
         self._work = work
         self._resource_folder = work / "resources"
         self._console = console
+        #: What was stripped from the libraries, if `--symbols` asks for it.
+        self.symbols: Files = {}
 
     def jobs(self, languages: Sequence[Language]) -> dict[Language, Job]:
         """One job for each language."""
@@ -53,13 +55,12 @@ class Contents:
             each: extras.read(folder for language, folder in options.extra if language is each)
             for each in languages
         }
-        notices = _read_notices(options.notices)
+        notices, metadata = _read_notices(options.notices), _read_metadata(options)
         data, models = self._resources()
         loaded = () if inputs.model else inputs.platforms
         libraries = dict(zip(loaded, parallel.each(self._library, loaded), strict=True))
         module = self._describe(libraries, self._resource_folder if data else None)
-        description = options.metadata.description or _summary(module)
-        metadata = replace(options.metadata, description=description)
+        metadata = replace(metadata, description=metadata.description or _summary(module))
         required = requirements.read(options.requires, module)
         packages = name_packages(module, options.names, str(metadata.version), required)
         require_importable(packages, languages)
@@ -92,7 +93,7 @@ class Contents:
             return own if has_own_plugin else package
 
         natives = Natives.build(inputs.platforms, libraries_of)
-        natives = replace(natives, notices=_merged(natives.notices, notices))
+        natives = replace(natives, notices=_merged(natives.notices, notices, metadata))
         stored = {payload: onnx.self_contained(inputs.model)} if inputs.model else data
         runtime, operators = Natives(), {}
         if builders:
@@ -104,6 +105,7 @@ class Contents:
             package = described(packages[language.name])
             sources = encode(language.generate(package))
             made = Job(package, sources, *shared, operators.get(language), options.chosen)
+            made = replace(made, project=lambda: snapshot.take(inputs, options))
             return replace(made, private=private.get(language), extra=extra[language])
 
         return {each: job(each) for each in languages}
@@ -127,8 +129,11 @@ class Contents:
         if target in self._inputs.built:
             return self._inputs.built[target]
         path = self._work / target.name / target.library(sources[0].stem)
+        # gdb reads only Linux's, and a stand-in is not packed.
+        symbols = self._options.symbols and target.system == "linux"
+        symbols = symbols and platform in self._inputs.platforms
         built = compiler.build_module(
-            sources, self._options.build, self._console, platform.toolchain
+            sources, self._options.build, self._console, platform.toolchain, symbols=symbols
         )
         write_tree(path.parent, {path.name: built})
         return path
@@ -179,7 +184,8 @@ class Contents:
 
     def _bundle(self, path: Path, name: str) -> Files:
         folders = self._options.build.library_dirs
-        files = bundling.bundle(path, name, folders)
+        files, symbols = bundling.bundle(path, name, folders)
+        self.symbols |= symbols if self._options.symbols else {}
         if path in self._inputs.built.values() and (why := cxx_runtime.warning_for(path, folders)):
             self._console.note(why)
         for each, data in sorted(files.items()):
@@ -202,18 +208,25 @@ class Contents:
         return {each: job(each) for each in languages}
 
 
+def _read_metadata(options: settings.Settings) -> Metadata:
+    readme, terms = (
+        settings.read_text(each) if each else "" for each in (options.readme, options.license_file)
+    )
+    return replace(options.metadata, readme=readme, license_text=terms)
+
+
 def _read_notices(paths: Sequence[Path]) -> list[tuple[str, bytes]]:
     for path in paths:
         require_file(path)
     return [(resources.portable_name(path), path.read_bytes()) for path in paths]
 
 
-def _merged(notices: Files, more: Sequence[tuple[str, bytes]]) -> Files:
-    """Many projects call the file LICENSE, so later ones are numbered."""
+def _merged(notices: Files, more: Sequence[tuple[str, bytes]], metadata: Metadata) -> Files:
+    """Many projects call the file LICENSE, so later ones are numbered. A package's own is first."""
     notices = dict(notices)
     for name, data in more:
         chosen, number = name, 1
-        while chosen.casefold() in map(str.casefold, notices):
+        while chosen.casefold() in map(str.casefold, notices | licenses.files(metadata)):
             number += 1
             chosen = f"{number}-{name}"
         notices[chosen] = data

@@ -21,7 +21,7 @@ from ...support.errors import UserError
 from ...support.files import Files, encode, read_tree, scratch, under, write_tree
 from ...support.versions import Version
 from ...wrapping.package import Package
-from . import nuspec, relocation
+from . import nuspec, reference_pack, relocation, revisions
 from .wrapper import generate, package_files
 
 _OLDEST_SDK = 8
@@ -71,7 +71,9 @@ def missing_toolchain(platforms: tuple[Platform, ...]) -> str | None:
 
 
 def prepare(request: Request, console: Console) -> None:
-    """Nothing: the SDK has been found."""
+    """Gets the reference pack for net8.0, if the author has a feed for that."""
+    sdk, source = _Sdk.find(), request.chosen.get("--nuget-source")
+    reference_pack.fetch(sdk.dotnet, _QUIET, sdk.root, source, console)
 
 
 def build(job: Job, folder: Path, console: Console) -> Output:
@@ -79,7 +81,7 @@ def build(job: Job, folder: Path, console: Console) -> Output:
     sdk = _Sdk.find()
     job = _with_own_library_names(job)
     runtime = _runtime(sdk, job.runtime, console, job.private)
-    dependency = None if job.private else runtime
+    dependency = None if job.private else _merged(runtime, job, folder)
     if operators := job.operators:
 
         def build_operators() -> Files:
@@ -87,19 +89,25 @@ def build(job: Job, folder: Path, console: Console) -> Output:
                 return _wrapper_assembly(sdk, operators, runtime)
 
         inputs = (sdk.identity, operators.sources, runtime.files, _projects())
-        dependency = _package(operators, cached("Ferrule.Onnx", inputs, build_operators), runtime)
+        plugin = _package(operators, cached("Ferrule.Onnx", inputs, build_operators), dependency)
+        dependency = _merged(plugin, job, folder)
     with console.step("Packing for C#"):
-        own = encode(package_files(job.package, runtime.framework)) | under(
-            "resources", job.resources
-        )
+        own = encode(package_files(job.package, runtime.framework))
+        own |= under("resources", job.resources)
         package = _package(job, _wrapper_assembly(sdk, job, runtime) | own, dependency)
         if job.private:
             package = _standalone(job.private, package, runtime)
-        files = {package.file_name: _nupkg(package)}
-        for each in package.closure[1:]:
-            natives = each.natives.keeping(folder / each.file_name, _LAYOUT)
-            files[each.file_name] = _nupkg(replace(each, natives=natives))
+        files = {each.file_name: _nupkg(each) for each in package.closure}
     return Output(files, f"{package.id} {package.metadata.version}, for {package.framework}")
+
+
+def _merged(package: _Package, job: Job, folder: Path) -> _Package:
+    """One of Ferrule's own packages, with what the folder's copy has, and its revision."""
+    version = package.metadata.version
+    natives = package.natives.keeping(revisions.latest(folder, package.id, version), _LAYOUT)
+    if natives.libraries != package.natives.libraries or any(e.uses_zig for e in job.platforms):
+        version = revisions.revised(version, revisions.revision_of(natives))
+    return replace(package, natives=natives, metadata=replace(package.metadata, version=version))
 
 
 def _standalone(private: PrivateRuntime, package: _Package, runtime: _Package) -> _Package:
@@ -139,7 +147,10 @@ def _with_own_library_names(job: Job) -> Job:
 @dataclass(frozen=True)
 class _Sdk:
     dotnet: Path
-    #: The SDKs and reference packs, which between them decide the framework.
+    root: Path
+    #: The reference pack for net8.0.
+    pack: Path | None
+    #: The SDK and that pack, which between them decide the framework.
     identity: str
 
     @classmethod
@@ -152,8 +163,8 @@ class _Sdk:
         if not sdks or int(sdks[-1][0].partition(".")[0]) < _OLDEST_SDK:
             raise UserError(f"{dotnet} has no SDK that is new enough; {_ADVICE}")
         version, folder = sdks[-1]
-        packs = Path(folder).parent.glob("packs/Microsoft.NETCore.App.Ref/*")
-        return cls(dotnet, " ".join([version, *sorted(pack.name for pack in packs)]))
+        pack = reference_pack.find(root := Path(folder).parent)
+        return cls(dotnet, root, pack, f"{version} {pack and pack.name}")
 
     def compile(self, project: str, name: str, files: Files, **properties: str) -> Files:
         """Builds one of the installed projects, and gives the `lib` folder of its package."""
@@ -176,6 +187,10 @@ class _Sdk:
             ]
             # As variables, properties need no escaping.
             env = {**_QUIET, **properties, "FerruleAssembly": str(work / "Ferrule.dll")}
+            if self.pack:
+                (work / "packs" / reference_pack.NAME).mkdir(parents=True)
+                (work / "packs" / reference_pack.NAME / self.pack.name).symlink_to(self.pack)
+                env["NetCoreTargetingPackRoot"] = str(work / "packs")
             tools.run(command, "dotnet build failed", cwd=work, env=env)
             out = read_tree(work / "out")
         target = json.loads(out[f"{name}.deps.json"])["runtimeTarget"]["name"]

@@ -13,6 +13,9 @@ from ..language import Language, Option, Usage
 from .convention import CONVENTION
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from ...packaging.findings import Report
     from ...packaging.job import Packager
 
 _NAME_OPTIONS = {
@@ -30,6 +33,7 @@ _OPTIONS = {
         for_gen=True,
         choices=("ferrule", "numpy"),
     ),
+    "--sdist": Option("", "write a source archive (default: if standalone and open)", "switch"),
 }
 
 
@@ -39,6 +43,7 @@ class Python(Language):
     name = "python"
     product = "a wheel"
     folder = "python"
+    registry = "PyPI"
     convention = CONVENTION
     name_options = _NAME_OPTIONS
     options = _OPTIONS
@@ -62,6 +67,11 @@ class Python(Language):
         from . import wheel
 
         return wheel
+
+    def check(self, folder: Path) -> Report:
+        from . import pypi
+
+        return pypi.check(folder)
 
     def usage(self, package: Package, function: str) -> Usage:
         return Usage(

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ...native import bundling, libraries
+from ...native import binaries, bundling, libraries
 from ...native.platforms import Platform
 from ...native.targets import Target
 from ...support import installation, parallel
@@ -73,7 +73,8 @@ def plan(
         if not platform.uses_zig and interpreter == Interpreter.running():
             return Extension(platform, interpreter, {})
         platform.toolchain.driver("C++")
-        headers = _pybind11() | _headers(platform.target, interpreter, folders, console)
+        binaries.require_reader(platform.target)
+        headers = pybind11_headers() | _headers(platform.target, interpreter, folders, console)
         return Extension(platform, interpreter, headers)
 
     return parallel.each(extension, [(one, each) for one in platforms for each in versions(one)])
@@ -91,7 +92,8 @@ def _headers(
     )
 
 
-def _pybind11() -> Files:
+def pybind11_headers() -> Files:
+    """Those that the extension includes besides Python's."""
     import pybind11
 
     return under("include", read_tree(Path(pybind11.get_include())))
