@@ -18,7 +18,9 @@ namespace {
 // Set once, on load. The global references also keep the class loader, and so this code, alive.
 jclass callbacks_class;
 jclass errors_class;
+jobjectArray seats;
 jmethodID dispatch_method;
+jmethodID dispatch_seated_method;
 jmethodID describe_method;
 jmethodID raise_method;
 jmethodID run_method;
@@ -28,6 +30,12 @@ struct EarlyCall {};
 void drop(void* context) {
   const Visit visit;
   if (visit.env()) visit.env()->DeleteGlobalRef(static_cast<jobject>(context));
+}
+
+void leave_seat(void* seat) {
+  const Visit visit;
+  if (!visit.env()) return;
+  visit.env()->SetObjectArrayElement(seats, static_cast<jsize>(to_address(seat)), nullptr);
 }
 
 void drop_weak(void* context) {
@@ -80,15 +88,15 @@ ferrule_status fail_with_exception(JNIEnv* env, ferrule_value* result) {
   return FERRULE_FAILED;
 }
 
-// Fills in the `form`, `first` and `second` of Callbacks.dispatch.
-void describe_arguments(const ferrule_value* args, size_t count, jvalue* out) {
+// Fills in the `first` and `second` of Callbacks.dispatch, and gives its `form`.
+jint describe_arguments(const ferrule_value* args, size_t count, jvalue* out) {
   const ferrule_value first = count > 0 ? args[0] : ferrule_value{};
   const ferrule_value second = count > 1 ? args[1] : ferrule_value{};
   const bool simple = count <= 2 && first.tag <= FERRULE_FLOAT && second.tag <= FERRULE_FLOAT;
+  out[0].j = simple ? first.as.integer : to_address(args);
+  out[1].j = second.as.integer;
   const auto number = static_cast<jint>(count);
-  out[0].i = simple ? ~(number | first.tag << 8 | second.tag << 16) : number;
-  out[1].j = simple ? first.as.integer : to_address(args);
-  out[2].j = second.as.integer;
+  return simple ? ~(number | first.tag << 8 | second.tag << 16) : number;
 }
 
 // Callbacks.MARK describes an answer.
@@ -101,6 +109,8 @@ void store_answer(jlong answer, ferrule_value* result) {
   }
 }
 
+// Its context is a callback's seat, or else a reference to it.
+template <bool kSeated>
 ferrule_status call_java(void* context, const ferrule_value* args, size_t count,
                          ferrule_value* result) {
   const Visit visit;
@@ -113,10 +123,16 @@ ferrule_status call_java(void* context, const ferrule_value* args, size_t count,
                         nullptr, result);
   }
   jvalue arguments[5];
-  arguments[0].l = static_cast<jobject>(context);
-  describe_arguments(args, count, &arguments[1]);
+  const jint form = describe_arguments(args, count, &arguments[2]);
   arguments[4].j = to_address(result);
-  const jlong answer = env->CallStaticLongMethodA(callbacks_class, dispatch_method, arguments);
+  if constexpr (kSeated) {
+    arguments[1].j = to_address(context) << 32 | static_cast<uint32_t>(form);
+  } else {
+    arguments[0].l = static_cast<jobject>(context);
+    arguments[1].i = form;
+  }
+  const jlong answer = env->CallStaticLongMethodA(
+      callbacks_class, kSeated ? dispatch_seated_method : dispatch_method, arguments + kSeated);
   if (env->ExceptionCheck()) return fail_with_exception(env, result);
   store_answer(answer, result);
   return FERRULE_OK;
@@ -195,6 +211,13 @@ bool find_methods(JNIEnv* env) {
   dispatch_method =
       env->GetStaticMethodID(callbacks_class, "dispatch", "(Ljava/lang/Object;IJJJ)J");
   if (!dispatch_method) return false;
+  dispatch_seated_method = env->GetStaticMethodID(callbacks_class, "dispatchSeated", "(JJJJ)J");
+  if (!dispatch_seated_method) return false;
+  jfieldID field = env->GetStaticFieldID(callbacks_class, "SEATS", "[Ljava/lang/Object;");
+  if (!field) return false;
+  jobject array = env->GetStaticObjectField(callbacks_class, field);
+  seats = static_cast<jobjectArray>(env->NewGlobalRef(array));
+  if (!seats) return false;
   describe_method = env->GetStaticMethodID(errors_class, "describe", "(Ljava/lang/Throwable;)[B");
   if (!describe_method) return false;
   raise_method = env->GetStaticMethodID(errors_class, "raise", "(J)Ljava/lang/RuntimeException;");
@@ -260,16 +283,20 @@ JAVA_METHOD(jlong, Jni, reference)(JNIEnv* env, jclass, jobject object) {
 }
 
 JAVA_METHOD(jint, Jni, function)(JNIEnv* env, jclass, jobject callback, jlong deleter,
-                                 jlong signature, jlong scope, jlong result) {
+                                 jlong result) {
   auto* slot = static_cast<ferrule_value*>(to_pointer(result));
   jobject kept = env->NewGlobalRef(callback);
   if (!kept) {
     return ferrule_fail(FERRULE_KIND_MEMORY, "no room for a JNI global reference", nullptr, slot);
   }
-  return ferrule_function_create(call_java, kept,
-                                 reinterpret_cast<ferrule_deleter>(to_pointer(deleter)),
-                                 static_cast<const char*>(to_pointer(signature)),
-                                 static_cast<const ferrule_object*>(to_pointer(scope)), slot);
+  return ferrule_function_create(call_java<false>, kept,
+                                 reinterpret_cast<ferrule_deleter>(to_pointer(deleter)), nullptr,
+                                 nullptr, slot);
+}
+
+JAVA_METHOD(jint, Jni, seatedFunction)(JNIEnv*, jclass, jint seat, jlong result) {
+  return ferrule_function_create(call_java<true>, to_pointer(seat), leave_seat, nullptr, nullptr,
+                                 static_cast<ferrule_value*>(to_pointer(result)));
 }
 
 JAVA_METHOD(jlong, Jni, weakReference)(JNIEnv* env, jclass, jobject object) {

@@ -63,7 +63,7 @@ public final class OnnxModel implements AutoCloseable, Serializable {
     this.module = module;
     try {
       plugin = (FerruleModule) Builtins.call("ferrule.plugin_of", module);
-      run = module.function("run");
+      run = PackedFunc.runOf(module, "run", null);
     } catch (RuntimeException e) {
       module.close();
       throw e;

@@ -20,7 +20,7 @@ public final class OnnxRunner implements AutoCloseable {
     this.runner = runner;
     setInput = plugin.function("Runner.set_input");
     setOutput = plugin.function("Runner.set_output");
-    run = plugin.function("Runner.run");
+    run = PackedFunc.runOf(plugin, "Runner.run", null);
     output = plugin.function("Runner.output");
     results = plugin.function("Runner.results");
   }
@@ -65,7 +65,7 @@ public final class OnnxRunner implements AutoCloseable {
     setOutput.call(runner, name, buffer);
   }
 
-  /** Runs the model on the bound inputs. */
+  /** Runs the model on the bound inputs. {@link Thread#interrupt} stops it. */
   public void run() {
     run.call(runner);
   }

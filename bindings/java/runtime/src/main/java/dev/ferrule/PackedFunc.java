@@ -11,6 +11,7 @@ import dev.ferrule.internal.marshal.Callbacks;
 import dev.ferrule.internal.marshal.Json;
 import dev.ferrule.internal.marshal.ValueReader;
 import dev.ferrule.internal.marshal.ValueWriter;
+import dev.ferrule.internal.modules.Modules;
 import java.io.InvalidObjectException;
 import java.io.ObjectInputStream;
 import java.io.Serial;
@@ -61,9 +62,19 @@ public final class PackedFunc implements AutoCloseable, Serializable {
 
   /** Takes over a reference to a function. */
   PackedFunc(long function, OwnPlugin plugin) {
+    this(function, plugin, Traits.of(function));
+  }
+
+  private PackedFunc(long function, OwnPlugin plugin, Traits traits) {
     this.plugin = plugin;
-    traits = Traits.of(function);
+    this.traits = traits;
     handle = new Handle(FERRULE_FUNCTION, function);
+  }
+
+  /** Finds a function that runs a model, by its name and any prototype. */
+  static PackedFunc runOf(FerruleModule module, String name, String prototype) {
+    long function = Modules.function(module.handle, name, prototype);
+    return new PackedFunc(function, module.plugin, Traits.of(function).polling());
   }
 
   /**
@@ -122,7 +133,7 @@ public final class PackedFunc implements AutoCloseable, Serializable {
   public Object callNamed(List<?> leading, Map<String, ?> named) {
     try (Frame frame = Frame.open()) {
       long function = frame.protect(handle);
-      frame.prepare(new Traits(0, traits.stoppable()));
+      frame.prepare(traits.withoutViews());
       int names = ValueWriter.pushNamed(frame, leading, named);
       return ValueReader.result(frame, frame.callNamed(function, names));
     }

@@ -43,6 +43,11 @@ final class WrapperAccess extends Wrappers {
   }
 
   @Override
+  public Object runOf(Object model, String prototype) {
+    return PackedFunc.runOf(((OnnxModel) model).module(), "run", prototype);
+  }
+
+  @Override
   public Object inNoScope(Supplier<Object> make) {
     Scope scope = Scope.swap(null);
     try {

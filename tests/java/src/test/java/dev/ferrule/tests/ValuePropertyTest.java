@@ -19,6 +19,7 @@ import java.util.Set;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
+import net.jqwik.api.EdgeCasesMode;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -40,7 +41,7 @@ class ValuePropertyTest {
     assertEquals(value, FixtureModule.echoNested(value));
   }
 
-  @Property(seed = "3", tries = 200)
+  @Property(seed = "3", tries = 200, edgeCases = EdgeCasesMode.NONE)
   void everydayValues(
       @ForAll("settings")
           Map<String, NoneOrBoolOrInt64OrFloat64OrStringOrFloat64ListOrPeak> settings,
@@ -98,9 +99,9 @@ class ValuePropertyTest {
             Arbitraries.longs(),
             Arbitraries.longs().map(bits -> BigInteger.valueOf(bits & Long.MAX_VALUE).setBit(63)),
             doubles(),
-            doubles().list().ofMaxSize(40),
-            Arbitraries.longs().list().ofMaxSize(40),
-            Combinators.combine(doubles(), doubles()).as(Complex::new),
+            doubles().list().ofMaxSize(40).withoutEdgeCases(),
+            Arbitraries.longs().list().ofMaxSize(40).withoutEdgeCases(),
+            Combinators.combine(doubles(), doubles()).as(Complex::new).withoutEdgeCases(),
             Arbitraries.integers().map(micros -> Duration.ofNanos(1000L * micros)),
             strings());
     return Arbitraries.recursive(

@@ -3,11 +3,9 @@ package dev.ferrule.spi;
 import dev.ferrule.FerruleException;
 import dev.ferrule.FerruleModule;
 import dev.ferrule.OnnxModel;
-import dev.ferrule.PackedFunc;
 import dev.ferrule.internal.loading.OwnPlugin;
 import dev.ferrule.internal.loading.Payload;
 import dev.ferrule.internal.marshal.Wrappers;
-import dev.ferrule.internal.modules.Modules;
 import dev.ferrule.internal.modules.Plugins;
 import java.util.Map;
 
@@ -55,13 +53,6 @@ final class Linker {
     }
     OwnPlugin own = plugin == null ? null : new OwnPlugin(wrapper, plugin);
     return (OnnxModel) Wrappers.get().model(own, new Payload(wrapper).model(file), options);
-  }
-
-  /** Finds a model's {@code run}, if it has this prototype. */
-  static PackedFunc findRun(OnnxModel model, String prototype) {
-    Wrappers wrappers = Wrappers.get();
-    return (PackedFunc)
-        wrappers.function(Modules.function(wrappers.handleOf(model), "run", prototype));
   }
 
   private static void checkVersion(int version) {

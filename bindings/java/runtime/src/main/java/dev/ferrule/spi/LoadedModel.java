@@ -26,7 +26,7 @@ public final class LoadedModel implements AutoCloseable, Serializable {
     this.model = model;
     this.prototype = prototype;
     try {
-      run = Linker.findRun(model, prototype);
+      run = (PackedFunc) Wrappers.get().runOf(model, prototype);
     } catch (RuntimeException e) {
       model.close();
       throw e;

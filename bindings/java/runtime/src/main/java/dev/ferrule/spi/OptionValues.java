@@ -113,7 +113,8 @@ public final class OptionValues {
    * @param make makes an object from its values
    * @return the codec
    */
-  public <T> Codec<T> codec(Class<T> type, Function<T, OptionValues> open, Function<OptionValues, T> make) {
+  public <T> Codec<T> codec(
+      Class<T> type, Function<T, OptionValues> open, Function<OptionValues, T> make) {
     GeneratedTypes.add(type, options -> open.apply(type.cast(options)).pack());
     return Codec.of(options -> options, plain -> make.apply(arrived((Map<?, ?>) plain)));
   }

@@ -14,6 +14,7 @@ import dev.ferrule.internal.lifetime.NativeMemory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
@@ -49,6 +50,9 @@ public final class Frame implements AutoCloseable {
 
   /** The wrappers' face of this frame, which is reused with it, or null. */
   public Object directCall;
+
+  /** Where its search for a callback's seat begins, apart from other frames'. */
+  public int seat = ThreadLocalRandom.current().nextInt();
 
   /** Whether a frame of the pool is in use. It is null in a thread's own frame. */
   final AtomicBoolean lent;
@@ -338,7 +342,7 @@ public final class Frame implements AutoCloseable {
   /** Says, before any argument is pushed, what kind of function they are for. */
   public void prepare(Traits callee) {
     viewPositions = callee.viewPositions();
-    stoppable = callee.stoppable();
+    stoppable = callee.needsToken();
   }
 
   /** Moves the result to the stack, under another tag that its object may have. */

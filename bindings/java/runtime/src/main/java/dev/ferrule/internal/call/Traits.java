@@ -9,10 +9,11 @@ import dev.ferrule.internal.jni.Native;
  *
  * @param viewPositions bit i is set if argument i may be an array view
  * @param stoppable whether it heeds a token
+ * @param polls whether it also asks now and then if its thread has been interrupted
  */
-public record Traits(long viewPositions, boolean stoppable) {
+public record Traits(long viewPositions, boolean stoppable, boolean polls) {
   /** Those of a function that takes only owned values, and no token. */
-  public static final Traits PLAIN = new Traits(0, false);
+  public static final Traits PLAIN = new Traits(0, false, false);
 
   // The start of a ferrule_function_info.
   private static final int INFO_SIZE = 16;
@@ -28,7 +29,22 @@ public record Traits(long viewPositions, boolean stoppable) {
       }
       return new Traits(
           frame.getLong(info + VIEW_ARGUMENTS),
-          (frame.getInt(info + FLAGS) & FERRULE_FUNCTION_STOPPABLE) != 0);
+          (frame.getInt(info + FLAGS) & FERRULE_FUNCTION_STOPPABLE) != 0,
+          false);
     }
+  }
+
+  /** The same for a model's run, which a token would make a tenth slower if it is short. */
+  public Traits polling() {
+    return new Traits(viewPositions, stoppable, true);
+  }
+
+  /** The same for arguments by name, whose positions are not known. */
+  public Traits withoutViews() {
+    return new Traits(0, stoppable, polls);
+  }
+
+  boolean needsToken() {
+    return stoppable && (!polls || Thread.currentThread().isInterrupted());
   }
 }

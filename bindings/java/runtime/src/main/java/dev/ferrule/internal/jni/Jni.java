@@ -39,10 +39,11 @@ public final class Jni {
    * As ferrule_function_create, for a function that calls a {@link dev.ferrule.Callback}.
    *
    * @param deleter {@link #DROP} or {@link #RUN_AND_DROP}
-   * @param signature the address of a C string, or 0
    */
-  public static native int function(
-      Object callback, long deleter, long signature, long scope, long result);
+  public static native int function(Object callback, long deleter, long result);
+
+  /** The same for a callback that has a seat in {@code Callbacks}. */
+  public static native int seatedFunction(int seat, long result);
 
   /** A new stop token, which the caller owns. */
   public static native long stopToken();

@@ -18,13 +18,18 @@ public final class Builtins {
 
   /** Calls one, and gives its result, which the caller owns. */
   public static Object call(String name, Object... arguments) {
+    return invoke(name, arguments, false);
+  }
+
+  /** The same. If {@code exact}, each variant is a {@link Choice}. */
+  static Object invoke(String name, Object[] arguments, boolean exact) {
     long function = find(name);
     try (Frame frame = Frame.open()) {
       frame.temporary(function);
       for (Object argument : arguments) {
         ValueWriter.push(frame, argument);
       }
-      return ValueReader.result(frame, frame.call(function));
+      return ValueReader.result(frame, frame.call(function), exact);
     }
   }
 }

@@ -9,6 +9,8 @@ import dev.ferrule.internal.call.Frame;
 import dev.ferrule.internal.call.Stop;
 import dev.ferrule.internal.jni.Jni;
 import dev.ferrule.internal.jni.Native;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 
 /**
  * Both ends of a {@link Callback}'s native function. Up to two scalars, and most scalar results,
@@ -33,11 +35,33 @@ public final class Callbacks {
   private static final int TAG_BITS = 4;
   private static final long LARGEST_SMALL = ~MARK >> TAG_BITS + 1;
 
+  /**
+   * Where jni.cpp finds a function's callback, until its deleter empties the seat. That takes a
+   * fraction of the time of a global reference, and no lock; one is used only if the seats are
+   * taken.
+   */
+  private static final Object[] SEATS = new Object[4096];
+
+  private static final VarHandle SEAT = MethodHandles.arrayElementVarHandle(Object[].class);
+  private static final int SEATS_TRIED = 4;
+
   private Callbacks() {}
 
   /** Leaves a function that owns {@code callback} in the frame's result slot. */
   public static void create(Frame frame, Callback callback) {
-    frame.check(Jni.function(callback, Jni.DROP, 0, 0, frame.result()));
+    for (int i = 0; i < SEATS_TRIED; i++, frame.seat++) {
+      int seat = frame.seat & SEATS.length - 1;
+      if (SEATS[seat] == null && SEAT.compareAndSet(SEATS, seat, null, (Object) callback)) {
+        frame.check(Jni.seatedFunction(seat, frame.result()));
+        return;
+      }
+    }
+    frame.check(Jni.function(callback, Jni.DROP, frame.result()));
+  }
+
+  /** As {@link #dispatch}, where the upper half of {@code form} is the callback's seat. */
+  static long dispatchSeated(long form, long first, long second, long slot) throws Exception {
+    return dispatch(SEATS[(int) (form >>> Integer.SIZE)], (int) form, first, second, slot);
   }
 
   /**

@@ -24,7 +24,7 @@ record HostItems(Items<?> items) implements Callback, Runnable {
   }
 
   void push(Frame frame) {
-    frame.check(Jni.function(this, Jni.RUN_AND_DROP, 0, 0, frame.result()));
+    frame.check(Jni.function(this, Jni.RUN_AND_DROP, frame.result()));
     frame.moveResult(FERRULE_STREAM, 0);
   }
 

@@ -141,8 +141,7 @@ public final class ValueWriter {
       Object[] parts = {complex.real(), complex.imaginary()};
       pushItems(frame, FERRULE_COMPLEX, 0, parts, depth);
     } else if (value instanceof Duration duration) {
-      double seconds = duration.getSeconds() + duration.getNano() / 1e9;
-      frame.push(FERRULE_DURATION, 0, Double.doubleToRawLongBits(seconds));
+      frame.push(FERRULE_DURATION, 0, Double.doubleToRawLongBits(seconds(duration)));
     } else if (value instanceof Path path) {
       Blobs.pushString(frame, Utf8.text(path));
     } else {
@@ -153,6 +152,12 @@ public final class ValueWriter {
         HostItems.of(value).orElseThrow(() -> unsupported(value)).push(frame);
       }
     }
+  }
+
+  /** Its parts get one sign, since -1 + 0.999999999 would be far from the nearest double. */
+  private static double seconds(Duration duration) {
+    long borrowed = duration.isNegative() ? 1 : 0;
+    return duration.getSeconds() + borrowed + (duration.getNano() - borrowed * 1e9) / 1e9;
   }
 
   private static void pushArray(Frame frame, Object array, int depth) {

@@ -57,6 +57,9 @@ public abstract class Wrappers {
   /** Loads a model from a file, with its package's own plug-in or, for null, the shared one. */
   public abstract Object model(OwnPlugin plugin, Path file, Map<String, ?> options);
 
+  /** Finds a model's {@code run}, if it has this prototype. */
+  public abstract Object runOf(Object model, String prototype);
+
   /** Makes something while no scope is current. */
   public abstract Object inNoScope(Supplier<Object> make);
 
