@@ -45,8 +45,9 @@ def build(built, kind):
         (library,) = jni.build(Jdk.find(), Platform(built.target, True), SilentConsole()).values()
         return library
     if kind == "plugin":
-        # The whole plug-in takes minutes, and is built where it can also be run.
-        return libraries.plugin(built.zig, CONFIG if built.target.system == "osx" else "")
+        # The whole plug-in takes minutes, and is built where test_models.py runs it.
+        is_whole = built.target.system != "osx" and not built.target.is_musl
+        return libraries.plugin(built.zig, "" if is_whole else CONFIG)
     if kind == "module":
         return built.module("inspected", [HERE / "reader.cpp"]).read_bytes()
     return libraries.runtime(built.zig)

@@ -12,6 +12,12 @@ from operators import by_onnxruntime
 pytestmark = pytest.mark.full
 
 
+@pytest.fixture(params=["linux-x64", "linux-arm64", "win-x64"])
+def machine(request, machines):
+    """musl has the kernels of linux-x64, so test_packages.py runs only a small model there."""
+    return machines(request.param)
+
+
 def run(path, feeds, threads):
     return ["call", path, {"threads": threads}, "run", feeds]
 

@@ -13,10 +13,12 @@ from pathlib import Path
 
 import from_conda
 import from_debian
+import numpy as np
 import onnx
 import pytest
 from ferrule_generator.languages.python import conda
-from ferrule_generator.native import binaries
+from ferrule_generator.loading.onnx import select
+from ferrule_generator.native import binaries, libraries
 from ferrule_generator.native.targets import TARGETS, host_target
 
 pytestmark = pytest.mark.full
@@ -216,15 +218,25 @@ def test_musl_resolves_all_of_a_wheel_but_python(pack, run, tmp_path):
     for wheel in (
         f"{name}-0.1.0-cp312-cp312-musllinux_1_2_x86_64.whl" for name in ("sample", "affine")
     ):
-        libraries = libraries_of(dist / "python" / wheel, tmp_path / wheel)
-        (runtime,) = (path for path in libraries if path.name.startswith("libferrule-"))
-        assert len(libraries) == 3
-        for path in libraries:
+        paths = libraries_of(dist / "python" / wheel, tmp_path / wheel)
+        (runtime,) = (path for path in paths if path.name.startswith("libferrule-"))
+        assert len(paths) == 3
+        for path in paths:
             assert binaries.read(path.read_bytes()).target.name == "linux-musl-x64"
             is_extension = path.name == "_native.so"
             command = ["/lib/ld-musl-x86_64.so.1", "--library-path", runtime.parent, "--list", path]
             missing = re.findall(r"Error .*", run(*command, status=127 * is_extension))
             assert all(re.search(r": _?Py\w+: symbol not found", each) for each in missing)
+
+
+def test_a_model_runs_on_musl(machines):
+    machine = machines("linux-musl-x64")
+    onnx.save(onnx.parser.parse_model(AFFINE), machine.folder / "affine.onnx")
+    plugin = libraries.plugin(machine.zig, select([machine.folder / "affine.onnx"]))
+    machine.path("ferrule_onnx").write_bytes(plugin)
+    feeds = {"x": np.arange(1 << 18, dtype=np.float32)}
+    (results,) = machine.perform(["call", "affine.onnx", {"threads": 2}, "run", feeds])
+    np.testing.assert_array_equal(results["y"], feeds["x"] + 1)
 
 
 def test_a_wheel_for_macos_is_built(ferrule, sample, tmp_path):
