@@ -165,7 +165,9 @@ class LoaderTest {
     }
   }
 
-  /** Also prints the mode of the folder that the core came from, and whether it is the usual one. */
+  /**
+   * Also prints the mode of the folder that the core came from, and whether it is the usual one.
+   */
   static final class ShowsFolder {
     public static void main(String[] args) throws IOException {
       System.out.print(new Add().call() + " ");

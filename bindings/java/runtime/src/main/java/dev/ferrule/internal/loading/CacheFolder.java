@@ -112,7 +112,8 @@ record CacheFolder(Path parent, Kind kind) {
   private static synchronized Path temporaryIn(Path parent) throws IOException {
     if (temporary == null || !temporary.startsWith(parent)) {
       temporary =
-          Files.createTempDirectory(parent, "ferrule-", PosixFilePermissions.asFileAttribute(PRIVATE));
+          Files.createTempDirectory(
+              parent, "ferrule-", PosixFilePermissions.asFileAttribute(PRIVATE));
       temporary.toFile().deleteOnExit();
     }
     return temporary;
