@@ -10,9 +10,10 @@ namespace {
 
 constexpr size_t kAlignment = 64;
 
-[[noreturn, gnu::cold, gnu::noinline]] void fail_too_large(int32_t rank, const int64_t* shape) {
-  fail(FERRULE_KIND_VALUE,
-       {"the size of an array of shape ", shape_text(rank, shape), " overflows 64 bits"});
+[[noreturn, gnu::cold, gnu::noinline]] void fail_numbers(const char* kind, const char* before,
+                                                         int32_t rank, const int64_t* numbers,
+                                                         Pieces after) {
+  fail(kind, {before, shape_text(rank, numbers), cat(after)});
 }
 
 /// The number of elements. Even an empty shape must have strides that fit.
@@ -26,10 +27,11 @@ int64_t count_elements(DLDataType dtype, int32_t rank, const int64_t* shape) {
   int64_t count = 1;
   for (int32_t axis = 0; axis < rank; ++axis) {
     if (shape[axis] < 0) {
-      fail(FERRULE_KIND_VALUE, {"the shape ", shape_text(rank, shape), " has a negative extent"});
+      fail_numbers(FERRULE_KIND_VALUE, "the shape ", rank, shape, {" has a negative extent"});
     }
     if (__builtin_mul_overflow(bytes, std::max<int64_t>(shape[axis], 1), &bytes)) {
-      fail_too_large(rank, shape);
+      fail_numbers(FERRULE_KIND_VALUE, "the size of an array of shape ", rank, shape,
+                   {" overflows 64 bits"});
     }
     count *= shape[axis];
   }
@@ -48,8 +50,8 @@ Reach measure_reach(const DLTensor& tensor) {
   int64_t span = 0;
   overflow |= __builtin_sub_overflow(reach.high, reach.low, &span);
   if (overflow || span >= INT64_MAX / static_cast<int64_t>(item_size(tensor.dtype))) {
-    fail(FERRULE_KIND_VALUE,
-         {"the strides ", shape_text(tensor.ndim, tensor.strides), " overflow 64 bits"});
+    fail_numbers(FERRULE_KIND_VALUE, "the strides ", tensor.ndim, tensor.strides,
+                 {" overflow 64 bits"});
   }
   return reach;
 }
@@ -182,8 +184,8 @@ Ref<Array> wrap_array(const DLTensor& tensor, uint32_t flags, Context owner) {
   if (count > 0 &&
       (offset < bounds.low || offset > bounds.high || view->reach.low < bounds.low - offset ||
        view->reach.high > bounds.high - offset)) {
-    fail(FERRULE_KIND_INDEX, {"a view of shape ", shape_text(rank, shape), " at offset ", offset,
-                              " reaches outside its array"});
+    fail_numbers(FERRULE_KIND_INDEX, "a view of shape ", rank, shape,
+                 {" at offset ", offset, " reaches outside its array"});
   }
   view->traits = traits::of(view->tensor, read_only || array.read_only());
   view->root = array.root ? array.root : Ref<Array>::share(&array);

@@ -103,7 +103,9 @@ class Checker {
     }
   }
 
-  ferrule_value keep(Value value) { return *kept_.emplace_back(std::move(value)); }
+  [[gnu::noinline]] ferrule_value keep(Value value) {
+    return *kept_.emplace_back(std::move(value));
+  }
   std::string where(const Place& place) const;
   [[noreturn]] void mismatch(const ferrule_value& value, const std::string& expected,
                              const Place& place, const char* kind = FERRULE_KIND_TYPE) const;

@@ -451,7 +451,7 @@ CheckedFunction::Call::Call(const CheckedFunction& function, const Arguments& ar
   for (size_t i = 0; i < count; ++i) {
     ready_[i].tag = i < arguments.positional() ? static_cast<int32_t>(i) : kUnbound;
   }
-  bind_names(arguments);
+  if (arguments.name_count > 0) bind_names(arguments);
   for (size_t i = 0; i < count; ++i) {
     const Parameter& param = prototype.params[i];
     const int32_t position = ready_[i].tag;
@@ -464,7 +464,7 @@ CheckedFunction::Call::Call(const CheckedFunction& function, const Arguments& ar
   }
 }
 
-void CheckedFunction::Call::bind_names(const Arguments& arguments) {
+[[gnu::cold]] void CheckedFunction::Call::bind_names(const Arguments& arguments) {
   const Prototype& prototype = function_.prototype();
   const std::vector<Parameter>& params = prototype.params;
   for (size_t i = 0; i < arguments.name_count; ++i) {
@@ -489,9 +489,8 @@ Value CheckedFunction::Call::run() {
   return run_with_ties(function_.prototype(), ready_, [this] { return function_.run(ready_); });
 }
 
-[[gnu::flatten]] Value check_calls(Function& inner,
-                                   const std::shared_ptr<const Prototype>& prototype,
-                                   std::shared_ptr<Activity> activity) {
+Value check_calls(Function& inner, const std::shared_ptr<const Prototype>& prototype,
+                  std::shared_ptr<Activity> activity) {
   if (inner.is_checked_as(*prototype)) return Ref<Function>::share(&inner);
   Ref<TypedFunction> typed = make<TypedFunction>();
   typed->wrap(inner, prototype, std::move(activity));
