@@ -41,6 +41,9 @@ GROUPS = [
         unused other that first second all result reference""",
     )
 ]
+#: What options, variants and long calls bring into a wrapper.
+EVERYDAY_WORDS = """Builder build to_builder value OptionValues Duration Set EnumSet Complex Path
+    FerruleStream CompletableFuture Task cancellation_token replace""".split()  # noqa: SIM905
 ARRAY = {"kind": "array", "dtype": "float32", "shape": [None]}
 #: Types that make a wrapper import things and define helpers.
 RICH_TYPES = [
@@ -134,11 +137,41 @@ class _Drawing:
         declared = (each for each in self.signature["types"] if each["kind"] != "exception")
         for i, type_ in enumerate([*RICH_TYPES, *map(self.named, declared)]):
             self.add([], [self.an_echo(f"echo{i}", type_)])
+        self.add_everyday_values()
         # Twins go last, so that each other function has the same place in the description.
         functions = self.signature["functions"]
         for method in [each for each in functions if "dispatch" in each]:
             functions.append({**method, "name": f"{method['name']}.base", "role": "base"})
             del functions[-1]["dispatch"]
+
+    def add_everyday_values(self):
+        """Options, flags, variants, named callbacks, streams and async forms."""
+        words = self.shuffled(EVERYDAY_WORDS)
+        self.words += words
+        for word in words[:4]:
+            self.add(*self.some_options(word))
+        self.add([{**self.an_enum(words[4])[0][0], "flags": True}], [])
+        kinds = ("options", "enum", "record", "class")
+        named = [self.named(each) for kind in kinds for each in self.earlier(kind)]
+        variant = {"kind": "variant", "items": ["none", "bytes", "duration", *named]}
+        callback = {"kind": "function", "params": [variant, "complex64"], "result": named[0]}
+        callback |= {"name": "AwkwardListener", "names": self.names(2)}
+        unique = {"kind": "list", "item": "uint64", "unique": True}
+        others = [variant, callback, unique, {"kind": "stream", "item": variant}]
+        for i, type_ in enumerate([*named, *others]):
+            self.add([], [self.an_echo(f"everyday{i}", type_)])
+        for function in self.signature["functions"]:
+            is_plain = function["name"].rpartition(".")[2] not in PROTOCOLS
+            if is_plain and function.get("role") in (None, "method", "static"):
+                function |= {key: self.chance.random() < 0.3 for key in ("async", "stoppable")}
+
+    def some_options(self, name):
+        others = [self.named(e) for kind in ("options", "record") for e in self.earlier(kind)]
+        fields = [{"type": "int32", "default": 1}] * 8
+        fields += [{"type": {"kind": "optional", "item": e}, "default": None} for e in others]
+        names = self.names(len(fields), name, *self.shuffled(EVERYDAY_WORDS)[:5])
+        fields = [{**field, "name": each} for field, each in zip(fields, names, strict=True)]
+        return [{"kind": "options", "name": name, "fields": fields}], []
 
     def add(self, types, functions):
         """Adds declarations, unless one has a name that is taken, which the product must say."""
