@@ -79,7 +79,7 @@ def foreign_root(architecture, packages):
 
 
 def library_environment():
-    """The variables with which a compiler finds Eigen, hnswlib and utf8proc, which are not installed.
+    """The variables with which a compiler finds Eigen, hnswlib and utf8proc, uninstalled.
 
     On another system than Debian there are none, and the three must be installed.
     """

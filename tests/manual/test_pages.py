@@ -9,6 +9,7 @@ from pathlib import Path
 
 import onnx
 import pytest
+
 from examples import from_debian
 
 ROOT = Path(__file__).parents[2]

@@ -56,7 +56,8 @@ System.out.println(grow.GrowModule.run(grow.Config.builder().steps(5).build()) +
 CSHARP = """
 var token = new System.Threading.CancellationTokenSource().Token;
 Console.WriteLine(string.Join(" ", Grow.GrowModule.Run(new Grow.Config { Steps = 5 }),
-    Grow.GrowModule.Defaults().Rate, Grow.GrowModule.Total(new float[] { 4 }, cancellationToken: token),
+    Grow.GrowModule.Defaults().Rate,
+    Grow.GrowModule.Total(new float[] { 4 }, cancellationToken: token),
     await Grow.GrowModule.TotalAsync(NDArray.Wrap(new float[] { 4 }, 1), 3, token),
     new Grow.Solver(start: 1).Next()));
 """
