@@ -13,9 +13,9 @@ set(recipe_isa_sources simd/isa/*.cpp)
 set(recipe_cold_sources
   base/error.cpp platform/*.cpp kernel/graph.cpp kernel/node.cpp kernel/packing.cpp
   kernel/registry.cpp engine/check.cpp engine/compile.cpp engine/merge.cpp engine/prepare.cpp
-  engine/problems.cpp loader/metadata.cpp loader/reader.cpp loader/rewrite.cpp loader/source.cpp
-  loader/types.cpp ops/microsoft/*.cpp passes/*.cpp plugin/custom.cpp plugin/model.cpp
-  plugin/module.cpp plugin/signature.cpp)
+  engine/problems.cpp engine/widen.cpp loader/metadata.cpp loader/reader.cpp loader/rewrite.cpp
+  loader/source.cpp loader/types.cpp ops/microsoft/*.cpp passes/*.cpp plugin/custom.cpp
+  plugin/model.cpp plugin/module.cpp plugin/signature.cpp)
 set(recipe_cold_flags -Os)
 set(recipe_cold_header kernel/kernel.h)
 

@@ -7,7 +7,7 @@ import pytest
 import zoo
 from conformance import load
 from graphs import Graph, agree_on
-from operators import by_onnxruntime, text
+from operators import by_onnxruntime, floats, text
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 
@@ -66,12 +66,21 @@ def test_quantized_minilm_is_as_near_to_the_float_one_as_in_onnxruntime():
 @pytest.mark.full
 @pytest.mark.parametrize(("name", "cosine"), [("model", 0.99999), ("model_quantized", 0.99)])
 def test_kokoro(name, cosine):
-    """It reads the phase of an STFT's rounding noise, so onnxruntime is given our transform."""
+    """It rounds each sound's length, and reads the phase of an STFT's rounding noise.
+
+    A last bit can change either, so onnxruntime is given our lengths and our transform.
+    """
     model, feeds = onnx.load(zoo.kokoro_path(name)), zoo.phonemes()
+    feeds["style"] = floats(1, 256, low=-0.2, high=0.2)
     graph = model.graph
+    [rounding] = [node for node in graph.node if node.op_type == "Round"]
     [stft] = [node for node in graph.node if node.op_type == "STFT"]
-    graph.output.add(name=stft.output[0])
-    ours, spectra = load(model.SerializeToString()).run(feeds).values()
-    graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(spectra), stft.output[0]))
-    graph.node.remove(stft)
-    assert zoo.least_cosine(ours, by_onnxruntime(model, feeds)[0]) > cosine
+    for tapped in rounding.input[0], rounding.output[0], stft.output[0]:
+        graph.output.add(name=tapped)
+    ours = load(model.SerializeToString()).run(feeds)
+    for node in rounding, stft:
+        value = np.asarray(ours[node.output[0]])
+        graph.initializer.append(onnx.numpy_helper.from_array(value, node.output[0]))
+        graph.node.remove(node)
+    for actual, expected in zip(ours.values(), by_onnxruntime(model, feeds)[:2], strict=False):
+        assert zoo.least_cosine(actual, expected) > cosine

@@ -185,7 +185,7 @@ def from_text_pipeline(vectorizer, texts, labels, zipmap=True):
 
 
 def lstm(unrolled=False):
-    """A tagger of 100 steps, by torch's default exporter: as one LSTM node, or step by step."""
+    """A tagger of 100 steps: one LSTM node from torch's default exporter, or traced step by step."""
     import torch
 
     class Tagger(torch.nn.Module):
@@ -204,7 +204,7 @@ def lstm(unrolled=False):
             return self.tags(torch.stack([hidden for hidden, _ in states[1:]], 1))
 
     torch.manual_seed(0)
-    return exported(Tagger(), (torch.zeros(1, 100, 128),), input_names=["x"], dynamo=True)
+    return exported(Tagger(), (torch.zeros(1, 100, 128),), input_names=["x"], dynamo=not unrolled)
 
 
 def series():

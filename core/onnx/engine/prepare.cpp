@@ -127,8 +127,8 @@ void Compiler::check(Graph& graph, Node& node) {
 
 void Compiler::optimize(Graph& graph) {
   merge_constants(graph);
-  // The constants that are left until the first passes have run.
-  std::set<const Edge*> waiting;
+  // The nodes that are folded only once the first passes have run.
+  std::set<const Node*> waiting;
   for (Node* node : graph.nodes()) {
     for (const Attribute& attribute : node->attributes) {
       if (attribute.graph == nullptr) continue;
@@ -137,18 +137,18 @@ void Compiler::optimize(Graph& graph) {
     }
     if (!is_foldable(*node)) continue;
     if (copies_weights(*node)) {
-      waiting.insert(node->output(0));
+      waiting.insert(node);
     } else {
       fold(graph, *node);
     }
   }
   run_passes(graph, kFirstPasses);
   for (Node* node : graph.nodes()) {
-    const bool has_waited = waiting.contains(node->output(0)) ||
-                            std::any_of(node->inputs.begin(), node->inputs.end(),
-                                        [&](const Edge* edge) { return waiting.contains(edge); });
-    if (!has_waited || !is_foldable(*node)) continue;
-    waiting.insert(node->output(0));
+    if (!waiting.contains(node) || !is_foldable(*node)) continue;
+    for (const Edge* edge : node->outputs) {
+      if (edge == nullptr) continue;
+      for (const Node* next : edge->consumers) waiting.insert(next);
+    }
     fold(graph, *node);
   }
   run_passes(graph, kPasses);

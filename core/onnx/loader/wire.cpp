@@ -12,7 +12,7 @@ void append_varint(std::string& out, uint64_t value) {
 
 void damaged(const char* reason) { throw Damaged(reason); }
 
-void append_field(std::string& out, uint32_t number, std::string_view bytes) {
+[[gnu::cold]] void append_field(std::string& out, uint32_t number, std::string_view bytes) {
   append_varint(out, uint64_t{number} << 3 | Field::kBytes);
   append_varint(out, bytes.size());
   out += bytes;

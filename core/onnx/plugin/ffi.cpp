@@ -57,13 +57,14 @@ Owned make_map(std::span<const Owned> items) {
   return invoke(ferrule_map_create, values_of(items), items.size());
 }
 
-Owned make_module(const std::string& signature, std::span<const ferrule_implementation> functions) {
+[[gnu::cold]] Owned make_module(const std::string& signature,
+                                std::span<const ferrule_implementation> functions) {
   std::vector<const ferrule_implementation*> pointers;
   for (const ferrule_implementation& function : functions) pointers.push_back(&function);
   return invoke(ferrule_module_create, signature.c_str(), pointers.data(), pointers.size());
 }
 
-Owned make_ballast(size_t bytes) {
+[[gnu::cold]] Owned make_ballast(size_t bytes) {
   const Owned weight = make_int(static_cast<int64_t>(bytes));
   const Owned ballast = invoke(ferrule_function_lookup, "ferrule.ballast");
   return invoke(ferrule_function_call, ballast.object(), &*weight, 1);
@@ -91,7 +92,7 @@ std::string as_utf8(std::string_view bytes) {
   return out;
 }
 
-std::string quote(std::string_view text) {
+[[gnu::cold]] std::string quote(std::string_view text) {
   constexpr char kDigits[] = "0123456789abcdef";
   std::string out = "\"";
   for (const char letter : as_utf8(text)) {

@@ -65,7 +65,7 @@ Owned accept(void* /*context*/, Arguments /*arguments*/) { return {}; }
 
 }  // namespace
 
-Runner::Runner(const ferrule_value& module)
+[[gnu::cold]] Runner::Runner(const ferrule_value& module)
     : module_(retain(module)),
       model_(Model::of(module)),
       session_(model_),
@@ -162,7 +162,8 @@ Owned Runner::results() {
   return session_.results();
 }
 
-std::vector<double> Runner::profile(const ferrule_value& module, Arguments inputs, int repeat) {
+[[gnu::cold]] std::vector<double> Runner::profile(const ferrule_value& module, Arguments inputs,
+                                                  int repeat) {
   require(repeat > 0, "repeat must be positive");
   Runner runner(module);
   for (size_t i = 0; i < inputs.size(); i += 2) runner.set_input(inputs[i], inputs[i + 1]);

@@ -3,7 +3,7 @@
 
 namespace ferrule::onnx {
 
-Session::Session(const Model& model)
+[[gnu::cold]] Session::Session(const Model& model)
     : model_(model), frame_(model.program, workspace_), outputs_(model.outputs.size()) {
   workspace_.threads = model.threads;
   std::set<std::string> seen;

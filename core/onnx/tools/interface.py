@@ -8,7 +8,7 @@ Json = dict[str, Any]
 
 
 def _typed(name: str, kind: Any, doc: str = "", **default: Any) -> Json:
-    return {"name": name, "type": kind, "doc": doc, **default}
+    return {"name": name, "type": kind, **({"doc": doc} if doc else {}), **default}
 
 
 def _function(name: str, doc: str, params: list[Json], result: Any = "none", **more: Any) -> Json:

@@ -30,9 +30,9 @@ def in_direction(actual, expected):
 
 
 def as_sound(actual, expected):
-    """Kokoro reads the phase of rounding noise, so its samples differ; test_kokoro has more."""
+    """A last bit can change Kokoro's samples and their number; test_kokoro compares them."""
     [ours], [theirs] = map(np.asarray, actual.values()), expected
-    assert ours.shape == theirs.shape
+    assert abs(ours.size / theirs.size - 1) < 0.1
     assert np.isfinite(ours).all()
 
 

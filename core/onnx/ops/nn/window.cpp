@@ -58,7 +58,7 @@ Dims Window::output_shape(int64_t batch, int64_t channels, bool channels_last) c
   return shape;
 }
 
-WindowAttributes::WindowAttributes(const Node& node)
+[[gnu::cold]] WindowAttributes::WindowAttributes(const Node& node)
     : padding_(node.get_string("auto_pad", "").empty()
                    ? Padding::given
                    : static_cast<Padding>(node.get_choice(

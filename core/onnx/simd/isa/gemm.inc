@@ -134,7 +134,8 @@ void multiply_row(const Tile& tile) {
         const Vec factor = splat(a[p * part + k]);
         const float* row = b + (p * part + k) * kWidth;
         FERRULE_UNROLL
-        for (int v = 0; v < kVectors; ++v) sums[p][v] = fma(factor, load(row + v * kLanes), sums[p][v]);
+        for (int v = 0; v < kVectors; ++v)
+          sums[p][v] = fma(factor, load(row + v * kLanes), sums[p][v]);
       }
     }
     for (int64_t k = part * kParts; k < length; ++k) {
@@ -146,25 +147,29 @@ void multiply_row(const Tile& tile) {
   }
   Vec results[kVectors];
   FERRULE_UNROLL
-  for (int v = 0; v < kVectors; ++v) results[v] = (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]);
+  for (int v = 0; v < kVectors; ++v)
+    results[v] = (sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v]);
   finish<kVectors>(tile, results, 1);
 }
 
 /** Transposes a block of at most one vector each way. */
 void transpose_block(const float* x, int64_t x_stride, float* y, int64_t y_stride, int64_t rows,
                      int64_t columns) {
+  // AVX-512's masks cost nothing, so it needs no second form for whole vectors.
+  constexpr bool kMasks = kLanes == 16;
   Vec block[kLanes];
   FERRULE_UNROLL
   for (int i = 0; i < kLanes; ++i) {
-    block[i] = i >= rows           ? Vec{}
-               : columns == kLanes ? load(x + i * x_stride)
-                                   : load(x + i * x_stride, columns);
+    block[i] = i >= rows                      ? Vec{}
+               : !kMasks && columns == kLanes ? load(x + i * x_stride)
+                                              : load(x + i * x_stride, columns);
   }
   zip_rounds(block);
   FERRULE_UNROLL
   for (int j = 0; j < kLanes; ++j) {
     if (j >= columns) break;
-    rows == kLanes ? store(y + j * y_stride, block[j]) : store(y + j * y_stride, block[j], rows);
+    !kMasks&& rows == kLanes ? store(y + j * y_stride, block[j])
+                             : store(y + j * y_stride, block[j], rows);
   }
 }
 
@@ -194,9 +199,10 @@ constexpr int width(int vectors) noexcept {
   {multiply_tile<rows, 1>, multiply_tile<rows, 2>, multiply_tile<rows, width(3)>, \
    multiply_tile<rows, width(4)>}
 
-const GemmKernels kGemm = {kLanes,
-                           kTileVectors,
-                           {FERRULE_TILES(1), FERRULE_TILES(2), FERRULE_TILES(3), FERRULE_TILES(4),
-                            FERRULE_TILES(5), FERRULE_TILES(6)},
-                           {multiply_row<1>, multiply_row<2>, multiply_row<width(3)>, multiply_row<width(4)>},
- transpose};
+const GemmKernels kGemm = {
+    kLanes,
+    kTileVectors,
+    {FERRULE_TILES(1), FERRULE_TILES(2), FERRULE_TILES(3), FERRULE_TILES(4), FERRULE_TILES(5),
+     FERRULE_TILES(6)},
+    {multiply_row<1>, multiply_row<2>, multiply_row<width(3)>, multiply_row<width(4)>},
+    transpose};

@@ -88,7 +88,8 @@ FERRULE_INLINE void finish_columns(const IntegerResults& block, int64_t column) 
                             to_code(real, block.low, block.high, block.zero), lanes);
     } else {
       if (block.addend != nullptr) real += load_some<kPartial>(block.addend + at, lanes);
-      const Vec result = kResult == Result::kFloats ? clamp(real, block.low, block.high) : (Vec)whole;
+      const Vec result =
+          kResult == Result::kFloats ? clamp(real, block.low, block.high) : (Vec)whole;
       store_some<kPartial>(static_cast<float*>(block.y) + at, result, lanes);
     }
   }

@@ -90,36 +90,38 @@ FERRULE_INLINE Vec silu(Vec x) { return x * sigmoid(x); }
 /** The size up to which multiples of pi's parts are exact. */
 constexpr float kLargestAngle = 8192;
 
-/** sin(x), or with `kCosine` cos(x). */
-template <bool kCosine>
-FERRULE_INLINE Vec sine(Vec x) {
+/** sin(x + lead * pi), for a `lead` of 0 or a half. */
+FERRULE_INLINE Vec sine(Vec x, float lead) {
   const Vec rounder = splat(12582912.0f);
-  const Vec shifted = (kCosine ? fma(x, splat(0.318309886f), splat(0.5f)) : x * 0.318309886f) + rounder;
-  const Vec turns = shifted - rounder - (kCosine ? 0.5f : 0.0f);
+  const Vec shifted = fma(x, splat(0.318309886f), splat(lead)) + rounder;
+  const Vec turns = shifted - rounder - lead;
   constexpr float kPi[] = {0x1.92p+1f, 0x1.fb4p-11f, 0x1.444p-23f, 0x1.68c234p-38f};
   FERRULE_UNROLL
   for (const float part : kPi) x = fma(turns, splat(-part), x);
-  constexpr float kOverX[] = {1.0f / 6227020800, -1.0f / 39916800, 1.0f / 362880, -1.0f / 5040,
-                              1.0f / 120,        -1.0f / 6,        1.0f};  // Taylor's; |x| <= pi / 2
+  constexpr float kOverX[] = {
+      1.0f / 6227020800.0f, -1.0f / 39916800.0f, 1.0f / 362880, -1.0f / 5040,
+      1.0f / 120,           -1.0f / 6,           1.0f};  // Taylor's; |x| <= pi / 2
   const Vec value = clamp(x * polynomial(x * x, kOverX), -1, 1);
   return (Vec)((Words)value ^ (Words)shifted << 31);
 }
 
-template <bool kCosine>
-void sines(const float* x, float* y, int64_t count) {
+__attribute__((noinline)) void sines(const float* x, float* y, int64_t count, float lead) {
   for (int64_t i = 0; i < count; i += kLanes) {
     const bool whole = count - i >= kLanes;
     const Vec angles = whole ? load(x + i) : load(x + i, count - i);
-    Vec values = sine<kCosine>(angles);
+    Vec values = sine(angles, lead);
     if (any_of(magnitude(angles) > kLargestAngle)) {
       for (int lane = 0; lane < kLanes; ++lane) {
         if (!(__builtin_fabsf(angles[lane]) > kLargestAngle)) continue;
-        values[lane] = kCosine ? __builtin_cosf(angles[lane]) : __builtin_sinf(angles[lane]);
+        values[lane] = lead != 0 ? __builtin_cosf(angles[lane]) : __builtin_sinf(angles[lane]);
       }
     }
     whole ? store(y + i, values) : store(y + i, values, count - i);
   }
 }
+
+void sin(const float* x, float* y, int64_t count) { sines(x, y, count, 0); }
+void cos(const float* x, float* y, int64_t count) { sines(x, y, count, 0.5f); }
 
 template <Vec (*kFunction)(Vec)>
 void map(const float* x, float* y, int64_t count) {
@@ -130,5 +132,5 @@ void map(const float* x, float* y, int64_t count) {
 
 }  // namespace
 
-const MathKernels kMath = {map<exp>,  map<erf>,       map<tanh>, map<sigmoid>,
-                           map<gelu>, map<gelu_tanh>, map<silu>, sines<false>, sines<true>};
+const MathKernels kMath = {map<exp>,       map<erf>,  map<tanh>, map<sigmoid>, map<gelu>,
+                           map<gelu_tanh>, map<silu>, sin,       cos};

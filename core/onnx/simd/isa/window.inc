@@ -47,7 +47,12 @@ FERRULE_INLINE void combine_pixels(const WindowRun& run, int64_t pixel) {
   for (; channel + kLanes <= run.channels; channel += kLanes) {
     combine_vector<kHow, kPixels, false>(run, pixel, channel);
   }
-  if (channel < run.channels) combine_vector<kHow, kPixels, true>(run, pixel, channel);
+  if (channel == run.channels) return;
+  // Without masks, a partial vector takes much code, so its pixels go one by one.
+  constexpr int kTogether = kLanes > 4 ? kPixels : 1;
+  _Pragma("GCC unroll 1") for (int p = 0; p < kPixels; p += kTogether) {
+    combine_vector<kHow, kTogether, true>(run, pixel + p, channel);
+  }
 }
 
 template <Combine kHow>
