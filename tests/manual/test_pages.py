@@ -7,10 +7,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import from_debian
 import onnx
 import pytest
-
-from examples import from_debian
 
 ROOT = Path(__file__).parents[2]
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
