@@ -185,7 +185,7 @@ def from_text_pipeline(vectorizer, texts, labels, zipmap=True):
 
 
 def lstm(unrolled=False):
-    """A tagger of 100 steps: one LSTM node from torch's default exporter, or traced step by step."""
+    """A tagger of 100 steps: one LSTM node from torch's default exporter, or traced unrolled."""
     import torch
 
     class Tagger(torch.nn.Module):

@@ -61,7 +61,8 @@ void Frame::heed_stop() {
   // Asking runs code of the host, which may have to wait for a lock.
   constexpr double kSecondsPerPoll = 0.01;
   bool stops = workspace_.stop != nullptr && ferrule_stop_requested(workspace_.stop) != 0;
-  if ((workspace_.until_poll -= kWorkPerStep) < 0) {
+  workspace_.until_poll -= kWorkPerStep;
+  if (workspace_.until_poll < 0) {
     workspace_.until_poll = kWorkPerPoll;
     const double time = now(), due = workspace_.next_poll;
     if (time >= due) workspace_.next_poll = time + kSecondsPerPoll;
