@@ -66,39 +66,38 @@ void PaddedImages::fill(const Context& context, const T* x, int64_t count, T pad
   const int64_t channels = shape_.channels, width = window.input.back();
   const int64_t line = extents_.back() * channels, before = window.pads_before.back() * channels;
   const int64_t lines = count * extents_.product(0, last_axis);
-  context.parallel_for(
-      lines, static_cast<double>(line * sizeof(T)) / 32, [&](int64_t first, int64_t last) {
-        for (int64_t index = first; index < last; ++index) {
-          T* to = y + index * line;
-          int64_t rest = index, pixel = 0, stride = width;
-          bool inside = true;
-          for (int axis = last_axis - 1; axis >= 0; --axis) {
-            const int64_t at = rest % extents_[axis] - window.pads_before[axis];
-            inside = inside && at >= 0 && at < window.input[axis];
-            pixel += at * stride;
-            stride *= window.input[axis];
-            rest /= extents_[axis];
-          }
-          if (!inside) {
-            std::fill_n(to, line, padding);
-            continue;
-          }
-          std::fill_n(to, before, padding);
-          std::fill(to + before + width * channels, to + line, padding);
-          to += before;
-          const T* image = x + rest * shape_.input_pixels * channels;
-          if (channels_last_ || channels == 1) {
-            std::copy_n(image + pixel * channels, width * channels, to);
-          } else if (channels > 4) {
-            transpose(image + pixel, shape_.input_pixels, to, channels, channels, width);
-          } else {
-            for (int64_t c = 0; c < channels; ++c) {
-              const T* from = image + c * shape_.input_pixels + pixel;
-              for (int64_t j = 0; j < width; ++j) to[j * channels + c] = from[j];
-            }
-          }
+  context.parallel_for(lines, static_cast<double>(line) / 8, [&](int64_t first, int64_t last) {
+    for (int64_t index = first; index < last; ++index) {
+      T* to = y + index * line;
+      int64_t rest = index, pixel = 0, stride = width;
+      bool inside = true;
+      for (int axis = last_axis - 1; axis >= 0; --axis) {
+        const int64_t at = rest % extents_[axis] - window.pads_before[axis];
+        inside = inside && at >= 0 && at < window.input[axis];
+        pixel += at * stride;
+        stride *= window.input[axis];
+        rest /= extents_[axis];
+      }
+      if (!inside) {
+        std::fill_n(to, line, padding);
+        continue;
+      }
+      std::fill_n(to, before, padding);
+      std::fill(to + before + width * channels, to + line, padding);
+      to += before;
+      const T* image = x + rest * shape_.input_pixels * channels;
+      if (channels_last_ || channels == 1) {
+        std::copy_n(image + pixel * channels, width * channels, to);
+      } else if (channels > 4) {
+        transpose(image + pixel, shape_.input_pixels, to, channels, channels, width);
+      } else {
+        for (int64_t c = 0; c < channels; ++c) {
+          const T* from = image + c * shape_.input_pixels + pixel;
+          for (int64_t j = 0; j < width; ++j) to[j * channels + c] = from[j];
         }
-      });
+      }
+    }
+  });
 }
 
 template void PaddedImages::fill(const Context&, const float*, int64_t, float, float*) const;
