@@ -12,6 +12,8 @@
 
 namespace ferrule::detail {
 
+constexpr int kMostMatDims = 32;
+
 /// The dtypes of CV_8U to CV_16F.
 constexpr DLDataType kMatDepths[] = {
     dtype_of<std::uint8_t>, dtype_of<std::int8_t>, dtype_of<std::uint16_t>, dtype_of<std::int16_t>,
@@ -58,14 +60,14 @@ inline cv::Mat to_mat(NDArray array) {
   const std::size_t size = tensor.dtype.bits / 8U;
   const bool has_channels = tensor.ndim == 3 && tensor.shape[2] > 0 && tensor.shape[2] <= CV_CN_MAX;
   const int dims = tensor.ndim - has_channels;
-  if (dims < 1 || dims > CV_MAX_DIM) {
+  if (dims < 1 || dims > kMostMatDims) {
     raise(FERRULE_KIND_TYPE, {"a cv::Mat cannot have rank ", std::to_string(tensor.ndim)});
   }
   if (reinterpret_cast<std::uintptr_t>(tensor.data) % size != 0) {
     raise(FERRULE_KIND_TYPE, {"the array is misaligned"});
   }
-  int sizes[CV_MAX_DIM];
-  std::size_t steps[CV_MAX_DIM];
+  int sizes[kMostMatDims];
+  std::size_t steps[kMostMatDims];
   for (int axis = 0; axis < dims; ++axis) {
     if (tensor.shape[axis] > INT_MAX) {
       raise(FERRULE_KIND_VALUE, {"an extent of a cv::Mat must be less than 2^31"});
@@ -90,8 +92,8 @@ inline NDArray from_mat(cv::Mat mat, bool always_channels) {
   if (mat.depth() >= static_cast<int>(std::size(kMatDepths))) {
     raise(FERRULE_KIND_TYPE, {"no dtype is known for the depth ", std::to_string(mat.depth())});
   }
-  std::int64_t shape[CV_MAX_DIM + 1] = {};
-  std::int64_t strides[CV_MAX_DIM + 1] = {};
+  std::int64_t shape[kMostMatDims + 1] = {};
+  std::int64_t strides[kMostMatDims + 1] = {};
   int rank = std::max(mat.dims, 2);
   for (int axis = 0; axis < mat.dims; ++axis) {
     shape[axis] = mat.size[axis];

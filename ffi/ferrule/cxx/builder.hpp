@@ -23,8 +23,38 @@ class EnumBuilder {
   detail::TypeEntry& entry_;
 };
 
-/// Lists the fields of a record or of options, which are passed by value.
-template <typename T, bool IsOptions = false>
+namespace detail {
+
+/// Adds a data member of T as a field. If it `MayBeEmpty`, it crosses as an optional.
+template <typename T, bool MayBeEmpty, typename Member, typename Base>
+void add_field(TypeEntry& entry, const char* name, Member Base::* member, const char* doc) {
+  static_assert(!Converter<Member>::kBorrows, "Ferrule: a record's field must own its contents");
+  struct Access final : Field {
+    explicit Access(Member Base::* member) : member(member) {}
+    Value get(const void* record) const override {
+      const Member& field = static_cast<const T*>(record)->*member;
+      if constexpr (MayBeEmpty) {
+        if (!field) return {};
+      }
+      return Converter<Member>::to(field);
+    }
+    void set(void* record, const ferrule_value& value) const override {
+      Member& field = static_cast<T*>(record)->*member;
+      if constexpr (MayBeEmpty) {
+        if (value.tag == FERRULE_NONE) return void(field = {});
+      }
+      field = Converter<Member>::from(value);
+    }
+    Member Base::* member;
+  };
+  using Declared = std::conditional_t<MayBeEmpty, std::optional<Member>, Member>;
+  Definition::add_field(entry, name, new Access(member), Converter<Declared>::kInfo, doc);
+}
+
+}  // namespace detail
+
+/// Lists the fields of a record, which is passed by value.
+template <typename T>
 class RecordBuilder {
  public:
   explicit RecordBuilder(detail::TypeEntry& entry) : entry_(entry) {}
@@ -32,34 +62,27 @@ class RecordBuilder {
   /// Adds a field.
   template <typename Member, typename Base>
   RecordBuilder& field(const char* name, Member Base::* member, const char* doc = nullptr) {
-    using Converter = detail::Converter<Member>;
-    static_assert(!Converter::kBorrows, "Ferrule: a record's field must own its contents");
-    // An option that is a pointer or a function is usually empty at first.
+    detail::add_field<T, false>(entry_, name, member, doc);
+    return *this;
+  }
+
+ private:
+  detail::TypeEntry& entry_;
+};
+
+/// Lists the fields of options.
+template <typename T>
+class OptionsBuilder {
+ public:
+  explicit OptionsBuilder(detail::TypeEntry& entry) : entry_(entry) {}
+
+  /// Adds an option. One that is a shared pointer or a function may be empty.
+  template <typename Member, typename Base>
+  OptionsBuilder& field(const char* name, Member Base::* member, const char* doc = nullptr) {
     constexpr bool kMayBeEmpty =
-        IsOptions &&
-        (detail::kIsSharedPointer<Member> || Converter::kInfo.kind == detail::TypeInfo::kFunction ||
-         std::is_same_v<Member, PackedFunc>);
-    struct Access final : detail::Field {
-      explicit Access(Member Base::* member) : member(member) {}
-      Value get(const void* record) const override {
-        const Member& field = static_cast<const T*>(record)->*member;
-        if constexpr (kMayBeEmpty) {
-          if (!field) return {};
-        }
-        return Converter::to(field);
-      }
-      void set(void* record, const ferrule_value& value) const override {
-        Member& field = static_cast<T*>(record)->*member;
-        if constexpr (kMayBeEmpty) {
-          if (value.tag == FERRULE_NONE) return void(field = {});
-        }
-        field = Converter::from(value);
-      }
-      Member Base::* member;
-    };
-    using Declared = std::conditional_t<kMayBeEmpty, std::optional<Member>, Member>;
-    detail::Definition::add_field(entry_, name, new Access(member),
-                                  detail::Converter<Declared>::kInfo, doc);
+        detail::kIsSharedPointer<Member> || std::is_same_v<Member, PackedFunc> ||
+        detail::Converter<Member>::kInfo.kind == detail::TypeInfo::kFunction;
+    detail::add_field<T, kMayBeEmpty>(entry_, name, member, doc);
     return *this;
   }
 
@@ -144,13 +167,13 @@ class ModuleBuilder {
   /// Registers a struct as options: callers name only the fields that are to differ from T{}'s. A
   /// later version may add fields.
   template <typename T, typename... Extra>
-  RecordBuilder<T, true> options(const char* name, const Extra&... extra) {
+  OptionsBuilder<T> options(const char* name, const Extra&... extra) {
     static_assert(std::is_default_constructible_v<T>,
                   "Ferrule: options need a default constructor");
     auto& entry = module_.add_type(detail::registration<T>, "options", name, "fields", {extra...});
     detail::registration<T>.create = []() -> void* { return new T(); };
     detail::registration<T>.destroy_options = detail::destroy<T>;
-    return RecordBuilder<T, true>(entry);
+    return OptionsBuilder<T>(entry);
   }
 
   /// Registers a class. One that derives from NDArray or Array becomes a subclass of the array type

@@ -16,7 +16,7 @@ struct Option;
 class arg {
  public:
   /// The text must last until the definition that it is passed to returns.
-  FERRULE_COLD_ explicit arg(const char* name, const char* doc = nullptr) noexcept
+  explicit FERRULE_COLD_ arg(const char* name, const char* doc = nullptr) noexcept
       : name_(name), doc_(doc) {}
   arg(const arg&) = default;
   arg& operator=(const arg&) = default;
