@@ -41,7 +41,7 @@ def assert_adds(name, lines):
         ("c", "ferrule.h", "LOAD_MAPPED 1u", "LOAD_MAPPED 2u", "FERRULE_LOAD_MAPPED"),
         ("c", "ferrule.h", "uint64_t view_arguments", "uint32_t view_arguments", "view_arguments"),
         ("c", "onnx.h", "onnx_index(int64_t", "onnx_index(int32_t", "ferrule_onnx_index"),
-        ("c", "ferrule.h", "FERRULE_ERROR = 42", "FERRULE_ERROR = 42, FERRULE_SET", None),
+        ("c", "ferrule.h", "FERRULE_ERROR = 42", "FERRULE_ERROR = 42, FERRULE_NEW", None),
         ("cpp", "cxx/array.hpp", "NDArray copy() const", "NDArray copy()", "NDArray::copy"),
         ("cpp", "cxx/array.hpp", "flip(int axis)", "flip(int axis, bool = false)", None),
     ],

@@ -77,6 +77,28 @@ TEST_F(Suite, stopped_wait) {
   EXPECT_EQ(call<int>("Worker.count", worker), 1);
 }
 
+TEST_F(Suite, a_stopped_waiter_passes_up_a_guard_that_comes_free) {
+  const fr::Value worker = call("Worker");
+  const fr::Value gate = call("Gate");
+  auto holder = in_background([&] { call("Worker.hold", worker, gate); });
+  call("Gate.wait_for", gate, 1);
+  // A wait first says so to this hook, which stops it and lets the holder go.
+  static std::function<void()> on_wait;
+  const fr::StopSource source;
+  on_wait = [&] {
+    source.request();
+    call("Gate.open", gate);
+    holder.get();
+  };
+  void* (*pause)() = []() -> void* {
+    if (on_wait) std::exchange(on_wait, nullptr)();
+    return nullptr;
+  };
+  fr::lookup_function("ferrule.on_wait")(reinterpret_cast<std::uintptr_t>(pause), 0);
+  EXPECT_FAILS(call("Worker.add", worker, 1, source.token()), "cancelled", "Worker.add");
+  EXPECT_EQ(call<int>("Worker.count", worker), 0);
+}
+
 TEST_F(Suite, stream_items) {
   std::vector<double> tops;
   for (const auto& row : call<fr::Stream<fr::Array<float, 1>>>(

@@ -148,6 +148,10 @@ internal static class StressTests
         {
             Assert.Equal(token, exception.CancellationToken);
         }
+        catch (FerruleException exception) when (exception.Message.Contains("has changed since"))
+        {
+            // Another thread's call came between two pulls of the drain.
+        }
 
         static async Task Pull(IAsyncEnumerable<long> items, CancellationToken token)
         {

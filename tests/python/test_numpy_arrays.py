@@ -4,7 +4,9 @@ import os
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
+import ferrule
 import pytest
 
 NUMPY = {"--python-arrays": "numpy"}
@@ -106,6 +108,6 @@ def test_the_stubs_carry_dtypes(root, tmp_path, pytestconfig):
     (tmp_path / "user.py").write_text(textwrap.dedent(program))
     cache = pytestconfig.cache.mkdir("mypy")
     command = [sys.executable, "-m", "mypy", "--strict", f"--cache-dir={cache}", "user.py"]
-    env = os.environ | {"MYPYPATH": str(root)}
+    env = os.environ | {"MYPYPATH": f"{root}{os.pathsep}{Path(ferrule.__file__).parents[1]}"}
     done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout

@@ -26,7 +26,10 @@ constexpr const char* kStopped = "was in use by another thread, and the wait for
 const char* wait_in_queue(Claim& claim, bool nested, bool stoppable) {
   Guard& guard = claim.payload->guard;
   Waiter waiter(guard, claim.exclusive, nested);
-  while (!waiter.take_in_turn()) {
+  for (;;) {
+    // First, so that a call never runs on a guard that came free after it was stopped.
+    if (stoppable && ferrule_stop_requested(thread_state.stop)) return kStopped;
+    if (waiter.take_in_turn()) break;
     const char* reason = nullptr;
     if (guard.is_orphaned()) {
       reason = "was in use by another thread when the process forked";

@@ -392,7 +392,8 @@ class Reader {
     if (made.dispatch != Dispatch::kFinal && made.role != "method") {
       refuse({"only a method can be overridden"});
     }
-    if (made.async && made.role != "function" && made.role != "method" && made.role != "static" && made.role != "base") {
+    if (made.async && made.role != "function" && made.role != "method" && made.role != "static" &&
+        made.role != "base") {
       refuse({"only a function or a method can have an async form"});
     }
     if (made.role == "function" || (made.role == "constant" && !json.has("owner"))) return;

@@ -22,14 +22,16 @@ double ends(const std::vector<double>& values) { return values.front() + values.
 std::atomic<bool> polling{false};
 
 void poll(const fr::StopToken& stop) {
-  for (polling = true; !stop.requested();) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  for (polling = true; !stop.requested();)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   polling = false;
 }
 
 fr::Stream<std::int64_t> count(std::int64_t n) {
-  return fr::Stream<std::int64_t>([n, i = std::int64_t{0}]() mutable -> std::optional<std::int64_t> {
-    return i < n ? std::optional(++i) : std::nullopt;
-  });
+  return fr::Stream<std::int64_t>(
+      [n, i = std::int64_t{0}]() mutable -> std::optional<std::int64_t> {
+        return i < n ? std::optional(++i) : std::nullopt;
+      });
 }
 
 struct HostStep : fr::Trampoline<Step> {

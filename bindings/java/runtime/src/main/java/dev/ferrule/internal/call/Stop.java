@@ -4,6 +4,7 @@ import dev.ferrule.internal.jni.Jni;
 import dev.ferrule.internal.jni.Native;
 import java.nio.channels.AsynchronousCloseException;
 import java.nio.channels.spi.AbstractInterruptibleChannel;
+import java.util.concurrent.CancellationException;
 
 /**
  * The token of one stoppable call, and of those that its callbacks make.
@@ -49,7 +50,10 @@ public final class Stop extends AbstractInterruptibleChannel {
     Stop outer = current();
     long own = Jni.stopToken();
     try {
-      if (publish(own) || Thread.currentThread().isInterrupted()) {
+      if (publish(own)) {
+        throw new CancellationException("the call was stopped before it began");
+      }
+      if (Thread.currentThread().isInterrupted()) {
         Native.ferrule_stop_request(own);
       }
       CURRENT.set(this);
