@@ -16,7 +16,7 @@ template <int... Extent>
 struct EigenExtents {
   static_assert(Eigen::Dynamic == -1);
   static constexpr int kRank = sizeof...(Extent);
-  static constexpr std::int64_t shape[] = {Extent...};
+  static constexpr std::int64_t shape[kRank] = {Extent...};
 };
 
 /// What all that hold a plain matrix type's elements share. A const Element is read-only.

@@ -73,6 +73,7 @@ TEST_F(Suite, stopped_wait) {
   EXPECT_FAILS(reader.get(), "cancelled", "Worker.count: this Worker was in use");
   EXPECT_FAILS(writer.get(), "cancelled", "Worker.add");
   call("Gate.open", gate);
+  holder.get();
   patient.get();
   EXPECT_EQ(call<int>("Worker.count", worker), 1);
 }
@@ -208,6 +209,7 @@ TEST_F(Suite, stops_at_random_moments) {
         });
         const fr::StopScope scope(source.token());
         const auto result = fr::try_call(act, random());
+        stopper.wait();
         if (result || result.error().kind() == "cancelled") continue;
         ASSERT_NE(std::string(result.error().what()).find("has changed"), std::string::npos);
       }

@@ -83,7 +83,7 @@ TEST_F(Suite, durations) {
                "argument 'value': the duration is no whole");
   EXPECT_FAILS(call("echo_milliseconds", 1e17), "overflow", "range");
   EXPECT_FAILS(call("echo_milliseconds", NAN), "overflow", "range");
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): it is to repeat.
   for (int round = 0; round < 2000; ++round) {
     const std::chrono::nanoseconds time(static_cast<std::int64_t>(random()) >> (13 + round % 50));
     ASSERT_EQ(call<std::chrono::nanoseconds>("echo_seconds", time), time);
@@ -136,7 +136,7 @@ TEST_F(Suite, options) {
 
 TEST_F(Suite, number_lists) {
   // A block is accepted, converted or refused just as its numbers are one by one.
-  std::mt19937_64 random(2);
+  std::mt19937_64 random(2);  // NOLINT(bugprone-random-generator-seed): it is to repeat.
   const auto outcome = [&](const char* function, const fr::Value& list) -> std::string {
     auto result =
         fr::try_call([&] { return fr::lookup_function("ferrule.literal")(call(function, list)); });

@@ -19,7 +19,7 @@ std::uint64_t address_of(const void* data) { return reinterpret_cast<std::uintpt
 
 /// What C++ sees of an argument: where it lies, and a copy.
 template <typename Parameter>
-auto inspect(Parameter matrix) {
+auto inspect(Parameter matrix) {  // NOLINT(performance-unnecessary-value-param): as users write it.
   return std::pair(address_of(matrix.data()), matrix.eval());
 }
 

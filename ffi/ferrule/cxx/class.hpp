@@ -63,6 +63,7 @@ class ClassBuilder {
   ClassBuilder& init(const Extra&... extra) {
     static_assert(!std::is_abstract_v<T>,
                   "Ferrule: an abstract class needs a trampoline that overrides each pure method");
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): the author chose these types.
     const auto create = [](Params... args) {
       if constexpr (std::is_abstract_v<T>) {
         return detail::Created<Class, T>{};

@@ -137,7 +137,7 @@ struct CustomConverter {
     }
     if constexpr (kHasShape<Custom>) {
       constexpr TypeInfo kAs = Converter<As>::kInfo;
-      static_assert(static_cast<int>(std::extent_v<decltype(Custom::shape)>) ==
+      static_assert(static_cast<int>(sizeof Custom::shape / sizeof *Custom::shape) ==
                         (kAs.kind == TypeInfo::kList ? 1 : kAs.rank),
                     "Ferrule: a Convert's shape has one extent for each axis, or one for a list");
       info.extents = Custom::shape;

@@ -95,6 +95,7 @@ struct Thunk<F, Policy, std::index_sequence<I...>, R, A...> {
         : HeldArgument<I, A>(argument(args, I, stage))... {}
   };
 
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the author chose these types.
   static R invoke(F& function, int& stage, A... args) {
     stage = kRunning;
     if constexpr (std::is_member_pointer_v<F>) {
