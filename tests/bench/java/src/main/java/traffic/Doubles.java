@@ -13,6 +13,7 @@ import org.openjdk.jmh.annotations.State;
 @State(Scope.Thread)
 public class Doubles {
   double[] array = new Random(1).doubles(1_000_000).toArray();
+  double[] target = new double[array.length];
   List<Double> boxed = Arrays.stream(array).boxed().toList();
 
   @Setup
@@ -33,8 +34,10 @@ public class Doubles {
     return LongcallsModule.last(boxed);
   }
 
+  /** Into an array that exists, since a new one would mostly measure the collector. */
   @Benchmark
   public double[] copy() {
-    return array.clone();
+    System.arraycopy(array, 0, target, 0, array.length);
+    return target;
   }
 }
