@@ -1,7 +1,7 @@
 /**
  * Instances that are derived, shared, borrowed or subclassed by a host. A module needs this header
  * only to define such classes: a caller uses them through ferrule.h alone. The conventions are that
- * header's, and docs/objects.md has the rules. It came with ABI version 2.
+ * header's, and docs/reference/objects.md has the rules. It came with ABI version 2.
  */
 #ifndef FERRULE_OBJECTS_H_
 #define FERRULE_OBJECTS_H_

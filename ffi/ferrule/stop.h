@@ -1,6 +1,6 @@
 /**
- * Stopping a long call. The conventions are those of ferrule.h, and docs/long-calls.md has the
- * rules. It came with ABI version 2.
+ * Stopping a long call. The conventions are those of ferrule.h, and docs/reference/long-calls.md
+ * has the rules. It came with ABI version 2.
  *
  * A token is no argument. A caller makes it its thread's token around a call, and the callee asks
  * for that. So a function can become stoppable without a change to its prototype.

@@ -33,7 +33,7 @@ FIXTURES = Path(os.environ["FERRULE_FIXTURES"])
 
 
 def blocks(language, page="csharp.md"):
-    manual = (CHECKOUT / "docs" / page).read_text()
+    manual = (CHECKOUT / "docs/reference" / page).read_text()
     return re.findall(rf"^```{language}\n(.*?)^```", manual, re.DOTALL | re.MULTILINE)
 
 

@@ -12,7 +12,7 @@ import onnx
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
+PAGES = ["README.md", *sorted(str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md"))]
 COMPILERS = {"c": ["cc", "-std=c99"], "cpp": ["c++", "-std=c++17"]}
 AFFINE = """<ir_version: 10, opset_import: ["" : 21]>
 affine (float[N, 2] x) => (float[N, 2] y) <float two = {2}, float one = {1}> {
@@ -26,13 +26,13 @@ JAVA = "java/src/test/java/dev/ferrule/tests"
 #: For the pages that other suites run: the file that does, and how many blocks of each language.
 ELSEWHERE = {
     "README.md": ("packaging/test_examples.py", {"cpp": 1, "python": 1, "java": 1, "csharp": 1}),
-    "docs/csharp.md": ("csharp/run.py", {"cpp": 1, "csharp": ALL}),
-    "docs/java.md": (f"{JAVA}/DocsTest.java", {"cpp": 1, "java": ALL}),
-    "docs/java-arrays.md": (f"{JAVA}/arrays/ArrayCompileTest.java", {"java": ALL}),
-    "docs/models.md": ("onnx/test_manual.py", {"python": ALL, "c": ALL, "cpp": ALL, "cmake": 1}),
-    "docs/packaging.md": ("packaging/test_manual.py", {"sh": 1, "toml": 1}),
-    "docs/publishing.md": ("packaging/test_registries.py", {"sh": 1}),
-    "docs/python.md": ("python/test_manual.py", {"python": ALL}),
+    "docs/reference/csharp.md": ("csharp/run.py", {"cpp": 1, "csharp": ALL}),
+    "docs/reference/java.md": (f"{JAVA}/DocsTest.java", {"cpp": 1, "java": ALL}),
+    "docs/reference/java-arrays.md": (f"{JAVA}/arrays/ArrayCompileTest.java", {"java": ALL}),
+    "docs/reference/models.md": ("onnx/test_manual.py", {"python": ALL, "c": ALL, "cpp": ALL, "cmake": 1}),
+    "docs/reference/packaging.md": ("packaging/test_manual.py", {"sh": 1, "toml": 1}),
+    "docs/guides/publishing.md": ("packaging/test_registries.py", {"sh": 1}),
+    "docs/reference/python.md": ("python/test_manual.py", {"python": ALL}),
 }
 #: The README's commands set a machine up, so a test cannot repeat them. These files run the same.
 SET_UP = {
@@ -116,10 +116,10 @@ def test_some_suite_runs_each_sample(page):
 @pytest.mark.parametrize(
     ("page", "block"),
     [
-        ("docs/arrays.md", "```java\nint x;\n```"),
-        ("docs/arrays.md", "```\nx = 1\n```"),
-        ("docs/python.md", "  ```python\n  x = 1\n  ```"),
-        ("docs/csharp.md", "```cpp\nint second;\n```"),
+        ("docs/reference/arrays.md", "```java\nint x;\n```"),
+        ("docs/reference/arrays.md", "```\nx = 1\n```"),
+        ("docs/reference/python.md", "  ```python\n  x = 1\n  ```"),
+        ("docs/reference/csharp.md", "```cpp\nint second;\n```"),
         ("README.md", "```sh\nferrule new project\n```"),
     ],
 )
@@ -141,5 +141,5 @@ def test_links(page):
 
 def test_each_builtin_is_documented():
     kept = re.findall(r"^([\w.]+)\(", read("tests/compatibility/baselines/builtins.txt"), re.M)
-    documented = re.findall(r"^\| `(ferrule\.\w+)\(", read("docs/signature.md"), re.MULTILINE)
+    documented = re.findall(r"^\| `(ferrule\.\w+)\(", read("docs/internals/signature.md"), re.MULTILINE)
     assert sorted(documented) == sorted(kept)

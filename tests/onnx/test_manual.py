@@ -1,4 +1,4 @@
-"""Runs the samples of docs/models.md, in order, in one folder."""
+"""Runs the samples of docs/reference/models.md, in order, in one folder."""
 
 import re
 import subprocess
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from test_native import NATIVE, build
 
-PAGE = Path(__file__).parents[2] / "docs" / "models.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/models.md"
 
 
 def samples(language):

@@ -1,4 +1,4 @@
-"""The samples in docs/packaging.md."""
+"""The samples in docs/reference/packaging.md."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-PAGE = (Path(__file__).parents[2] / "docs/packaging.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/reference/packaging.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.full

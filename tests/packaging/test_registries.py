@@ -272,9 +272,9 @@ def test_a_folder_without_packages_does_not_pass(ferrule, tmp_path):
 
 @pytest.fixture(scope="module")
 def project(run, author, tmp_path_factory, pytestconfig):
-    """The new project of docs/publishing.md, packed and checked."""
+    """The new project of docs/guides/publishing.md, packed and checked."""
     folder = tmp_path_factory.mktemp("manual")
-    page = (CHECKOUT / "docs/publishing.md").read_text(encoding="utf-8")
+    page = (CHECKOUT / "docs/guides/publishing.md").read_text(encoding="utf-8")
     (script,) = re.findall(r"^```sh\n(.*?)^```$", page, re.MULTILINE | re.DOTALL)
     env = {"FERRULE_CACHE": str(pytestconfig.cache.mkdir("ferrule")), **author}
     env["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), env["PATH"]])

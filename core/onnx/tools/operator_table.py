@@ -1,4 +1,4 @@
-"""Writes docs/operators.md from the registrations."""
+"""Writes docs/reference/operators.md from the registrations."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import eager
 import registrations
 import schemas
 
-PAGE = registrations.ROOT.parent.parent / "docs" / "operators.md"
+PAGE = registrations.ROOT.parent.parent / "docs/reference/operators.md"
 
 _INTRODUCTION = """\
 # Operators

@@ -1,4 +1,4 @@
-// The check of any value against any type. docs/signature.md says what it accepts and delivers.
+// The check of any value against any type, as docs/internals/signature.md specifies it.
 #pragma once
 
 #include "array/array.h"

@@ -1,4 +1,4 @@
-// What ties instances together: borrowing, keeping and sharing. docs/objects.md has the rules.
+// What ties instances together: borrowing, keeping and sharing. See docs/reference/objects.md.
 #pragma once
 
 #include <vector>

@@ -1,4 +1,4 @@
-// Values as bytes, and back. docs/serialization.md gives the format.
+// Values as bytes, and back. docs/reference/serialization.md gives the format.
 #pragma once
 
 #include "module/module.h"

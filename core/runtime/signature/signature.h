@@ -1,4 +1,4 @@
-// Signatures as the runtime holds them. docs/signature.md gives their JSON.
+// Signatures as the runtime holds them. docs/internals/signature.md gives their JSON.
 #pragma once
 
 #include <map>

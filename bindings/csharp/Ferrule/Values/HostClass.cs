@@ -13,7 +13,7 @@ internal sealed record Virtual(Function Method, Func<Instance, Delegate> Bind, R
     public string ShortName { get; } = Method.Name[(Method.Name.LastIndexOf('.') + 1)..];
 }
 
-/// <summary>Makes a program's own subclass known to the runtime, by the steps in docs/signature.md.</summary>
+/// <summary>Makes a program's own subclass known to the runtime, as in docs/internals/signature.md.</summary>
 /// <remarks>
 /// The object owns its instance, which refers back to it weakly. While C++ holds the instance, the
 /// runtime has a box that refers to the object strongly.

@@ -1,4 +1,4 @@
-"""An immutable description of a module, which docs/signature.md specifies.
+"""An immutable description of a module, which docs/internals/signature.md specifies.
 
 A `name` is the signature's own text, and is what the runtime is asked for. An `identifier` is the
 same name in one language, and is empty until `naming` fills it in.

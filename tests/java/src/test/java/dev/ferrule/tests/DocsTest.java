@@ -15,7 +15,7 @@ import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs the programs in docs/java.md. Each prints what the comments on its println lines say. */
+/** Runs the programs in docs/reference/java.md. Each prints what its trailing comments say. */
 class DocsTest {
   @TempDir Path folder;
 
@@ -45,7 +45,7 @@ class DocsTest {
   }
 
   private static String read(String page) throws IOException {
-    return Files.readString(Path.of(System.getProperty("ferrule.root"), "docs", page));
+    return Files.readString(Path.of(System.getProperty("ferrule.root"), "docs/reference", page));
   }
 
   /** Builds the first module of a page, and generates its wrapper. */

@@ -23,7 +23,7 @@ import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What the compiler refuses, and the programs of docs/java-arrays.md. */
+/** What the compiler refuses, and the programs of docs/reference/java-arrays.md. */
 class ArrayCompileTest {
   private static final String CLASS_PATH = System.getProperty("java.class.path");
 
@@ -92,7 +92,7 @@ class ArrayCompileTest {
 
   @Test
   void manualsSamplesRun() throws Exception {
-    Path page = Path.of(System.getProperty("ferrule.root"), "docs/java-arrays.md");
+    Path page = Path.of(System.getProperty("ferrule.root"), "docs/reference/java-arrays.md");
     List<MatchResult> samples =
         Pattern.compile("(?s)```java\n(.*?public class (\\w+).*?)```\n\n```text\n(.*?)```")
             .matcher(Files.readString(page))
