@@ -55,7 +55,7 @@ TREES = {
         (".py",),
         python_imports,
         "support signature native loading wrapping packaging languages/language"
-        " languages/python|languages/java|languages/csharp languages project commands .",
+        " languages/python|languages/java|languages/csharp languages drafting project commands .",
     ),
     "bindings/java/runtime/src/main/*/dev/ferrule": (
         (".java", ".jinja"),

@@ -29,7 +29,10 @@ ELSEWHERE = {
     "docs/reference/csharp.md": ("csharp/run.py", {"cpp": 1, "csharp": ALL}),
     "docs/reference/java.md": (f"{JAVA}/DocsTest.java", {"cpp": 1, "java": ALL}),
     "docs/reference/java-arrays.md": (f"{JAVA}/arrays/ArrayCompileTest.java", {"java": ALL}),
-    "docs/reference/models.md": ("onnx/test_manual.py", {"python": ALL, "c": ALL, "cpp": ALL, "cmake": 1}),
+    "docs/reference/models.md": (
+        "onnx/test_manual.py",
+        {"python": ALL, "c": ALL, "cpp": ALL, "cmake": 1},
+    ),
     "docs/reference/packaging.md": ("packaging/test_manual.py", {"sh": 1, "toml": 1}),
     "docs/guides/publishing.md": ("packaging/test_registries.py", {"sh": 1}),
     "docs/reference/python.md": ("python/test_manual.py", {"python": ALL}),
@@ -141,5 +144,7 @@ def test_links(page):
 
 def test_each_builtin_is_documented():
     kept = re.findall(r"^([\w.]+)\(", read("tests/compatibility/baselines/builtins.txt"), re.M)
-    documented = re.findall(r"^\| `(ferrule\.\w+)\(", read("docs/internals/signature.md"), re.MULTILINE)
+    documented = re.findall(
+        r"^\| `(ferrule\.\w+)\(", read("docs/internals/signature.md"), re.MULTILINE
+    )
     assert sorted(documented) == sorted(kept)

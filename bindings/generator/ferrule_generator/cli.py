@@ -21,6 +21,7 @@ from .support.files import NO_ROOM
 
 _PRODUCTS = listing([each.product for each in LANGUAGES.values()])
 _FLAGS_NOTE = "Other flags for the compiler and linker go after --."
+_COMPILING = ("build", "draft", "pack")
 _ANY_MODULE = "a built module, an .onnx file or a saved signature"
 
 
@@ -65,6 +66,7 @@ def _message(error: Exception) -> str:
     if isinstance(error, ModuleNotFoundError):
         advice = f"pip install --find-links dist/python 'ferrule[{installation.EXTRA}]'"
         advice = installation.CROSS_ADVICE if error.name in ("lief", "rattler") else advice
+        advice = installation.DRAFT_ADVICE if error.name == "clang" else advice
         return f"this command needs {error.name}: {advice}"
     if isinstance(error, OSError) and error.strerror and error.filename:
         return f"{error.filename2 or error.filename}: {error.strerror}"
@@ -73,14 +75,14 @@ def _message(error: Exception) -> str:
 
 def _parse(argv: list[str]) -> argparse.Namespace:
     flags: list[str] = []
-    if argv[:1] in (["build"], ["pack"]) and "--" in argv:
+    if "--" in argv and argv[0] in _COMPILING:
         argv, flags = argv[: argv.index("--")], argv[argv.index("--") + 1 :]
     parser = _parser()
     arguments, rest = parser.parse_known_args(argv)
     # argparse takes a run of positional arguments only up to the first option.
     tail = getattr(arguments, "inputs", getattr(arguments, "arguments", None))
     if rest and (tail is None or any(word.startswith("-") for word in rest)):
-        note = f" {_FLAGS_NOTE}" if arguments.command in ("build", "pack") else ""
+        note = f" {_FLAGS_NOTE}" if arguments.command in _COMPILING else ""
         parser.error(f"unrecognized arguments: {' '.join(rest)}.{note}")
     if tail is not None:
         tail.extend(rest if arguments.command == "run" else map(Path, rest))
@@ -104,6 +106,8 @@ def _parser() -> argparse.ArgumentParser:
 
     new = add("new", "write a project that builds, tests and packs")
     new.add_argument("folder", metavar="NAME", type=Path, help="the module's name and its folder")
+
+    _add_draft(add("draft", "write a module's source from a library's headers", _FLAGS_NOTE))
 
     build = add("build", "compile one module", _FLAGS_NOTE)
     build.add_argument("inputs", metavar="SOURCE", type=Path, nargs="+")
@@ -153,6 +157,23 @@ def _parser() -> argparse.ArgumentParser:
     select.add_argument("inputs", metavar="MODEL", type=Path, nargs="+")
     select.add_argument("-o", "--output", metavar="FILE", type=Path, required=True)
     return parser
+
+
+def _add_draft(draft: argparse.ArgumentParser) -> None:
+    draft.add_argument("inputs", metavar="HEADER", type=Path, nargs="+")
+    draft.add_argument("--namespace", metavar="NS", required=True, help="the global one is ::")
+    draft.add_argument("--name", required=True, help="the module's name")
+    draft.add_argument("-o", "--output", metavar="FILE", type=Path, required=True)
+    draft.add_argument("--force", action="store_true", help="replace FILE if it exists")
+    for option, summary in (("--only", "take just these"), ("--skip", "leave these out")):
+        draft.add_argument(
+            option,
+            metavar="NAME,...",
+            type=_commas,
+            action="extend",
+            help=f"{summary}, such as 'Index*' or Index::search",
+        )
+    _add_build_options(draft)
 
 
 def _add_pack(pack: argparse.ArgumentParser) -> None:

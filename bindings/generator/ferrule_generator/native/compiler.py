@@ -18,12 +18,12 @@ from .binaries import elf
 from .recipes import Recipe
 from .toolchains import Host, Language, Toolchain, linker_flag
 
-_CXX_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")
+CXX_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".C")
 #: What is linked as it is.
 LINKED_SUFFIXES = (".o", ".a")
 _HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx")
 #: What `build` takes. Headers are passed over, so that `src/*` works.
-SOURCE_SUFFIXES = (*_CXX_SUFFIXES, ".c", *LINKED_SUFFIXES, *_HEADER_SUFFIXES)
+SOURCE_SUFFIXES = (*CXX_SUFFIXES, ".c", *LINKED_SUFFIXES, *_HEADER_SUFFIXES)
 _LINKER_FLAGS = ("-Wl,", "-L", "-l")
 
 
@@ -109,7 +109,7 @@ class _Builder:
         if source.suffix in LINKED_SUFFIXES:
             return name
         language: Language
-        if source.suffix in _CXX_SUFFIXES:
+        if source.suffix in CXX_SUFFIXES:
             language, standard = "C++", [self._recipe.standard]
             unwanted = (*_LINKER_FLAGS, *(f"-std={c}{n}" for c in ("c", "gnu") for n in range(10)))
         else:

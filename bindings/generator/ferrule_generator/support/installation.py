@@ -14,6 +14,8 @@ from .files import Files, read_tree
 EXTRA = "command"
 #: How to get what building for other targets, and reading their binaries, needs.
 CROSS_ADVICE = "install Ferrule with its extra `cross`, as `pip install '.[cross]'` does in a clone"
+#: How to get what `draft` needs.
+DRAFT_ADVICE = CROSS_ADVICE.replace("cross", "draft")
 
 
 @functools.cache

@@ -1,0 +1,1 @@
+"""Drafting a module from a library's headers."""
