@@ -40,9 +40,11 @@ JOBS = {
         "packaging": "pytest -q -m full tests/packaging",
         "platforms": "pytest -q -m full tests/platforms",
         "examples": "pytest -q -m full tests/examples",
+        "drafts": "pytest -q -m full -rP tests/drafts",
         "fuzz": "python tests/fuzz/run.py",
         "onnx": "pytest -q -m full tests/onnx"
         " && FERRULE_FUZZ_ROUNDS=60 pytest -q tests/onnx/test_operator_errors.py",
+        "generator": "pytest -q -m full tests/generator",
         "tsan": native("tsan", "thread"),
         "python": "pytest -q -m full tests/python",
         "java": MAVEN.format("verify -Pfull -Dgroups=full"),
