@@ -204,6 +204,11 @@ CASE(serialized_object) {
   CHECK(is_text(CALL("Series.__str__", BUILTIN("deserialize", data)), "7"));
 }
 
+CASE(serialized_hierarchy) {
+  const value data = BUILTIN("serialize", CALL("AddRule", integer(5)));
+  CHECK(CALL("Rule.apply", BUILTIN("deserialize", data), integer(1)).as.integer == 6);
+}
+
 CASE(object_misuse) {
   const ferrule_class methods = {sizeof methods, NULL, NULL, NULL, NULL};
   const ferrule_type shape = ferrule_module_type(fixture().as.object, "fixture.Shape");

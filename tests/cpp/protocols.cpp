@@ -68,3 +68,10 @@ TEST_F(Suite, serialized_object) {
   EXPECT_EQ(call<std::string>("Series.__str__", fr::deserialize(data)[0]), "1 2");
   EXPECT_FAILS(fr::serialize(call("Circle", 1)), "type", "no .serial()");
 }
+
+TEST_F(Suite, serialized_hierarchy) {
+  const auto data = fr::serialize(std::vector{call("AddRule", 5), call("NextRule")});
+  const fr::Value rules = fr::deserialize(data);
+  EXPECT_EQ(call<std::int64_t>("Rule.apply", rules[0], 1), 6);
+  EXPECT_EQ(call<std::int64_t>("Rule.apply", rules[1], 1), 2);
+}

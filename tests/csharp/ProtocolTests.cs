@@ -121,6 +121,12 @@ internal static class ProtocolTests
         Assert.Equal("1 2", Child.Run(Restore, Convert.ToHexString(stored)));
     }
 
+    public static void SerializedHierarchy()
+    {
+        Assert.Equal(6L, Runtime.Deserialize<AddRule>(Runtime.Serialize(new AddRule(5))).Apply(1));
+        Assert.True(Runtime.Deserialize<Rule>(Runtime.Serialize(new NextRule())) is NextRule);
+    }
+
     public static void ObjectsWithoutWrappers() => Child.Run(CallWithoutWrappers);
 
     private static void AbandonSeries(string[] args)

@@ -149,6 +149,12 @@ def test_serialized_object(fx):
         pickle.dumps(fx.Scene())
 
 
+def test_serialized_hierarchy(fx):
+    for rule in (fx.AddRule(5), fx.NextRule()):
+        for back in (pickle.loads(pickle.dumps(rule)), copy.deepcopy(rule)):
+            assert (type(back), back.apply(1)) == (type(rule), rule.apply(1))
+
+
 def test_pickles_open_in_another_process(run_program, wrapper_root, tmp_path):
     (tmp_path / "notes.py").write_text("import fixture\nclass Noted(fixture.Series): pass\n")
     write = """

@@ -149,16 +149,22 @@ class Writer {
   }
 
   void instance(const ferrule_value& value, const Payload& payload) {
-    Module& home = *as<Module>(payload.type->module);
-    const auto save = home.entries.find(payload.type->name + ".__getstate__");
     if (payload.subclass()) refuse(describe(value), "its host's part would be lost");
-    if (save == home.entries.end()) refuse(describe(value), "its class has no .serial()");
-    tag(FERRULE_INSTANCE);
-    module(home);
-    text(payload.type->name);
-    ++depth_;
-    nested([&] { this->value(*save->second.function->invoke({&value, 1})); });
-    --depth_;
+    for (const Named* type = payload.type; type; type = type->above()) {
+      // Any other base would store only its own part.
+      if (type != payload.type && !declaration_of(*type).abstract) continue;
+      Module& home = *as<Module>(type->module);
+      const auto save = home.entries.find(type->name + ".__getstate__");
+      if (save == home.entries.end()) continue;
+      tag(FERRULE_INSTANCE);
+      module(home);
+      text(type->name);
+      ++depth_;
+      nested([&] { this->value(*save->second.function->invoke({&value, 1})); });
+      --depth_;
+      return;
+    }
+    refuse(describe(value), "its class has no .serial()");
   }
 
   void function(const Function& function) {

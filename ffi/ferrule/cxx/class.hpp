@@ -201,11 +201,12 @@ class ClassBuilder {
 
   /// Lets an object be serialised, and so pickled or streamed. `save` is a method that gives its
   /// state. `load` makes a T of that, or is a method that gives it to a default-constructed one.
+  /// An abstract class's pair serves all that derive from it, and its `load` gives a smart pointer.
   template <typename Save, typename Load>
   ClassBuilder& serial(Save save, Load load) {
     using State = detail::Plain<std::invoke_result_t<Save, const Class&>>;
     def("__getstate__", [save](const Class& self) -> State {
-      require_plain(self, "serialise");
+      if constexpr (!std::is_abstract_v<Class>) require_plain(self, "serialise");
       return std::invoke(save, self);
     });
     if constexpr (std::is_invocable_v<Load, Class&, State>) {

@@ -73,7 +73,7 @@ public class Instance implements AutoCloseable {
     long address = type == 0 ? object : Native.ferrule_instance_data(object, type);
     Instance plain = new Instance(new Handle(FERRULE_INSTANCE, object), type, address);
     Instance face = Types.specialize(type, plain);
-    return face == plain && Members.isSerial(type) ? new SerialInstance(plain) : face;
+    return face == plain && Members.has(type, "__getstate__") ? new SerialInstance(plain) : face;
   }
 
   /** Has native code call this new object's overrides, and give it back as itself. */

@@ -13,10 +13,12 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import dev.ferrule.Ferrule;
 import dev.ferrule.FerruleException;
 import dev.ferrule.Instance;
+import fixture.AddRule;
 import fixture.Circle;
 import fixture.Cursor;
 import fixture.DeviceFault;
 import fixture.FixtureModule;
+import fixture.NextRule;
 import fixture.ParseError;
 import fixture.Ring;
 import fixture.Scene;
@@ -185,6 +187,12 @@ class ProtocolTest {
 
     Path file = Files.write(folder.resolve("series"), Streams.write(series));
     assertEquals("fixture.Series 1 2", Child.java(Reader.class, "-Dfile=" + file).output());
+  }
+
+  @Test
+  void serializedHierarchy() throws Exception {
+    assertEquals(6, Streams.copy(new AddRule(5)).apply(1));
+    assertInstanceOf(NextRule.class, Streams.copy(new NextRule()));
   }
 
   @Test

@@ -25,11 +25,6 @@ public final class Members {
     return find(type, name) != 0;
   }
 
-  /** Whether the runtime can store an object of this very class. */
-  public static boolean isSerial(int type) {
-    return type != 0 && own(Types.declaration(type), "__getstate__") != 0;
-  }
-
   /** Calls a member, and gives null if there is none, or none that takes these arguments. */
   public static Object callIfFits(int type, String name, Object... arguments) {
     long function = find(type, name);
