@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import from_debian
+import guides
 import onnx
 import pytest
 
@@ -35,8 +36,14 @@ ELSEWHERE = {
     ),
     "docs/reference/packaging.md": ("packaging/test_manual.py", {"sh": 1, "toml": 1}),
     "docs/guides/publishing.md": ("packaging/test_registries.py", {"sh": 1}),
-    "docs/reference/python.md": ("python/test_manual.py", {"python": ALL}),
+    "docs/reference/python.md": ("python/test_manual.py", {"cpp": 1, "python": ALL}),
 }
+#: The guides that a test follows from top to bottom, as a reader would, and the file that does.
+FOLLOWED = {
+    "docs/guides/tutorial.md": "packaging/test_install.py",
+    "docs/guides/existing-library.md": "packaging/test_manual.py",
+}
+RUN_HERE = [page for page in PAGES if page not in ELSEWHERE and page not in FOLLOWED]
 #: The README's commands set a machine up, so a test cannot repeat them. These files run the same.
 SET_UP = {
     "pip install .": ("tests/packaging/test_install.py", '"install"'),
@@ -63,7 +70,7 @@ def run(folder, *command):
     return done.stdout
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if p not in ELSEWHERE and samples(read(p))])
+@pytest.mark.parametrize("page", [page for page in RUN_HERE if samples(read(page))])
 def test_samples(page, tmp_path):
     """They run in order, in one folder. A trailing comment is a line of output."""
     onnx.save(onnx.parser.parse_model(AFFINE), tmp_path / "affine.onnx")
@@ -92,6 +99,10 @@ def unrun(page, text):
     # An indented, unnamed or tilde fence is one that the suites would not find.
     fences = re.findall(r"^[ >]*(?:```|~~~).*", text, re.MULTILINE)
     yield from (fence for fence in fences[::2] if not re.fullmatch(r"```\w+", fence))
+    if page in FOLLOWED:
+        assert f'guide("{Path(page).name}")' in read(f"tests/{FOLLOWED[page]}")
+        yield from guides.Guide(text).unused
+        return
     runner, counts = ELSEWHERE.get(page, (None, dict.fromkeys([*COMPILERS, "python", "sh"], ALL)))
     if runner:
         source = read(f"tests/{runner}")
@@ -123,6 +134,7 @@ def test_some_suite_runs_each_sample(page):
         ("docs/reference/arrays.md", "```\nx = 1\n```"),
         ("docs/reference/python.md", "  ```python\n  x = 1\n  ```"),
         ("docs/reference/csharp.md", "```cpp\nint second;\n```"),
+        ("docs/guides/tutorial.md", "```python\nx = 1\n```"),
         ("README.md", "```sh\nferrule new project\n```"),
     ],
 )
@@ -142,9 +154,11 @@ def test_links(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
+def test_the_readme_lists_every_page():
+    assert [page for page in PAGES[1:] if f"]({page})" not in read("README.md")] == []
+
+
 def test_each_builtin_is_documented():
     kept = re.findall(r"^([\w.]+)\(", read("tests/compatibility/baselines/builtins.txt"), re.M)
-    documented = re.findall(
-        r"^\| `(ferrule\.\w+)\(", read("docs/internals/signature.md"), re.MULTILINE
-    )
+    documented = re.findall(r"^\| `(ferrule\.\w+)\(", read("docs/internals/signature.md"), re.M)
     assert sorted(documented) == sorted(kept)

@@ -1,13 +1,14 @@
 """The top of the checkout works as each ecosystem expects. Every test builds from a fresh copy."""
 
 import os
+import shlex
 import shutil
 import sys
 import tempfile
-import venv
 from pathlib import Path
 
 import pytest
+from guides import guide
 
 pytestmark = pytest.mark.full
 
@@ -58,6 +59,9 @@ def compiler_only(fresh_env, tmp_path):
     for program in Path(shutil.which("c++")).parent.iterdir():
         if not program.name.startswith((*JAVA_AND_DOTNET, "cmake", "ninja", "swig")):
             (folder / program.name).symlink_to(program)
+    (folder / "python3").unlink(missing_ok=True)
+    (folder / "python3").write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
+    (folder / "python3").chmod(0o755)
     env = {
         key: value for key, value in fresh_env.items() if key not in ("JAVA_HOME", "DOTNET_ROOT")
     }
@@ -65,21 +69,25 @@ def compiler_only(fresh_env, tmp_path):
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_pip_install_needs_no_jdk_and_then_packs_knn_and_a_model(
-    origin, run, ferrule, checkout, compiler_only, consumer, model, tmp_path
+def test_pip_install_needs_no_jdk_and_then_serves_the_tutorial_knn_and_a_model(
+    origin, run, ferrule, checkout, compiler_only, fresh_env, consumer, model, tmp_path
 ):
     source = f"git+{checkout.as_uri()}"
     if origin == "wheel":
         # This makes the source archive, and the wheel from that.
         run(sys.executable, "-m", "build", "-o", tmp_path, checkout, env=compiler_only)
         (source,) = tmp_path.glob("ferrule-*.whl")
-    venv.create(tmp_path / "author", symlinks=True, with_pip=True)
-    python = tmp_path / "author/bin/python"
-    run(python, "-m", "pip", "install", source, env=compiler_only, cwd=tmp_path)
+    tutorial, home = guide("tutorial.md"), tmp_path / "author"
+    home.mkdir()
+    tutorial.follow(home, {**compiler_only, "SOURCE": str(source)}, slice(1))
+    python = home / ".venv/bin/python"
     shutil.copy(checkout / "examples/knn/knn.cpp", tmp_path)
     shutil.rmtree(checkout)
 
-    command = tmp_path / "author/bin/ferrule"
+    activated = {**fresh_env, "PATH": os.pathsep.join([str(python.parent), fresh_env["PATH"]])}
+    tutorial.follow(home, activated, slice(1, None))
+
+    command = python.with_name("ferrule")
     run(command, "new", "starter", env=compiler_only, cwd=tmp_path)
     assert "Left out Java" in run(command, "pack", env=compiler_only, cwd=tmp_path / "starter")
     author = {"python": python, "cwd": tmp_path, "env": {"PYTHONPATH": ""}}
@@ -91,7 +99,10 @@ def test_pip_install_needs_no_jdk_and_then_packs_knn_and_a_model(
     if origin == "wheel":
         run(python, "-m", "pip", "install", f"{source}[cross]", env=compiler_only, cwd=tmp_path)
         assert "knn-0.1.0-py3-none-win_amd64.whl" in ferrule(*for_windows, **author)
-    shutil.rmtree(tmp_path / "author")
+        # That extra serves the first steps of this guide too, which end with the draft.
+        guide("existing-library.md").follow(home, activated, slice(4))
+        assert "FERRULE_MODULE(tone" in (home / "module.cpp").read_text()
+    shutil.rmtree(home)
 
     # Of the points (0, 0) and (4, 5), the second is nearer to (3, 6).
     dist = tmp_path / "dist"
