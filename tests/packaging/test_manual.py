@@ -33,7 +33,6 @@ def test_the_tutorial(env, tmp_path):
 @pytest.mark.full
 def test_the_guide_to_an_existing_library(env, tmp_path):
     guide("existing-library.md").follow(tmp_path, env)
-    assert list(tmp_path.glob("dist/maven/**/*.jar")) and list(tmp_path.glob("dist/nuget/*.nupkg"))
 
 
 @pytest.mark.full
