@@ -163,7 +163,6 @@ internal static class ModelTests
             token => Task.Run(() => runner.Run(token), token),
             token => typed.RunAsync(endless, token),
             token => typed.Untyped.RunAsync(new Named("turns", endless), token),
-            runner.RunAsync,
         ];
         foreach (Func<CancellationToken, Task> run in runs)
         {
@@ -174,7 +173,7 @@ internal static class ModelTests
 
         NDArray<long> seven = NDArray.From([7L]);
         runner.SetInput("turns", seven);
-        await runner.RunAsync();
+        runner.Run();
         Assert.Items([7], runner.Output<NDArray<long>>(0));
         Assert.Equal((7, 7), (typed.Run(seven).Total[0], (await typed.RunAsync(seven)).Total[0]));
         Assert.Items([7], (NDArray<long>)(await typed.Untyped.RunAsync(seven))["total"]!);

@@ -42,7 +42,7 @@ def hiding():
 
     enums = ["Shape", "Size", "IsClosed", "GetType", "Rank", "Twice2"]
     classes = ["Retain", "Codecs", "Argument", "Library", "Reference", "Once2", "Items"]
-    classes += ["Task", "Stream", "Span", "Elements", "Option", "Settings", "CancellationToken"]
+    classes += ["Task", "Stream", "Span", "Elements", "Option", "OptionValues", "CancellationToken"]
     records = ["Dispose", "Fields", "NativeEnum", "Func", "ValueTuple", "Equals", "ToString"]
     field = {"name": "data", "type": {"kind": "array"}}
     types = [

@@ -58,8 +58,8 @@ public static class Codecs
     }
 
     /// <summary>Defines a class of options, by the values that it keeps and the options that it knows.</summary>
-    public static void Options<T>(Func<Settings, T> create, Func<T, Settings> settings, Option[] options) =>
-        Codec<T>.Define(new OptionsCodec<T>(create, settings, options));
+    public static void Options<T>(Func<OptionValues, T> create, Func<T, OptionValues> values, Option[] options) =>
+        Codec<T>.Define(new OptionsCodec<T>(create, values, options));
 
     /// <summary>Defines one alternative of a variant, which has a value of TValue.</summary>
     public static void Alternative<TVariant, T, TValue>(int position, Func<TValue, T> wrap, Func<T, TValue> unwrap)

@@ -36,9 +36,6 @@ public sealed class OnnxRunner : IDisposable
     /// <summary>Runs the model until a token stops it, between two nodes.</summary>
     public void Run(CancellationToken cancellationToken) => Runtime.WithCancellation(Run, cancellationToken);
 
-    /// <summary>Runs the model on a worker of <see cref="Runtime.Scheduler"/>.</summary>
-    public Task RunAsync(CancellationToken cancellationToken = default) => _run.CallAsync(_native, cancellationToken);
-
     /// <summary>An output of the last run, by position.</summary>
     public T Output<T>(int index) => _plugin.Call<T>("Runner.output", _native, index);
 

@@ -4,7 +4,7 @@ using Ferrule.Native;
 namespace Ferrule.Values;
 
 /// <summary>A generated class of options, which crosses by name so that either side may have more of them.</summary>
-internal sealed class OptionsCodec<T>(Func<Settings, T> create, Func<T, Settings> settings, Option[] options)
+internal sealed class OptionsCodec<T>(Func<OptionValues, T> create, Func<T, OptionValues> valuesOf, Option[] options)
     : Codec<T>
 {
     private readonly Dictionary<string, Option> _options = options.ToDictionary(each => each.Name);
@@ -12,7 +12,7 @@ internal sealed class OptionsCodec<T>(Func<Settings, T> create, Func<T, Settings
     protected override T ReadSome(in Value value, Scope? scope)
     {
         ReadOnlySpan<Value> items = value.Tag is Tag.Options or Tag.Map ? value.Items : throw Mismatch(value);
-        Settings found = default;
+        OptionValues found = default;
         for (int i = 0; i < items.Length; i += 2)
         {
             if (_options.TryGetValue(Codec<string>.Read(items[i], null), out Option? option))
@@ -26,7 +26,7 @@ internal sealed class OptionsCodec<T>(Func<Settings, T> create, Func<T, Settings
 
     protected override Value WriteSome(T value, int depth)
     {
-        var values = settings(value).Values;
+        var values = valuesOf(value).Values;
         using var items = new OwnedItems(depth, 2 * values.Count);
         foreach ((string name, object? setting) in values)
         {

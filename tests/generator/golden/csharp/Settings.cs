@@ -17,14 +17,14 @@ namespace Sample;
 [NativeType("sample.Settings", Table = typeof(_SampleModule))]
 public sealed partial record Settings
 {
-    internal readonly global::Ferrule.Interop.Settings _settings;
+    internal readonly OptionValues _settings;
 
     /// <summary>Leaves every option at its default, for an initializer to change some.</summary>
     public Settings()
     {
     }
 
-    internal Settings(global::Ferrule.Interop.Settings settings) => _settings = settings;
+    internal Settings(OptionValues settings) => _settings = settings;
 
     /// <summary>The most passes. The default is <c>100</c>.</summary>
     public int MaxSteps

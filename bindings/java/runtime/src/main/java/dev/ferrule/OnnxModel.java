@@ -202,6 +202,16 @@ public final class OnnxModel implements AutoCloseable, Serializable {
   }
 
   /**
+   * Times each node in one run, after a warm-up.
+   *
+   * @param inputs values by name, as for {@link #run}
+   * @return the nodes, in running order
+   */
+  public List<Timing> profile(Map<String, ?> inputs) {
+    return profile(inputs, 1);
+  }
+
+  /**
    * Times each node, after a warm-up.
    *
    * @param inputs values by name, as for {@link #run}

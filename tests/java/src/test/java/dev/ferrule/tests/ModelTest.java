@@ -93,6 +93,7 @@ class ModelTest {
       List<OnnxModel.Timing> timings = part.profile(inputs(), 2);
       assertEquals(List.of("Mul"), timings.stream().map(OnnxModel.Timing::operator).toList());
       assertTrue(timings.get(0).seconds() > 0);
+      assertEquals(timings.get(0).node(), part.profile(inputs()).get(0).node());
       error(FerruleException.class, () -> model.select("sum"), "sum", "total:0");
     }
   }

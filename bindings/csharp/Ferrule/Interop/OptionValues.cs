@@ -5,11 +5,11 @@ using Ferrule.Values;
 namespace Ferrule.Interop;
 
 /// <summary>The options that have been set, by their native names. C++ has the defaults of the rest.</summary>
-public readonly struct Settings
+public readonly struct OptionValues
 {
     private readonly ImmutableDictionary<string, object?>? _values;
 
-    private Settings(ImmutableDictionary<string, object?> values) => _values = values;
+    private OptionValues(ImmutableDictionary<string, object?> values) => _values = values;
 
     internal ImmutableDictionary<string, object?> Values => _values ?? ImmutableDictionary<string, object?>.Empty;
 
@@ -19,11 +19,11 @@ public readonly struct Settings
     /// <summary>Whether an option has been set.</summary>
     public bool Has(string name) => Values.ContainsKey(name);
 
-    /// <summary>These settings and one more.</summary>
-    public Settings With(string name, object? value) => new(Values.SetItem(name, value));
+    /// <summary>These values and one more.</summary>
+    public OptionValues With(string name, object? value) => new(Values.SetItem(name, value));
 
     /// <summary>As <see cref="With"/>, for an option whose null stands for C++'s default.</summary>
-    public Settings WithOrWithout(string name, object? value) =>
+    public OptionValues WithOrWithout(string name, object? value) =>
         value is null ? new(Values.Remove(name)) : With(name, value);
 }
 
