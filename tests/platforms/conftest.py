@@ -18,7 +18,6 @@ from ferrule_generator.support.console import SilentConsole
 from ferrule_generator.support.files import read_tree
 
 HERE = Path(__file__).parent
-TESTS = HERE.parent
 RUNNERS = {
     "linux-x64": [],
     "linux-arm64": ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"],

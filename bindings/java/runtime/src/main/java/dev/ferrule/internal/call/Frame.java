@@ -229,10 +229,6 @@ public final class Frame implements AutoCloseable {
     return memory.getLong((int) (address - base));
   }
 
-  void putByte(long address, byte value) {
-    memory.put((int) (address - base), value);
-  }
-
   void putBytes(long address, byte[] values) {
     memory.put((int) (address - base), values);
   }
