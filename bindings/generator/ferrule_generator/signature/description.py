@@ -3,8 +3,7 @@
 A `name` is the signature's own text, and is what the runtime is asked for. An `identifier` is the
 same name in one language, and is empty until `naming` fills it in.
 
-A `match` over `Type` or `Declared` names every kind and has no wildcard, so that mypy finds each
-one that a new kind must join.
+As for a `Type`, a `match` over `Declared` names every kind and has no wildcard.
 """
 
 from __future__ import annotations
@@ -14,12 +13,29 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias, get_args
 
-INTEGERS = frozenset(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
-FLOATS = frozenset({"float32", "float64"})
-COMPLEXES = frozenset({"complex64", "complex128"})
-SIMPLE_TYPES = (
-    INTEGERS | FLOATS | COMPLEXES | {"none", "bool", "duration", "string", "bytes", "module", "any"}
-)
+from .types import COMPLEXES as COMPLEXES
+from .types import FLOATS as FLOATS
+from .types import INTEGERS as INTEGERS
+from .types import SIMPLE_TYPES as SIMPLE_TYPES
+from .types import ArrayType as ArrayType
+from .types import Field as Field
+from .types import FunctionType as FunctionType
+from .types import Json as Json
+from .types import ListType as ListType
+from .types import MapType as MapType
+from .types import NamedType as NamedType
+from .types import OptionalType as OptionalType
+from .types import Passing as Passing
+from .types import ResultsType as ResultsType
+from .types import SimpleType as SimpleType
+from .types import StreamType as StreamType
+from .types import TupleType as TupleType
+from .types import Type as Type
+from .types import VariantType as VariantType
+from .types import children as children
+from .types import walk as walk
+
+_NONE = SimpleType("none")
 
 Role: TypeAlias = Literal[
     "function",
@@ -33,136 +49,8 @@ Role: TypeAlias = Literal[
     "static_getter",
     "static_setter",
 ]
-Passing: TypeAlias = Literal["shared", "unique"]
 Lifetime: TypeAlias = Literal["borrowed", "stable", "keeps_self", "copy"]
 Dispatch: TypeAlias = Literal["virtual", "abstract"]
-
-#: A JSON value, with tuples for its lists.
-Json: TypeAlias = "bool | int | float | str | tuple[Json, ...] | None"
-
-
-@dataclass(frozen=True)
-class SimpleType:
-    """One of `SIMPLE_TYPES`."""
-
-    name: str
-
-
-@dataclass(frozen=True)
-class OptionalType:
-    """An item, or nothing."""
-
-    item: Type
-
-
-@dataclass(frozen=True)
-class ListType:
-    """Items of one type: any number, or else `size`. If `unique`, it is a set."""
-
-    item: Type
-    size: int | None = None
-    unique: bool = False
-
-
-@dataclass(frozen=True)
-class StreamType:
-    """Items that are pulled one at a time."""
-
-    item: Type
-
-
-@dataclass(frozen=True)
-class VariantType:
-    """A value of one of several types. `Module.variant` has its names."""
-
-    items: tuple[Type, ...]
-
-
-@dataclass(frozen=True)
-class MapType:
-    """Keys of one type with values of another."""
-
-    key: Type
-    value: Type
-
-
-@dataclass(frozen=True)
-class TupleType:
-    """A fixed number of items, each of its own type."""
-
-    items: tuple[Type, ...]
-
-
-@dataclass(frozen=True)
-class ResultsType:
-    """A model's named results. `identifier` names the class that holds them."""
-
-    fields: tuple[Field, ...]
-    identifier: str = ""
-
-
-@dataclass(frozen=True)
-class FunctionType:
-    """A function as a value. `params` is None for any PackedFunc.
-
-    If it has a `name`, its parameters have `names`, and `Module.callback` has their identifiers.
-    """
-
-    params: tuple[Type, ...] | None
-    result: Type
-    name: str = ""
-    names: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class NamedType:
-    """A reference to the declared type that `Module.declared` finds by `key`."""
-
-    key: str
-    mutable: bool = False
-    passing: Passing | None = None
-
-
-@dataclass(frozen=True)
-class ArrayType:
-    """An array. None stands for any dtype, rank, extent or device."""
-
-    dtype: str | None = None
-    shape: tuple[int | str | None, ...] | None = None
-    writable: bool = False
-    contiguous: bool = False
-    device: str | None = "cpu"
-    view: bool = False
-    #: These two change what `contiguous` means.
-    column_major: bool = False
-    padded: bool = False
-
-
-Type: TypeAlias = (
-    SimpleType
-    | OptionalType
-    | ListType
-    | StreamType
-    | VariantType
-    | MapType
-    | TupleType
-    | ResultsType
-    | FunctionType
-    | NamedType
-    | ArrayType
-)
-
-
-@dataclass(frozen=True)
-class Field:
-    """A field of a record or of options, or one named result. Only an option has a default."""
-
-    name: str
-    type: Type
-    doc: str = ""
-    identifier: str = ""
-    has_default: bool = False
-    default: Json = None
 
 
 @dataclass(frozen=True)
@@ -196,7 +84,7 @@ class Function:
     role: Role = "function"
     owner: str | None = None
     params: tuple[Parameter, ...] = ()
-    result: Type = SimpleType("none")
+    result: Type = _NONE
     quick: bool = False
     prototype: str = ""
     identifier: str = ""
@@ -473,32 +361,8 @@ class Module:
             yield from walk(function.result)
 
 
-def children(type_: Type) -> tuple[Type, ...]:
-    """The types directly inside a type. A declared type's fields are not followed."""
-    match type_:
-        case OptionalType(item) | ListType(item) | StreamType(item):
-            return (item,)
-        case MapType(key, value):
-            return (key, value)
-        case TupleType(items) | VariantType(items):
-            return items
-        case ResultsType(fields):
-            return tuple(field.type for field in fields)
-        case FunctionType(params, result):
-            return (*(params or ()), result)
-        case SimpleType() | NamedType() | ArrayType():
-            return ()
-
-
 def _passing(type_: Type) -> Passing | None:
     if isinstance(type_, NamedType):
         return type_.passing
     inner = () if isinstance(type_, FunctionType | StreamType) else children(type_)
     return next(filter(None, map(_passing, inner)), None)
-
-
-def walk(type_: Type) -> Iterator[Type]:
-    """A type, and then every type inside it."""
-    yield type_
-    for child in children(type_):
-        yield from walk(child)
