@@ -194,6 +194,67 @@ def test_a_new_last_parameter_with_a_default_breaks_only_overrides(ferrule):
     assert "was added (breaks subclasses" in ferrule("diff", SAMPLE, save(new), status=1).out
 
 
+def module(*functions):
+    """A class with a method `f` for each list of parameters' types, or pair of that and keys."""
+    entries = []
+    for types, keys in (each if isinstance(each, tuple) else (each, {}) for each in functions):
+        entries.append(method("Box.f", prototype=repr(types), **keys))
+        for index, each in enumerate(types):
+            given = each if "type" in each and isinstance(each, dict) else {"type": each}
+            entries[-1]["params"].append({"name": f"p{index}", **given})
+        if keys:
+            entries.append({**entries[-1], "name": "Box.f.base", "role": "base", "dispatch": None})
+    box = {"kind": "class", "name": "Box", "subclassable": True}
+    return {"format": 1, "name": "sample", "types": [box], "functions": entries}
+
+
+MAYBE_BOX = {"kind": "optional", "item": named("Box")}
+DEFAULTED = {"type": "int32", "default": 0}
+OCTETS = {"kind": "array", "dtype": "uint8", "shape": [None], "view": True}
+LOST = {
+    # With the shorter form, `F(null)` would fit two methods.
+    "a parameter beside a nullable overload": (
+        module(["string"], [MAYBE_BOX]),
+        module(["string", DEFAULTED], [MAYBE_BOX]),
+        ["F(string) (breaks binaries in C#"],
+    ),
+    "a nullable overload beside a default": (
+        module(["string", DEFAULTED]),
+        module(["string", DEFAULTED], [MAYBE_BOX]),
+        ["F(string) (breaks binaries in C#"],
+    ),
+    "an overload that takes the language's own arrays": (
+        module([OCTETS]),
+        module([OCTETS], ["bytes"]),
+        ["F(in ReadOnlySpan<byte>) (breaks binaries in C#"],
+    ),
+    "an overload that takes anything": (
+        module([OCTETS]),
+        module([OCTETS], ["any"]),
+        ["f(byte[]) (breaks binaries in Java", "F(in ReadOnlySpan<byte>) (breaks binaries in C#"],
+    ),
+    "a method with a span that becomes virtual": (
+        module([OCTETS]),
+        module(([OCTETS], {"dispatch": "virtual"})),
+        ["F(in ReadOnlySpan<byte>) (breaks binaries in C#"],
+    ),
+}
+
+
+@pytest.mark.parametrize("change", LOST)
+def test_an_overload_that_a_wrapper_loses_is_named(ferrule, change):
+    old, new, messages = LOST[change]
+    report = ferrule("diff", save(old, "old.json"), save(new), status=1).out
+    breaks = [line for line in report.splitlines() if line.startswith("breaking: ")]
+    for line, message in zip(breaks, messages, strict=True):
+        assert f"Box.f no longer has the overload {message}" in line
+
+
+def test_a_class_that_hides_one_of_the_languages_breaks_nothing(ferrule):
+    new = changed("types", APPEND, {"kind": "class", "name": "CancellationToken"})
+    assert ferrule("diff", SAMPLE, save(new)).out.endswith("No breaking changes.\n")
+
+
 def test_a_new_abstract_method_breaks_subclasses(ferrule):
     new = changed("functions", APPEND, method("Filter.reset", dispatch="abstract"))
     new["functions"].append(method("Filter.reset.base", role="base"))

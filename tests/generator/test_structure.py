@@ -12,6 +12,7 @@ from ferrule_generator.languages import LANGUAGES, name_packages
 from ferrule_generator.signature import description as d
 
 ROOT = Path(ferrule_generator.__file__).parent
+SAMPLE = Path(__file__).parent / "sample.json"
 KINDS = {each.__name__ for each in (*get_args(d.Type), *get_args(d.Declared))}
 
 
@@ -46,10 +47,14 @@ def test_no_shared_code_picks_out_a_language():
         assert names.isdisjoint(words), f"{path}:{node.lineno}"
 
 
-def test_the_command_starts_without_its_requirements():
+@pytest.mark.parametrize(
+    ("arguments", "output"),
+    [(["pack", "-h"], "--nuget-id"), (["diff", SAMPLE, SAMPLE], "No breaking changes")],
+)
+def test_the_command_starts_without_its_requirements(arguments, output):
     hide = "import sys; sys.modules.update(dict.fromkeys(['jinja2', 'elftools', 'rich']))"
-    command = [sys.executable, "-c", f"{hide}; import ferrule_generator.__main__", "pack", "-h"]
-    assert "--nuget-id" in subprocess.run(command, capture_output=True, text=True).stdout
+    command = [sys.executable, "-c", f"{hide}; import ferrule_generator.__main__", *arguments]
+    assert output in subprocess.run(command, capture_output=True, text=True).stdout
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
@@ -44,7 +44,8 @@ class Language(Protocol):
     """One back end.
 
     Every command imports each of these, even where the command's own requirements are not
-    installed. So `generate`, `packager` and `check` import their modules only when they are called.
+    installed. So `generate`, `methods`, `packager` and `check` import their modules only when they
+    are called.
     """
 
     #: What `--lang` takes.
@@ -79,6 +80,10 @@ class Language(Protocol):
 
     def generate(self, package: Package) -> dict[str, str]:
         """The wrapper's source files, by their POSIX paths under a source root."""
+
+    def methods(self, package: Package) -> Iterable[tuple[d.Function, str]]:
+        """Each overload that a compiled caller may name: its function, and its name and types."""
+        return ()
 
     def packager(self) -> Packager:
         """What makes its packages."""

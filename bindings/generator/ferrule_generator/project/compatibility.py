@@ -12,14 +12,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from ..languages import LANGUAGES, name_packages
 from ..signature import description as d
 from ..signature.display import default_text, function_text, type_text
-from ..support.console import listing
-from ..support.errors import UserError
-from ..wrapping.package import Package
 from .changes import BINARIES, BY_NAME, CALLS, EVERYONE, SOURCE, SUBCLASSES, Change
 from .object_changes import ObjectChanges
+from .wrapper_changes import wrapper_changes
 
 _Entry = TypeVar("_Entry", d.Parameter, d.Field)
 
@@ -36,6 +33,20 @@ class _Comparison:
         self._objects = ObjectChanges(old, new)
 
     def changes(self) -> Iterator[Change]:
+        declarations = list(self._declarations())
+        yield from declarations
+        old_sets, new_sets = self._old.overload_sets(), self._new.overload_sets()
+        # The break of a type reaches any function that names it.
+        is_sound = not any(each.breaks in (EVERYONE, BINARIES) for each in declarations)
+        intact = {name for name, _ in old_sets} if is_sound else set()
+        for key in old_sets | new_sets:
+            for change in self._overloads(old_sets.get(key, []), new_sets.get(key, [])):
+                yield change
+                if change.breaks:
+                    intact.discard(key[0])
+        yield from wrapper_changes(self._old, self._new, intact)
+
+    def _declarations(self) -> Iterator[Change]:
         old, new = self._old, self._new
         # A model is named after its file, and two versions of one need two files.
         if old.name != new.name and not (old.is_model and new.is_model):
@@ -44,10 +55,8 @@ class _Comparison:
             yield Change(
                 f"{old.name} is {'now' if new.is_model else 'no longer'} a model", EVERYONE
             )
-        yield from _names(old, new)
         yield from self._types()
         yield from self._objects.exceptions()
-        yield from self._functions()
 
     def _types(self) -> Iterator[Change]:
         added = {each.name: each for each in self._new.types}
@@ -98,21 +107,18 @@ class _Comparison:
         if old.layout != new.layout:
             yield Change(f"{old.name}: the layout changed; rebuild the modules that share it")
 
-    def _functions(self) -> Iterator[Change]:
-        old_sets, new_sets = self._old.overload_sets(), self._new.overload_sets()
-        for key in old_sets | new_sets:
-            old, new = old_sets.get(key, []), new_sets.get(key, [])
-            for before, after in _pairs(old, new):
-                if before and after:
-                    where = before.name if len(old) == 1 else function_text(self._old, before)
-                    yield from self._function(where, before, after)
-                elif before and (heir := self._objects.heir(before)):
-                    yield Change(f"the {_role(before)} {before.name} is now {heir.name}", BINARIES)
-                elif before:
-                    text = function_text(self._old, before)
-                    yield Change(f"the {_role(before)} {text} was removed", EVERYONE)
-                elif after:
-                    yield Change(f"the {_role(after)} {function_text(self._new, after)} was added")
+    def _overloads(self, old: list[d.Function], new: list[d.Function]) -> Iterator[Change]:
+        for before, after in _pairs(old, new):
+            if before and after:
+                where = before.name if len(old) == 1 else function_text(self._old, before)
+                yield from self._function(where, before, after)
+            elif before and (heir := self._objects.heir(before)):
+                yield Change(f"the {_role(before)} {before.name} is now {heir.name}", BINARIES)
+            elif before:
+                text = function_text(self._old, before)
+                yield Change(f"the {_role(before)} {text} was removed", EVERYONE)
+            elif after:
+                yield Change(f"the {_role(after)} {function_text(self._new, after)} was added")
 
     def _function(self, where: str, old: d.Function, new: d.Function) -> Iterator[Change]:
         # An override must have the very types of its method.
@@ -216,41 +222,6 @@ def _enum(old: d.Enum, new: d.Enum) -> Iterator[Change]:
             yield Change(f"{subject} changed from {each.value} to {value}", BINARIES)
     for name in added:
         yield Change(f"the value {old.name}.{name} was added")
-
-
-def _names(old: d.Module, new: d.Module) -> Iterator[Change]:
-    """What a new name does to the others, by colliding with one or by taking its place."""
-    before, after = _packages(old), _packages(new)
-    if isinstance(before, str):
-        return
-    if isinstance(after, str):
-        yield Change(after.rstrip("."), SOURCE)
-        return
-    losers: dict[str, list[str]] = {}
-    for name, language in LANGUAGES.items():
-        now = _identifiers(after[name].module)
-        for key, identifiers in _identifiers(before[name].module).items():
-            if not identifiers <= now.get(key, identifiers):
-                losers.setdefault(key[0], []).append(language.title)
-    for name, titles in losers.items():
-        breaks = f"source and binaries in {listing(list(dict.fromkeys(titles)))}"
-        yield Change(f"{name} no longer has the same name in its wrapper", breaks)
-
-
-def _packages(module: d.Module) -> dict[str, Package] | str:
-    """A module's packages, or why it can have none."""
-    try:
-        return name_packages(module, {} if module.name.isascii() else {"--name": "m"})
-    except UserError as error:
-        return str(error)
-
-
-def _identifiers(module: d.Module) -> dict[tuple[str, d.Role], set[str]]:
-    return {
-        key: {name for f in overloads for name in (f.identifier, f.protocol_identifier) if name}
-        for key, overloads in module.overload_sets().items()
-        if overloads[0].owner
-    }
 
 
 def _kind(declared: d.Declared) -> str:

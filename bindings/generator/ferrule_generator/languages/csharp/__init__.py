@@ -12,6 +12,7 @@ from ..language import Language, Option, Usage
 from .convention import CONVENTION
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from pathlib import Path
 
     from ...packaging.findings import Report
@@ -47,6 +48,11 @@ class CSharp(Language):
         from . import wrapper
 
         return wrapper.generate(package)
+
+    def methods(self, package: Package) -> Iterable[tuple[d.Function, str]]:
+        from . import view
+
+        return view.signatures(package)
 
     def packager(self) -> Packager:
         from . import nuget

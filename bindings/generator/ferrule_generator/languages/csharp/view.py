@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -340,6 +341,17 @@ class View:
         )
         parts = [prose(doc), f"{' or '.join(shapes)}." if shapes else ""]
         return " ".join(filter(None, parts))
+
+
+def signatures(package: Package) -> Iterator[tuple[d.Function, str]]:
+    """Each method and constructor, spelled alike whichever names the package hides."""
+    view = View(package, Syntax(package))
+    roles: tuple[d.Role, ...] = ("constructor", "static", "method")
+    methods = [*view.methods("function")]
+    methods += (each for cls in view.classes for role in roles for each in view.methods(role, cls))
+    for each in methods:
+        types = re.sub(r"global::(\w+\.)+", "", ", ".join(each.signature))
+        yield each.group[0], f"{each.identifier}({types})"
 
 
 def _distinct(methods: list[Method]) -> list[Method]:

@@ -12,6 +12,7 @@ from ..language import Language, Option, Usage
 from .convention import CONVENTION
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from pathlib import Path
 
     from ...packaging.findings import Report
@@ -54,6 +55,11 @@ class Java(Language):
         from . import wrapper
 
         return wrapper.generate(package)
+
+    def methods(self, package: Package) -> Iterable[tuple[d.Function, str]]:
+        from . import forms
+
+        return forms.signatures(package)
 
     def packager(self) -> Packager:
         from . import maven

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 
 from ...signature import description as d
 from ...signature.hierarchy import same_parameters
+from ...wrapping.overloads import static_groups
 from ...wrapping.package import Package
 from . import mapping
 from .mapping import Mapping
-from .source import use
+from .source import unqualified, use
 
 # The primitive that holds a dtype's bits.
 _ELEMENTS = {"bool": "boolean", "float32": "float", "float64": "double"} | {
@@ -124,7 +125,7 @@ class Forms:
 
     def _is_clear(self, form: Form, group: Sequence[d.Function]) -> bool:
         """Whether a form with substitutes takes no call away from another overload."""
-        function, signature = form.function, self._signature(form)
+        function, signature = form.function, self.signature(form)
         prototypes = {each.prototype for each in group}
         is_later = False
         for rival in self._namesakes.get(function.identifier, []):
@@ -132,13 +133,13 @@ class Forms:
             if rival.prototype in prototypes or not self._may_hide(function, rival):
                 continue
             for plain in (each for each in usual(rival) if len(each.params) == len(form.params)):
-                pairs = zip(signature, self._signature(plain), strict=True)
+                pairs = zip(signature, self.signature(plain), strict=True)
                 if all(theirs in (mine, _OBJECT) for mine, theirs in pairs):
                     return False
                 for other in _with_substitutes(replace(plain, is_async=form.is_async), rival):
                     # Of a view and a list the first has it, but a byte[] shows no sign.
                     is_first = is_later and _dtypes(other) == _dtypes(form)
-                    if self._signature(other) == signature and not is_first:
+                    if self.signature(other) == signature and not is_first:
                         return False
         return True
 
@@ -150,9 +151,20 @@ class Forms:
             return False
         return self._hierarchy.is_a(mine, theirs) or self._hierarchy.is_a(theirs, mine)
 
-    def _signature(self, form: Form) -> tuple[str, ...]:
+    def signature(self, form: Form) -> tuple[str, ...]:
+        """A form's types as the JVM sees them."""
         home = self._package.home(form.function.owner or "") or self._package
         return tuple(map(mapping.erased, form.types(self._spellings[home.namespace])))
+
+
+def signatures(package: Package) -> Iterator[tuple[d.Function, str]]:
+    """Each function's methods, by their names and types."""
+    forms = Forms(package)
+    for overloads in package.module.overload_sets().values():
+        for form in (each for group in static_groups(overloads) for each in forms.of(group)):
+            function = form.function
+            name = function.async_identifier if form.is_async else function.identifier
+            yield function, f"{name}({unqualified(', '.join(forms.signature(form)))})"
 
 
 def _with_substitutes(form: Form, function: d.Function) -> Iterator[Form]:

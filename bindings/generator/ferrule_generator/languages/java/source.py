@@ -42,6 +42,11 @@ def use(qualified: str) -> str:
     return f"\x01{qualified}\x02"
 
 
+def unqualified(text: str) -> str:
+    """Text in which each class from `use` has its simple name."""
+    return _USE.sub(r"\2", text)
+
+
 def literal(text: str) -> str:
     """An expression for a string."""
     if len(text) > _LONGEST_LITERAL:
