@@ -72,7 +72,13 @@ def test_options_override_package_names():
     ("file", "package"), [("wine-v1.2", "wine_v1_2"), ("3d", "model_3d"), ("My Net", "my_net")]
 )
 def test_a_models_file_name_becomes_a_package_name(file, package):
-    assert packages(name=file, metadata={"kind": "model"})["python"].namespace == package
+    named = packages(name=file, metadata={"kind": "model"}, functions=[function("run")])
+    assert named["python"].namespace == package
+
+
+def test_a_model_without_run_is_refused():
+    with pytest.raises(UserError, match="has no function 'run'"):
+        packages(metadata={"kind": "model"})
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,8 @@ def name_packages(
     `chosen` has the names that the user gave, by their options. `required` has other modules'
     packages, as this function gave them.
     """
+    if module.is_model and not any(each.name == "run" for each in module.functions):
+        raise UserError(f"{module.name} says that it is a model, but has no function 'run'.")
     names = Names(module, chosen or {})
 
     def package(language: Language) -> Package:
