@@ -44,6 +44,7 @@ def assert_adds(name, lines):
         ("c", "ferrule.h", "FERRULE_ERROR = 42", "FERRULE_ERROR = 42, FERRULE_NEW", None),
         ("cpp", "cxx/array.hpp", "NDArray copy() const", "NDArray copy()", "NDArray::copy"),
         ("cpp", "cxx/array.hpp", "flip(int axis)", "flip(int axis, bool = false)", None),
+        ("cpp", "cxx/stop.hpp", "on_stop(F", "when_stopped(F", "StopToken::on_stop"),
     ],
 )
 def test_a_changed_header_is_noticed(tmp_path, name, file, old, new, broken):

@@ -9,7 +9,8 @@ from ferrule_generator.project import settings
 def command():
     """What the parser accepts, but for hidden and experimental flags."""
     yield from lines("ferrule", cli._parser())
-    yield from (f"ferrule.toml: {key.replace('_', '-')}" for key in settings._KEYS)
+    keys = (*settings._KEYS, "load_options")
+    yield from (f"ferrule.toml: {key.replace('_', '-')}" for key in keys)
 
 
 def lines(name, parser):

@@ -1,5 +1,6 @@
 """Lists what the C and C++ headers declare, as Clang sees it."""
 
+import itertools
 import subprocess
 from pathlib import Path
 
@@ -74,14 +75,16 @@ def _lines(cursor, scope, layouts):
     elif kind == Kind.UNEXPOSED_DECL and cursor.spelling:
         yield f"{name}: variable template"
     elif kind in RECORDS and not cursor.is_definition():
-        return
+        # A template that is never defined is for its users to specialise.
+        if kind == Kind.CLASS_TEMPLATE and not cursor.get_definition():
+            yield f"{name}: {_template(children)}to specialise"
     else:
         if kind in RECORDS and not cursor.is_anonymous():
             bases = [
                 each.type.spelling for each in children if each.kind == Kind.CXX_BASE_SPECIFIER
             ]
             yield f"{name}: {_template(children)}type"
-            yield from (f"{name}: extends {base}" for base in bases)
+            yield from (f"{name}: extends {base}" for base in bases if "detail::" not in base)
         if kind in (*RECORDS, Kind.NAMESPACE, Kind.ENUM_DECL):
             inner = scope if cursor.is_anonymous() else name + ("." if layouts else "::")
             for child in children:
@@ -112,9 +115,10 @@ def _function(cursor, scope, children):
     """One line for each number of arguments, so that a new default argument is an addition."""
     parameters = [each for each in children if each.kind == Kind.PARM_DECL]
     types = [each.type.spelling for each in parameters]
-    if any("detail::" in each for each in types):
-        return
     required = sum("=" not in _text(each) for each in parameters)
+    # A caller can name no private type, though it may hold one or leave one to its default.
+    types = list(itertools.takewhile(lambda each: "detail::" not in each, types))
+    result = "auto" if "detail::" in cursor.result_type.spelling else cursor.result_type.spelling
     traits = [
         *(["static"] if cursor.is_static_method() else []),
         *(["explicit"] if "explicit" in _text(cursor)[:1] else []),
@@ -127,4 +131,4 @@ def _function(cursor, scope, children):
     ]
     for count in range(required, len(types) + 1):
         call = f"{scope}{cursor.spelling}({', '.join(types[:count])})"
-        yield " ".join([f"{call}: {_template(children)}{cursor.result_type.spelling}", *traits])
+        yield " ".join([f"{call}: {_template(children)}{result}", *traits])

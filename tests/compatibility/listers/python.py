@@ -6,8 +6,8 @@ import re
 
 MODULES = ("ferrule", "ferrule.spi", "ferrule.typing")
 PROTOCOLS = re.compile(
-    "__(array|bool|call|contains|dlpack|dlpack_device|enter|exit|float|getattr|getitem|init|int"
-    "|iter|len|setitem)__"
+    "__(aiter|anext|array|bool|call|contains|dlpack|dlpack_device|enter|exit|float|getattr|getitem"
+    "|init|int|iter|len|next|setitem)__"
 )
 
 
