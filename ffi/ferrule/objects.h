@@ -26,7 +26,7 @@ typedef struct ferrule_class {
   /** The data of this class, if that of the base class is part of one; else NULL. */
   void* (*from_base)(void* base);
   /** The bytes that the data holds. It runs under the guard, after each call that may change it. */
-  uint64_t (*weigh)(const void* data);
+  uint64_t (*native_size)(const void* data);
   /**
    * Tells the data which instance to ask for overrides, or with NULL none, and returns 0 if the
    * data cannot ask. If there is an `anchor`, the data retains it until it is destroyed or is told

@@ -200,12 +200,12 @@ static inline ferrule_status ferrule_onnx_metadata(ferrule_object* model, ferrul
 
 /**
  * Gives an owned model that shares the weights of `model`, and computes only the outputs in
- * `names`, a borrowed list of strings. Thread-safe.
+ * `outputs`, a borrowed list of strings. Thread-safe.
  */
-static inline ferrule_status ferrule_onnx_select(ferrule_object* model, ferrule_object* names,
+static inline ferrule_status ferrule_onnx_select(ferrule_object* model, ferrule_object* outputs,
                                                  ferrule_value* result) {
   const ferrule_value args[] = {ferrule_onnx_object_(FERRULE_MODULE, model),
-                                ferrule_onnx_object_(FERRULE_LIST, names)};
+                                ferrule_onnx_object_(FERRULE_LIST, outputs)};
   return ferrule_onnx_call("select", args, 2, result);
 }
 

@@ -60,6 +60,19 @@ FERRULE_API ferrule_status ferrule_stop_listen(ferrule_object* token, void (*cal
                                                void* context, ferrule_deleter deleter,
                                                ferrule_value* result);
 
+/* The next two are for an override that a library calls where no error can be passed on. An
+ * instance's holder is the stoppable call on this thread that has its guard, or on a thread that is
+ * in no call, each that has it. A function that gives a stream is none. */
+
+/**
+ * Stops the holders of a borrowed instance. Each fails with the first error that it is given so,
+ * which it retains. It is 0 if there is no holder. Thread-safe.
+ */
+FERRULE_API int32_t ferrule_stop_holders(const ferrule_object* instance, ferrule_object* error);
+
+/** Whether a borrowed instance has holders, and all have been asked to stop. Thread-safe. */
+FERRULE_API int32_t ferrule_stop_holders_requested(const ferrule_object* instance);
+
 #ifdef __cplusplus
 }
 #endif

@@ -98,6 +98,12 @@ CASE(override_on_thread) {
   CHECK(is_real(CALL("area_on_thread", derive(circle(1), "area", function(four, NULL))), 4));
 }
 
+CASE(deferred_error) {
+  const value scene = CALL0("Scene");
+  CALL("Scene.watch", scene, derive(circle(1), "area", function(four, &boxes)));
+  CHECK(is_error(CALL("Scene.wait_for", scene, real(4)), "mine", "refused"));
+}
+
 CASE(adapted_override) {
   const value mine = derive(circle(1), "sample", function(fill, NULL));
   CHECK(is_real(CALL("sample_sum", mine, integer(3)), 5));

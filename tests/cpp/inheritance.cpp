@@ -1,4 +1,6 @@
+#include <atomic>
 #include <future>
+#include <thread>
 
 #include "host.hpp"
 
@@ -71,6 +73,51 @@ TEST_F(Suite, override_on_thread) {
   EXPECT_EQ(
       call<double>("area_on_thread", HostObject::make(call("Shape"), {{"area", grow}})->instance),
       7);
+}
+
+TEST_F(Suite, deferred_error) {
+  const fr::Error mine("mine", "refused");
+  std::atomic<int> failures{2};
+  const HostObject::Method area = [&](const auto&) {
+    if (failures-- > 0) throw fr::Error(mine);
+    return fr::Value::of(4.0);
+  };
+  const auto square = HostObject::make(call("Shape"), {{"area", area}});
+  const fr::StopSource source;
+  const std::array scenes{call("Scene"), call("Scene")};
+  // The first keeper stands for what it keeps, and the second takes that one's guard too.
+  for (const fr::Value& scene : scenes) call("Scene.watch", scene, square->instance);
+  for (const fr::Value& scene : scenes) {
+    auto outcome = fr::try_call([&] { call("Scene.wait_for", scene, 4, source.token()); });
+    EXPECT_EQ(outcome.error().value().handle(), mine.value().handle());
+  }
+  EXPECT_EQ(failures, 0);
+  EXPECT_FALSE(source.token().requested());
+  call("Scene.wait_for", scenes[0], 4, source.token());
+}
+
+TEST_F(Suite, a_deferred_error_spares_other_calls) {
+  const fr::Value idle = call("Scene");
+  std::atomic<bool> began{false};
+  const HostObject::Method area = [&](const auto&) {
+    began = true;
+    return fr::Value::of(1.0);
+  };
+  call("Scene.watch", idle, HostObject::make(call("Shape"), {{"area", area}})->instance);
+  const fr::StopSource source;
+  auto waiting =
+      std::async(std::launch::async, [&] { call("Scene.wait_for", idle, 4, source.token()); });
+  while (!began) std::this_thread::yield();
+
+  const fr::Value scene = call("Scene");
+  const HostObject::Method text = [](const auto&) { return fr::Value::of("four"); };
+  const auto broken = HostObject::make(call("Shape"), {{"area", text}});
+  call("Scene.watch", scene, broken->instance);
+  EXPECT_FAILS(call("Scene.wait_for", scene, 4), "type", "expected float64");
+  EXPECT_FAILS(call("Scene.total", scene), "type", "expected float64");
+  EXPECT_FAILS(call("area_on_thread", broken->instance), "type", "expected float64");
+  source.request();
+  EXPECT_FAILS(waiting.get(), "cancelled", "wait_for");
 }
 
 TEST_F(Suite, adapted_override) {

@@ -101,6 +101,14 @@ internal static class InheritanceTests
         Assert.True(mine == Assert.Throws<TimeoutException>(() => Call("area_of", new DynamicSquare(_ => throw mine))));
     }
 
+    public static void DeferredError()
+    {
+        var mine = new TimeoutException("refused");
+        using var scene = new Scene();
+        scene.Watch(new Measured(_ => throw mine));
+        Assert.True(mine == Assert.Throws<TimeoutException>(() => scene.WaitFor(4)));
+    }
+
     public static void OverrideOnThread()
     {
         int caller = Environment.CurrentManagedThreadId;

@@ -42,6 +42,27 @@ struct Physics {
   MatrixXd forces;
 };
 
+using Blocks = std::vector<std::optional<Map<MatrixXd>>>;
+
+struct Filler {
+  virtual ~Filler() = default;
+  virtual void fill(Ref<MatrixXd> whole, const Blocks& blocks) const = 0;
+};
+
+struct HostFiller : fr::Trampoline<Filler> {
+  void fill(Ref<MatrixXd> whole, const Blocks& blocks) const override {
+    FERRULE_OVERRIDE_PURE(fill, whole, blocks);
+  }
+};
+
+/// What a callee makes of a matrix, and of another in a list.
+template <typename Fill>
+std::pair<MatrixXd, MatrixXd> filled(const Fill& fill) {
+  std::pair<MatrixXd, MatrixXd> both{MatrixXd::Ones(2, 3), MatrixXd::Ones(2, 3)};
+  fill(both.first, Blocks{std::nullopt, Map<MatrixXd>(both.second.data(), 2, 3)});
+  return both;
+}
+
 void define_spans(fr::ModuleBuilder& m) {
   m.def("total", [](std::span<const float> values) {
     return std::pair(address_of(values.data()), std::accumulate(values.begin(), values.end(), 0.0));
@@ -80,6 +101,11 @@ FERRULE_MODULE(algebra, m) {
     MatrixXd both = MatrixXd::Constant(2, 2, 3);
     cost(both.col(0), both.col(1));
     return both;
+  });
+  m.class_<Filler, HostFiller>("Filler").init<>().def_abstract("fill", &Filler::fill);
+  m.def("filled", filled<std::function<void(Ref<MatrixXd>, const Blocks&)>>);
+  m.def("filled_by", [](const Filler& filler) {
+    return filled([&](MatrixXd& whole, const Blocks& blocks) { filler.fill(whole, blocks); });
   });
   m.class_<Projection>("Projection")
       .init<Ref<const MatrixXd>>(fr::arg("basis"))

@@ -113,6 +113,20 @@ def test_a_callback_writes_through_a_ref(algebra):
     assert algebra.residuals(cost).tolist() == [[3, 3], [3, 6]]
 
 
+def test_a_callee_writes_through_column_major_matrices_in_containers_too(algebra):
+    def fill(whole, blocks):
+        assert blocks[0] is None
+        np.asarray(whole)[0, 1:] += [1, 2]
+        np.asarray(blocks[1])[1, :2] += [3, 4]
+
+    class Filler(algebra.Filler):
+        def fill(self, whole, blocks):
+            fill(whole, blocks)
+
+    for whole, block in algebra.filled(fill), algebra.filled_by(Filler()):
+        assert (whole.tolist(), block.tolist()) == ([[1, 2, 3], [1, 1, 1]], [[1, 1, 1], [4, 5, 1]])
+
+
 def test_a_constructor_keeps_its_ref_even_if_that_is_a_copy(algebra):
     projections = [algebra.Projection(np.full((200, 200), 7.0, order=order)) for order in "CF"]
     gc.collect()

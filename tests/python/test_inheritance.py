@@ -27,6 +27,7 @@ def test_derived_for_base(fx):
     circle, ring = fx.Circle(1), fx.Ring(2, hole=1)
     assert fx.Ring.__mro__[:4] == (fx.Ring, fx.Circle, fx.Shape, ferrule.Instance)
     assert (fx.area_of(circle), fx.total_area([circle, ring])) == (3, 12)
+    assert fx.total_area() == 0
     ring.scale(2)
     assert (ring.radius, ring.size, ring.name(), fx.Shape.name(ring)) == (4, 4, "ring", "ring")
     assert fx.classify(ring) == "circle"
@@ -168,6 +169,20 @@ def test_override_on_thread(fx, square):
     shape = Noting(3)
     assert fx.area_on_thread(shape) == 9
     assert shape.thread != threading.get_ident()
+
+
+def test_deferred_error(fx):
+    error = KeyError("mine")
+
+    class Broken(fx.Shape):
+        def area(self):
+            raise error
+
+    with fx.Scene() as scene:
+        scene.watch(Broken())
+        with pytest.raises(KeyError) as caught:
+            scene.wait_for(4)
+    assert caught.value is error
 
 
 def test_adapted_override(fx, square):

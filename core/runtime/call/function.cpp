@@ -5,6 +5,7 @@
 #include <typeinfo>
 
 #include "call/lifetimes.h"
+#include "instance/defer.h"
 #include "instance/stop.h"
 #include "value/describe.h"
 
@@ -270,7 +271,12 @@ ferrule_status CheckedFunction::run_stoppable(void* self, const ferrule_value* a
   const ferrule_object* token = thread_state.stop;
   ferrule_status status = FERRULE_OK;
   if (!ferrule_stop_requested(token)) {
-    status = function.stoppable_code_(function.context_.data(), args, count, result);
+    const ferrule_packed code = function.stoppable_code_;
+    const Frame* frame = thread_state.innermost;
+    // A stream goes on with the token that it was made with.
+    const bool defers = frame && frame->has_ties() && !has_stream(function.prototype_->result);
+    status = defers ? run_deferring(code, function.context_.data(), args, count, result)
+                    : code(function.context_.data(), args, count, result);
   }
   if (likely(!ferrule_stop_requested(token))) return status;
   return report_stop(function.prototype_->label(), status, result);

@@ -54,6 +54,16 @@ class Frame {
   static bool is_holder_stuck(const Payload& payload, Waiter::Clock::time_point now,
                               Waiter::Clock::duration limit);
 
+  /// Its claim on an instance, or null.
+  const Claim* find(const Payload& payload) const;
+  /// Whether it has claimed an instance that may be a host's, or may keep one.
+  bool has_ties() const {
+    for (const Claim* claim = first_; claim != last_; ++claim) {
+      if (claim->payload->ties) return true;
+    }
+    return false;
+  }
+
   /// Set where the override has borrowed from its instance, which its caller may go on to change.
   bool has_lent = false;
 
@@ -81,7 +91,6 @@ class Frame {
  private:
   friend class CallbackFrame;
 
-  const Claim* find(const Payload& payload) const;
   void delist();
 
   ThreadState* thread_ = nullptr;

@@ -44,11 +44,12 @@ void Payload::review() {
 void Payload::weigh() {
   // Its bases are asked only if one of them weighs, since moving to a base costs a call.
   const Named* scale = type;
-  while (scale && !scale->methods.weigh) scale = scale->above();
+  while (scale && !scale->methods.native_size) scale = scale->above();
   if (!scale) return;
   void* part = address;
   for (const Named* next = type; next != scale;) next = step_up(*next, part);
-  set_weight(static_cast<int64_t>(std::min<uint64_t>(scale->methods.weigh(part), INT64_MAX >> 8)));
+  const uint64_t bytes = scale->methods.native_size(part);
+  set_weight(static_cast<int64_t>(std::min<uint64_t>(bytes, INT64_MAX >> 8)));
 }
 
 void Payload::set_weight(int64_t bytes) {

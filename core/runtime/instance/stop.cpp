@@ -9,6 +9,10 @@ struct Listener;
 
 /// The Lock guards all but `requested`.
 struct Token {
+  ~Token() {
+    if (requested) --requested_tokens;
+  }
+
   std::atomic<bool> requested{false};
   std::list<Listener*> listeners;
   const Listener* running = nullptr;
@@ -115,6 +119,7 @@ ferrule_status ferrule_stop_create(ferrule_value* result) {
 void ferrule_stop_request(ferrule_object* token) {
   Token* state = as_token(token);
   if (!state || state->requested.exchange(true)) return;
+  ++requested_tokens;
   // A listener may end the caller's reference.
   const Ref<ferrule_object> alive = Ref<ferrule_object>::share(token);
   Lock lock;

@@ -9,6 +9,9 @@ namespace ferrule::runtime {
 
 Value make_stop_token();
 
+/// The tokens alive that have had a request.
+inline std::atomic<int32_t> requested_tokens{0};
+
 /// While it lives, `token` is this thread's, and a request to the one before reaches it too.
 class StopScope {
  public:

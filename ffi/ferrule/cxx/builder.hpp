@@ -28,7 +28,9 @@ namespace detail {
 /// Adds a data member of T as a field. If it `MayBeEmpty`, it crosses as an optional.
 template <typename T, bool MayBeEmpty, typename Member, typename Base>
 void add_field(TypeEntry& entry, const char* name, Member Base::* member, const char* doc) {
-  static_assert(!Converter<Member>::kBorrows, "Ferrule: a record's field must own its contents");
+  static_assert(!Converter<Member>::kBorrows,
+                "Ferrule: a field of a record or of options must own its contents; take a pointer "
+                "or a view as a parameter beside them");
   struct Access final : Field {
     explicit Access(Member Base::* member) : member(member) {}
     Value get(const void* record) const override {

@@ -181,7 +181,7 @@ class ClassBuilder {
   template <typename F>
   ClassBuilder& native_size(F bytes) {
     detail::weigher<Class, F>.emplace(std::move(bytes));
-    detail::methods_of<Class>().weigh = [](const void* data) -> std::uint64_t {
+    detail::methods_of<Class>().native_size = [](const void* data) -> std::uint64_t {
       auto size = try_call([data] {
         return std::invoke(*detail::weigher<Class, F>, *static_cast<const Class*>(data));
       });

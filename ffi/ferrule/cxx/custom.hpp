@@ -120,6 +120,37 @@ constexpr int layout_flags(Layout layout, int rank) {
          (columns ? TypeInfo::kColumnMajor : 0);
 }
 
+/// What a callee gets for a view. It is a copy, since the callee may keep the array that it gets.
+class ViewCopy {
+ public:
+  template <typename T, int Rank>
+  ViewCopy(const View<T, Rank>& view, Layout layout)
+      : original_(borrow_array(view)),
+        copy_(layout_flags(layout, Rank) & TypeInfo::kColumnMajor
+                  ? original_.transpose().copy().transpose()
+                  : original_.copy()),
+        writable_(!std::is_const_v<T>) {
+    if (!writable_) copy_ = copy_.read_only();
+  }
+
+  const NDArray& array() const { return copy_; }
+  /// Copies back what the callee may have written.
+  void finish() const {
+    if (writable_) original_.assign(copy_);
+  }
+
+  /// While a callee's argument is being converted, where the copies of the views in it go.
+  FERRULE_PER_MODULE_ static std::vector<ViewCopy>*& gathered() {
+    static thread_local std::vector<ViewCopy>* copies = nullptr;
+    return copies;
+  }
+
+ private:
+  NDArray original_;
+  NDArray copy_;
+  bool writable_;
+};
+
 template <typename T>
 struct CustomConverter {
   using Custom = Convert<T>;
@@ -158,7 +189,10 @@ struct CustomConverter {
   static Value to(Source&& source) {
     using Made = Plain<decltype(Custom::to(std::forward<Source>(source)))>;
     if constexpr (kIsView<Made>) {
-      return Value::of(borrow_array(Custom::to(source)).copy());
+      const Made view = Custom::to(source);
+      std::vector<ViewCopy>* lent = kBorrows ? ViewCopy::gathered() : nullptr;
+      return Value::of(lent ? lent->emplace_back(view, kLayoutOf<Custom>).array()
+                            : borrow_array(view).copy());
     } else {
       return Converter<Made>::to(Custom::to(std::forward<Source>(source)));
     }

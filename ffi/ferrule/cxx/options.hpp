@@ -9,6 +9,11 @@ namespace detail {
 class Definition;
 struct Keyword;
 struct Option;
+
+template <typename T>
+constexpr bool kIsPointerList = false;
+template <typename T>
+constexpr bool kIsPointerList<std::vector<T*>> = true;
 }  // namespace detail
 
 /// Names a parameter. Give one for each parameter, in order: `fr::arg("factor") = 2.0f`. In a call,
@@ -22,12 +27,21 @@ class arg {
   arg& operator=(const arg&) = default;
   FERRULE_COLD_ ~arg() = default;
 
-  /// Gives it a default. A record must be registered before it is used as one.
+  /// Gives it a default. A record must be registered before it is used as one. A list of pointers
+  /// must be empty.
   template <typename T, typename = std::enable_if_t<!std::is_same_v<std::decay_t<T>, arg>>>
   arg& operator=(T&& value) {
-    default_ = Value::of(std::forward<T>(value));
+    using Plain = std::decay_t<T>;
+    if constexpr (detail::kIsPointerList<Plain>) {
+      if (!value.empty()) {
+        detail::raise(FERRULE_KIND_VALUE, {"'", name_, "' would outlive the pointers in its list"});
+      }
+      default_ = detail::checked(ferrule_list_create, nullptr, 0U);
+    } else {
+      default_ = Value::of(std::forward<T>(value));
+    }
     has_default_ = true;
-    nullable_ |= std::is_null_pointer_v<std::decay_t<T>>;
+    nullable_ |= std::is_null_pointer_v<Plain>;
     return *this;
   }
 

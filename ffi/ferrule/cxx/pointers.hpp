@@ -218,6 +218,33 @@ struct Outgoing {
   }
 };
 
+/// The copies of the views inside one argument, if its type may have any.
+template <typename T, bool = Converter<T>::kBorrows && Within<HasTemporaries, T>::value>
+struct InnerViews {
+  template <typename Make>
+  static Value gather(const Make& make) {
+    return make();
+  }
+  void finish() const {}
+};
+
+template <typename T>
+struct InnerViews<T, true> {
+  template <typename Make>
+  Value gather(const Make& make) {
+    struct Scope {
+      ~Scope() { ViewCopy::gathered() = outer; }
+      std::vector<ViewCopy>* outer;
+    } const scope{std::exchange(ViewCopy::gathered(), &copies)};
+    return make();
+  }
+  void finish() const {
+    for (const ViewCopy& copy : copies) copy.finish();
+  }
+
+  std::vector<ViewCopy> copies;
+};
+
 /// One argument that C++ gives to a function of any language. What it refers to is only lent.
 template <typename A, unsigned Policy, typename T = Plain<A>, typename = void>
 class Loan {
@@ -225,7 +252,8 @@ class Loan {
   using Convert = Outgoing<A, Policy | kHasOwner>;
   static constexpr const TypeInfo* kInfo = Convert::info();
 
-  explicit Loan(A&& argument) : value_(Convert::to(std::forward<A>(argument))) {}
+  explicit Loan(A&& argument)
+      : value_(views_.gather([&] { return Convert::to(std::forward<A>(argument)); })) {}
   Loan(const Loan&) = delete;
   Loan& operator=(const Loan&) = delete;
   ~Loan() {
@@ -236,34 +264,26 @@ class Loan {
   ferrule_value raw() const {
     return integer(value_.raw().as.integer, value_.tag(), value_.raw().extra);
   }
-  void finish() const {}
+  void finish() const { views_.finish(); }
 
  private:
+  InnerViews<T> views_;
   Value value_;
 };
 
-/// A View is copied in, and back if it is writable: the callee may keep the array that it gets.
+/// A View is copied in, and back if it is writable.
 template <typename A, unsigned Policy, typename T, int Rank>
-class Loan<A, Policy, View<T, Rank>> {
+class Loan<A, Policy, View<T, Rank>> : public ViewCopy {
  public:
   static constexpr const TypeInfo* kInfo = &Converter<Array<T, Rank>>::kInfo;
 
-  explicit Loan(const View<T, Rank>& view)
-      : original_(borrow_array(view)),
-        copy_(std::is_const_v<T> ? original_.copy().read_only() : original_.copy()) {}
+  explicit Loan(const View<T, Rank>& view, Layout layout = Layout::any) : ViewCopy(view, layout) {}
 
   ferrule_value raw() const {
     ferrule_value value{FERRULE_ARRAY, 0, {}};
-    value.as.object = copy_.handle();
+    value.as.object = array().handle();
     return value;
   }
-  void finish() const {
-    if constexpr (!std::is_const_v<T>) original_.assign(copy_);
-  }
-
- private:
-  NDArray original_;
-  NDArray copy_;
 };
 
 template <typename T>
@@ -274,7 +294,8 @@ template <typename A, unsigned Policy, typename T>
 class Loan<A, Policy, T, std::enable_if_t<kIsView<ConvertedTo<T>>>>
     : public Loan<ConvertedTo<T>, Policy> {
  public:
-  explicit Loan(const T& argument) : Loan<ConvertedTo<T>, Policy>(Convert<T>::to(argument)) {}
+  explicit Loan(const T& argument)
+      : Loan<ConvertedTo<T>, Policy>(Convert<T>::to(argument), kLayoutOf<Convert<T>>) {}
 };
 
 /// A StopToken is no argument, but the thread's token during the call.

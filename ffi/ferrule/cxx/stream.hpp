@@ -95,7 +95,6 @@ class Stream {
   struct End {};
   class Iterator {
    public:
-    explicit Iterator(Stream& stream) : stream_(&stream), item_(stream.next()) {}
     T& operator*() { return *item_; }
     Iterator& operator++() {
       item_.reset();
@@ -105,6 +104,9 @@ class Stream {
     bool operator!=(End /*end*/) const { return item_.has_value(); }
 
    private:
+    friend class Stream;
+    explicit Iterator(Stream& stream) : stream_(&stream), item_(stream.next()) {}
+
     Stream* stream_;
     std::optional<T> item_;
   };

@@ -105,6 +105,25 @@ class Trampoline : public detail::HostLink, public Base {
   /// The override of the method that is registered under this name. A method whose arguments need
   /// adapting uses it in place of the macros.
   Override find_override(const char* method) const { return {instance_of(*this), method}; }
+
+  /// Gives what `body` gives, to a library that no exception may pass through, such as one that
+  /// calls from threads of its own. If `body` throws, the call that holds this object is stopped,
+  /// and fails with that exception. Once that call is stopped, in any way, the library gets the
+  /// fallback instead. If no call with a StopToken holds the object, the exception is thrown.
+  template <typename Body, typename... Fallback>
+  auto defer_errors(const Body& body, Fallback... fallback) const {
+    using R = decltype(body());
+    static_assert(sizeof...(Fallback) == !std::is_void_v<R>,
+                  "Ferrule: defer_errors takes one fallback, or none if there is no result");
+    try {
+      if (!ferrule_stop_holders_requested(instance_of(*this))) return body();
+    } catch (...) {
+      ferrule_value error;
+      detail::report_exception(&error);
+      if (!ferrule_stop_holders(instance_of(*this), Value::adopt(error).handle())) throw;
+    }
+    return R(std::move(fallback)...);
+  }
 };
 
 }  // namespace ferrule

@@ -164,6 +164,19 @@ class SubclassTest {
   }
 
   @Test
+  void deferredError() {
+    RuntimeException thrown = new UnsupportedOperationException();
+    DoubleSupplier fail =
+        () -> {
+          throw thrown;
+        };
+    try (Scene scene = new Scene()) {
+      scene.watch(shape(fail));
+      assertSame(thrown, error(thrown.getClass(), () -> scene.waitFor(4)));
+    }
+  }
+
+  @Test
   void overrideOnThread() {
     AtomicReference<Thread> ran = new AtomicReference<>();
     Shape square =
