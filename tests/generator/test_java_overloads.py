@@ -24,11 +24,12 @@ def optional(item):
     return {"kind": "optional", "item": item}
 
 
+BLOCKS = {"kind": "list", "item": optional(VIEW)}
 SIGNATURE = {
     "format": 1,
     "name": "many",
     "types": [
-        {"kind": "class", "name": "Base"},
+        {"kind": "class", "name": "Base", "subclassable": True},
         {"kind": "class", "name": "Derived", "base": "many.Base"},
     ],
     "functions": [
@@ -50,6 +51,11 @@ SIGNATURE = {
         method(DERIVED, "feed", "bytes", result="string"),
         method(BASE, "twin", result=BASE, **{"async": True}),
         method(DERIVED, "twin", result=DERIVED, **{"async": True}),
+        method(BASE, "fill", BLOCKS, dispatch="virtual"),
+        {**method(BASE, "fill.base", BLOCKS), "role": "base"},
+        method(DERIVED, "fill", BLOCKS),
+        method(BASE, "read", BLOCKS),
+        method(DERIVED, "read", BLOCKS),
     ],
 }
 # A result's type shows which overload was chosen.
@@ -68,6 +74,12 @@ class Caller {
     later(floats, floats);
     laterAsync(floats, tensor);
     many.Base twin = derived.twinAsync().join();
+    derived.read(java.util.List.<java.util.Optional<dev.ferrule.ndarray.Float32Array>>of());
+  }
+
+  static class Mine extends many.Base {
+    Mine() { super(null, null); }
+    @Override public void fill(java.util.List<java.util.Optional<dev.ferrule.TFloat32>> blocks) {}
   }
 }
 """

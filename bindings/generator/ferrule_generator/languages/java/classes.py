@@ -10,6 +10,7 @@ from ...signature import display
 from ...signature.hierarchy import same_parameters
 from ...wrapping.package import Package
 from . import mapping, protocols
+from .forms import usual
 from .mapping import INSTANCE, NONE, Mapping
 from .methods import Method, Methods
 from .source import Doc, File, code, literal, paragraphs, use
@@ -231,7 +232,7 @@ class Classes:
                 [function],
                 function.identifier,
                 types.returned(function),
-                types.declarations(params),
+                usual(function)[0].declarations(types),
                 _helper(function),
                 tuple(each.identifier for each in params),
                 overrides=True,

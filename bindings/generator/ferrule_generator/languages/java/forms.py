@@ -60,7 +60,10 @@ class Form:
 
     def types(self, types: Mapping) -> tuple[str, ...]:
         """The parameters' Java types."""
-        return tuple(own.type if own else types.parameter(each.type) for each, own in self.pairs())
+        return tuple(
+            own.type if own else types.parameter(each.type, self.function)
+            for each, own in self.pairs()
+        )
 
     def declarations(self, types: Mapping) -> tuple[str, ...]:
         """The parameters, each with its type."""

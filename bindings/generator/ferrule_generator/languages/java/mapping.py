@@ -171,10 +171,6 @@ class Mapping:
         name = self._free_name(name)
         return self.helper_name(f"{name}_") if name in self.variables else name
 
-    def declarations(self, params: Sequence[d.Parameter]) -> tuple[str, ...]:
-        """A method's parameters, each with its type."""
-        return tuple(f"{self.parameter(each.type)} {each.identifier}" for each in params)
-
     def argument(self, param: d.Parameter) -> str:
         """A parameter as an expression that the runtime can send."""
         type_ = required(param.type)
@@ -213,9 +209,12 @@ class Mapping:
         """The type of a result or a field."""
         return primitive(type_) or self.boxed(type_)
 
-    def parameter(self, type_: d.Type) -> str:
-        """The type of a parameter. An optional is a reference that may be null."""
+    def parameter(self, type_: d.Type, function: d.Function) -> str:
+        """The type of a function's parameter. An optional is a reference that may be null."""
         item = required(type_)
+        # An override would have to repeat the wildcards.
+        if isinstance(item, d.ListType | d.MapType) and self._is_first_virtual(function):
+            return self.boxed(item)
         if isinstance(item, d.StreamType):
             return f"{use('java.lang.Iterable')}<? extends {self.boxed(item.item)}>"
         return primitive(type_) or (self._accepted(item) if _is_plain(item) else self.boxed(item))
@@ -336,6 +335,11 @@ class Mapping:
                 | d.ResultsType()
             ):
                 return False
+
+    def _is_first_virtual(self, function: d.Function) -> bool:
+        """Whether a method is virtual where it is first declared, which settles its types."""
+        above = self._package.hierarchy.overridden(function)
+        return self._is_first_virtual(above) if above else function.dispatch is not None
 
     def _accepted(self, type_: d.Type) -> str:
         """The widest type that a plain parameter can take."""
