@@ -11,8 +11,9 @@ set(recipe_static_flags -Os)
 
 # Sources on a call's path are optimised for speed, and the rest for size.
 set(recipe_hot_sources
-  array/array.cpp array/copy.cpp array/view.cpp base/text.cpp call/check.cpp call/function.cpp
-  call/plan.cpp instance/frame.cpp instance/guard.cpp instance/instance.cpp value/number.cpp value/object.cpp value/value.cpp)
+  array/array.cpp array/copy.cpp array/view.cpp base/text.cpp call/arguments.cpp call/check.cpp
+  call/function.cpp call/plan.cpp instance/frame.cpp instance/guard.cpp instance/instance.cpp
+  value/number.cpp value/object.cpp value/value.cpp)
 set(recipe_hot_flags -O2 -fno-tree-slp-vectorize)
 set(recipe_cold_sources *.cpp)
 set(recipe_cold_flags -Os)
