@@ -179,7 +179,7 @@ inline int relies_on_it() { return never_defined(); }
 template <typename T> T twice(T value) { return 2 * value; }
 template <typename T> struct Box { T value; };
 
-namespace detail { inline int secret() { return 0; } }
+namespace town_detail { inline int secret() { return 0; } }
 namespace post { inline int stamps(int self, int) { return self; } }
 
 }  // namespace v2

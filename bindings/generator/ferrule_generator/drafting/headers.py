@@ -19,7 +19,7 @@ from . import cursors
 from .cursors import Cursor, kind
 
 #: The namespaces that libraries keep for themselves.
-_PRIVATE = ("detail", "details", "impl", "internal")
+_PRIVATE = re.compile(r"(\w+_)?(details?|impl|internal)")
 
 
 class Headers:
@@ -74,7 +74,7 @@ class Headers:
             elif kind(child) == "NAMESPACE":
                 inner = cursors.qualified(child)
                 leads_there = f"{namespace}::".startswith(f"{inner}::")
-                is_private = child.spelling in _PRIVATE or cursors.is_unnamed(child)
+                is_private = _PRIVATE.fullmatch(child.spelling) or cursors.is_unnamed(child)
                 is_wanted = is_inside and not is_private and (namespace or self.has(child))
                 if leads_there or is_wanted:
                     yield from self._inside(child, namespace)
