@@ -63,6 +63,11 @@ def hiding():
         {"name": "fields", "type": named("Fields")},
         {"name": "size", "type": named("Size"), "default": "a"},
         {"name": "time_span", "type": "duration", "default": 1e30},
+        *(
+            {"name": f"{form}_{number}", "type": type_, "default": 1}
+            for number in ("int8", "uint8", "int16", "uint16", "uint32", "uint64", "float32")
+            for form, type_ in [("a", number), ("b", {"kind": "optional", "item": number})]
+        ),
     ]
     types.append({"kind": "options", "name": "Flags", "fields": options})
     functions = [

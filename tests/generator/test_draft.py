@@ -238,6 +238,10 @@ def drawn_header(seed):
     lines = [f"#include <{name}>" for name in ("functional", "map", "memory", "optional")]
     lines += ["#include <string>", "#include <vector>", "namespace small {"]
     lines += ["enum class Mode { on = 1, off };", "struct Pair { int first; float second; };"]
+    values += ["short", "unsigned long", "std::optional<unsigned short>"]
+    fields = (f"{each} field{number} = {{}};" for number, each in enumerate(values))
+    lines.append(f"struct Options {{ {' '.join(fields)} }};")
+    values.append("Options")
     for number in range(8):
         own = [f"C{each}" for each in range(number + 1)]
         forms = ["{}&", "const {}&", "{}*", "std::shared_ptr<{}>", "std::unique_ptr<{}>"]

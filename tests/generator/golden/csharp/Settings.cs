@@ -29,21 +29,21 @@ public sealed partial record Settings
     /// <summary>The most passes. The default is <c>100</c>.</summary>
     public int MaxSteps
     {
-        get => _settings.Has("max_steps") ? (int)_settings["max_steps"]! : 100;
+        get => _settings.Has("max_steps") ? (int)_settings["max_steps"]! : (int)(100);
         init => _settings = _settings.WithOrWithout("max_steps", value);
     }
 
     /// <summary>The default is <c>Channel.red | Channel.alpha</c>.</summary>
     public Channel Channels
     {
-        get => _settings.Has("channels") ? (Channel)_settings["channels"]! : Channel.Red | Channel.Alpha;
+        get => _settings.Has("channels") ? (Channel)_settings["channels"]! : (Channel)(Channel.Red | Channel.Alpha);
         init => _settings = _settings.WithOrWithout("channels", value);
     }
 
     /// <summary>The default is <c>1.5 s</c>.</summary>
     public TimeSpan Timeout
     {
-        get => _settings.Has("timeout") ? (TimeSpan)_settings["timeout"]! : new TimeSpan(ticks: 15000000);
+        get => _settings.Has("timeout") ? (TimeSpan)_settings["timeout"]! : (TimeSpan)(new TimeSpan(ticks: 15000000));
         init => _settings = _settings.WithOrWithout("timeout", value);
     }
 

@@ -50,7 +50,8 @@ class Choices:
             get = f"({type_})_settings[{name}]!"
             if field.has_default:
                 literal = self._literals.of(field.type, field.default)
-                get = f"_settings.Has({name}) ? {get} : {literal}"
+                # Beside an int literal, a narrower number would be widened.
+                get = f"_settings.Has({name}) ? {get} : ({type_})({literal})"
                 doc += f" The default is {code(default_text(self._module, field))}."
             else:
                 doc += " If it is not set, C++ has the default."
