@@ -1,3 +1,5 @@
+#include <cstring>
+#include <fstream>
 #include <random>
 
 #include "suite.hpp"
@@ -73,6 +75,17 @@ TEST_F(Suite, serialized_library_has_moved) {
   EXPECT_EQ(restore(moved).as<fr::Module>().handle(), fixture.handle());
   EXPECT_FAILS(restore(replaced(moved, "fixture", "unknown")), "not_found", "libmissing");
   EXPECT_FAILS(restore(replaced(store(fixture), "fixture", "unknown")), "runtime", "now holds");
+}
+
+TEST_F(Suite, serialized_library_cannot_be_loaded) {
+  const std::string path = (folder / "foreign.so").string();
+  std::ofstream(path) << "no library";
+  const std::uint64_t size = path.size();
+  std::string data = store(fixture);
+  data.resize(data.find("fixture") + std::strlen("fixture"));
+  data += std::string(reinterpret_cast<const char*>(&size), sizeof size) + path;
+  EXPECT_EQ(restore(data).as<fr::Module>().handle(), fixture.handle());
+  EXPECT_FAILS(restore(replaced(data, "fixture", "unknown")), "runtime", "is no library");
 }
 
 TEST_F(Suite, serialized_library_is_provided) {

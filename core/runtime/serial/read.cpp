@@ -53,7 +53,7 @@ bool has_identity(Module& model, std::string_view identity) {
   }
 }
 
-/// The library at `path`, or if there is no such file, the only loaded one with that name.
+/// The library at `path`, or if none can be loaded from there, the only loaded one with that name.
 Module& find_library(const std::string& name, const std::string& path) {
   std::vector<Module*> namesakes;
   for (const LoadedLibrary& library : loaded_libraries()) {
@@ -61,7 +61,14 @@ Module& find_library(const std::string& name, const std::string& path) {
     if (library.path == path) return *library.module;
     namesakes.push_back(library.module);
   }
-  if (Module* found = load_if_present(path)) {
+  Module* found = nullptr;
+  try {
+    found = load_if_present(path);
+  } catch (const Failure&) {
+    // It may be another language's standalone package, which only its own runtime can load.
+    if (namesakes.size() != 1) throw;
+  }
+  if (found) {
     if (found->signature.name == name) return *found;
     fail(FERRULE_KIND_RUNTIME,
          {"'", path, "' now holds module '", found->signature.name, "', not '", name, "'"});
