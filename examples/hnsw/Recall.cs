@@ -11,13 +11,13 @@ float[] queries = [.. Enumerable.Range(0, Queries * Dim).Select(_ => random.Next
 long[] ids = [.. Enumerable.Range(0, Count).Select(id => (long)id)];
 
 using var scope = new Scope();
-using (var index = new Index(Dim))
+using (var index = new Index(new L2Space(Dim)))
 {
-    index.Add(NDArray.Wrap(vectors, Count, Dim), NDArray.Wrap(ids, Count));
+    index.Add(NDArray.Wrap(vectors, Count, Dim), ids);
     index.Save("csharp.hnsw");
 }
 
-using (var index = Index.Load("csharp.hnsw", Dim))
+using (var index = Index.Load("csharp.hnsw", new L2Space(Dim)))
 {
     NDArray<float> rows = NDArray.Wrap(queries, Queries, Dim);
     Check("all", index.Search(rows, K), ids);

@@ -1,6 +1,6 @@
 import dev.ferrule.TFloat32;
-import dev.ferrule.TInt64;
 import hnsw.Index;
+import hnsw.L2Space;
 import hnsw.Neighbors;
 import java.util.Comparator;
 import java.util.List;
@@ -21,14 +21,13 @@ final class Recall {
   private Recall() {}
 
   public static void main(String[] args) {
-    try (Index index = new Index(DIM);
-        TFloat32 vectors = TFloat32.copyOf(VECTORS);
-        TInt64 ids = TInt64.vectorOf(LongStream.range(0, VECTORS.length).toArray())) {
-      index.add(vectors, ids);
+    try (Index index = new Index(new L2Space(DIM));
+        TFloat32 vectors = TFloat32.copyOf(VECTORS)) {
+      index.add(vectors, LongStream.range(0, VECTORS.length).toArray());
       index.save("java.hnsw");
     }
     LongPredicate isEven = id -> id % 2 == 0;
-    try (Index index = Index.load("java.hnsw", DIM);
+    try (Index index = Index.load("java.hnsw", new L2Space(DIM));
         TFloat32 queries = TFloat32.copyOf(QUERIES);
         Neighbors all = index.search(queries, K);
         Neighbors even = index.search(queries, K, isEven)) {

@@ -12,12 +12,13 @@
 #endif
 
 using Graph = hnswlib::HierarchicalNSW<float>;
+using Space = hnswlib::SpaceInterface<float>;
 
 inline void require(bool condition, std::string_view message) {
   if (!condition) throw std::invalid_argument(std::string(message));
 }
 
-inline void save_graph(const std::filesystem::path& path, Graph& graph) {
+inline void save_graph(Graph& graph, const std::filesystem::path& path) {
   const std::string part = path.string() + "." + std::to_string(std::random_device()());
   graph.saveIndex(part);
   std::error_code error;
@@ -47,8 +48,7 @@ inline bool has_sound_links(const Graph& graph) {
   return graph.enterpoint_node_ == hnswlib::tableint(-1) && graph.maxlevel_ == -1;
 }
 
-inline std::unique_ptr<Graph> load_graph(const std::filesystem::path& path,
-                                         hnswlib::SpaceInterface<float>& space) {
+inline std::unique_ptr<Graph> load_graph(const std::filesystem::path& path, Space& space) {
   struct {
     std::size_t links_at, capacity, count, stride, label_at, vector_at;
     std::int32_t top_level, entry;

@@ -8,8 +8,6 @@ namespace fr = ferrule;
 using Rows = fr::View<const float, 2>;
 using Filter = std::function<bool(std::int64_t)>;
 
-enum class Metric { l2, inner_product };
-
 struct Neighbors {
   fr::Array<std::int64_t, 2> ids;
   fr::Array<float, 2> distances;
@@ -26,89 +24,76 @@ struct DeferringFilter : hnswlib::BaseFilterFunctor {
   fr::Result<bool> last = fr::try_call([] { return true; });
 };
 
-class Index {
- public:
-  Index(int dim, Metric metric, int links, int ef) : dim_(dim) {
-    require(dim > 0, "dim must be positive");
-    require(links >= 2 && links <= 10000, "links must be from 2 to 10000");
-    require(ef > 0, "ef must be positive");
-    if (metric == Metric::l2) space_ = std::make_unique<hnswlib::L2Space>(dim);
-    if (metric == Metric::inner_product) space_ = std::make_unique<hnswlib::InnerProductSpace>(dim);
-    graph_ = std::make_unique<Graph>(space_.get(), 1, links, ef);
-  }
+int dim(const Graph& graph) { return static_cast<int>(graph.data_size_ / sizeof(float)); }
+std::size_t count(const Graph& graph) { return graph.cur_element_count - graph.num_deleted_; }
 
-  static Index load(const std::filesystem::path& path, int dim, Metric metric) {
-    Index index(dim, metric, 2, 1);
-    index.graph_ = load_graph(path, *index.space_);
-    return index;
-  }
-  void save(const std::filesystem::path& path) const { save_graph(path, *graph_); }
+void check(const Graph& graph, Rows rows) {
+  require(rows.shape(1) == dim(graph), "expected vectors of " + std::to_string(dim(graph)) +
+                                           " numbers, got " + std::to_string(rows.shape(1)));
+  const auto finite = [](float x) { return std::isfinite(x); };
+  require(std::all_of(rows.data(), rows.data() + rows.size(), finite), "a number is not finite");
+}
 
-  void add(Rows vectors, fr::View<const std::int64_t, 1> ids) {
-    check(vectors);
-    for (std::int64_t i = 0; i < ids.size(); ++i) require(ids(i) >= 0, "an id is negative");
-    const std::size_t room = graph_->getMaxElements();
-    const std::size_t needed = graph_->getCurrentElementCount() + ids.size();
-    if (needed > room) graph_->resizeIndex(std::max(needed, room + room / 2));
-    for (std::int64_t i = 0; i < ids.size(); ++i) graph_->addPoint(&vectors(i, 0), ids(i));
-  }
+template <typename Kind>
+Kind make_space(int dim) {
+  require(dim > 0, "dim must be positive");
+  return Kind(dim);
+}
 
-  Neighbors search(Rows queries, int k, const std::optional<Filter>& filter, int ef) const {
-    check(queries);
-    require(k > 0 && k <= size(), "k must be from 1 to the size, " + std::to_string(size()));
-    require(ef > 0, "ef must be positive");
-    Neighbors out{fr::Array<std::int64_t, 2>::empty({queries.shape(0), k}),
-                  fr::Array<float, 2>::empty({queries.shape(0), k})};
-    std::optional<DeferringFilter> accept(filter);
-    for (std::int64_t q = 0; q < queries.shape(0); ++q) {
-      auto found = graph_->searchKnnCloserFirst(&queries(q, 0), std::max(k, ef),
-                                                accept ? &*accept : nullptr);
-      if (accept) accept->last.value();  // Throws the filter's own exception.
-      found.resize(k, {INFINITY, -1});
-      for (int i = 0; i < k; ++i) std::tie(out.distances(q, i), out.ids(q, i)) = found[i];
-    }
-    return out;
-  }
+std::unique_ptr<Graph> make_graph(Space& space, int links, int ef) {
+  require(links >= 2 && links <= 10000, "links must be from 2 to 10000");
+  require(ef > 0, "ef must be positive");
+  return std::make_unique<Graph>(&space, 1, links, ef);
+}
 
-  int dim() const { return dim_; }
-  std::int64_t size() const {
-    return static_cast<std::int64_t>(graph_->getCurrentElementCount() - graph_->getDeletedCount());
-  }
+void add(Graph& graph, Rows vectors, fr::View<const std::int64_t, 1> ids) {
+  check(graph, vectors);
+  for (std::int64_t i = 0; i < ids.size(); ++i) require(ids(i) >= 0, "an id is negative");
+  const std::size_t room = graph.max_elements_, needed = graph.cur_element_count + ids.size();
+  if (needed > room) graph.resizeIndex(std::max(needed, room + room / 2));
+  for (std::int64_t i = 0; i < ids.size(); ++i) graph.addPoint(&vectors(i, 0), ids(i));
+}
 
- private:
-  void check(Rows rows) const {
-    require(rows.shape(1) == dim_, "expected vectors of " + std::to_string(dim_) +
-                                       " numbers, got " + std::to_string(rows.shape(1)));
-    const auto finite = [](float x) { return std::isfinite(x); };
-    require(std::all_of(rows.data(), rows.data() + rows.size(), finite), "a number is not finite");
+Neighbors search(const Graph& graph, Rows rows, int k, const std::optional<Filter>& keep, int ef) {
+  check(graph, rows);
+  require(k > 0 && std::size_t(k) <= count(graph),
+          "k must be from 1 to the size, " + std::to_string(count(graph)));
+  require(ef > 0, "ef must be positive");
+  Neighbors out{fr::Array<std::int64_t, 2>::empty({rows.shape(0), k}),
+                fr::Array<float, 2>::empty({rows.shape(0), k})};
+  std::optional<DeferringFilter> accept(keep);
+  for (std::int64_t q = 0; q < rows.shape(0); ++q) {
+    auto found =
+        graph.searchKnnCloserFirst(&rows(q, 0), std::max(k, ef), keep ? &*accept : nullptr);
+    if (accept) accept->last.value();  // Throws the filter's own exception.
+    found.resize(k, {INFINITY, -1});
+    for (int i = 0; i < k; ++i) std::tie(out.distances(q, i), out.ids(q, i)) = found[i];
   }
-
-  int dim_;
-  std::unique_ptr<hnswlib::SpaceInterface<float>> space_;
-  std::unique_ptr<Graph> graph_;
-};
+  return out;
+}
 
 FERRULE_MODULE(hnsw, m) {
   m.doc("Approximate nearest neighbours, by hnswlib.");
-  m.enum_<Metric>("Metric", "A distance between vectors.")
-      .value("l2", Metric::l2, "The squared Euclidean distance.")
-      .value("inner_product", Metric::inner_product, "One minus the inner product.");
+  m.class_<Space>("Space", "A length of vectors, and a distance between them.");
+  m.class_<hnswlib::L2Space, Space>("L2Space", "The squared Euclidean distance.")
+      .factory(make_space<hnswlib::L2Space>, fr::arg("dim"));
+  m.class_<hnswlib::InnerProductSpace, Space>("InnerProductSpace", "One minus the inner product.")
+      .factory(make_space<hnswlib::InnerProductSpace>, fr::arg("dim"));
   m.record<Neighbors>("Neighbors", "A row for each query, nearest first.")
       .field("ids", &Neighbors::ids, "A row that found fewer than k ends in -1.")
       .field("distances", &Neighbors::distances, "Infinite where the id is -1.");
-  m.class_<Index>("Index", "Vectors with ids. Any number of threads may use it.")
-      .init<int, Metric, int, int>(fr::arg("dim"), fr::arg("metric") = Metric::l2,
-                                   fr::arg("links", "Per vector: hnswlib's M.") = 16,
-                                   fr::arg("ef", "Candidates to keep while adding.") = 200)
-      .def_static("load", &Index::load, "Reads a file of hnswlib's, which names no metric.",
-                  fr::arg("path"), fr::arg("dim"), fr::arg("metric") = Metric::l2)
-      .def("save", &Index::save, "Writes a file, whole or not at all.", fr::arg("path"))
-      .def("add", &Index::add, "Adds vectors, or replaces those whose ids it has.",
+  m.class_<Graph>("Index", "Vectors with ids. It keeps its space, and any thread may use it.")
+      .factory(make_graph, fr::arg("space"), fr::arg("links", "Per vector: hnswlib's M.") = 16,
+               fr::arg("ef", "Candidates to keep while adding.") = 200)
+      .def_static("load", load_graph, "Reads a file of hnswlib's, which names no distance.",
+                  fr::arg("path"), fr::arg("space").kept())
+      .def("save", save_graph, "Writes a file, whole or not at all.", fr::arg("path"))
+      .def("add", add, "Adds vectors, or replaces those whose ids it has.",
            fr::arg("vectors").shape("n, dim").contiguous(), fr::arg("ids").shape("n"))
-      .def("search", &Index::search, "Finds the k nearest vectors to each query.",
+      .def("search", search, "Finds the k nearest vectors to each query.",
            fr::arg("queries").shape("n, dim").contiguous(), fr::arg("k"),
            fr::arg("filter", "Whether an id may be found.") = std::nullopt,
            fr::arg("ef", "Candidates to keep: more is slower, and misses fewer.") = 64)
-      .property("dim", &Index::dim, "The length of a vector.")
-      .property("size", &Index::size, "The number of vectors.");
+      .property("dim", dim, "The length of a vector.")
+      .def("__len__", count);
 }

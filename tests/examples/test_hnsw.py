@@ -17,7 +17,7 @@ IDS = np.arange(300) * 3
 
 JAVA_MISUSE = """
 import dev.ferrule.*;
-import hnsw.Index;
+import hnsw.*;
 
 class Misuse {
   static void attempt(Runnable action) {
@@ -25,13 +25,14 @@ class Misuse {
   }
 
   public static void main(String[] args) {
-    Index index = new Index(2);
+    Space space = new L2Space(2);
+    Index index = new Index(space);
     TFloat32 row = TFloat32.ofShape(1, 2);
     index.add(row, TInt64.vectorOf(7));
     attempt(() -> index.search(TFloat32.ofShape(1, 3), 1));
     attempt(() -> index.search(row, 2));
-    attempt(() -> Index.load("missing", 2));
-    attempt(() -> Index.load("README.md", 2));
+    attempt(() -> Index.load("missing", space));
+    attempt(() -> Index.load("README.md", space));
     attempt(() -> index.search(row, 1, id -> { throw new java.util.EmptyStackException(); }));
     System.out.println(index.search(row, 1).ids().getLong(0, 0));
   }
@@ -41,13 +42,14 @@ class Misuse {
 CSHARP_MISUSE = """
 using Ferrule;
 
-var index = new Hnsw.Index(2);
+var space = new Hnsw.L2Space(2);
+var index = new Hnsw.Index(space);
 var row = NDArray.Zeros<float>(1, 2);
 index.Add(row, NDArray.From(new long[] { 7 }, 1));
 Attempt(() => index.Search(NDArray.Zeros<float>(1, 3), 1));
 Attempt(() => index.Search(row, 2));
-Attempt(() => Hnsw.Index.Load("missing", 2));
-Attempt(() => Hnsw.Index.Load("README.md", 2));
+Attempt(() => Hnsw.Index.Load("missing", space));
+Attempt(() => Hnsw.Index.Load("README.md", space));
 Attempt(() => index.Search(row, 1, id => throw new TimeoutException()));
 Console.WriteLine(index.Search(row, 1).Ids[0, 0]);
 
@@ -72,7 +74,7 @@ def hnsw(packed):
 
 @pytest.fixture
 def index(hnsw):
-    with hnsw.Index(DIM, links=4) as index:
+    with hnsw.Index(hnsw.L2Space(DIM), links=4) as index:
         index.add(VECTORS, IDS)
         yield index
 
@@ -108,24 +110,24 @@ def test_misuse_from_csharp(packed, example):
     ]
 
 
-@pytest.mark.parametrize("metric", ["L2", "INNER_PRODUCT"])
-def test_a_full_search_equals_brute_force(hnsw, metric, path):
+@pytest.mark.parametrize("space", ["L2Space", "InnerProductSpace"])
+def test_a_full_search_equals_brute_force(hnsw, space, path):
     vectors = VECTORS / np.linalg.norm(VECTORS, axis=1, keepdims=True)
-    index = hnsw.Index(DIM, hnsw.Metric[metric])
+    index = hnsw.Index(getattr(hnsw, space)(DIM))
     for start in range(0, 300, 50):
         index.save(str(path))
-        index = hnsw.Index.load(str(path), DIM, hnsw.Metric[metric])
+        index = hnsw.Index.load(str(path), getattr(hnsw, space)(DIM))
         index.add(vectors[start : start + 50], IDS[start : start + 50])
     found = index.search(vectors[::10], 5, ef=300)
-    distances = (1 - vectors[::10] @ vectors.T) * (2 if metric == "L2" else 1)
-    assert (index.size, index.dim) == (300, DIM)
+    distances = (1 - vectors[::10] @ vectors.T) * (2 if space == "L2Space" else 1)
+    assert (len(index), index.dim) == (300, DIM)
     np.testing.assert_array_equal(found.ids, IDS[distances.argsort()[:, :5]])
     np.testing.assert_allclose(found.distances, np.sort(distances)[:, :5], atol=1e-6)
 
 
 def test_adding_an_id_again_replaces_its_vector(index):
     index.add(VECTORS[:1] + 100, [IDS[5]])
-    assert index.size == 300
+    assert len(index) == 300
     assert index.search(VECTORS[:1] + 100, 1, ef=300).ids.tolist() == [[IDS[5]]]
 
 
@@ -153,14 +155,19 @@ def test_a_row_that_finds_too_few_is_padded(index):
         (lambda index: index.search(VECTORS, 0), "from 1 to the size, 300"),
         (lambda index: index.search(VECTORS, 1, ef=-1), "ef"),
         (lambda index: index.save("a\0b"), "NUL"),
-        (lambda index: type(index)(0), "dim"),
-        (lambda index: type(index)(DIM, links=1), "links"),
     ],
 )
 def test_a_bad_argument_changes_nothing(index, call, message):
     with pytest.raises(ValueError, match=message):
         call(index)
-    assert index.size == 300
+    assert len(index) == 300
+
+
+def test_bad_sizes(hnsw):
+    with pytest.raises(ValueError, match="dim"):
+        hnsw.L2Space(0)
+    with pytest.raises(ValueError, match="links"):
+        hnsw.Index(hnsw.L2Space(DIM), links=1)
 
 
 def test_a_filters_exception_comes_back_and_ends_the_search(index):
@@ -182,7 +189,7 @@ def test_a_filters_exception_comes_back_and_ends_the_search(index):
 def test_a_filter_cannot_change_the_index(index):
     with pytest.raises(Exception, match=r"Index\.add"):
         index.search(VECTORS, 3, lambda id: index.add(VECTORS, IDS + 1))
-    assert index.size == 300
+    assert len(index) == 300
 
 
 def test_threads_add_and_search_at_once(index):
@@ -192,17 +199,17 @@ def test_threads_add_and_search_at_once(index):
 
     with ThreadPoolExecutor(4) as pool:
         assert all(0 < most < 1000 for most in pool.map(work, range(1, 9)))
-    assert index.size == 2700
+    assert len(index) == 2700
 
 
 def test_a_missing_or_foreign_file(hnsw, index, path):
     with pytest.raises(FileNotFoundError, match=path.name):
-        hnsw.Index.load(str(path), DIM)
+        hnsw.Index.load(str(path), hnsw.L2Space(DIM))
     with pytest.raises(FileNotFoundError, match=path.name):
         index.save(str(path / "file"))
     index.save(str(path))
     with pytest.raises(ValueError, match="another length"):
-        hnsw.Index.load(str(path), DIM + 1)
+        hnsw.Index.load(str(path), hnsw.L2Space(DIM + 1))
 
 
 def test_a_failed_save_keeps_the_old_file(index, path):
@@ -225,7 +232,7 @@ def test_a_file_of_another_size_is_refused(hnsw, index, path):
     for damaged in [*(data[:size] for size in range(0, len(data), 97)), data[:-1], data + b"\0"]:
         path.write_bytes(damaged)
         with pytest.raises(ValueError, match=path.name):
-            hnsw.Index.load(str(path), DIM)
+            hnsw.Index.load(str(path), hnsw.L2Space(DIM))
 
 
 def test_a_changed_file_is_refused_or_safe_to_use(hnsw, index, path):
@@ -237,7 +244,7 @@ def test_a_changed_file_is_refused_or_safe_to_use(hnsw, index, path):
         damaged[place] ^= random.integers(1, 256)
         path.write_bytes(damaged)
         try:
-            loaded = hnsw.Index.load(str(path), DIM)
+            loaded = hnsw.Index.load(str(path), hnsw.L2Space(DIM))
         except ValueError:
             refused += 1
         else:
