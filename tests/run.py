@@ -56,7 +56,7 @@ JOBS = {
         "csharp": "dotnet format Ferrule.sln --verify-no-changes"
         + "".join(
             f" && dotnet format whitespace {folder} --folder --verify-no-changes --exclude obj bin"
-            for folder in ("examples", "tests/compatibility/listers")
+            for folder in ("examples", "tests/compatibility/listers", "tests/examples/ceres")
         ),
         "abi": "bash ffi/check-abi.sh",
         "java": MAVEN.format("-N spotless:check"),

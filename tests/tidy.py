@@ -27,11 +27,11 @@ def built_flags():
     return flags
 
 
-def other_flags(source):
+def other_flags(source, libraries):
     """For examples, benchmarks, fuzzers and the JNI layer, which are built elsewhere."""
     jdk = Path(shutil.which("javac")).resolve().parents[1] / "include"
     packages = [importlib.util.find_spec(name) for name in ("nanobind", "pybind11", "tvm_ffi")]
-    system = [BUILD / "ffi/include", jdk, jdk / "linux", sysconfig.get_path("include")]
+    system = [BUILD / "ffi/include", jdk, jdk / "linux", sysconfig.get_path("include"), *libraries]
     system += [Path(package.origin).parent / "include" for package in packages]
     ours = [ROOT / "ffi", ROOT / "core/onnx", BUILD / "core/onnx/generated"]
     standard = "-std=gnu99" if source.suffix == ".c" else "-std=c++20"
@@ -42,8 +42,10 @@ def main():
     listing = ["git", "ls-files", "*.c", "*.cpp", ":!tests/compatibility/releases"]
     names = sys.argv[1:] or subprocess.check_output(listing, cwd=ROOT, text=True).splitlines()
     known = built_flags()
-    if any("examples/" in name for name in names):
+    libraries = []
+    if any("examples/" in name or "faiss" in name for name in names):
         os.environ.update(from_debian.library_environment())
+        libraries = from_debian.linted_headers()
 
     def check(name):
         source = ROOT / name
@@ -52,7 +54,7 @@ def main():
             "--quiet",
             source,
             "--",
-            *(known.get(source) or other_flags(source)),
+            *(known.get(source) or other_flags(source, libraries)),
         ]
         done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode:

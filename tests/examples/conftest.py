@@ -17,8 +17,8 @@ LEFTOVERS = shutil.ignore_patterns("bin", "build", "dist", "obj", "target", "ven
 class Example:
     """A copy of an example, in `folder`. `commands` has its README's sh blocks, in order."""
 
-    def __init__(self, name, parent, run):
-        self.folder = shutil.copytree(EXAMPLES / name, parent / name, ignore=LEFTOVERS)
+    def __init__(self, source, parent, run):
+        self.folder = shutil.copytree(source, parent / source.name, ignore=LEFTOVERS)
         readme = self.folder / "README.md"
         text = readme.read_text(encoding="utf-8") if readme.exists() else ""
         self.commands = re.findall(r"^```sh\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
@@ -51,5 +51,5 @@ class Example:
 
 @pytest.fixture(scope="session")
 def example(run, tmp_path_factory):
-    """Gives a new Example by its name."""
-    return lambda name: Example(name, tmp_path_factory.mktemp(name), run)
+    """Gives a new Example by its name, from examples/ or from another folder."""
+    return lambda name, root=EXAMPLES: Example(root / name, tmp_path_factory.mktemp(name), run)

@@ -11,6 +11,9 @@ from pathlib import Path
 # Debian 12's hnswlib has no filters, and conda-forge's has no headers.
 LIBRARY_SUITE = "trixie"
 LIBRARIES = ["libeigen3-dev", "libhnswlib-dev", "libutf8proc-dev", "libutf8proc3"]
+# The tests link these where they are installed. The linter needs only their headers, and an
+# omp.h that Clang can read.
+LINTED = ["libceres-dev", "libfaiss-dev", "libgflags-dev", "libgoogle-glog-dev", "libomp-19-dev"]
 
 
 def _run(*command, **options):
@@ -42,6 +45,12 @@ def _cached(name, make):
     return cache / name
 
 
+def _extract(folder):
+    for package in folder.glob("*.deb"):
+        _run("dpkg", "--extract", package, folder / "files")
+    return folder / "files"
+
+
 def _unpack(folder, suite, packages, architecture=None):
     (folder / "lists/partial").mkdir(parents=True)
     (folder / "sources.list").write_text(f"deb {_archive()[0]} {suite} main\n")
@@ -57,9 +66,7 @@ def _unpack(folder, suite, packages, architecture=None):
     apt = ["apt-get", *(f"-o{name}={value}" for name, value in settings.items())]
     _run(*apt, "update", "--error-on=any")
     _run(*apt, "download", *packages, cwd=folder)
-    for package in folder.glob("*.deb"):
-        _run("dpkg", "--extract", package, folder / "files")
-    return folder / "files"
+    return _extract(folder)
 
 
 def foreign_root(architecture, packages):
@@ -97,6 +104,19 @@ def library_environment():
     libraries = f"{prefix / 'lib'}:{next(prefix.glob('lib/*/libutf8proc.so')).parent}"
     headers = f"{prefix / 'include'}:{prefix / 'include/eigen3'}"
     return {"CPLUS_INCLUDE_PATH": headers, "LIBRARY_PATH": libraries}
+
+
+def linted_headers():
+    """The folders with the headers of Ceres and faiss. Off Debian, those must be installed."""
+    if not _archive():
+        return []
+
+    def make(folder):
+        _run("apt-get", "download", *LINTED, cwd=folder)
+        return _extract(folder) / "usr"
+
+    prefix = _cached("-".join([_archive()[1], *LINTED]), make)
+    return [prefix / "include", next(prefix.glob("lib/**/omp.h")).parent]
 
 
 def extract_root(destination, packages):
