@@ -211,32 +211,41 @@ def module(*functions):
 MAYBE_BOX = {"kind": "optional", "item": named("Box")}
 DEFAULTED = {"type": "int32", "default": 0}
 OCTETS = {"kind": "array", "dtype": "uint8", "shape": [None], "view": True}
+BOXES = {"kind": "list", "item": named("Box")}
 LOST = {
     # With the shorter form, `F(null)` would fit two methods.
     "a parameter beside a nullable overload": (
         module(["string"], [MAYBE_BOX]),
         module(["string", DEFAULTED], [MAYBE_BOX]),
-        ["F(string) (breaks binaries in C#"],
+        ["F(string) (breaks source or binaries in C#"],
     ),
     "a nullable overload beside a default": (
         module(["string", DEFAULTED]),
         module(["string", DEFAULTED], [MAYBE_BOX]),
-        ["F(string) (breaks binaries in C#"],
+        ["F(string) (breaks source or binaries in C#"],
     ),
     "an overload that takes the language's own arrays": (
         module([OCTETS]),
         module([OCTETS], ["bytes"]),
-        ["F(in ReadOnlySpan<byte>) (breaks binaries in C#"],
+        ["F(in ReadOnlySpan<byte>) (breaks source or binaries in C#"],
     ),
     "an overload that takes anything": (
         module([OCTETS]),
         module([OCTETS], ["any"]),
-        ["f(byte[]) (breaks binaries in Java", "F(in ReadOnlySpan<byte>) (breaks binaries in C#"],
+        [
+            "f(byte[]) (breaks source or binaries in Java",
+            "F(in ReadOnlySpan<byte>) (breaks source or binaries in C#",
+        ],
     ),
     "a method with a span that becomes virtual": (
         module([OCTETS]),
         module(([OCTETS], {"dispatch": "virtual"})),
-        ["F(in ReadOnlySpan<byte>) (breaks binaries in C#"],
+        ["F(in ReadOnlySpan<byte>) (breaks source or binaries in C#"],
+    ),
+    "a method with a list that becomes virtual": (
+        module([BOXES]),
+        module(([BOXES], {"dispatch": "virtual"})),
+        ["f(List) with a wildcard in parameter 1 (breaks source or binaries in Java"],
     ),
 }
 

@@ -32,7 +32,7 @@ def wrapper_changes(old: d.Module, new: d.Module, intact: Set[str]) -> Iterator[
         for name, method in sorted(methods - after.methods[title]):
             if name in intact and name not in displaced:
                 text = f"{name} no longer has the overload {method}"
-                yield Change(text, f"binaries in {title}, and perhaps source")
+                yield Change(text, f"source or binaries in {title}")
 
 
 class _Wrappers:

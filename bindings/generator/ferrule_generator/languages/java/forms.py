@@ -156,18 +156,26 @@ class Forms:
 
     def signature(self, form: Form) -> tuple[str, ...]:
         """A form's types as the JVM sees them."""
+        return tuple(map(mapping.erased, self.declared(form)))
+
+    def declared(self, form: Form) -> tuple[str, ...]:
+        """A form's types as the compiler sees them."""
         home = self._package.home(form.function.owner or "") or self._package
-        return tuple(map(mapping.erased, form.types(self._spellings[home.namespace])))
+        return form.types(self._spellings[home.namespace])
 
 
 def signatures(package: Package) -> Iterator[tuple[d.Function, str]]:
-    """Each function's methods, by their names and types."""
+    """Each function's methods, by their names and types, and again for each wildcard parameter."""
     forms = Forms(package)
     for overloads in package.module.overload_sets().values():
         for form in (each for group in static_groups(overloads) for each in forms.of(group)):
             function = form.function
             name = function.async_identifier if form.is_async else function.identifier
-            yield function, f"{name}({unqualified(', '.join(forms.signature(form)))})"
+            method = f"{name}({unqualified(', '.join(forms.signature(form)))})"
+            yield function, method
+            for position, type_ in enumerate(forms.declared(form), 1):
+                if "?" in type_:
+                    yield function, f"{method} with a wildcard in parameter {position}"
 
 
 def _with_substitutes(form: Form, function: d.Function) -> Iterator[Form]:
