@@ -50,6 +50,7 @@ JOBS = {
         "java": MAVEN.format("verify -Pfull -Dgroups=full"),
         "csharp": "python tests/csharp/run.py --full",
         "native": "pytest -q -m full tests/cpp",
+        "compatibility": "pytest -q -m full tests/compatibility",
     },
     "lint": {
         "clang-tidy": "python tests/tidy.py",

@@ -4,6 +4,7 @@ import argparse
 import shutil
 import sys
 import tempfile
+from datetime import timedelta
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import ferrule
 import listings
 import numpy as np
 from current import PREFIX, Build
-from release import RELEASES, Release, releases
+from release import PACKAGES, RELEASES, Release, releases
 
 
 def record_baselines(build, names, unreleased):
@@ -26,16 +27,25 @@ def record_baselines(build, names, unreleased):
 
 def stored_values(release):
     """Each binary format's sample, by name."""
-    module = ferrule.load(release.library)
+    module, drawing = ferrule.load(release.library), ferrule.load(release.libraries["drawing"])
     scalars = [None, True, -1, 2**63, 0.5, "\xe9", b"\0", (1,)]
     values = {
         "array": np.arange(6, dtype=np.float32).reshape(2, 3),
         "function": module["add"],
         "model": ferrule.load(release.model, threads=1),
         "values": {"scalars": scalars, "labels": module.labels(["a", "b"]), "module": module},
+        "instance": drawing.Series([1, 2]),
+        "kinds": [timedelta(seconds=1.5), {1, 2}, 1 + 2j, [0.5, 2.0]],
+        "selected": ferrule.load(release.model, strict_shapes=False).select("y"),
     }
     stored = {name: ferrule.serialize(value) for name, value in values.items()}
-    for name, write in ("pickle", release.python), ("stream", release.java):
+    writers = {
+        "pickle": release.python,
+        "stream": release.java,
+        "standalone-pickle": release.standalone_python,
+        "standalone-stream": release.standalone_java,
+    }
+    for name, write in writers.items():
         write(release.folder / name)
         stored[name] = (release.folder / name).read_bytes()
     # A library's path is stored with it. It becomes one of equal length, which no machine has.
@@ -57,17 +67,22 @@ def record_release(build, unreleased):
     shutil.copy(PREFIX / "share/ferrule/module.map", frozen / "include")
 
     release = Release(frozen, build, work)
-    for module, options in (release.library, ["--resource", release.model]), (release.model, []):
-        for language in "python", "java", "csharp":
+    for name, module in {**release.libraries, "affine": release.model}.items():
+        options = ["--config", release.config(name)]
+        options += ["--resource", release.model] * (module == release.library)
+        for language in PACKAGES:
             output = frozen / "wrappers" / language
             if language == "csharp":
-                output /= module.stem.removeprefix("lib")
+                output /= name
             build.command("gen", module, "--lang", language, "-o", output, *options, cwd=work)
 
     samples = frozen / "samples"
     samples.mkdir()
-    signature = build.command("inspect", release.library, "--json")
-    (samples / "signature.json").write_text(signature, encoding="utf-8")
+    for name, library in release.libraries.items():
+        signature = build.command("inspect", library, "--json")
+        release.signature(name).write_text(signature, encoding="utf-8")
+    for language in PACKAGES:
+        (samples / f"standalone-{language}.txt").write_text(release.private_runtime(language))
     build.command("onnx", "select", release.model, "-o", samples / "onnx.config")
     for name, data in stored_values(release).items():
         (samples / f"{name}.hex").write_text(data.hex("\n", -48) + "\n")
