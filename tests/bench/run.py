@@ -23,6 +23,7 @@ TABLES = {
     "java_arrays": "java/arrays.py",
     "java_traffic": "java/traffic.py",
     "compile": "compile/run.py",
+    "faiss": "faiss/run.py",
     "models": "models/run.py",
     "deployed": "models/run.py --deployed",
 }
