@@ -9,7 +9,7 @@
   <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>Ferrule</name>
-  <description>Calls C++ tensor functions and ONNX models from Java, without copying arrays.</description>
+  <description>Calls C++ libraries and ONNX models from Java, without copying arrays.</description>
 
   <modules>
     <module>bindings/java/ndarray</module>
