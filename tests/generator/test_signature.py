@@ -29,6 +29,11 @@ def returning(type_):
     return '{"format": 1, "name": "m", "functions": [{"name": "f", "result": ' + type_ + "}]}"
 
 
+def defaulting(type_, default):
+    function = {"name": "f", "params": [{"name": "x", "type": type_, "default": default}]}
+    return json.dumps({"format": 1, "name": "m", "functions": [function]})
+
+
 def declaring(*types):
     return json.dumps({"format": 1, "name": "m", "types": [{"kind": "class", **t} for t in types]})
 
@@ -51,6 +56,8 @@ def declaring(*types):
         ('{"format": 1, "name": "\\ud800"}', "signature.name is not valid Unicode"),
         (returning('"int"'), "signature.functions[0].result is the unknown type 'int'"),
         (returning('{"kind": "named", "key": "m.T"}'), "'m.T' without declaring it"),
+        (defaulting("float32", True), "the default of 'x' in 'f' does not fit its type"),
+        (defaulting({"kind": "variant", "items": ["bool"]}, [1, True]), "does not fit its type"),
         (returning(nested(100)), "nested more than 64 deep"),
         (" " * (reader.MAX_SIZE + 1), "larger than the limit"),
     ],

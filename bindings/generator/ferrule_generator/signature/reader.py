@@ -9,6 +9,7 @@ from typing import Any, NoReturn, TypeVar, get_args
 
 from ..support.errors import UserError
 from . import description as d
+from .defaults import check_defaults
 from .hierarchy import same_parameters
 from .protocols import protocol_of
 
@@ -49,6 +50,7 @@ def parse(text: str | bytes) -> d.Module:
         tuple(each for each in types if isinstance(each, d.ExceptionClass)),
     )
     _check_references(module)
+    check_defaults(module)
     return module
 
 
