@@ -21,4 +21,5 @@ Path("digits.onnx").write_bytes(model.SerializeToString())
 
 Path("images").mkdir(exist_ok=True)
 for part, ids in enumerate(np.array_split(np.arange(len(images)), 6)):
-    pq.write_table(pa.table({"id": ids, "pixels": list(images[ids])}), f"images/{part}.parquet")
+    table = pa.table({"id": ids, "pixels": list(images[ids])})
+    pq.write_table(table, f"images/{part}.parquet", compression="zstd")

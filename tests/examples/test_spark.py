@@ -28,6 +28,8 @@ SETTINGS = {
     # Each file is then a partition, which is more than one batch.
     "spark.sql.files.openCostInBytes": "128m",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "256",
+    # Snappy loads the wrong library where musl is installed beside glibc, as it is for test-full.
+    "spark.sql.parquet.compression.codec": "zstd",
     "spark.driver.extraJavaOptions": SHORT_LIVED_JVM,
     "spark.executor.extraJavaOptions": SHORT_LIVED_JVM,
 }

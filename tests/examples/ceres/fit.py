@@ -146,6 +146,8 @@ async def cancel(fit):
 
 
 def stops():
+    # A shell's background jobs start with SIGINT ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     fit = Fit()
     watcher = Watcher(lambda: os.kill(os.getpid(), signal.SIGINT))
     assert isinstance(outcome(ceres.solve, fit.problem, OPTIONS, [watcher]), KeyboardInterrupt)
