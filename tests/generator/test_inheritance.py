@@ -130,6 +130,17 @@ def test_a_protocol_needs_its_shape(function, is_protocol):
     assert found.protocol == (found.short_name if is_protocol else "")
 
 
+@pytest.mark.parametrize(("name", "java"), [("for_each", "forEach"), ("spliterator",) * 2])
+def test_javas_iterable_gives_way_to_its_other_members(name, java):
+    def names(iterable, other):
+        items = member(f"{iterable}.__iter__", result={"kind": "list", "item": "bool"})
+        first, second = packages(items, member(f"{other}.{name}"))["java"].module.functions
+        return first.protocol_identifier, second.identifier
+
+    assert names("Root", "Root") == names("Leaf", "Root") == ("", java)
+    assert names("Root", "Leaf") == ("iterator", f"{java}_")
+
+
 def test_a_protocol_gives_way_to_the_authors_names():
     rules = replace(LANGUAGES["java"].convention, protocols={"__len__": "size"})
 

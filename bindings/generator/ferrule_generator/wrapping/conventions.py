@@ -97,6 +97,8 @@ class Convention:
     reserved_options: frozenset[str] = frozenset()
     #: The member names that protocols take, by their keys in `protocols.PROTOCOLS`.
     protocols: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    #: The members that come with one of those names, by that name.
+    companions: Mapping[str, frozenset[str]] = dataclasses.field(default_factory=dict)
 
 
 def name_set(text: str) -> frozenset[str]:

@@ -251,6 +251,7 @@ class _Namer:
             for each in inherited
             for name in (each.identifier, each.protocol_identifier, each.async_identifier)
         }
+        taken.update(*(rules.companions.get(each.protocol_identifier, ()) for each in inherited))
         mine, theirs = by_member(members), by_member(inherited)
         slots = {self._slot(each): each for each in members if each.role != "constructor"}
         names: dict[tuple[str, d.Role], str] = {}
@@ -296,7 +297,7 @@ class _Namer:
                     other.protocol_identifier == name and other.identifier != function.identifier
                 )
             else:
-                is_taken = other.identifier == name
+                is_taken = other.identifier in (name, *self._rules.companions.get(name, ()))
             if is_taken:
                 return function
         return replace(function, protocol_identifier=name)

@@ -48,6 +48,7 @@ CONVENTION = Convention(
         "__neg__": "negate",
         "__call__": "call",
     },
+    companions={"iterator": name_set("forEach spliterator")},
     reserved_array_members=name_set(
         """asArray asByteBuffer cast copy copyOf copyTo data device dtype elements get
         forEachElement forEachScalar getBoolean getByte getDouble getFloat getInt getLong getObject
