@@ -23,46 +23,55 @@ def check_defaults(module: d.Module) -> None:
 
 
 def _fits(module: d.Module, type_: d.Type, value: d.Json) -> bool:
-    match type_, value:
-        case d.OptionalType(item), _:
+    is_list, items = isinstance(value, tuple), value if isinstance(value, tuple) else ()
+    match type_:
+        case d.OptionalType(item):
             return value is None or _fits(module, item, value)
-        case d.SimpleType(name), _:
+        case d.SimpleType(name):
             return _fits_simple(name, value)
-        case d.ListType(item) | d.StreamType(item), tuple(items):
-            return all(_fits(module, item, each) for each in items)
-        case d.MapType(key, item), _:
+        case d.ListType(item) | d.StreamType(item):
+            return is_list and all(_fits(module, item, each) for each in items)
+        case d.MapType(key, item):
             return _fits(module, d.ListType(d.TupleType((key, item))), value)
-        case d.TupleType(types), tuple(items) if len(types) == len(items):
-            return all(_fits(module, *pair) for pair in zip(types, items, strict=True))
-        case d.ResultsType(fields), _:
+        case d.TupleType(types):
+            parts = (_fits(module, *pair) for pair in zip(types, items, strict=False))
+            return is_list and len(types) == len(items) and all(parts)
+        case d.ResultsType(fields):
             return _fits(module, d.TupleType(tuple(each.type for each in fields)), value)
-        case d.VariantType(types), (int(position), item) if type(position) is int:
-            return 0 <= position < len(types) and _fits(module, types[position], item)
-        case d.ArrayType(), tuple(items):
-            return all(_fits(module, type_, each) for each in items)
-        case d.ArrayType(dtype), _:
+        case d.VariantType(types):
+            position = items[0] if len(items) == 2 else None
+            if type(position) is not int or position not in range(len(types)):
+                return False
+            return _fits(module, types[position], items[1])
+        case d.ArrayType(dtype):
+            if is_list:
+                return all(_fits(module, type_, each) for each in items)
             return isinstance(value, int) if dtype == "bool" else _is_real(value)
-        case d.NamedType(key), _:
+        case d.NamedType(key):
             return _fits_declared(module, module.declared(key), value)
-        case _:
+        case d.FunctionType():
             return False
 
 
 def _fits_declared(module: d.Module, declared: d.Declared, value: d.Json) -> bool:
-    match declared, value:
-        case d.Record(fields=fields), _:
+    match declared:
+        case d.Record(fields=fields):
             return _fits(module, d.ResultsType(fields), value)
-        case d.Options(fields=fields), tuple(items):
+        case d.Options(fields=fields):
             types: dict[d.Json, d.Type] = {each.name: each.type for each in fields}
-            pairs = [each for each in items if isinstance(each, tuple) and len(each) == 2]
-            given = (name in types and _fits(module, types[name], item) for name, item in pairs)
-            return len(pairs) == len(items) and all(given)
-        case d.Enum(flags=True), int():
-            return type(value) is int
-        case d.Enum(values=values, flags=flags), _:
+            return isinstance(value, tuple) and all(
+                isinstance(each, tuple)
+                and len(each) == 2
+                and each[0] in types
+                and _fits(module, types[each[0]], each[1])
+                for each in value
+            )
+        case d.Enum(values=values, flags=flags):
+            if flags and isinstance(value, int):
+                return type(value) is int
             known = {one for each in values for one in (each.name, each.value)}
             return known.issuperset(value if flags and isinstance(value, tuple) else [value])
-        case _:
+        case d.Class():
             return False
 
 
